@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(kreach VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(KREACH_WERROR "Treat compiler warnings as errors" ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${KREACH_WERROR}>:-Werror>)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
+
+kreach_add_subdirectories(lib)
+kreach_add_subdirectories(tools)
+
+# The programs look for their data at ../share/kreach, built or installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kreach)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/kreach/profiles SYMBOLIC)
+install(DIRECTORY profiles DESTINATION share/kreach)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,48 @@
+// Which config options a line of the tree needs, read from the text of its #if
+// lines, Makefiles and Kconfig files. Nothing here needs the line to be built.
+#pragma once
+
+#include "kreach/Kbuild/KernelBuild.h"
+#include <memory>
+
+namespace kreach {
+
+struct ConfigCondition {
+  /// The options that must be on, without "CONFIG_", the most specific first,
+  /// closed over `depends on`.
+  std::vector<std::string> Options;
+  /// The whole condition, with "!" and "||"; empty if always built.
+  std::string Expression;
+  /// Those of Options that this config has off.
+  std::vector<std::string> Missing;
+  /// False if this config or architecture leaves the line out.
+  bool Holds = true;
+};
+
+/// A function definition found by reading text alone.
+struct LexicalDefinition {
+  std::string Name, File;
+  unsigned Line = 0, EndLine = 0;
+};
+
+/// Quick to construct: it reads what a question needs, and keeps what is slow
+/// to work out in \p CacheDirectory if it can write there.
+class SourceConditions {
+public:
+  /// The Commands of \p Build are not used.
+  SourceConditions(const KernelBuild &Build, const fs::path &CacheDirectory);
+  ~SourceConditions();
+
+  /// Line 0 asks about the file as a whole.
+  ConfigCondition at(std::string_view File, unsigned Line);
+
+  std::vector<LexicalDefinition> definitionsIn(std::string_view File);
+  /// Over the whole tree's kernel code, built or not.
+  std::vector<LexicalDefinition> definitionsNamed(std::string_view Name);
+
+private:
+  struct State;
+  std::unique_ptr<State> Self;
+};
+
+} // namespace kreach

@@ -1,0 +1,86 @@
+// Reading with limits, writing by rename, locks and scratch directories.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kreach {
+
+namespace fs = std::filesystem;
+
+constexpr size_t KiB = 1024, MiB = 1024 * KiB;
+
+/// The file's bytes; "-" is standard input. Throws InputError if it cannot be
+/// read or is longer than \p Limit.
+std::string readFile(const fs::path &Path, size_t Limit);
+
+/// As readFile, then cleanText (Text.h): for files that people save.
+std::string readText(const fs::path &Path, size_t Limit);
+
+/// As readFile, for callers to whom a missing file is no error.
+std::optional<std::string> tryReadFile(const fs::path &Path, size_t Limit);
+
+enum class Durability : uint8_t {
+  Synced, ///< The user's data: survives a power cut.
+  Cache,  ///< Checksummed and rebuildable: not worth an fsync.
+};
+
+/// Replaces \p Path by rename, making its directory if need be. On failure the
+/// old contents stay.
+void writeFile(const fs::path &Path, std::string_view Bytes,
+               Durability How = Durability::Synced);
+
+/// Makes a directory that git ignores.
+void makeIgnoredDirectory(const fs::path &Path);
+
+/// True if \p Path is \p Root or lies below it, by spelling alone.
+bool isWithin(const fs::path &Path, const fs::path &Root);
+
+/// Owns a file descriptor.
+class Descriptor {
+public:
+  explicit Descriptor(int Number = -1) : Number(Number) {}
+  Descriptor(Descriptor &&Other) noexcept;
+  Descriptor &operator=(Descriptor &&Other) noexcept;
+  ~Descriptor() { close(); }
+
+  int get() const { return Number; }
+  explicit operator bool() const { return Number >= 0; }
+  void close();
+
+private:
+  int Number;
+};
+
+/// An exclusive lock between processes, released on destruction or death.
+class FileLock {
+public:
+  /// Waits for the lock.
+  static FileLock acquire(const fs::path &Path);
+  /// Empty if another process holds it.
+  static std::optional<FileLock> tryAcquire(const fs::path &Path);
+
+private:
+  explicit FileLock(Descriptor File) : File(std::move(File)) {}
+  Descriptor File;
+};
+
+/// A new directory, removed with its contents on destruction.
+class ScratchDirectory {
+public:
+  explicit ScratchDirectory(const fs::path &Parent = fs::temp_directory_path());
+  ScratchDirectory(const ScratchDirectory &) = delete;
+  ScratchDirectory &operator=(const ScratchDirectory &) = delete;
+  ~ScratchDirectory();
+
+  const fs::path &path() const { return Path; }
+  fs::path operator/(const fs::path &Name) const { return Path / Name; }
+
+private:
+  fs::path Path;
+};
+
+} // namespace kreach

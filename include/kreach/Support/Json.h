@@ -1,0 +1,25 @@
+// JSON in and out. Headers that only name the type include JsonFwd.h instead.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include "kreach/Support/JsonFwd.h"
+#include <nlohmann/json.hpp>
+
+namespace kreach {
+
+constexpr size_t MaxJsonDepth = 64;
+
+/// Throws InputError, naming \p Origin and the place, if the text is empty,
+/// malformed or nested deeper than MaxJsonDepth.
+Json parseJson(std::string_view Text, std::string_view Origin);
+
+/// Reads a file as people save it (see readText) and parses it.
+Json readJson(const fs::path &Path, size_t Limit);
+
+/// Never throws: invalid UTF-8 is replaced. An \p Indent of -1 gives one line.
+std::string dumpJson(const Json &Value, int Indent = 2);
+
+/// Writes a value and a newline to stdout.
+void printJson(const Json &Value, int Indent = 2);
+
+} // namespace kreach

@@ -1,0 +1,39 @@
+// Untrusted text on its way in and out.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kreach {
+
+/// Text as people save it, to valid UTF-8 with "\n" line ends: drops a byte
+/// order mark, decodes UTF-16 and reads stray bytes as Latin-1.
+std::string cleanText(std::string_view Bytes);
+
+/// Replaces the characters that could steer a terminal. Tabs and newlines stay.
+std::string printable(std::string_view Text);
+
+/// The lines without their ends. A final newline starts no further line.
+std::vector<std::string_view> splitLines(std::string_view Text);
+
+std::string_view trim(std::string_view Text);
+
+std::string join(std::span<const std::string> Parts, std::string_view Between);
+
+/// "1 file", "2 files".
+std::string counted(size_t Count, std::string_view Noun);
+
+/// Matches the whole text; '*' in the pattern stands for any run of characters.
+bool matchesGlob(std::string_view Pattern, std::string_view Text);
+
+/// A 64-bit hash that is the same on every machine and run.
+uint64_t hashBytes(std::string_view Bytes);
+
+inline uint64_t mixHash(uint64_t Seed, uint64_t Value) {
+  uint64_t Mixed = (Seed ^ Value) * 0x9E3779B97F4A7C15 + 0x632BE59BD9B4E019;
+  return Mixed ^ (Mixed >> 29);
+}
+
+} // namespace kreach

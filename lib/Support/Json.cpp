@@ -1,0 +1,63 @@
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+/// Checked before parsing, because copying and printing a value recurse.
+bool nestsTooDeep(std::string_view Text) {
+  size_t Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    char C = Text[I];
+    if (C == '"')
+      InString = !InString;
+    else if (InString)
+      I += C == '\\';
+    else if (C == '[' || C == '{')
+      ++Depth;
+    else if ((C == ']' || C == '}') && Depth)
+      --Depth;
+    if (Depth > MaxJsonDepth)
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+Json parseJson(std::string_view Text, std::string_view Origin) {
+  if (trim(Text).empty())
+    throw InputError("{} is empty, and JSON was expected; write it again",
+                     Origin);
+  if (nestsTooDeep(Text))
+    throw InputError("{} nests deeper than the limit of {} levels; check that "
+                     "it is the right file",
+                     Origin, MaxJsonDepth);
+  try {
+    return Json::parse(Text);
+  } catch (const Json::exception &Error) {
+    std::string_view Why = Error.what();
+    Why.remove_prefix(Why.find(' ') + 1); // The library's error number.
+    throw InputError("{} is not valid JSON ({}); correct it or write it again",
+                     Origin, Why.substr(0, 200));
+  }
+}
+
+Json readJson(const fs::path &Path, size_t Limit) {
+  return parseJson(readText(Path, Limit), Path.string());
+}
+
+std::string dumpJson(const Json &Value, int Indent) {
+  return Value.dump(Indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void printJson(const Json &Value, int Indent) {
+  // Escaping all but ASCII keeps the value whole and the terminal safe.
+  writeOut(Value.dump(Indent, ' ', true, Json::error_handler_t::replace) +
+           '\n');
+}
+
+} // namespace kreach

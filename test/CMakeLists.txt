@@ -1,0 +1,2 @@
+find_package(Catch2 REQUIRED)
+kreach_add_subdirectories(.)

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kreachTestCommon STATIC ${sources})
+target_compile_options(kreachTestCommon PRIVATE -O0)
+target_include_directories(kreachTestCommon PUBLIC .)
+target_link_libraries(kreachTestCommon PUBLIC kreachSupport Catch2::Catch2)
+set_source_files_properties(CatchMain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

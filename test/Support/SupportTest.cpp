@@ -1,0 +1,86 @@
+#include "Testing.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Symbols.h"
+#include "kreach/Support/Text.h"
+#include <random>
+
+namespace kreach::test {
+
+TEST_CASE("text reads the same however it was saved") {
+  CHECK(cleanText("\xEF\xBB\xBFx\r\ny\r\r\nz\r") == "x\ny\nz\n");
+  CHECK(cleanText("caf\xE9") == "café");
+  CHECK(cleanText("café") == "café");
+  CHECK(cleanText(std::string_view("\xFF\xFEh\0i\0", 6)) == "hi");
+}
+
+TEST_CASE("escape sequences do not reach the terminal") {
+  CHECK(printable("a\033[2Jb\tc\n") == "a\uFFFD[2Jb\tc\n");
+  CHECK(printable("é") == "é");
+}
+
+TEST_CASE("globs match whole names") {
+  CHECK(matchesGlob("__x64_sys_*", "__x64_sys_read"));
+  CHECK(matchesGlob("*_lock*", "spin_lock_irq"));
+  CHECK_FALSE(matchesGlob("a*a", "a"));
+  CHECK_FALSE(matchesGlob("read", "readv"));
+}
+
+TEST_CASE("bad JSON is refused with its cause") {
+  CHECK_THROWS_WITH(parseJson(" ", "f"), has("empty"));
+  CHECK_THROWS_WITH(parseJson("[{\"a\":", "f"), has("line 1"));
+  CHECK_THROWS_WITH(parseJson(std::string(100, '['), "f"), has("deeper"));
+  CHECK(parseJson('"' + std::string(100, '[') + '"', "f").is_string());
+}
+
+TEST_CASE("a lock has one holder") {
+  ScratchDirectory Dir;
+  std::optional<FileLock> First = FileLock::tryAcquire(Dir / "lock");
+  CHECK(First);
+  CHECK_FALSE(FileLock::tryAcquire(Dir / "lock"));
+  First.reset();
+  CHECK(FileLock::tryAcquire(Dir / "lock"));
+}
+
+TEST_CASE("a child is fed, bounded and reaped") {
+  using namespace std::chrono_literals;
+  std::string Long(MiB, 'x');
+  CHECK(runProcess({"cat"}, {.Input = Long}).Out == Long);
+  CHECK(runProcess({"false"}, {.Input = Long}).Code == 1);
+  CHECK(runProcess({"sleep", "60"}, {.Timeout = 50ms}).How ==
+        ProcessResult::End::TimedOut);
+  CHECK(runProcess({"yes"}, {.OutputLimit = MiB}).How ==
+        ProcessResult::End::Flooded);
+  CHECK_THROWS_WITH(runProcess({"no-such-program"}), has("cannot find"));
+}
+
+TEST_CASE("a damaged table file gives an error or the right rows") {
+  ScratchDirectory Dir;
+  SymbolPool Pool;
+  for (int I = 0; I < 200; ++I)
+    Pool.intern(std::to_string(I));
+  TableWriter Out;
+  Pool.save(Out);
+  Out.write(Dir / "t", "test/1");
+  CHECK(SymbolTable(TableFile(Dir / "t", "test/1"))[Pool.find("77")] == "77");
+  CHECK_THROWS_AS(TableFile(Dir / "t", "test/2"), DamagedFile);
+
+  const std::string Whole = readFile(Dir / "t", MiB);
+  std::mt19937 Random(1);
+  int Refused = 0;
+  for (int Round = 0; Round < 200; ++Round) {
+    std::string Bytes = Whole;
+    Bytes[Random() % Bytes.size()] ^= char(1 << Random() % 8);
+    Bytes.resize(Round % 4 ? Bytes.size() : Random() % Bytes.size());
+    writeFile(Dir / "t", Bytes, Durability::Cache);
+    std::string Read = "77";
+    try {
+      Read = SymbolTable(TableFile(Dir / "t", "test/1"))[Pool.find("77")];
+    } catch (const DamagedFile &) {
+      ++Refused;
+    }
+    REQUIRE(Read == "77");
+  }
+  CHECK(Refused > 150);
+}
+
+} // namespace kreach::test

@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kreach ${sources})
+
+# Every module but Extract: only the worker links Clang.
+file(GLOB modules RELATIVE ${PROJECT_SOURCE_DIR}/lib CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/CMakeLists.txt)
+list(TRANSFORM modules REPLACE "(.*)/CMakeLists.txt" "kreach\\1")
+list(REMOVE_ITEM modules kreachExtract)
+target_link_libraries(kreach PRIVATE ${modules} CLI11::CLI11 LLVMSupport)
+target_link_options(kreach PRIVATE LINKER:--as-needed LINKER:--gc-sections)
+install(TARGETS kreach)

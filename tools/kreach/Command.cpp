@@ -1,0 +1,137 @@
+#include "Command.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Installation.h"
+#include <CLI/CLI.hpp>
+#include <map>
+
+namespace kreach {
+namespace {
+
+std::multimap<int, void (*)(Command &)> &registeredCommands() {
+  static std::multimap<int, void (*)(Command &)> Commands;
+  return Commands;
+}
+
+bool namesCommand(CLI::App &App, const std::string &Word) {
+  return !App.get_subcommands(
+                 [&](CLI::App *Sub) { return Sub->check_name(Word); })
+              .empty();
+}
+
+std::string chosenCommand(const CLI::App &App) {
+  std::vector<CLI::App *> Chosen = App.get_subcommands();
+  return App.get_name() +
+         (Chosen.empty() ? "" : " " + chosenCommand(*Chosen[0]));
+}
+
+} // namespace
+
+Option &Option::required() {
+  Parsed->required();
+  return *this;
+}
+
+Option &Option::oneOf(const std::vector<std::string> &Values) {
+  Parsed->check(CLI::IsMember(Values));
+  return *this;
+}
+
+Option &Option::between(double Least, double Most) {
+  Parsed->check(CLI::Range(Least, Most).description(""));
+  return *this;
+}
+
+Option &Option::valueName(const std::string &Name) {
+  Parsed->type_name(Name);
+  return *this;
+}
+
+Command Command::subcommand(const std::string &Name, const std::string &Summary,
+                            const std::string &Example) {
+  CLI::App *Sub = App.add_subcommand(Name, Summary);
+  Sub->footer(
+      "Every command takes -C BUILD_DIR and --index DIR.\n\nExample:\n  " +
+      Example);
+  return {*Sub, Chosen};
+}
+
+template <typename T>
+Option Command::option(const std::string &Names, T &Value,
+                       const std::string &Help) {
+  CLI::Option *Added = App.add_option(Names, Value, Help);
+  if (Value != T())
+    Added->capture_default_str();
+  // "--only a b" would swallow a positional argument.
+  if (Added->nonpositional())
+    Added->allow_extra_args(false);
+  return Option(Added);
+}
+
+template Option Command::option(const std::string &, std::string &,
+                                const std::string &);
+template Option Command::option(const std::string &, unsigned &,
+                                const std::string &);
+template Option Command::option(const std::string &, double &,
+                                const std::string &);
+template Option Command::option(const std::string &, std::vector<std::string> &,
+                                const std::string &);
+
+void Command::flag(const std::string &Names, bool &Value,
+                   const std::string &Help) {
+  App.add_flag(Names, Value, Help);
+}
+
+void Command::onRun(Action Run) {
+  App.callback([&Chosen = Chosen, Run = std::move(Run)] {
+    if (!Chosen)
+      Chosen = Run;
+  });
+}
+
+CommandRegistration::CommandRegistration(int Order,
+                                         void (*Declare)(Command &)) {
+  registeredCommands().emplace(Order, Declare);
+}
+
+int runCommandLine(std::vector<std::string> Arguments) {
+  CLI::App App(
+      "Who can reach a Linux kernel function, and what to review first.\n"
+      "A rank is not a finding, and \"no path found\" is not \"unreachable\".",
+      "kreach");
+  App.fallthrough()->require_subcommand(0, 1);
+  App.footer("Example:\n  kreach index ~/linux && kreach -C ~/linux reach "
+             "tun_set_iff");
+  App.set_version_flag("--version", fmt::format("kreach {}", version()));
+  std::string Build, Index;
+  App.add_option("-C", Build, "The kernel's build directory (default .)")
+      ->type_name("PATH");
+  App.add_option("--index", Index,
+                 "Where the index is kept (default PATH/.kreach)")
+      ->type_name("DIR");
+
+  Command::Action Chosen;
+  Command Root(App, Chosen);
+  for (auto [Order, Declare] : registeredCommands())
+    Declare(Root);
+
+  // As in kernel-harness, a directory alone means `scan`.
+  if (std::error_code Ignored; !Arguments.empty() &&
+                               !namesCommand(App, Arguments[0]) &&
+                               fs::is_directory(Arguments[0], Ignored))
+    Arguments.insert(Arguments.begin(), "scan");
+
+  try {
+    std::reverse(Arguments.begin(), Arguments.end());
+    App.parse(Arguments);
+  } catch (const CLI::Success &Done) {
+    return App.exit(Done);
+  } catch (const CLI::ParseError &Error) {
+    throw InputError("{}; see `{} --help`", Error.what(), chosenCommand(App));
+  }
+  if (!Chosen)
+    throw InputError("a command is needed; see `{} --help`",
+                     chosenCommand(App));
+  return Chosen({Build.empty() ? "." : Build, Index, !Build.empty()});
+}
+
+} // namespace kreach
