@@ -1,0 +1,88 @@
+// What one translation unit says, and its file.
+//
+// What headers define belongs to no file that includes them. Such items (inline
+// bodies, records, and the identity of each source file) are written to packs
+// under a hash of their contents, and a unit lists the hashes that it needs. So
+// the order of parsing leaves no trace in what is linked.
+#pragma once
+
+#include "kreach/Facts/Body.h"
+
+namespace kreach {
+
+struct Field {
+  /// "record.field". Members of anonymous members count as the record's own.
+  Symbol Name = 0;
+  Symbol Type = 0;
+  uint32_t Line = 0;
+  uint32_t BitOffset = 0, BitSize = 0;
+  Shape Form = Shape::Void;
+  bool InUnion = false;
+  uint16_t Unused = 0;
+};
+
+struct RecordHead {
+  /// The tag or typedef. An unnamed record is "outer::field" or "(file:line)".
+  Symbol Name = 0, File = 0;
+  uint32_t Line = 0, EndLine = 0;
+  /// In bytes.
+  uint32_t Size = 0;
+  /// Bits that no field covers, those of nested records included.
+  uint32_t PaddingBits = 0;
+};
+
+struct Record : RecordHead {
+  std::vector<Field> Fields;
+};
+
+struct Alias {
+  Symbol Name = 0, Target = 0;
+  /// Of Definition's flags, Static and Weak.
+  uint32_t Flags = 0;
+};
+
+/// A file that was read, by absolute path, and its SourceHasher fingerprint.
+struct SourceFile {
+  std::string Path;
+  uint64_t Fingerprint = 0;
+};
+
+/// Tells a later parse that it may skip a header's function body.
+struct SkipOffer {
+  /// Hashes of the tokens before the body, and of those and the body's.
+  uint64_t Site = 0, Tokens = 0;
+  /// The key of the Body that they gave.
+  uint64_t Item = 0;
+};
+
+/// A unit, or a pack of shared items.
+struct Facts {
+  std::vector<Body> Bodies;
+  std::vector<Record> Records;
+  std::vector<Alias> Aliases;
+  std::vector<SourceFile> Sources;
+  /// In a pack, the key of each of Bodies, then Records, then Sources.
+  std::vector<uint64_t> Keys;
+  /// The keys of the bodies and records that a unit needs.
+  std::vector<uint64_t> Needs;
+  /// The keys of the sources that were read to make this.
+  std::vector<uint64_t> Inputs;
+  std::vector<SkipOffer> Offers;
+  /// Clang's first errors. The facts are then what it could recover.
+  std::string Errors;
+};
+
+uint64_t keyOf(const Body &Item, const SymbolPool &Symbols);
+uint64_t keyOf(const Record &Item, const SymbolPool &Symbols);
+uint64_t keyOf(const SourceFile &Item);
+
+void writeFacts(const fs::path &Path, const Facts &What,
+                const SymbolPool &Symbols);
+
+/// Interns the file's strings in \p Symbols. Throws DamagedFile.
+Facts readFacts(const fs::path &Path, SymbolPool &Symbols);
+
+/// All but the Bodies, Records and Aliases. Throws DamagedFile.
+Facts readFactsOutline(const fs::path &Path);
+
+} // namespace kreach

@@ -1,0 +1,21 @@
+// The linked kernel with its code, in memory: what the analyses read while an
+// index is made.
+#pragma once
+
+#include "kreach/Graph/Graph.h"
+
+namespace kreach {
+
+struct Program {
+  /// Saved with the index, so an analysis may intern the text of its results.
+  SymbolPool Symbols;
+  GraphTables<Vector> Tables;
+  /// By FunctionId.
+  std::vector<Body> Bodies;
+  /// By GlobalId; without nodes if it has no initialiser.
+  std::vector<Body> Initialisers;
+
+  Graph graph() const { return {Tables, Symbols}; }
+};
+
+} // namespace kreach

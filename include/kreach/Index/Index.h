@@ -1,0 +1,67 @@
+// The stored index: a Graph with what the analyses found, mapped for queries.
+#pragma once
+
+#include "kreach/Index/Origin.h"
+#include "kreach/Reach/Reachability.h"
+
+namespace kreach {
+
+class SourceConditions;
+
+/// A file that Clang could not parse cleanly.
+struct ParseProblem {
+  Symbol File = 0, Message = 0;
+};
+
+/// What a user's NAME, FILE:NAME or FILE:LINE means.
+struct FunctionRef {
+  /// None if the source has it and this index does not.
+  FunctionId Id = None;
+  std::string Name, File;
+  unsigned Line = 0, EndLine = 0;
+  /// The LINE of FILE:LINE, else 0.
+  unsigned AskedLine = 0;
+};
+
+class Index {
+public:
+  /// Throws InputError if there is no index and DamagedFile if it is unusable.
+  explicit Index(const IndexLayout &Layout);
+  ~Index();
+
+  const IndexLayout &layout() const { return Layout; }
+  const Origin &origin() const { return From; }
+  const Graph &graph() const { return Calls; }
+  const Reachability &reach() const { return Reach; }
+  /// For the tables that other analyses stored.
+  const TableFile &tables() const { return File; }
+  SourceConditions &conditions() const;
+
+  /// The C files that were indexed, sorted.
+  Table<Symbol> units() const;
+  Table<ParseProblem> problems() const;
+  /// The kernel model's names that match nothing in this build.
+  Table<Symbol> unmatchedModelEntries() const;
+  /// Why answers may be stale or incomplete, a sentence each.
+  std::vector<std::string> caveats() const;
+
+  /// Throws InputError, with candidates, if it is ambiguous or unknown.
+  FunctionRef resolve(std::string_view Spec) const;
+  /// As resolve, and also throws if the function is not in the index.
+  FunctionId resolveBuilt(std::string_view Spec) const;
+
+  /// The lines of a file in the tree; line N is at N - 1. Empty if the file is
+  /// missing or lies outside the tree.
+  const std::vector<std::string> &sourceLines(std::string_view Path) const;
+
+private:
+  struct Lazy;
+  IndexLayout Layout;
+  TableFile File;
+  Origin From;
+  Graph Calls;
+  Reachability Reach;
+  std::unique_ptr<Lazy> Loaded;
+};
+
+} // namespace kreach

@@ -1,0 +1,57 @@
+// The answers that the commands, the prompts and the MCP server share.
+#pragma once
+
+#include "kreach/Index/Index.h"
+#include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/JsonFwd.h"
+
+namespace kreach {
+
+struct ReachAnswer : PathAnswer {
+  FunctionRef Subject;
+  ConfigCondition Config;
+  /// Why there is no path, where that is known.
+  std::string Remark;
+};
+
+/// The Target and Line of \p Query are taken from \p Subject.
+ReachAnswer answerReach(const Index &Kernel, const FunctionRef &Subject,
+                        PathQuery Query);
+
+/// "kreach.reach/1".
+Json reachJson(const Index &Kernel, const ReachAnswer &Answer);
+std::string reachText(const Index &Kernel, const ReachAnswer &Answer);
+std::string reachDot(const Index &Kernel, const ReachAnswer &Answer);
+/// One path with its gates, as in reachText.
+std::string pathText(const Index &Kernel, const Path &Route);
+
+/// One end of a call, seen from the other.
+struct Neighbour {
+  /// None for a callee that has no C definition here.
+  FunctionId Other = None;
+  SiteId Site = None;
+  InstallId Installed = None;
+};
+
+enum class Direction : uint8_t { Callers, Callees };
+
+std::vector<Neighbour> neighboursOf(const Graph &Calls, FunctionId Id,
+                                    Direction Way);
+
+/// "kreach.callers/1" or "kreach.callees/1".
+Json neighboursJson(const Graph &Calls, FunctionId Id, Direction Way,
+                    std::span<const Neighbour> Found);
+std::string neighboursText(const Graph &Calls, Direction Way,
+                           std::span<const Neighbour> Found);
+std::string neighboursDot(const Graph &Calls, FunctionId Id, Direction Way,
+                          std::span<const Neighbour> Found);
+
+/// The entries that some path passes, sorted; all kinds if \p Kind is empty.
+std::vector<EntryId> listEntries(const Index &Kernel, std::string_view Kind);
+Json entryJson(const Index &Kernel, EntryId Id);
+
+/// `name`, `file`, `line`, `end_line`, `status`, `privilege`, `setup`,
+/// `actors` and `syscall`.
+Json functionJson(const Index &Kernel, FunctionId Id);
+
+} // namespace kreach

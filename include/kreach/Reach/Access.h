@@ -1,0 +1,100 @@
+// The words of reachability: who gets where, by which entry, past which gates.
+#pragma once
+
+#include "kreach/Graph/Graph.h"
+
+namespace kreach {
+
+enum class Level : uint8_t { User, UserNamespace, Root };
+
+enum class Actor : uint8_t {
+  Local,
+  Network,
+  Peripheral,
+  Image,
+  Guest,
+  /// The kernel's own threads, timers and interrupts: nobody's input.
+  Kernel,
+  Boot,
+};
+
+enum class Status : uint8_t { NoPathFound, Reachable, BootOnly, NotBuilt };
+
+std::string_view nameOf(Level Value);
+std::string_view nameOf(Actor Value);
+std::string_view nameOf(Status Value);
+std::optional<Level> parseLevel(std::string_view Name);
+
+using EntryId = uint32_t;
+
+/// One way in, such as one ioctl command of one driver.
+struct Entry {
+  /// "syscall", "ioctl", "netlink", "packet", ...
+  Symbol Kind = 0;
+  /// As userspace spells it.
+  Symbol Name = 0;
+  /// What narrows it: a device, a family, a prctl option, who can send it.
+  Symbol Detail = 0;
+  /// The handler.
+  FunctionId Handler = None;
+  Actor Who = Actor::Local;
+  /// On a path the entry of the highest rank is the one to name.
+  uint8_t Rank = 0;
+  /// False if no path passes through it.
+  bool Reached = false;
+  Level Privilege = Level::User;
+};
+
+struct Gate {
+  /// "capability", "file_mode", "sysctl", "module_param", "hardware", "setup",
+  /// "note" (distributions differ), or "unknown" (a guard not understood).
+  Symbol Kind = 0;
+  Symbol Detail = 0;
+  Symbol File = 0;
+  uint32_t Line = 0;
+  /// What it asks of the caller, and of whoever came before.
+  Level Privilege = Level::User, Setup = Level::User;
+  uint16_t Unused = 0;
+};
+
+/// The answer for one function, in brief.
+struct Access {
+  Status State = Status::NoPathFound;
+  /// Privilege is the least over local paths, and Setup the least among those.
+  /// Without a local path, Setup is the least over the others.
+  Level Privilege = Level::User, Setup = Level::User;
+  /// A bit for each Actor.
+  uint8_t Actors = 0;
+  /// Of the best path.
+  EntryId Through = None;
+  /// Of the best local path; empty if it starts elsewhere.
+  Symbol Syscall = 0;
+  /// Of the best path: calls since the entry, and detours through shared
+  /// machinery such as reclaim.
+  uint16_t Depth = 0, Detours = 0;
+
+  bool has(Actor Who) const { return Actors >> unsigned(Who) & 1; }
+};
+
+struct PathStep {
+  FunctionId In = None;
+  /// The line that leads on; in the last step, the function's own.
+  uint32_t Line = 0;
+  /// How this function was reached: "entry", "direct", "indirect", "callback"
+  /// (handed to a helper that calls it) or "deferred".
+  std::string_view Edge;
+  /// Where its address was stored, unless the call was direct.
+  InstallId Installed = None;
+};
+
+struct Path {
+  EntryId Through = None;
+  Symbol Syscall = 0;
+  Actor Who = Actor::Local;
+  Level Privilege = Level::User, Setup = Level::User;
+  unsigned Detours = 0;
+  std::vector<PathStep> Steps;
+  std::vector<Gate> Gates;
+};
+
+} // namespace kreach
