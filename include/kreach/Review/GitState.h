@@ -1,0 +1,29 @@
+// What git says about the tree under review.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include <vector>
+
+namespace kreach {
+
+struct GitState {
+  /// The tree is a git work tree, or a tracked directory of one.
+  bool IsGit = false;
+  bool StatusOk = false;
+  std::string Branch, Head;
+  /// Changed and untracked files, relative to the tree.
+  std::vector<std::string> DirtyFiles;
+  /// Why the state is not known.
+  std::string Error;
+
+  bool known() const { return IsGit && StatusOk && !Head.empty(); }
+  bool dirty() const { return !DirtyFiles.empty(); }
+};
+
+/// Never throws, and writes nothing to the repository.
+GitState readGitState(const fs::path &Tree);
+
+/// True if \p Hash names HEAD or one of its ancestors.
+bool headContains(const fs::path &Tree, const std::string &Hash);
+
+} // namespace kreach

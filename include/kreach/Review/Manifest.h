@@ -1,0 +1,94 @@
+// targets.json: the ranked units of one review directory and what they were
+// made from. A superset of kernel-harness's file, which loads as version 0.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include "kreach/Support/JsonFwd.h"
+#include <vector>
+
+namespace kreach {
+
+struct CandidateSignal {
+  std::string Name;
+  double Weight = 0;
+  unsigned Line = 0;
+  /// The source line itself.
+  std::string Text;
+  std::string Rationale;
+  /// Empty means the candidate's own file.
+  std::string File;
+};
+
+/// A lead from outside the source, such as a syzbot report.
+struct CandidateLead {
+  std::string Source;
+  double Weight = 0;
+  std::string Summary, Url;
+  /// A JSON object, as text; empty means {}.
+  std::string Metadata;
+};
+
+struct CandidateScorePart {
+  std::string Name;
+  double Value = 0;
+};
+
+/// One unit of review. kernel-harness's units are whole files: they have no
+/// Function.
+struct Candidate {
+  std::string Path, Function;
+  unsigned Line = 0, EndLine = 0;
+  std::string Subsystem, Entrypoint;
+  double Score = 0;
+  std::vector<CandidateScorePart> ScoreParts;
+  /// As `reach` words them; empty if there is none.
+  std::string Status, Privilege, Setup;
+  std::vector<std::string> Actors;
+  /// The unit's other functions, as FILE::FUNCTION.
+  std::vector<std::string> Related;
+  std::vector<std::string> PathSignals, Reasons;
+  std::vector<CandidateSignal> Signals;
+  std::vector<CandidateLead> Leads;
+
+  /// FILE::FUNCTION, or FILE.
+  std::string target() const;
+};
+
+/// An input, named so that a later change to it can be noticed.
+struct InputFile {
+  fs::path Path;
+  std::string Sha256;
+
+  /// Hashes the file now. An empty path gives an empty result.
+  static InputFile of(const fs::path &Path);
+};
+
+struct Manifest {
+  static constexpr unsigned CurrentVersion = 1;
+
+  unsigned Version = CurrentVersion;
+  /// The source tree, its build directory and the index's directory.
+  fs::path RepoRoot, BuildDirectory, IndexDirectory;
+  std::string Profile;
+  /// Set the paths; createSession adds the hashes. Each may be empty.
+  InputFile KernelConfig, ProfileFile, SyzbotData;
+  /// Where bundles written later take their templates from; empty for the
+  /// shipped ones.
+  fs::path Templates;
+  unsigned TokenBudget = 12000;
+  /// Best first: the rank of a candidate is its position, counted from 1.
+  std::vector<Candidate> Candidates;
+
+  // Filled in by createSession.
+  unsigned TopN = 0;
+  std::string CreatedAt, CreatedBy, GitHead;
+  bool GitDirty = false;
+};
+
+Json toJson(const Candidate &Unit);
+Json toJson(const Manifest &Units);
+
+/// Throws InputError if the file is missing, malformed or from a later kreach.
+Manifest readManifest(const fs::path &File);
+
+} // namespace kreach

@@ -1,0 +1,51 @@
+// Reading JSON that people and other programs wrote, where a field may be
+// missing or null.
+#pragma once
+
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+
+/// The member, or null if there is none or \p Object is no object.
+inline const Json &member(const Json &Object, const char *Key) {
+  static const Json Absent;
+  auto Found = Object.find(Key);
+  return Found == Object.end() ? Absent : *Found;
+}
+
+/// \p Default if missing or null. Throws InputError if of another type.
+template <typename T = std::string>
+T field(const Json &Object, const char *Key, T Default = T()) {
+  const Json &Value = member(Object, Key);
+  try {
+    return Value.is_null() ? Default : Value.get<T>();
+  } catch (const Json::exception &) {
+    throw InputError("\"{}\" has the wrong type", Key);
+  }
+}
+
+/// A list, or null, which iterates as an empty one.
+inline const Json &listField(const Json &Object, const char *Key) {
+  const Json &Value = member(Object, Key);
+  if (!Value.is_null() && !Value.is_array())
+    throw InputError("\"{}\" is not a list", Key);
+  return Value;
+}
+
+inline Json nullIfEmpty(const std::string &Text) {
+  return Text.empty() ? Json() : Json(Text);
+}
+
+/// The N of a "schema" field "kreach.NAME/N"; 0 without one, as kernel-harness
+/// wrote its files. Throws InputError for another name or an N past \p Newest.
+unsigned schemaVersion(const Json &Object, std::string_view Name,
+                       unsigned Newest);
+
+/// The time in UTC, in strftime's \p Format.
+std::string utcNow(const char *Format = "%Y-%m-%dT%H:%M:%SZ");
+
+/// A path or target as one harmless file name: "net__core__dev.c".
+std::string flatName(std::string_view Path);
+
+} // namespace kreach

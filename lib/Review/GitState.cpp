@@ -1,0 +1,77 @@
+#include "kreach/Review/GitState.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Process.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+ProcessResult runGit(const fs::path &Tree,
+                     const std::vector<std::string> &Arguments) {
+  // A file system monitor is a program that the tree's own configuration names.
+  std::vector<std::string> Line{"git", "--no-optional-locks", "-C", Tree,
+                                "-c",  "core.fsmonitor=false"};
+  Line.insert(Line.end(), Arguments.begin(), Arguments.end());
+  return runProcess(Line, {.Environment = {{"GIT_DIR", std::nullopt},
+                                           {"GIT_WORK_TREE", std::nullopt},
+                                           {"GIT_INDEX_FILE", std::nullopt},
+                                           {"LC_ALL", "C"}},
+                           .Timeout = std::chrono::minutes(2)});
+}
+
+std::string gitOutput(const fs::path &Tree,
+                      const std::vector<std::string> &Arguments) {
+  ProcessResult Run = runGit(Tree, Arguments);
+  if (Run.succeeded())
+    return Run.Out;
+  std::string_view Why = trim(Run.Err);
+  throw Failure("git {}: {}", Arguments[0],
+                Why.empty() ? Run.describe() : Why.substr(0, Why.find('\n')));
+}
+
+/// Each entry is two status letters, a space, a path and a NUL.
+std::vector<std::string> changedPaths(std::string_view Status,
+                                      std::string_view Prefix) {
+  std::vector<std::string> Paths;
+  for (size_t End; (End = Status.find('\0')) != Status.npos;
+       Status.remove_prefix(End + 1))
+    if (size_t Start = 3 + Prefix.size(); End > Start)
+      Paths.emplace_back(Status.substr(Start, End - Start));
+  return Paths;
+}
+
+void askGit(const fs::path &Tree, GitState &State) {
+  std::string Prefix(trim(gitOutput(Tree, {"rev-parse", "--show-prefix"})));
+  // A tarball unpacked below somebody's repository is no part of it.
+  if (!Prefix.empty() && gitOutput(Tree, {"ls-files", "."}).empty())
+    throw Failure("the git repository above it tracks none of its files");
+  State.IsGit = true;
+  State.Branch = trim(runGit(Tree, {"branch", "--show-current"}).Out);
+  State.DirtyFiles = changedPaths(
+      gitOutput(Tree, {"status", "--porcelain", "-z", "--no-renames",
+                       "--untracked-files=all", "--ignore-submodules", "."}),
+      Prefix);
+  State.StatusOk = true;
+  State.Head = trim(gitOutput(Tree, {"rev-parse", "--verify", "HEAD"}));
+}
+
+} // namespace
+
+GitState readGitState(const fs::path &Tree) {
+  GitState State;
+  try {
+    askGit(Tree, State);
+  } catch (const Failure &Error) {
+    State.Error = Error.what();
+  }
+  return State;
+}
+
+bool headContains(const fs::path &Tree, const std::string &Hash) {
+  return !Hash.empty() && std::ranges::all_of(Hash, [](unsigned char C) {
+    return isxdigit(C);
+  }) && runGit(Tree, {"merge-base", "--is-ancestor", Hash, "HEAD"}).succeeded();
+}
+
+} // namespace kreach

@@ -1,0 +1,135 @@
+#include "kreach/Review/Session.h"
+#include "Fields.h"
+#include "kreach/Review/GitState.h"
+#include "kreach/Support/Installation.h"
+#include <thread>
+
+namespace kreach {
+namespace {
+
+constexpr const char *ManifestName = "targets.json";
+
+fs::path bundleName(const Candidate &Unit, unsigned Rank) {
+  return fmt::format("bundles/{:02}-{}.md", Rank, flatName(Unit.Path));
+}
+
+fs::path findSession(const fs::path &Given) {
+  std::error_code Ignored;
+  if (fs::exists(Given / ManifestName, Ignored))
+    return fs::canonical(Given);
+  fs::path Newest;
+  for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
+    if (Entry.filename().string().starts_with("session-") &&
+        fs::exists(Entry / ManifestName, Ignored))
+      Newest = std::max(Newest, Entry);
+  if (Newest.empty())
+    throw InputError("{} is not a review directory: it has no {}; give the "
+                     "session= path that `kreach scan` printed",
+                     Given.string(), ManifestName);
+  return fs::canonical(Newest);
+}
+
+std::string sessionOverview(const Manifest &Units) {
+  std::string Text = fmt::format(
+      "# Review of {}\n\nProfile {}, {} units, made {}. A rank orders the work "
+      "and is not a finding.\n\n"
+      "| Rank | Score | Unit | Entry | Privilege | Prompt |\n"
+      "|---|---|---|---|---|---|\n",
+      Units.RepoRoot.string(), Units.Profile, Units.Candidates.size(),
+      Units.CreatedAt);
+  for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
+    ++Rank;
+    Text += fmt::format(
+        "| {} | {:.4g} | `{}` | {} | {} | {} |\n", Rank, Unit.Score,
+        Unit.target(), Unit.Entrypoint, Unit.Privilege,
+        Rank <= Units.TopN ? bundleName(Unit, Rank).string() : "on demand");
+  }
+  return Text +
+         "\nIn this directory:\n\n"
+         "- `kreach next .` prints the next prompt. Save the answer as "
+         "`codex_response.txt`, then run `kreach loop .`\n"
+         "- `kreach autopilot .` does the same with a model, unattended.\n"
+         "- `kreach status .` shows the verdicts so far.\n";
+}
+
+/// For a person to fill in, one copy for each bug that they have validated.
+Json findingTemplate() {
+  Json Blank;
+  for (const char *Key :
+       {"title", "bug_class", "impact", "entrypoint", "privilege",
+        "attacker_control", "broken_invariant", "why_checks_fail"})
+    Blank[Key] = "";
+  for (const char *Key : {"affected_files", "evidence", "next_steps"})
+    Blank[Key] = Json::array();
+  Blank["confidence"] = 0;
+  return Blank;
+}
+
+void describeOrigin(Manifest &Units) {
+  for (fs::path *Path : {&Units.RepoRoot, &Units.BuildDirectory,
+                         &Units.IndexDirectory, &Units.Templates})
+    if (!Path->empty())
+      *Path = fs::weakly_canonical(fs::absolute(*Path));
+  for (InputFile *Input :
+       {&Units.KernelConfig, &Units.ProfileFile, &Units.SyzbotData})
+    *Input = InputFile::of(Input->Path);
+  GitState Git = readGitState(Units.RepoRoot);
+  Units.GitHead = Git.Head;
+  Units.GitDirty = Git.dirty();
+  Units.CreatedAt = utcNow();
+  Units.CreatedBy = fmt::format("kreach {}", version());
+}
+
+/// Names have one second's resolution, so a second scan may have to wait.
+fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
+  for (;;) {
+    fs::path Final = Out / utcNow("session-%Y%m%dT%H%M%SZ");
+    std::error_code Error;
+    fs::rename(Draft, Final, Error);
+    if (!Error)
+      return Final;
+    if (Error != std::errc::directory_not_empty &&
+        Error != std::errc::file_exists)
+      throw Failure("cannot make {}: {}; choose another --out", Final.string(),
+                    Error.message());
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+} // namespace
+
+Session::Session(const fs::path &Given)
+    : Directory(findSession(Given)),
+      Units(readManifest(Directory / ManifestName)) {}
+
+const Candidate &Session::candidate(unsigned Rank) const {
+  if (Rank < 1 || Rank > Units.Candidates.size())
+    throw InputError("there is no rank {}: this review has {} units; `kreach "
+                     "inspect` lists them",
+                     Rank, Units.Candidates.size());
+  return Units.Candidates[Rank - 1];
+}
+
+fs::path Session::bundleFile(unsigned Rank) const {
+  return Directory / bundleName(candidate(Rank), Rank);
+}
+
+Session createSession(const fs::path &Out, Manifest Units,
+                      const std::vector<std::string> &Bundles) {
+  ScratchDirectory Scratch(Out);
+  makeIgnoredDirectory(Scratch.path());
+  fs::path Draft = Scratch / "session";
+  makeIgnoredDirectory(Draft);
+  describeOrigin(Units);
+  Units.TopN = std::min(Bundles.size(), Units.Candidates.size());
+  for (unsigned Rank = 1; Rank <= Units.TopN; ++Rank)
+    writeFile(Draft / bundleName(Units.Candidates[Rank - 1], Rank),
+              Bundles[Rank - 1], Durability::Cache);
+  writeFile(Draft / "SESSION.md", sessionOverview(Units));
+  writeFile(Draft / "finding_template.json",
+            dumpJson(findingTemplate()) + '\n');
+  writeFile(Draft / ManifestName, dumpJson(toJson(Units)) + '\n');
+  return Session(publishSession(Draft, Out));
+}
+
+} // namespace kreach
