@@ -8,3 +8,8 @@ kreach_module(Support fmt::fmt nlohmann_json::nlohmann_json LLVMHeaders Threads:
 add_dependencies(kreachSupport kreachGenerated)
 target_include_directories(kreachSupport SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(kreachSupport PRIVATE KREACH_VERSION="${PROJECT_VERSION}")
+
+# libcurl is loaded on first use (SharedLibrary.h), so only its headers are needed here.
+find_package(CURL REQUIRED)
+target_include_directories(kreachSupport SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+target_link_libraries(kreachSupport PRIVATE ${CMAKE_DL_LIBS})
