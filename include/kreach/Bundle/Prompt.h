@@ -1,0 +1,29 @@
+// The pieces of any prompt: sizes, fences, numbered source and templates.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include "kreach/Support/JsonFwd.h"
+
+namespace kreach {
+
+class Index;
+
+/// An estimate for the usual tokenizers, on the high side for C.
+size_t estimateTokens(std::string_view Text);
+
+/// A Markdown code block whose fence is longer than any run of backticks in
+/// \p Text, so that the text cannot close it.
+std::string fenced(std::string_view Text, std::string_view Language = "text");
+
+/// Lines \p First to \p Last of a file in the tree, each after its number.
+std::string numberedSource(const Index &Kernel, std::string_view File,
+                           unsigned First, unsigned Last);
+
+/// Renders the Mustache template \p Name ("review.md"). It and its partials are
+/// taken from \p Overrides if they are there, else from profiles/prompts.
+/// Nothing is escaped, and values are never read as templates. Throws
+/// InputError.
+std::string renderTemplate(std::string_view Name, const Json &Values,
+                           const fs::path &Overrides = {});
+
+} // namespace kreach

@@ -1,0 +1,68 @@
+// An investigation unit: one function to review, why, and what to read with it.
+// It holds names and no ids, so it outlives the index that it came from.
+#pragma once
+
+#include "kreach/Support/JsonFwd.h"
+#include <string>
+#include <vector>
+
+namespace kreach {
+
+struct ScorePart {
+  /// "base", "reach", "path", "size", "shape", "object", "nearby", "pattern",
+  /// "history", or a signal's group.
+  std::string Group;
+  std::string Name;
+  double Points = 0;
+};
+
+struct UnitMember {
+  std::string Function, File;
+  unsigned Line = 0, EndLine = 0;
+  /// "caller", "teardown" or "free".
+  std::string Role;
+  std::string Reason;
+};
+
+struct UnitSignal {
+  std::string Name;
+  unsigned Line = 0;
+  /// The line of source, and what is claimed of it.
+  std::string Text, Summary;
+  double Weight = 0;
+};
+
+/// A past crash or fix nearby. It is a lead and proves nothing.
+struct UnitLead {
+  /// "syzbot" or "history".
+  std::string Source;
+  /// "function", "neighbour", "file" or "subsystem".
+  std::string Overlap;
+  std::string Id, Title, Url, Status, Summary;
+  double Weight = 0;
+};
+
+struct Unit {
+  std::string Function, File;
+  unsigned Line = 0, EndLine = 0;
+  /// Of the best path, as "netlink NFT_MSG_NEWRULE"; empty if there is none.
+  std::string Entry;
+  /// As "local (userns), network", or the status if it is not reachable.
+  std::string Access;
+  /// The sum of Parts.
+  double Score = 0;
+  std::vector<ScorePart> Parts;
+  std::vector<UnitMember> Members;
+  std::vector<UnitSignal> Signals;
+  std::vector<UnitLead> Leads;
+};
+
+/// An element of `candidates` in targets.json: kernel-harness's fields, and
+/// `function`, `line`, `end_line`, `access`, `parts` and `members`.
+Json unitJson(const Unit &Target);
+
+/// Also reads kernel-harness's candidates, which name a file and no Function.
+/// Throws InputError.
+Unit unitFromJson(const Json &Candidate);
+
+} // namespace kreach
