@@ -1,0 +1,82 @@
+#include "ConfigChoice.h"
+#include "RawCommand.h"
+#include "kreach/Kbuild/DotConfig.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/ADT/StringExtras.h>
+
+namespace kreach {
+namespace {
+
+/// Names the make targets that a fragment is to be laid over.
+constexpr std::string_view BaseDirective = "# kreach-base:";
+
+bool isConfigTarget(llvm::StringRef Word) {
+  constexpr std::string_view Unsuitable[] = {
+      "config",    "menuconfig", "nconfig",        "xconfig",       "gconfig",
+      "oldconfig", "randconfig", "localmodconfig", "localyesconfig"};
+  return Word.ends_with("config") && llvm::isAlnum(Word.front()) &&
+         !std::ranges::count(Unsuitable, std::string_view(Word)) &&
+         llvm::all_of(Word, [](char C) {
+           return llvm::isAlnum(C) || C == '_' || C == '.' || C == '-';
+         });
+}
+
+std::vector<std::string> configTargets(llvm::StringRef Text) {
+  llvm::SmallVector<llvm::StringRef> Words;
+  llvm::SplitString(Text, Words, " ,");
+  if (Words.empty() || !llvm::all_of(Words, isConfigTarget))
+    throw InputError("'{}' is neither a file nor a make target that configures "
+                     "the same way each time; try --kconfig defconfig",
+                     Text.trim().str());
+  return {Words.begin(), Words.end()};
+}
+
+std::string readConfigText(const fs::path &Path) {
+  std::string Text = readText(Path, MaxConfigSize);
+  if (DotConfig(Text).Values.empty())
+    throw InputError("{} sets no CONFIG_ option; check that it is a kernel "
+                     "config as plain text",
+                     Path.string());
+  return Text;
+}
+
+std::string wantedArch(const DotConfig &Config) {
+  const char *FromEnvironment = getenv("ARCH");
+  return Config.Arch.empty() && FromEnvironment ? FromEnvironment : Config.Arch;
+}
+
+} // namespace
+
+uint64_t ConfigChoice::hash() const {
+  std::string Text = join(Targets, " ") + '\0' + Base + '\0' + Fragment;
+  for (const auto &[Name, Value] : Toolchain)
+    Text += '\0' + Name + '=' + Value;
+  return hashBytes(Text);
+}
+
+ConfigChoice chooseConfig(const fs::path &Directory,
+                          const std::string &Kconfig) {
+  fs::path Own = Directory / ".config";
+  if (Kconfig.empty())
+    return {.Base = readConfigText(Own),
+            .Toolchain = configuredToolchain(Directory)};
+
+  MakeVariables Default = defaultToolchain(wantedArch(DotConfig::read(Own)));
+  if (!isFile(Kconfig))
+    return {.Targets = configTargets(Kconfig), .Toolchain = Default};
+
+  std::string Text = readConfigText(Kconfig);
+  DotConfig Given(Text);
+  if (!Given.Arch.empty() || Given.Values.contains("CC_VERSION_TEXT"))
+    return {.Base = Text, .Toolchain = defaultToolchain(wantedArch(Given))};
+  for (llvm::StringRef Line : splitLines(Text))
+    if (Line.consume_front(BaseDirective))
+      return {configTargets(Line), "", Text, Default};
+  if (isFile(Own))
+    return {{}, readConfigText(Own), Text, configuredToolchain(Directory)};
+  return {{"defconfig"}, "", Text, Default};
+}
+
+} // namespace kreach

@@ -1,0 +1,228 @@
+#include "Derive.h"
+#include "Make.h"
+#include "kreach/Kbuild/DotConfig.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/ADT/StringExtras.h>
+#include <set>
+
+namespace kreach {
+namespace {
+
+constexpr size_t MaxInputSize = 256 * MiB;
+
+std::string replaceAll(std::string Text, std::string_view Old,
+                       std::string_view New) {
+  for (size_t At = 0; (At = Text.find(Old, At)) != Text.npos; At += New.size())
+    Text.replace(At, Old.size(), New);
+  return Text;
+}
+
+std::string someOf(std::vector<std::string> Names) {
+  constexpr size_t Shown = 8;
+  if (Names.size() > Shown) {
+    Names.resize(Shown);
+    Names.emplace_back("...");
+  }
+  return join(Names, ", ");
+}
+
+/// One derivation's directory. Its stamp lists a hash of each file that kbuild
+/// read, and exists only while the directory is complete.
+class Derivation {
+public:
+  Derivation(const fs::path &Source, const ConfigChoice &Choice,
+             const fs::path &State)
+      : Source(Source), Choice(Choice), State(State),
+        Objects(RecordingMake::objectRoot(State)), Stamp(State / "stamp"),
+        Heading(
+            fmt::format("derived/1 {:x} {}", Choice.hash(), Source.string())) {}
+
+  bool isCurrent() const;
+  void run(unsigned Jobs) const;
+  std::vector<RawCommand> commands() const;
+
+private:
+  std::string stampLine(std::string_view Input) const {
+    std::optional<std::string> Bytes =
+        tryReadFile(Source / Input, MaxInputSize);
+    return fmt::format("{:016x} {}", Bytes ? hashBytes(*Bytes) : 0, Input);
+  }
+  std::string unmirrored(std::string Text) const {
+    return replaceAll(std::move(Text),
+                      RecordingMake::mirrorRoot(State).native(),
+                      Source.native());
+  }
+  void clearLeftovers() const;
+  void configure(const RecordingMake &Make) const;
+  void record(const RecordingMake &Make) const;
+  std::set<std::string> inputs() const;
+
+  const fs::path &Source;
+  const ConfigChoice &Choice;
+  fs::path State, Objects, Stamp;
+  std::string Heading;
+};
+
+bool Derivation::isCurrent() const {
+  std::string Text = tryReadFile(Stamp, MaxInputSize).value_or("");
+  std::vector<std::string_view> Lines = splitLines(Text);
+  return Lines.size() > 1 && Lines[0] == Heading &&
+         std::all_of(Lines.begin() + 1, Lines.end(), [&](llvm::StringRef Line) {
+           return Line == stampLine(Line.split(' ').second);
+         });
+}
+
+/// Host tools and headers are kept for make to update, unless the last run was
+/// cut short and may have left half a file.
+void Derivation::clearLeftovers() const {
+  std::error_code Ignored;
+  std::string Old = tryReadFile(Stamp, MaxInputSize).value_or("");
+  fs::remove(Stamp, Ignored);
+  if (!llvm::StringRef(Old).split('\n').first.ends_with(' ' +
+                                                        Source.string())) {
+    fs::remove_all(Objects, Ignored);
+    fs::remove(RecordingMake::inputLog(State), Ignored);
+  }
+  forEachCmdFile(Objects, [&](const fs::path &Path) {
+    if (Path.native().ends_with(".o.cmd") &&
+        !isWithin(Path, Objects / "scripts"))
+      fs::remove(Path, Ignored);
+  });
+}
+
+void Derivation::configure(const RecordingMake &Make) const {
+  fs::path File = Objects / ".config";
+  writeFile(File, Choice.Base, Durability::Cache);
+  for (const std::string &Target : Choice.Targets)
+    Make.run({Target}, "configure the kernel");
+  if (Choice.Targets.empty() || !Choice.Fragment.empty()) {
+    writeFile(File, readFile(File, MaxConfigSize) + '\n' + Choice.Fragment,
+              Durability::Cache);
+    Make.run({"olddefconfig"}, "configure the kernel");
+  }
+
+  DotConfig Asked(Choice.Fragment.empty() ? Choice.Base : Choice.Fragment),
+      Got = DotConfig::read(File);
+  std::vector<std::string> Lost;
+  for (const auto &[Name, Value] : Asked.Values)
+    if (Asked.isOn(Name) && !Got.isOn(Name))
+      Lost.push_back(Name);
+  if (!Lost.empty())
+    warn("Kconfig turned off {} that this tree or compiler cannot satisfy: {}",
+         counted(Lost.size(), "option"), someOf(Lost));
+}
+
+void Derivation::record(const RecordingMake &Make) const {
+  // The target that visits every directory was renamed in Linux 6.1.
+  bool Old = readFile(Source / "Makefile", MaxInputSize).find("\ndescend:") !=
+             std::string::npos;
+  std::vector<std::string> Arguments = {Old ? "descend" : "."};
+  if (DotConfig::read(Objects / ".config").isOn("MODULES"))
+    Arguments.emplace_back("KBUILD_MODULES=1");
+  ProcessResult Result = Make.attempt(Arguments);
+  if (Result.succeeded())
+    return;
+  if (Result.How != ProcessResult::End::Exited ||
+      !isFile(Objects / "init/.main.o.cmd"))
+    Make.run(Arguments, "generate the kernel's headers");
+
+  // Steps that read object files fail, as there are none, and do not matter.
+  std::vector<std::string> Failed;
+  for (llvm::StringRef Line : splitLines(Result.Err)) {
+    fs::path Target =
+        Line.split("*** [").second.split(']').first.rsplit(' ').second.str();
+    if (Target.extension() == ".c" || Target.extension() == ".h" ||
+        Line.contains("No rule to make target"))
+      Failed.push_back(Target.empty() ? Line.split("target ").second.str()
+                                      : Target.string());
+  }
+  if (!Failed.empty())
+    warn("kbuild could not make {}; files that need them are missing or will "
+         "not parse (see {})",
+         someOf(Failed), (State / "make.log").string());
+}
+
+/// Relative to the source root.
+std::set<std::string> Derivation::inputs() const {
+  std::string Log =
+      tryReadFile(RecordingMake::inputLog(State), MaxInputSize).value_or("");
+  llvm::SmallVector<llvm::StringRef> Logged;
+  llvm::SplitString(Log, Logged);
+  std::set<llvm::StringRef> Distinct(Logged.begin(), Logged.end());
+  // A rule that is up to date logs nothing, so the log is kept, but compacted.
+  writeFile(RecordingMake::inputLog(State), llvm::join(Distinct, "\n") + '\n',
+            Durability::Cache);
+
+  std::vector<std::string> Names(Distinct.begin(), Distinct.end());
+  forEachCmdFile(Objects, [&](const fs::path &Path) {
+    if (!Path.native().ends_with(".o.cmd"))
+      llvm::append_range(Names, readCmdDependencies(Path));
+  });
+  std::string Kconfigs =
+      tryReadFile(Objects / "include/config/auto.conf.cmd", MaxInputSize)
+          .value_or("");
+  for (llvm::StringRef Line : splitLines(Kconfigs))
+    if (Line.starts_with("\t"))
+      Names.push_back(Line.trim(" \t\\").str());
+
+  std::set<std::string> Inputs;
+  for (const std::string &Name : Names) {
+    fs::path Path = (Source / unmirrored(Name)).lexically_normal();
+    bool Generated = fs::path(Name).is_relative() && Name != "Makefile" &&
+                     isFile(Objects / Name);
+    if (!Generated && isWithin(Path, Source) && !isWithin(Path, State) &&
+        isFile(Path))
+      Inputs.insert(Path.lexically_relative(Source));
+  }
+  Inputs.insert(Objects / ".config");
+  Inputs.insert(Objects / "include/generated/autoconf.h");
+  return Inputs;
+}
+
+void Derivation::run(unsigned Jobs) const {
+  RecordingMake Make(Source, State, Choice.Toolchain, Jobs);
+  note("working out compile commands and generated headers with {}; nothing is "
+       "compiled, and it takes about a minute the first time",
+       Choice.Toolchain.at("CC"));
+  clearLeftovers();
+  configure(Make);
+  record(Make);
+  std::string Text = Heading + '\n';
+  for (const std::string &Input : inputs())
+    Text += stampLine(Input) + '\n';
+  writeFile(Stamp, Text, Durability::Cache);
+}
+
+std::vector<RawCommand> Derivation::commands() const {
+  std::vector<RawCommand> Commands = readCmdFiles(Objects);
+  if (!isDirectory(RecordingMake::mirrorRoot(State)))
+    return Commands;
+  for (RawCommand &Command : Commands) {
+    Command.Source = unmirrored(Command.Source);
+    for (std::string &Word : Command.Words)
+      Word = unmirrored(std::move(Word));
+    // The real tree has generated headers of its own, perhaps of another
+    // config.
+    auto First = std::ranges::find_if(
+        Command.Words, [](const auto &Word) { return Word.starts_with("-I"); });
+    Command.Words.insert(First, "-I./include");
+  }
+  return Commands;
+}
+
+} // namespace
+
+std::vector<RawCommand> deriveCommands(const fs::path &Source,
+                                       const ConfigChoice &Choice,
+                                       const fs::path &State, unsigned Jobs) {
+  FileLock Lock = FileLock::acquire(State / "lock");
+  Derivation Derived(Source, Choice, State);
+  if (!Derived.isCurrent())
+    Derived.run(Jobs);
+  return Derived.commands();
+}
+
+} // namespace kreach
