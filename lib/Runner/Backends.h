@@ -1,0 +1,44 @@
+// The three runners, and what they share.
+#pragma once
+
+#include "kreach/Runner/Runner.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+
+std::unique_ptr<Runner> makeCodexRunner(RunnerOptions Options);
+std::unique_ptr<Runner> makeClaudeRunner(RunnerOptions Options);
+std::unique_ptr<Runner> makeChatRunner(RunnerOptions Options);
+
+class RunTimedOut : public Failure {
+public:
+  using Failure::Failure;
+};
+
+/// The value at a JSON pointer; null, empty or 0 if the other side left it out
+/// or gave it another type.
+const Json &valueAt(const Json &Root, const char *Pointer);
+std::string textAt(const Json &Root, const char *Pointer);
+uint64_t countAt(const Json &Root, const char *Pointer);
+
+/// Null unless \p Text is JSON within the limit of nesting.
+Json jsonOrNull(std::string_view Text);
+
+/// The start of \p Text on one line, for a message.
+std::string excerpt(std::string_view Text);
+
+/// Options.Program, or the program of the runner's name, as a whole path.
+/// Throws InputError with \p InstallHint if it is missing.
+std::string locateAgent(const RunnerOptions &Options,
+                        std::string_view InstallHint);
+
+/// Runs an agent's command line in \p Directory with the prompt as its input,
+/// and hands \p OnEvent each JSON line that it printed. Throws if it hangs or
+/// floods. Returns how it failed otherwise; empty if it exited with 0.
+std::string runAgent(const std::vector<std::string> &Arguments,
+                     const fs::path &Directory, const RunRequest &Request,
+                     RunResult &Result,
+                     const std::function<void(const Json &)> &OnEvent);
+
+} // namespace kreach

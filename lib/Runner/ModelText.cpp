@@ -1,0 +1,94 @@
+// Reading what models and their programs write, which may be anything.
+#include "Backends.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+/// The length of the braces that open \p Text; 0 if they never close.
+size_t bracedLength(std::string_view Text) {
+  size_t Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    if (Text[I] == '"')
+      InString = !InString;
+    else if (InString)
+      I += Text[I] == '\\';
+    else if (Text[I] == '{')
+      ++Depth;
+    else if (Text[I] == '}' && --Depth == 0)
+      return I + 1;
+  }
+  return 0;
+}
+
+} // namespace
+
+const Json &valueAt(const Json &Root, const char *Pointer) {
+  static const Json Absent;
+  Json::json_pointer Place(Pointer);
+  return Root.contains(Place) ? Root.at(Place) : Absent;
+}
+
+std::string textAt(const Json &Root, const char *Pointer) {
+  const Json &Value = valueAt(Root, Pointer);
+  return Value.is_string() ? Value.get<std::string>() : "";
+}
+
+uint64_t countAt(const Json &Root, const char *Pointer) {
+  const Json &Value = valueAt(Root, Pointer);
+  return Value.is_number_unsigned()
+             ? std::min<uint64_t>(Value.get<uint64_t>(), UINT32_MAX)
+             : 0;
+}
+
+Json jsonOrNull(std::string_view Text) {
+  try {
+    return parseJson(Text, "the text");
+  } catch (const InputError &) {
+    return {};
+  }
+}
+
+std::string excerpt(std::string_view Text) {
+  std::string Line = printable(cleanText(trim(Text).substr(0, 300)));
+  std::ranges::replace(Line, '\n', ' ');
+  return Line;
+}
+
+Json findJsonObject(std::string_view Text, std::string_view Key) {
+  // Each false start can cost a pass over the rest of the text.
+  unsigned FalseStartsLeft = 200;
+  Json Found;
+  for (size_t At = 0;
+       FalseStartsLeft && (At = Text.find('{', At)) != Text.npos;) {
+    size_t First = Text.find_first_not_of(" \t\r\n", At + 1);
+    if (First == Text.npos || Text[First] != '"') {
+      ++At;
+      continue;
+    }
+    std::string_view Braced = Text.substr(At, bracedLength(Text.substr(At)));
+    if (Json Object = jsonOrNull(Braced);
+        Object.is_object() && (Key.empty() || Object.contains(Key))) {
+      Found = std::move(Object);
+      At += Braced.size();
+    } else {
+      ++At;
+      --FalseStartsLeft;
+    }
+  }
+  return Found;
+}
+
+std::string fencedText(std::string_view Text) {
+  size_t Longest = 2, Run = 0;
+  for (char C : Text) {
+    Run = C == '`' ? Run + 1 : 0;
+    Longest = std::max(Longest, Run);
+  }
+  std::string Fence(Longest + 1, '`');
+  return fmt::format("{}text\n{}{}{}\n", Fence, Text,
+                     Text.ends_with('\n') ? "" : "\n", Fence);
+}
+
+} // namespace kreach

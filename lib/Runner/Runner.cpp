@@ -1,0 +1,159 @@
+#include "Backends.h"
+#include "kreach/Support/Text.h"
+#include <cmath>
+
+namespace kreach {
+namespace {
+
+constexpr size_t RunAnswerLimit = MiB, RepairQuoteLimit = 24 * KiB;
+
+/// Says what is wrong with the answer, and strips a good one of its wrapping.
+std::string judgeAnswer(const RunRequest &Request, std::string &Answer) {
+  if (trim(Answer).empty())
+    return "it is empty";
+  if (Request.Check)
+    return Request.Check(Answer);
+  if (Request.AnswerSchema.empty())
+    return {};
+  Json Object = findJsonObject(Answer);
+  if (Object.is_null())
+    return "it holds no JSON object";
+  std::string Wrong = schemaViolation(
+      parseJson(Request.AnswerSchema, "the answer's schema"), Object);
+  if (Wrong.empty())
+    Answer = dumpJson(Object);
+  return Wrong;
+}
+
+std::string repairPrompt(const std::string &Prompt, const RunResult &Faulty) {
+  return fmt::format("{}\n\nYour answer to this was:\n\n{}\nIt could not be "
+                     "read: {}. Give the same conclusion again, in the format "
+                     "asked for and with nothing else.\n",
+                     Prompt,
+                     fencedText(Faulty.Answer.substr(0, RepairQuoteLimit)),
+                     Faulty.Error);
+}
+
+double roundedSeconds(double Seconds) {
+  return std::round(Seconds * 1000) / 1000;
+}
+
+} // namespace
+
+TokenCount &TokenCount::operator+=(const TokenCount &More) {
+  Input += More.Input;
+  Cached += More.Cached;
+  Output += More.Output;
+  Estimated |= More.Estimated;
+  return *this;
+}
+
+std::string_view nameOf(RunResult::End How) {
+  constexpr std::string_view Names[] = {"answered", "unreadable", "timed_out",
+                                        "failed"};
+  return Names[size_t(How)];
+}
+
+Json trajectoryJson(const RunResult &Result) {
+  Json Events = Json::array();
+  for (const RunEvent &Event : Result.Events)
+    Events.push_back(
+        {{"kind", Event.Kind},
+         {"name", Event.Name},
+         {"input", Event.Input},
+         {"output", Event.Output},
+         {"seconds",
+          Event.Seconds ? Json(roundedSeconds(*Event.Seconds)) : Json()}});
+  return {{"schema", "kreach.trajectory/1"},
+          {"runner", Result.RunnerName},
+          {"model", Result.Model},
+          {"outcome", nameOf(Result.How)},
+          {"error", Result.Error},
+          {"seconds", roundedSeconds(Result.Seconds)},
+          {"tokens",
+           {{"input", Result.Tokens.Input},
+            {"cached", Result.Tokens.Cached},
+            {"output", Result.Tokens.Output},
+            {"estimated", Result.Tokens.Estimated}}},
+          {"events", Events}};
+}
+
+std::unique_ptr<Runner> Runner::create(const RunnerOptions &Options) {
+  if (Options.Name != "openai" && !Options.BaseUrl.empty())
+    throw InputError(
+        "--base-url is for the openai runner; add --runner openai");
+  if (Options.Name == "codex")
+    return makeCodexRunner(Options);
+  if (Options.Name == "claude")
+    return makeClaudeRunner(Options);
+  if (Options.Name == "openai")
+    return makeChatRunner(Options);
+  throw InputError("there is no runner named \"{}\"; choose codex, claude or "
+                   "openai",
+                   Options.Name);
+}
+
+RunResult Runner::run(const RunRequest &Request) const {
+  using namespace std::chrono;
+  steady_clock::time_point Start = steady_clock::now();
+  RunResult Result{.RunnerName = Options.Name, .Model = Options.Model};
+
+  auto Attempt = [&](const RunRequest &Asked, const char *Name) {
+    uint64_t Before = Result.Tokens.total();
+    Result.Events.push_back({"prompt", Name, Asked.Prompt});
+    Result.Answer.clear();
+    try {
+      converse(Asked, Result);
+      if (Result.Answer.size() > RunAnswerLimit)
+        throw Failure("the answer is longer than the limit of 1 MiB");
+      Result.Events.push_back({"answer", Name, "", Result.Answer});
+      Result.Error = judgeAnswer(Asked, Result.Answer);
+      Result.How = Result.Error.empty() ? RunResult::End::Answered
+                                        : RunResult::End::Unreadable;
+    } catch (const std::exception &Error) {
+      Result.How = dynamic_cast<const RunTimedOut *>(&Error)
+                       ? RunResult::End::TimedOut
+                       : RunResult::End::Failed;
+      Result.Error = Error.what();
+    }
+    if (Result.Tokens.total() == Before && Result.How != RunResult::End::Failed)
+      Result.Tokens +=
+          {roughTokens(Asked.Prompt), 0, roughTokens(Result.Answer), true};
+  };
+
+  Attempt(Request, "task");
+  auto Left = ceil<milliseconds>(Start + Request.Timeout - steady_clock::now());
+  if (Result.How == RunResult::End::Unreadable && Left.count() > 0) {
+    RunRequest Repair = Request;
+    Repair.Prompt = repairPrompt(Request.Prompt, Result);
+    Repair.Tools = nullptr;
+    Repair.Timeout = Left;
+    Attempt(Repair, "repair");
+  }
+  Result.Seconds = duration<double>(steady_clock::now() - Start).count();
+  return Result;
+}
+
+std::chrono::milliseconds parseDuration(std::string_view Text,
+                                        std::string_view Option) {
+  constexpr double Year = 365 * 86400;
+  constexpr double UnitSeconds[] = {1, 60, 3600, 86400};
+  std::string Copy(trim(Text));
+  double Total = 0;
+  const char *At = Copy.c_str();
+  while (isdigit(static_cast<unsigned char>(*At))) {
+    char *End = nullptr;
+    double Count = std::strtod(At, &End);
+    size_t Unit = std::string_view("smhd").find(char(tolower(*End)));
+    bool HasUnit = Unit != std::string_view::npos;
+    Total += Count * (HasUnit ? UnitSeconds[Unit] : 1);
+    At = End + HasUnit;
+  }
+  if (*At || Total < 0.001 || Total > Year)
+    throw InputError("{} {} is not a length of time; write it as 90s, 20m or "
+                     "1h30m",
+                     Option, Text);
+  return std::chrono::milliseconds(std::llround(Total * 1000));
+}
+
+} // namespace kreach

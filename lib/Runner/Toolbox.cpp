@@ -1,0 +1,45 @@
+#include "kreach/Runner/Toolbox.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+std::string boundedAnswer(std::string Text) {
+  if (Text.size() <= Toolbox::AnswerLimit)
+    return Text;
+  size_t End = Text.rfind('\n', Toolbox::AnswerLimit - 100);
+  Text.resize(End == std::string::npos ? Toolbox::AnswerLimit - 100 : End);
+  return Text + "\n[cut at the size limit; ask for less]";
+}
+
+} // namespace
+
+const Tool *Toolbox::find(std::string_view Name) const {
+  auto Found = std::ranges::find(Tools, Name, &Tool::Name);
+  return Found == Tools.end() ? nullptr : &*Found;
+}
+
+ToolResult Toolbox::call(std::string_view Name, const Json &Arguments) const {
+  try {
+    const Tool *Chosen = find(Name);
+    if (!Chosen)
+      throw InputError("there is no tool named {}", Name);
+    // Models write null for an argument that they mean to leave out.
+    Json Given = Arguments.is_null() ? Json::object() : Arguments;
+    if (Arguments.is_object())
+      for (const auto &[Key, Value] : Arguments.items())
+        if (Value.is_null())
+          Given.erase(Key);
+    std::string Wrong =
+        schemaViolation(parseJson(Chosen->Parameters, Name), Given);
+    if (!Wrong.empty())
+      throw InputError("bad arguments for {}: {}", Name, Wrong);
+    std::scoped_lock Waiting(*Turn);
+    return {boundedAnswer(Chosen->Run(Given))};
+  } catch (const std::exception &Error) {
+    return {boundedAnswer(Error.what()), true};
+  }
+}
+
+} // namespace kreach

@@ -1,0 +1,146 @@
+#include "StandIn.h"
+#include "Testing.h"
+#include "kreach/Runner/Runner.h"
+#include "kreach/Support/Json.h"
+
+using namespace kreach;
+using namespace kreach::test;
+
+namespace {
+
+/// A stand-in program that records how it was called, then runs \p Body.
+struct Agent {
+  ScratchDirectory Scratch;
+  RunnerOptions Options;
+  Toolbox Tools;
+  RunRequest Request{.Prompt = "the prompt", .Tree = Scratch / "tree"};
+
+  Agent(const std::string &Name, const std::string &Body) {
+    Options.Name = Name;
+    Options.Program =
+        writeScript(Scratch / Name, "here=$(dirname \"$0\"); pwd > $here/cwd\n"
+                                    "printf '%s\\n' \"$@\" > $here/arguments\n"
+                                    "cat >> $here/input\n" +
+                                        Body);
+    Tools.ServerCommand = {"/a b/kreach", "mcp"};
+    Request.Tools = &Tools;
+  }
+  RunResult run() const { return Runner::create(Options)->run(Request); }
+  std::string saved(const char *Name) const {
+    return readFile(Scratch / Name, MiB);
+  }
+};
+
+std::string printing(const std::string &Text) {
+  return "cat <<'END'\n" + Text + "\nEND";
+}
+
+} // namespace
+
+TEST_CASE("codex runs read-only, outside the tree, with the index tools") {
+  Agent Codex("codex", printing(R"({"type":"error","message":"a warning"}
+not JSON
+{"type":"item.completed","item":{"type":"mcp_tool_call","tool":"reach","arguments":{"function":"f"},"result":{"content":[{"text":"reachable"}]}}}
+)" + codexEvents("the answer")));
+  RunResult Result = Codex.run();
+  CHECK(Result.answered());
+  CHECK(Result.Answer == "the answer");
+  CHECK(Result.Tokens.total() == 110);
+  CHECK(Result.Events.at(1).Output == "reachable");
+  CHECK_THAT(Codex.saved("input"), has("the prompt"));
+  CHECK_THAT(Codex.saved("cwd"), !has(Codex.Scratch.path()));
+  CHECK_THAT(Codex.saved("arguments"),
+             has("--sandbox\nread-only") && has("project_doc_max_bytes=0") &&
+                 has("shell_tool=false") &&
+                 has(R"(mcp_servers.kreach.command="/a b/kreach")") &&
+                 !has("--full-auto") && !has("dangerously"));
+
+  Codex.Options.Sandbox = "workspace-write";
+  Codex.run();
+  CHECK_THAT(Codex.saved("arguments"), has("--add-dir") && !has("shell_tool"));
+}
+
+TEST_CASE("a failed turn is no answer, whatever was said before it") {
+  Agent Codex("codex",
+              printing(codexEvents("partial") +
+                       R"({"type":"turn.failed","error":{"message":"429"}})"));
+  RunResult Result = Codex.run();
+  CHECK(Result.How == RunResult::End::Failed);
+  CHECK(Result.Error == "codex failed: 429");
+}
+
+TEST_CASE("an agent that hangs, floods or fails leaves no process") {
+  auto [Ending, Expected] = GENERATE(
+      table<std::string, std::string>({{"sleep 100", "timed out"},
+                                       {"yes", "more than the limit"},
+                                       {"echo why >&2; exit 3", "3: why"}}));
+  Agent Codex("codex", "setsid bash -c 'echo $$ > $0; exec sleep 100' "
+                       "$here/stray &\nuntil [ -s $here/stray ]; do sleep .01; "
+                       "done\n" +
+                           Ending);
+  if (Expected == "timed out")
+    Codex.Request.Timeout = std::chrono::seconds(2);
+  RunResult Result = Codex.run();
+  CHECK_FALSE(Result.answered());
+  CHECK_THAT(Result.Error, has(Expected));
+  CHECK_FALSE(staysAlive(std::stoi(Codex.saved("stray"))));
+}
+
+TEST_CASE("an unreadable answer gets exactly one repair request") {
+  Agent Codex("codex", "echo >> $here/runs\n" + printing(codexEvents("```")));
+  Codex.Request.AnswerSchema = R"({"type": "object"})";
+  RunResult Result = Codex.run();
+  CHECK(Result.How == RunResult::End::Unreadable);
+  CHECK(Codex.saved("runs").size() == 2);
+  CHECK(Result.Tokens.total() == 220);
+  CHECK_THAT(Codex.saved("input"), has("````text\n```\n````"));
+}
+
+TEST_CASE("claude gets read-only tools and none of the tree's settings") {
+  Agent Claude(
+      "claude",
+      printing(
+          R"({"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Read","input":{}}]}}
+{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"text"}]}}
+{"type":"result","subtype":"success","structured_output":{"a":1},"usage":{"input_tokens":5,"cache_read_input_tokens":20,"output_tokens":2}})"));
+  Claude.Request.AnswerSchema = R"({"type": "object", "required": ["a"]})";
+  RunResult Result = Claude.run();
+  CHECK(parseJson(Result.Answer, "answer")["a"] == 1);
+  CHECK(Result.Tokens.total() == 27);
+  CHECK(Result.Events.at(1).Output == "text");
+  CHECK_THAT(Claude.saved("cwd"), !has(Claude.Scratch.path()));
+  CHECK_THAT(Claude.saved("arguments"),
+             has("--tools\nRead,Grep,Glob") && has("--setting-sources\nuser") &&
+                 has("--strict-mcp-config") && has("/a b/kreach") &&
+                 has(R"("disableAllHooks":true)"));
+}
+
+TEST_CASE("claude's failures are not taken for answers") {
+  auto [Event, Expected] = GENERATE(table<std::string, std::string>(
+      {{R"({"type":"result","subtype":"error_max_turns"})", "error_max_turns"},
+       {R"({"type":"result","subtype":"success","is_error":true,"result":"Log in"})",
+        "Log in"},
+       {R"({"type":"result","subtype":"success","result":"prose"})", "no JSON"},
+       {"{}", "without a result"}}));
+  Agent Claude("claude", printing(Event));
+  Claude.Request.AnswerSchema = R"({"type": "object"})";
+  RunResult Result = Claude.run();
+  CHECK_FALSE(Result.answered());
+  CHECK_THAT(Result.Error, has(Expected));
+}
+
+TEST_CASE("a runner that cannot work is refused at once") {
+  CHECK_THROWS_WITH(Runner::create({.Name = "codex", .Program = "/no/codex"}),
+                    has("--runner-program"));
+  CHECK_THROWS_WITH(Runner::create({.Name = "openai", .BaseUrl = "localhost"}),
+                    has("--base-url"));
+}
+
+TEST_CASE("durations") {
+  using namespace std::chrono_literals;
+  CHECK(parseDuration("90", "-t") == 90s);
+  CHECK(parseDuration("1h30m", "-t") == 90min);
+  CHECK(parseDuration("1.5H", "-t") == 90min);
+  for (const char *Bad : {"", "0", "-5m", "5x", "m", "1e99h"})
+    CHECK_THROWS_WITH(parseDuration(Bad, "-t"), has("not a length of time"));
+}
