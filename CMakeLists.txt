@@ -9,6 +9,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(KREACH_WERROR "Treat compiler warnings as errors" ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${KREACH_WERROR}>:-Werror>)
+# Clang 19 finds a deprecated call inside libstdc++ 12's own std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,0 +1,23 @@
+// Reading JSON that others wrote, where any member may be absent, null or of
+// another type than usual. Such a member reads as empty.
+#pragma once
+
+#include "kreach/Support/JsonFwd.h"
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kreach::loose {
+
+/// Null if there is no such member.
+const Json &member(const Json &Object, std::string_view Key);
+std::string text(const Json &Object, std::string_view Key);
+/// Also reads digits in a string.
+unsigned count(const Json &Object, std::string_view Key);
+std::span<const Json> list(const Json &Object, std::string_view Key);
+std::vector<std::string> texts(const Json &Object, std::string_view Key);
+
+/// For output: the text, or null if it is empty.
+Json orNull(std::string_view Text);
+
+} // namespace kreach::loose

@@ -1,0 +1,2 @@
+kreach_test(History kreachHistory)
+add_dependencies(HistoryTests kreach)

@@ -1,0 +1,67 @@
+#include "Command.h"
+#include "kreach/History/CrashReport.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct CrashOptions {
+  std::string Report;
+  bool AllFrames = false, AsJson = false;
+};
+
+void printCrashStack(const Stack &Shown, bool AllFrames) {
+  constexpr size_t Depth = 8;
+  std::vector<Frame> Frames = Shown.Frames;
+  if (!AllFrames)
+    std::erase_if(Frames, isMachinery);
+  if (Frames.empty())
+    return;
+  printLine("\n{}", nameOf(Shown.Role));
+  size_t Count = AllFrames ? Frames.size() : std::min(Depth, Frames.size());
+  for (const Frame &At : std::span(Frames).first(Count))
+    printLine("  {}", describe(At));
+  if (Count < Frames.size())
+    printLine("  ... {} more (--all)", Frames.size() - Count);
+}
+
+int runCrash(const CrashOptions &Options) {
+  CrashReport Report = readCrashReport(Options.Report);
+  if (Options.AsJson) {
+    printJson(crashJson(Report));
+    return 0;
+  }
+  printLine("{}\n  type         {}", Report.Title, Report.Type);
+  printLine("  guilty file  {}",
+            Report.GuiltyFile.empty()
+                ? "unknown; scripts/decode_stacktrace.sh adds file names"
+                : Report.GuiltyFile);
+  if (std::string Object = describe(Report.Object); !Object.empty())
+    printLine("  object       {}", Object);
+  if (!Report.Locks.empty())
+    printLine("  locks        {}", join(Report.Locks, ", "));
+  for (const Stack &Each : Report.Stacks)
+    if (Options.AllFrames || Each.Role != StackRole::Other)
+      printCrashStack(Each, Options.AllFrames);
+  return 0;
+}
+
+const CommandRegistration CrashCommand(400, [](Command &Root) {
+  auto &Options = Command::storage<CrashOptions>();
+  Command Crash = Root.subcommand(
+      "crash", "Read a crash report: its title, guilty file and stacks",
+      "dmesg | kreach crash -");
+  Crash
+      .option("REPORT", Options.Report,
+              "A console log or a mail; - for standard input")
+      .required();
+  Crash.flag("--all", Options.AllFrames,
+             "Show every frame, sanitizers and other tasks included");
+  Crash.flag("--json", Options.AsJson, "Answer in JSON");
+  Crash.onRun([&](const GlobalOptions &) { return runCrash(Options); });
+});
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,72 @@
+#include "Command.h"
+#include "kreach/History/SyzbotCache.h"
+#include "kreach/History/Tally.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct SyzbotStatsOptions {
+  std::string File;
+  unsigned Top = 10;
+  bool AsJson = false;
+};
+
+int runSyzbotStats(const SyzbotStatsOptions &Options) {
+  SyzbotCache Cache = SyzbotCache::load(Options.File);
+  Tally Types, Subsystems, Files, Functions;
+  size_t Fixed = 0;
+  for (const SyzbotBug &Bug : Cache.Bugs) {
+    Fixed += Bug.isFixed();
+    Types.add(Bug.Type);
+    for (const std::string &Name : Bug.Subsystems)
+      Subsystems.add(Name);
+    Files.add(Bug.GuiltyFile.empty() && !Bug.FileHits.empty()
+                  ? Bug.FileHits.front().Path
+                  : Bug.GuiltyFile);
+    if (!Bug.Frames.empty())
+      Functions.add(Bug.Frames.front().Function);
+  }
+
+  Json Answer = {{"schema", "kreach.syzbot-stats/1"},
+                 {"source", Cache.Source},
+                 {"generated_at", Cache.GeneratedAt},
+                 {"bug_count", Cache.Bugs.size()},
+                 {"fixed", Fixed}};
+  if (!Options.AsJson)
+    printLine("source={}\ngenerated_at={}\nbug_count={}\nfixed={}",
+              Cache.Source, Cache.GeneratedAt, Cache.Bugs.size(), Fixed);
+  for (auto [Name, Counts] : {std::pair{"bug_types", &Types},
+                              {"subsystems", &Subsystems},
+                              {"files", &Files},
+                              {"functions", &Functions}}) {
+    Json &Rows = Answer[Name] = Json::array();
+    std::string Table;
+    for (const auto &[What, Count] : Counts->top(Options.Top)) {
+      Rows.push_back({{"name", What}, {"bugs", Count}});
+      Table += fmt::format("\n{:7}  {}", Count, What);
+    }
+    if (!Options.AsJson && !Table.empty())
+      printLine("\n{}{}", Name, Table);
+  }
+  if (Options.AsJson)
+    printJson(Answer);
+  return 0;
+}
+
+const CommandRegistration SyzbotStatsCommand(402, [](Command &Root) {
+  auto &Options = Command::storage<SyzbotStatsOptions>();
+  Command Stats = Root.subcommand(
+      "syzbot-stats",
+      "Count a syzbot cache's bugs by type, subsystem and place",
+      "kreach syzbot-stats syzbot.json --top 5");
+  Stats.option("FILE", Options.File, "Made by syzbot-fetch or kernel-harness")
+      .required();
+  Stats.option("--top", Options.Top, "Rows in each table");
+  Stats.flag("--json", Options.AsJson, "Answer in JSON");
+  Stats.onRun([&](const GlobalOptions &) { return runSyzbotStats(Options); });
+});
+
+} // namespace
+} // namespace kreach
