@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kreach/Kbuild/KernelBuild.h"
+#include <map>
 #include <memory>
 
 namespace kreach {
@@ -17,6 +18,12 @@ struct ConfigCondition {
   std::vector<std::string> Missing;
   /// False if this config or architecture leaves the line out.
   bool Holds = true;
+  /// False if turning Missing on is not enough: the line needs another
+  /// architecture, COMPILE_TEST, or an option turned off.
+  bool Attainable = true;
+  /// Enclosing #if tests that name no option, such as "defined(DEBUG)". Holds
+  /// takes them as true.
+  std::vector<std::string> OtherGuards;
 };
 
 /// A function definition found by reading text alone.
@@ -25,19 +32,30 @@ struct LexicalDefinition {
   unsigned Line = 0, EndLine = 0;
 };
 
+/// The function definitions in C text, in order, from every branch of each #if.
+/// SYSCALL_DEFINEn(x) defines __do_sys_x, as in the AST.
+std::vector<LexicalDefinition> findDefinitions(std::string_view Text,
+                                               std::string_view File);
+
+/// Texts that stand in for files of the tree, by relative path.
+using TreeOverlay = std::map<std::string, std::string, std::less<>>;
+
 /// Quick to construct: it reads what a question needs, and keeps what is slow
 /// to work out in \p CacheDirectory if it can write there.
 class SourceConditions {
 public:
   /// The Commands of \p Build are not used.
-  SourceConditions(const KernelBuild &Build, const fs::path &CacheDirectory);
+  SourceConditions(const KernelBuild &Build, const fs::path &CacheDirectory,
+                   TreeOverlay Overlay = {});
   ~SourceConditions();
 
   /// Line 0 asks about the file as a whole.
   ConfigCondition at(std::string_view File, unsigned Line);
 
   std::vector<LexicalDefinition> definitionsIn(std::string_view File);
-  /// Over the whole tree's kernel code, built or not.
+  /// Over the whole tree's kernel code, built or not. Other architectures count
+  /// only if nothing else defines the name. The first call reads the whole
+  /// tree.
   std::vector<LexicalDefinition> definitionsNamed(std::string_view Name);
 
 private:

@@ -1,0 +1,36 @@
+// What Kconfig says about each option of one architecture.
+#pragma once
+
+#include "Condition.h"
+#include "SourceTree.h"
+#include "kreach/Support/TableFile.h"
+
+namespace kreach {
+
+struct KconfigOption {
+  /// Its own `depends on`, and those of each enclosing if, menu and choice.
+  Condition DependsOn;
+  /// When a `select` or a default turns it on.
+  Condition TurnedOnBy;
+  /// The user can set it.
+  bool HasPrompt = false;
+};
+
+/// Parsing takes a tenth of a second, so the outcome is kept in \p CacheFile.
+class Kconfig {
+public:
+  Kconfig(const SourceTree &Tree, const fs::path &CacheFile);
+  Kconfig(const Kconfig &) = delete;
+  Kconfig &operator=(const Kconfig &) = delete;
+
+  std::optional<KconfigOption> find(std::string_view Name) const;
+
+private:
+  bool load(const SourceTree &Tree, const fs::path &CacheFile);
+
+  /// One line an option, sorted: "NAME\tPROMPT\tDEPENDS\tTURNED_ON_BY".
+  std::string Records;
+  std::vector<std::string_view> Lines;
+};
+
+} // namespace kreach

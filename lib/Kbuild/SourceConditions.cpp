@@ -1,0 +1,120 @@
+#include "kreach/Kbuild/SourceConditions.h"
+#include "Makefiles.h"
+#include "NameTable.h"
+#include "Requirements.h"
+#include <algorithm>
+#include <llvm/ADT/StringRef.h>
+
+namespace kreach {
+namespace {
+
+std::string optionOfArch(std::string_view Arch) {
+  constexpr std::pair<std::string_view, std::string_view> Irregular[] = {
+      {"powerpc", "PPC"}, {"sh", "SUPERH"}, {"um", "UML"}};
+  for (auto [Directory, Option] : Irregular)
+    if (Arch == Directory)
+      return std::string(Option);
+  return llvm::StringRef(Arch).upper();
+}
+
+} // namespace
+
+struct SourceConditions::State {
+  SourceTree Tree;
+  fs::path ConfigFile, Cache;
+  Makefiles Lists{Tree};
+  std::optional<Kconfig> Options;
+  DotConfig Config;
+  std::map<std::string, Condition> OfFile;
+
+  Condition ofFile(const fs::path &File);
+  std::optional<Condition> throughIncluder(const fs::path &File);
+};
+
+/// For a .c file that is built by being included in a neighbour.
+std::optional<Condition>
+SourceConditions::State::throughIncluder(const fs::path &File) {
+  std::string Wanted = "include \"" + File.filename().string() + '"';
+  std::vector<fs::path> Neighbours;
+  std::error_code Ignored;
+  for (const auto &Entry :
+       fs::directory_iterator(Tree.Root / File.parent_path(), Ignored))
+    if (Entry.path().extension() == ".c")
+      Neighbours.push_back(File.parent_path() / Entry.path().filename());
+  std::ranges::sort(Neighbours);
+
+  std::optional<Condition> Any;
+  for (const fs::path &Neighbour : Neighbours) {
+    std::string Text = Tree.read(Neighbour.native()).value_or("");
+    size_t At = llvm::StringRef(Text).find(Wanted);
+    if (At == Text.npos)
+      continue;
+    unsigned Line = 1 + std::count(Text.begin(), Text.begin() + At, '\n');
+    if (std::optional<Condition> Built = Lists.ofSource(Neighbour))
+      Any = Any.value_or(Condition::never()) ||
+            (preprocessorCondition(Text, Line) && *Built);
+  }
+  return Any;
+}
+
+Condition SourceConditions::State::ofFile(const fs::path &File) {
+  if (File.is_absolute() || !isWithin(Tree.Root / File, Tree.Root))
+    return {};
+  if (std::string_view Arch = Tree.foreignArch(File.native()); !Arch.empty())
+    return Condition::option(optionOfArch(Arch));
+  std::optional<Condition> Found;
+  if (File.extension() != ".h")
+    Found = Lists.ofSource(File);
+  if (!Found && File.extension() == ".c")
+    Found = throughIncluder(File);
+  return Found ? *Found : Lists.ofDirectory(File.parent_path());
+}
+
+SourceConditions::SourceConditions(const KernelBuild &Build,
+                                   const fs::path &CacheDirectory,
+                                   TreeOverlay Overlay)
+    : Self(new State{{Build.SourceRoot, Build.Arch, std::move(Overlay)},
+                     Build.ConfigFile,
+                     CacheDirectory}) {}
+
+SourceConditions::~SourceConditions() = default;
+
+ConfigCondition SourceConditions::at(std::string_view File, unsigned Line) {
+  auto [Known, New] = Self->OfFile.try_emplace(std::string(File));
+  if (New)
+    Known->second = Self->ofFile(File);
+  Condition Direct = Known->second;
+  if (Line)
+    Direct = preprocessorCondition(Self->Tree.read(File).value_or(""), Line) &&
+             std::move(Direct);
+  if (Direct.isAlways())
+    return {};
+  if (!Self->Options) {
+    Self->Options.emplace(Self->Tree, Self->Cache / "kconfig.table");
+    Self->Config = DotConfig::read(Self->ConfigFile);
+  }
+  ConfigCondition Result =
+      closeOverKconfig(Direct, *Self->Options, Self->Config);
+  if (!Self->Tree.foreignArch(File).empty())
+    Result.Holds = Result.Attainable = false;
+  return Result;
+}
+
+std::vector<LexicalDefinition>
+SourceConditions::definitionsIn(std::string_view File) {
+  return findDefinitions(Self->Tree.read(File).value_or(""), File);
+}
+
+std::vector<LexicalDefinition>
+SourceConditions::definitionsNamed(std::string_view Name) {
+  std::vector<LexicalDefinition> Found =
+      findInTree(Self->Tree, Name, Self->Cache / "names.table");
+  auto IsForeign = [&](const LexicalDefinition &Definition) {
+    return !Self->Tree.foreignArch(Definition.File).empty();
+  };
+  if (!std::ranges::all_of(Found, IsForeign))
+    std::erase_if(Found, IsForeign);
+  return Found;
+}
+
+} // namespace kreach
