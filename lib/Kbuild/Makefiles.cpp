@@ -253,12 +253,14 @@ std::optional<Condition> Makefiles::throughSiblings(const fs::path &Directory) {
     if (Entry.is_directory(Ignored))
       Siblings.insert(Parent / Entry.path().filename());
   std::optional<Condition> Any;
-  for (const fs::path &Sibling : Siblings)
-    if (Tree.read((Sibling / "Makefile").native())
-            .value_or("")
-            .find("../" + Directory.filename().string()) != std::string::npos)
-      if (auto Listed = ofWord(Parent, Sibling.native() + '/'))
-        Any = Any.value_or(Condition::never()) || *Listed;
+  for (const fs::path &Sibling : Siblings) {
+    std::string Text = Tree.read((Sibling / "Makefile").native()).value_or("");
+    if (Text.find("../") == Text.npos ||
+        Text.find('/' + Directory.filename().string()) == Text.npos)
+      continue;
+    if (auto Listed = ofWord(Parent, Sibling.native() + '/'))
+      Any = Any.value_or(Condition::never()) || *Listed;
+  }
   return Any;
 }
 

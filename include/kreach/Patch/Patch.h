@@ -1,0 +1,56 @@
+// Unified diffs, alone, in a format-patch file or as a series in an mbox.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include <vector>
+
+namespace kreach {
+
+constexpr size_t MaxPatchSize = 64 * MiB;
+
+struct Hunk {
+  /// For a side with no lines, the line before.
+  unsigned OldStart = 0, NewStart = 0;
+  /// The whole "@@" line. The name in it is often that of the function before
+  /// the changed one.
+  std::string Header;
+  /// Each starts with ' ', '-' or '+'.
+  std::vector<std::string> Lines;
+};
+
+struct FileDiff {
+  /// Relative to the source root. OldPath is empty for a new file or a copy's
+  /// target, NewPath for a deleted file.
+  std::string OldPath, NewPath;
+  /// The file that a copy starts from.
+  std::string CopiedFrom;
+  bool Binary = false;
+  std::vector<Hunk> Hunks;
+
+  const std::string &path() const {
+    return NewPath.empty() ? OldPath : NewPath;
+  }
+};
+
+struct Patch {
+  /// With its "[PATCH v2 1/3]"; empty for a bare diff.
+  std::string Subject;
+  std::vector<FileDiff> Files;
+};
+
+enum class Damage : uint8_t {
+  Refuse, ///< Throw InputError, naming the line.
+  Skip,   ///< Keep what can be read: for mail archives.
+};
+
+/// Every diff in \p Text, which is clean (see cleanText) and not MIME-encoded.
+/// Other text is skipped. Damage is a hunk that is cut short, or a path that
+/// leaves the tree.
+std::vector<FileDiff> parseDiff(std::string_view Text, std::string_view Origin,
+                                Damage OnDamage = Damage::Refuse);
+
+/// The patches in the order to apply them. Of a thread, it takes the highest
+/// version and leaves out replies. Throws InputError if there is no diff.
+std::vector<Patch> readPatches(std::string_view Bytes, std::string_view Origin);
+
+} // namespace kreach
