@@ -72,6 +72,29 @@ struct Facts {
   std::string Errors;
 };
 
+/// Replaces each Symbol in the item by what \p Map makes of it.
+template <typename Change> void mapSymbols(Body &Item, Change &&Map) {
+  auto Apply = [&](auto &...Ids) { ((Ids = Map(Ids)), ...); };
+  Apply(Item.Name, Item.File, Item.Section, Item.Type);
+  for (Local &Variable : Item.Locals)
+    Apply(Variable.Name, Variable.Type);
+  for (Node &N : Item.Nodes)
+    Apply(N.Name, N.Type, N.Macro);
+  for (MacroUse &Use : Item.Macros)
+    Apply(Use.Name, Use.File);
+  for (OptionRange &Lines : Item.Options)
+    Apply(Lines.Option);
+}
+
+template <typename Change> void mapSymbols(Record &Item, Change &&Map) {
+  Item.Name = Map(Item.Name);
+  Item.File = Map(Item.File);
+  for (Field &Member : Item.Fields) {
+    Member.Name = Map(Member.Name);
+    Member.Type = Map(Member.Type);
+  }
+}
+
 uint64_t keyOf(const Body &Item, const SymbolPool &Symbols);
 uint64_t keyOf(const Record &Item, const SymbolPool &Symbols);
 uint64_t keyOf(const SourceFile &Item);

@@ -8,6 +8,9 @@ namespace kreach {
 
 class SourceConditions;
 
+/// Raise it when the layout of any table changes.
+constexpr std::string_view IndexFormat = "index/1";
+
 /// A file that Clang could not parse cleanly.
 struct ParseProblem {
   Symbol File = 0, Message = 0;

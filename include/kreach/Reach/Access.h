@@ -18,6 +18,10 @@ enum class Actor : uint8_t {
   Boot,
 };
 
+/// Those who supply input.
+constexpr Actor InputActors[] = {Actor::Local, Actor::Network,
+                                 Actor::Peripheral, Actor::Image, Actor::Guest};
+
 enum class Status : uint8_t { NoPathFound, Reachable, BootOnly, NotBuilt };
 
 std::string_view nameOf(Level Value);

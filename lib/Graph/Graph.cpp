@@ -1,0 +1,101 @@
+#include "kreach/Graph/Graph.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+/// Calls \p Visit with each table's name and that table of each argument.
+template <typename Visitor, typename... Sets>
+void forEachTable(Visitor Visit, Sets &...Set) {
+  Visit("functions", Set.Functions...);
+  Visit("functions.by_name", Set.FunctionsByName...);
+  Visit("sites", Set.Sites...);
+  Visit("targets", Set.Targets...);
+  Visit("callers", Set.CallerSites...);
+  Visit("installs", Set.Installs...);
+  Visit("globals", Set.Globals...);
+  Visit("records", Set.Records...);
+  Visit("fields", Set.Fields...);
+  Visit("macros", Set.Macros...);
+  Visit("types", Set.TypesUsed...);
+  Visit("options", Set.Options...);
+}
+
+template <typename T, typename Key>
+Range rowsWith(Table<T> Rows, std::string_view Wanted, Key KeyOf) {
+  auto Found = std::ranges::equal_range(Rows, Wanted, {}, KeyOf);
+  return {uint32_t(Found.begin() - Rows.begin()), uint32_t(Found.size())};
+}
+
+} // namespace
+
+std::string_view nameOf(CallKind Kind) {
+  return Kind == CallKind::Direct     ? "direct"
+         : Kind == CallKind::Indirect ? "indirect"
+                                      : "deferred";
+}
+
+Graph::Graph(const GraphTables<Vector> &Tables, const SymbolPool &Symbols)
+    : Pool(&Symbols) {
+  forEachTable([](const char *, auto &View, const auto &Rows) { View = Rows; },
+               *this, Tables);
+}
+
+Graph::Graph(const TableFile &File) : Stored(File) {
+  forEachTable([&]<typename T>(const char *Name,
+                               Table<T> &View) { View = File.get<T>(Name); },
+               *this);
+}
+
+void Graph::save(const GraphTables<Vector> &Tables, TableWriter &Out) {
+  forEachTable([&](const char *Name, const auto &Rows) { Out.add(Name, Rows); },
+               Tables);
+}
+
+std::vector<FunctionId> Graph::calleesOf(const CallSite &Site) const {
+  std::vector<FunctionId> Callees;
+  for (const CallTarget &Target : targetsOf(Site))
+    if (Callees.empty() || Callees.back() != Target.Callee)
+      Callees.push_back(Target.Callee);
+  return Callees;
+}
+
+const CallSite *Graph::siteAt(FunctionId Caller, NodeId Call) const {
+  Table<CallSite> Own = sitesIn(Caller);
+  const CallSite *Found =
+      std::ranges::lower_bound(Own, Call, {}, &CallSite::At);
+  return Found != Own.end() && Found->At == Call &&
+                 Found->Kind != CallKind::Deferred
+             ? Found
+             : nullptr;
+}
+
+Table<FunctionId> Graph::functionsNamed(std::string_view Name) const {
+  return FunctionsByName[rowsWith(FunctionsByName, Name,
+                                  [&](FunctionId Id) { return name(Id); })];
+}
+
+Range Graph::functionsIn(std::string_view File) const {
+  return rowsWith(Functions, File,
+                  [&](const Function &Row) { return text(Row.File); });
+}
+
+Range Graph::variantsOf(FunctionId Id) const {
+  auto IsVariant = [&](FunctionId Other) {
+    return Functions[Other].Name == Functions[Id].Name &&
+           Functions[Other].File == Functions[Id].File;
+  };
+  FunctionId First = Id, End = Id + 1;
+  while (First > 0 && IsVariant(First - 1))
+    --First;
+  while (End < Functions.size() && IsVariant(End))
+    ++End;
+  return {First, End - First};
+}
+
+Table<RecordLayout> Graph::recordsNamed(std::string_view Name) const {
+  return Records[rowsWith(
+      Records, Name, [&](const RecordLayout &Row) { return text(Row.Name); })];
+}
+
+} // namespace kreach

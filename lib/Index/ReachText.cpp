@@ -1,0 +1,136 @@
+// A reach answer for people: as text, and as a Graphviz drawing.
+#include "Wording.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <set>
+
+namespace kreach {
+namespace {
+
+std::string_view whoHas(Level Needed) {
+  return Needed == Level::User            ? "any user"
+         : Needed == Level::UserNamespace ? "a capability in a user namespace"
+                                          : "root";
+}
+
+std::string needsText(Actor Who, Level Privilege, Level Setup) {
+  std::string Text(Who == Actor::Local ? whoHas(Privilege) : "");
+  if (Setup > (Who == Actor::Local ? Privilege : Level::User))
+    Text += fmt::format("{}after setup by {}", Text.empty() ? "" : ", ",
+                        Setup == Level::Root ? "root"
+                                             : "someone with a user namespace");
+  return Text;
+}
+
+std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
+  std::string Text;
+  auto Row = [&](std::string_view Label, std::string_view Value) {
+    if (!Value.empty())
+      Text += fmt::format("  {:9} {}\n", Label, Value);
+  };
+  const Access &Summary = Answer.Summary;
+  if (Summary.has(Actor::Local))
+    Row("local", needsText(Actor::Local, Summary.Privilege, Summary.Setup));
+  std::vector<std::string> Others;
+  for (Actor Who : InputActors)
+    if (Who != Actor::Local && Summary.has(Who))
+      Others.emplace_back(nameOf(Who));
+  Row(Summary.has(Actor::Local) ? "also from" : "from", join(Others, ", "));
+  Symbol Module =
+      Answer.Subject.Id == None ? 0 : Kernel.graph()[Answer.Subject.Id].Module;
+  if (!Answer.Config.Expression.empty())
+    Row("config",
+        Answer.Config.Expression +
+            (Summary.State == Status::NotBuilt ? ""
+             : Module ? fmt::format(" (module {})", Kernel.graph().text(Module))
+                      : " (built in)"));
+  if (Summary.State == Status::NotBuilt && !Answer.Config.Missing.empty())
+    Row("turn on", "CONFIG_" + join(Answer.Config.Missing, ", CONFIG_"));
+  Row("note", Answer.Remark);
+  return Text;
+}
+
+} // namespace
+
+std::string pathText(const Index &Kernel, const Path &Route) {
+  const Graph &Calls = Kernel.graph();
+  std::string Text = "  " + entryText(Kernel, Route.Through);
+  if (Route.Syscall &&
+      Route.Syscall != Kernel.reach().entries()[Route.Through].Name)
+    Text += fmt::format(", through {}", Calls.text(Route.Syscall));
+  if (std::string Needs = needsText(Route.Who, Route.Privilege, Route.Setup);
+      !Needs.empty())
+    Text += ": " + Needs;
+  Text += Route.Detours
+              ? fmt::format(" ({})\n", counted(Route.Detours, "detour"))
+              : "\n";
+
+  size_t NameWidth = 0, PlaceWidth = 0;
+  for (const PathStep &Step : Route.Steps) {
+    NameWidth = std::max(NameWidth, Calls.name(Step.In).size());
+    PlaceWidth = std::max(
+        PlaceWidth, placeText(Calls, Calls[Step.In].File, Step.Line).size());
+  }
+  for (const PathStep &Step : Route.Steps) {
+    std::string Place = placeText(Calls, Calls[Step.In].File, Step.Line);
+    if (Step.Installed != None)
+      Place = fmt::format("{:{}}  {}: {}", Place, PlaceWidth, Step.Edge,
+                          installText(Calls, Step.Installed));
+    Text +=
+        fmt::format("    {:{}}  {}\n", Calls.name(Step.In), NameWidth, Place);
+  }
+  for (const Gate &Check : Route.Gates)
+    Text += fmt::format("  {:12} {}  {}\n", Calls.text(Check.Kind),
+                        Calls.text(Check.Detail),
+                        placeText(Calls, Check.File, Check.Line));
+  return Text;
+}
+
+std::string reachText(const Index &Kernel, const ReachAnswer &Answer) {
+  const FunctionRef &Subject = Answer.Subject;
+  std::string Status(nameOf(Answer.Summary.State));
+  std::ranges::replace(Status, '_', ' ');
+  std::string Text =
+      fmt::format("{}  {}:{}  {}\n{}", Subject.Name, Subject.File,
+                  Subject.AskedLine ? Subject.AskedLine : Subject.Line, Status,
+                  summaryText(Kernel, Answer));
+  for (const Path &Route : Answer.Paths)
+    Text += "\n" + pathText(Kernel, Route);
+  if (Answer.MoreEntries)
+    Text += fmt::format("\n  at least {} (--paths {})\n",
+                        counted(Answer.MoreEntries, "more entry point"),
+                        Answer.Paths.size() + std::min(Answer.MoreEntries, 5U));
+  return Text;
+}
+
+std::string reachDot(const Index &Kernel, const ReachAnswer &Answer) {
+  const Graph &Calls = Kernel.graph();
+  std::string Text =
+      fmt::format("digraph reach {{\n  node [shape=box];\n  {} [style=bold];\n",
+                  dotString(Answer.Subject.Name + "\n" + Answer.Subject.File));
+  std::set<std::string> Seen;
+  auto Add = [&](const std::string &Line) {
+    Text += Seen.insert(Line).second ? "  " + Line + ";\n" : "";
+  };
+  for (const Path &Route : Answer.Paths) {
+    std::string Label = entryText(Kernel, Route.Through);
+    for (const Gate &Check : Route.Gates)
+      if (std::max(Check.Privilege, Check.Setup) > Level::User)
+        Label += fmt::format("\n{}", Calls.text(Check.Detail));
+    std::string From = dotString(Label);
+    Add(From + " [shape=ellipse]");
+    for (const PathStep &Step : Route.Steps) {
+      std::string To = dotString(
+          fmt::format("{}\n{}", Calls.name(Step.In), Calls.file(Step.In)));
+      Add(fmt::format("{} -> {}{}", From, To,
+                      Step.Installed == None
+                          ? ""
+                          : fmt::format(" [style=dashed, label={}]",
+                                        dotString(Step.Edge))));
+      From = To;
+    }
+  }
+  return Text + "}\n";
+}
+
+} // namespace kreach

@@ -1,0 +1,158 @@
+#include "FactsCache.h"
+#include <algorithm>
+#include <set>
+
+namespace kreach {
+namespace {
+
+constexpr size_t LargestSource = 256 * MiB;
+
+std::vector<fs::path> filesIn(const fs::path &Directory) {
+  std::error_code Missing;
+  return {fs::directory_iterator(Directory, Missing), fs::directory_iterator()};
+}
+
+Facts readOrRemove(const fs::path &Path, SymbolPool &Symbols) {
+  try {
+    return readFacts(Path, Symbols);
+  } catch (const DamagedFile &) {
+    fs::remove(Path);
+    throw;
+  }
+}
+
+std::optional<Facts> tryReadOutline(const fs::path &Path) {
+  try {
+    return fs::exists(Path) ? std::optional(readFactsOutline(Path))
+                            : std::nullopt;
+  } catch (const DamagedFile &) {
+    fs::remove(Path);
+    return std::nullopt;
+  }
+}
+
+} // namespace
+
+FactsCache::FactsCache(const IndexLayout &Layout, const KernelBuild &Build)
+    : Layout(Layout), Build(Build), Hasher(Build.ObjectRoot) {
+  rescan();
+}
+
+void FactsCache::rescan() {
+  for (const fs::path &Path : filesIn(Layout.packs())) {
+    if (Packs.contains(Path.filename()))
+      continue;
+    std::optional<Facts> Outline = tryReadOutline(Path);
+    if (!Outline)
+      continue;
+    Stored.insert(Outline->Keys.begin(), Outline->Keys.end());
+    for (SourceFile &Source : Outline->Sources)
+      Sources.try_emplace(keyOf(Source), std::move(Source));
+    Packs[Path.filename()] = {std::move(Outline->Keys),
+                              std::move(Outline->Inputs)};
+  }
+}
+
+std::vector<KnownPack> FactsCache::packs() {
+  std::vector<KnownPack> Known;
+  Known.reserve(Packs.size());
+  for (const auto &[Name, Contents] : Packs)
+    Known.push_back({Name, areCurrent(Contents.Inputs)});
+  return Known;
+}
+
+const FactsCache::CheckedFile &FactsCache::check(const std::string &Path) {
+  auto [Known, IsNew] = Checked.try_emplace(Path);
+  if (IsNew) {
+    // The stamp comes first, so that an edit in between shows as stale.
+    Known->second.Stamp = FileStamp::of(Path);
+    if (std::optional<std::string> Text = tryReadFile(Path, LargestSource))
+      Known->second.Fingerprint = Hasher.fingerprint(Path, *Text);
+  }
+  return Known->second;
+}
+
+bool FactsCache::areCurrent(const std::vector<uint64_t> &Inputs) {
+  return std::ranges::all_of(Inputs, [&](uint64_t Key) {
+    if (auto Known = IsCurrent.find(Key); Known != IsCurrent.end())
+      return Known->second;
+    auto Source = Sources.find(Key);
+    return Source != Sources.end() &&
+           (IsCurrent[Key] = check(Source->second.Path).Fingerprint ==
+                             Source->second.Fingerprint);
+  });
+}
+
+std::optional<Facts> FactsCache::findCurrent(const CompileCommand &Command) {
+  std::optional<Facts> Outline = tryReadOutline(Layout.factsOf(Command));
+  bool Holds = Outline && areCurrent(Outline->Inputs) &&
+               std::ranges::all_of(Outline->Needs, [&](uint64_t Key) {
+                 return Stored.contains(Key);
+               });
+  return Holds ? std::move(Outline) : std::nullopt;
+}
+
+std::vector<FileStamp>
+FactsCache::stampsOf(const std::unordered_set<uint64_t> &Inputs) {
+  std::vector<FileStamp> Stamps;
+  for (uint64_t Key : Inputs)
+    if (auto Source = Sources.find(Key); Source != Sources.end())
+      Stamps.push_back(check(Source->second.Path).Stamp);
+  std::ranges::sort(Stamps, {}, &FileStamp::Path);
+  return Stamps;
+}
+
+LinkInput
+FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
+  LinkInput Input;
+  std::unordered_set<uint64_t> Needed;
+  for (const CompileCommand *Command : Commands) {
+    Input.Units.push_back(
+        {Command->File, Command->Module,
+         readOrRemove(Layout.factsOf(*Command), Input.Symbols)});
+    Facts &Unit = Input.Units.back().Contents;
+    Needed.insert(Unit.Needs.begin(), Unit.Needs.end());
+    Unit.Inputs = {};
+  }
+  for (const auto &[Name, Contents] : Packs) {
+    if (std::ranges::none_of(
+            Contents.Keys, [&](uint64_t Key) { return Needed.contains(Key); }))
+      continue;
+    Facts Items = readOrRemove(Layout.packs() / Name, Input.Symbols);
+    Table<uint64_t> Keys = Items.Keys;
+    size_t Next = 0;
+    for (Body &Item : Items.Bodies)
+      if (uint64_t Key = Keys[Next++]; Needed.erase(Key))
+        Input.SharedBodies[Key] = std::move(Item);
+    for (Record &Item : Items.Records)
+      if (uint64_t Key = Keys[Next++]; Needed.erase(Key))
+        Input.SharedRecords[Key] = std::move(Item);
+  }
+  return Input;
+}
+
+void FactsCache::removeUnused() {
+  std::set<fs::path> Wanted;
+  for (const CompileCommand &Command : Build.Commands)
+    Wanted.insert(Layout.factsOf(Command));
+  std::unordered_set<uint64_t> Needed;
+  for (const fs::path &Path : filesIn(Layout.units())) {
+    if (std::optional<Facts> Unit =
+            Wanted.contains(Path) ? tryReadOutline(Path) : std::nullopt) {
+      Needed.insert(Unit->Needs.begin(), Unit->Needs.end());
+      Needed.insert(Unit->Inputs.begin(), Unit->Inputs.end());
+    } else {
+      fs::remove(Path);
+    }
+  }
+  std::erase_if(Packs, [&](const auto &Named) {
+    const auto &[Name, Contents] = Named;
+    bool Used = areCurrent(Contents.Inputs) ||
+                std::ranges::any_of(Contents.Keys, [&](uint64_t Key) {
+                  return Needed.contains(Key);
+                });
+    return !Used && fs::remove(Layout.packs() / Name);
+  });
+}
+
+} // namespace kreach

@@ -1,0 +1,240 @@
+#include "kreach/Indexer/Indexer.h"
+#include "FactsCache.h"
+#include "kreach/Index/Index.h"
+#include "kreach/Indexer/Workers.h"
+#include "kreach/Model/KernelModel.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/Support/Threading.h>
+
+namespace kreach {
+namespace {
+
+std::vector<const CompileCommand *>
+selectCommands(const KernelBuild &Build, const std::vector<std::string> &Only) {
+  std::vector<bool> Chosen(Build.Commands.size(), Only.empty());
+  for (fs::path Part : Only) {
+    if (Part.is_absolute())
+      Part = fs::weakly_canonical(Part).lexically_relative(Build.SourceRoot);
+    bool Matched = false;
+    for (size_t I = 0; I < Chosen.size(); ++I)
+      if (isWithin("/" / fs::path(Build.Commands[I].File), "/" / Part))
+        Chosen[I] = Matched = true;
+    if (!Matched)
+      throw InputError("--only {}: this config builds no C file there; give a "
+                       "directory or file "
+                       "relative to the source root, such as net/ipv4",
+                       Part.string());
+  }
+  std::vector<const CompileCommand *> Commands;
+  for (size_t I = 0; I < Chosen.size(); ++I)
+    if (Chosen[I])
+      Commands.push_back(&Build.Commands[I]);
+  return Commands;
+}
+
+class IndexRun {
+public:
+  IndexRun(const IndexLayout &Layout, const IndexOptions &Options)
+      : Layout(Layout), Options(Options),
+        Jobs(Options.Jobs
+                 ? Options.Jobs
+                 : llvm::hardware_concurrency().compute_thread_count()),
+        Model({Options.Scope.Models.begin(), Options.Scope.Models.end()}),
+        Build(loadKernelBuild({Options.Scope.Path, Layout.kbuild(),
+                               Options.Scope.Kconfig, Jobs})),
+        Commands(selectCommands(Build, Options.Scope.Only)),
+        Cache(Layout, Build) {}
+
+  IndexReport run() {
+    IndexReport Report{Commands.size(), parseMissing()};
+    Origin Made{Options.Scope, Build, Build.Commands.size(), surveyFacts()};
+    Report.Linked = !isAlreadyLinked(Made.Fingerprint);
+    if (Report.Linked)
+      linkAndWrite();
+    std::vector<FileStamp> Stamps = Cache.stampsOf(Inputs);
+    if (!Build.ConfigFile.empty())
+      Stamps.push_back(FileStamp::of(Build.ConfigFile));
+    Made.write(Layout, Stamps);
+    if (Report.Parsed)
+      Cache.removeUnused();
+    return Report;
+  }
+
+private:
+  size_t parseMissing() {
+    std::vector<const CompileCommand *> Missing;
+    std::vector<ParseRequest> Requests;
+    for (const CompileCommand *Command : Commands) {
+      // A file with errors is tried again: a header that was missing is no
+      // input.
+      if (std::optional<Facts> Unit = Cache.findCurrent(*Command);
+          Unit && Unit->Errors.empty()) {
+        Outlines[Command] = std::move(*Unit);
+        continue;
+      }
+      Missing.push_back(Command);
+      Requests.push_back({Command->Arguments, Command->Directory,
+                          Build.SourceRoot, Build.ObjectRoot,
+                          Layout.factsOf(*Command), Layout.packs()});
+    }
+    if (Missing.empty())
+      return 0;
+
+    note("parsing {} of {}", Missing.size(), counted(Commands.size(), "file"));
+    Progress Parsing("parsing", Missing.size());
+    runWorkers(
+        Requests,
+        {Jobs, std::chrono::seconds(Options.TimeoutSeconds), Cache.packs()},
+        [&](size_t Request, const std::string &Problem) {
+          if (Problem.empty())
+            Outlines[Missing[Request]] =
+                readFactsOutline(Requests[Request].Output);
+          else
+            Problems[Missing[Request]->File] = Problem;
+          Parsing.advance();
+        });
+    Cache.rescan();
+    return Missing.size();
+  }
+
+  /// Returns a hash of all that the index depends on.
+  uint64_t surveyFacts() {
+    FileStamp Program = FileStamp::of("/proc/self/exe");
+    uint64_t Hash =
+        mixHash(Model.fingerprint(), mixHash(Program.Modified, Program.Size));
+    for (const CompileCommand *Command : Commands) {
+      Hash =
+          mixHash(Hash, hashBytes(Layout.factsOf(*Command).filename().string() +
+                                  Command->Module));
+      auto Found = Outlines.find(Command);
+      if (Found == Outlines.end())
+        continue;
+      const Facts &Unit = Found->second;
+      Hash = mixHash(Hash, hashBytes(bytesOf(Unit.Inputs)));
+      Inputs.insert(Unit.Inputs.begin(), Unit.Inputs.end());
+      if (!Unit.Errors.empty())
+        Problems[Command->File] = splitLines(Unit.Errors)[0];
+      if (!Unit.Inputs.empty())
+        Parsed.push_back(Command);
+    }
+    Outlines.clear();
+    if (Parsed.empty())
+      throw Failure("no file could be parsed ({}); check that the build's "
+                    "files are in place",
+                    Problems.empty() ? "the build has none"
+                                     : Problems.begin()->second);
+    return Hash;
+  }
+
+  bool isAlreadyLinked(uint64_t Fingerprint) const {
+    try {
+      TableFile(Layout.index(), IndexFormat).verifyAll();
+      return Origin::read(Layout).Fingerprint == Fingerprint;
+    } catch (const DamagedFile &) {
+      return false;
+    }
+  }
+
+  void linkAndWrite() {
+    note("linking {}", counted(Parsed.size(), "file"));
+    std::unique_ptr<Program> Linked = link(Cache.load(Parsed), Model);
+    TableWriter Out;
+    Reachability Reach =
+        Reachability::analyse(*Linked, Model, Build.SourceRoot);
+    Reach.save(Out);
+
+    SymbolPool &Symbols = Linked->Symbols;
+    std::vector<Symbol> Units, Unmatched;
+    std::vector<ParseProblem> Failed;
+    Units.reserve(Commands.size());
+    for (const CompileCommand *Command : Commands)
+      Units.push_back(Symbols.intern(Command->File));
+    Failed.reserve(Problems.size());
+    for (const auto &[File, Message] : Problems)
+      Failed.push_back({Symbols.intern(File), Symbols.intern(Message)});
+    for (const std::string &Name : Model.unmatched())
+      Unmatched.push_back(Symbols.intern(Name));
+    Out.add("units", Units);
+    Out.add("problems", Failed);
+    Out.add("model.unmatched", Unmatched);
+    Graph::save(Linked->Tables, Out);
+    Symbols.save(Out);
+    Linked.reset();
+    Out.write(Layout.index(), IndexFormat);
+  }
+
+  const IndexLayout &Layout;
+  const IndexOptions &Options;
+  unsigned Jobs;
+  KernelModel Model;
+  KernelBuild Build;
+  std::vector<const CompileCommand *> Commands, Parsed;
+  FactsCache Cache;
+  std::unordered_map<const CompileCommand *, Facts> Outlines;
+  std::unordered_set<uint64_t> Inputs;
+  std::map<std::string, std::string> Problems;
+};
+
+/// What a killed run was writing. Only the lock's holder may remove it.
+void removePartialFiles(const IndexLayout &Layout) {
+  std::error_code Missing;
+  for (const fs::path &Directory :
+       {Layout.Directory, Layout.units(), Layout.packs()})
+    for (const fs::path &File : fs::directory_iterator(Directory, Missing))
+      if (File.extension() == ".partial")
+        fs::remove(File);
+}
+
+} // namespace
+
+IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
+  if (!fs::exists(Options.Scope.Path))
+    throw InputError(
+        "{} does not exist; give a kernel source tree or build directory",
+        Options.Scope.Path.string());
+  std::optional<FileLock> Lock;
+  try {
+    makeIgnoredDirectory(Layout.Directory);
+    Lock = FileLock::tryAcquire(Layout.lock());
+  } catch (const Failure &Error) {
+    throw Failure("{} (--index DIR)", Error.what());
+  }
+  if (!Lock)
+    throw Failure("another kreach is indexing into {}; wait for it to finish, "
+                  "or use another --index",
+                  Layout.Directory.string());
+  removePartialFiles(Layout);
+  if (Options.Rebuild) {
+    fs::remove_all(Layout.units());
+    fs::remove_all(Layout.packs());
+  }
+
+  // Each failure removes one damaged file from the cache.
+  for (int Attempts = 3;; --Attempts) {
+    try {
+      return IndexRun(Layout, Options).run();
+    } catch (const DamagedFile &Error) {
+      if (!Attempts)
+        throw Failure("{}; run `kreach index --rebuild`", Error.what());
+      warn("{}; parsing that part again", Error.what());
+    }
+  }
+}
+
+void ensureIndex(const IndexLayout &Layout, const fs::path &Build) {
+  IndexOptions Options{{fs::absolute(Build)}};
+  try {
+    Options.Scope = Origin::read(Layout).Scope;
+    TableFile(Layout.index(), IndexFormat).verifyAll();
+    if (Origin::changedInputs(Layout).empty())
+      return;
+    note("the index is stale; updating it");
+  } catch (const DamagedFile &) {
+    note("indexing {} first", Options.Scope.Path.string());
+  }
+  buildIndex(Layout, Options);
+}
+
+} // namespace kreach

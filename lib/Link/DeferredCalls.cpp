@@ -1,0 +1,126 @@
+// One field (work_struct.func) holds every callback of its kind, so callbacks
+// are told apart by the object that the work is embedded in: a line that queues
+// `&dev->reset_work` leads to what was installed in a `reset_work`. A callback
+// whose queuing is not found hangs from the line that installed it.
+#include "LinkSteps.h"
+#include "kreach/Model/KernelModel.h"
+#include <llvm/ADT/DenseSet.h>
+#include <map>
+
+namespace kreach {
+namespace {
+
+/// A field or a global by its name, or a local by its function and number.
+using ObjectKey = std::pair<uint32_t, uint32_t>;
+
+class DeferredKind {
+public:
+  DeferredKind(const Program &Linked, KernelModel &Model,
+               const ModelEntry &Entry)
+      : Linked(Linked) {
+    for (const std::string &Name : Entry.list("records"))
+      if (Symbol Known = Linked.Symbols.find(Name))
+        Records.insert(Known);
+    for (const std::string &Name : Entry.list("queued_by")) {
+      if (Symbol Known = Linked.Symbols.find(Name))
+        Queuers.insert(Known);
+      else
+        Model.noteUnmatched(Entry, Name);
+    }
+  }
+
+  void addSites(Symbol Slot, const std::vector<InstallId> &Callbacks,
+                PointerFacts &Found) const {
+    std::map<ObjectKey, std::vector<InstallId>> ByObject;
+    for (InstallId Id : Callbacks)
+      if (std::optional<ObjectKey> Key = objectOf(Found.Installs[Id]))
+        ByObject[*Key].push_back(Id);
+
+    std::vector<DraftSite> Added;
+    llvm::DenseSet<InstallId> Queued;
+    for (const DraftSite &Draft : Found.Sites) {
+      const CallSite &Site = Draft.Site;
+      if (Site.Kind != CallKind::Direct || !Queuers.contains(Site.Through))
+        continue;
+      std::optional<ObjectKey> Key = objectPassed(Site.Caller, Site.At);
+      if (!Key || !ByObject.contains(*Key))
+        continue;
+      Added.push_back(
+          {{Site.Caller, Site.Line, Site.At, CallKind::Deferred, Slot}});
+      for (InstallId Id : ByObject[*Key]) {
+        Added.back().Targets.push_back({Found.Installs[Id].Target, Id});
+        Queued.insert(Id);
+      }
+      std::ranges::sort(Added.back().Targets, {}, &CallTarget::Installed);
+    }
+    for (InstallId Id : Callbacks)
+      if (const Install &Where = Found.Installs[Id];
+          !Queued.contains(Id) && Where.Installer != None)
+        Added.push_back(
+            {{Where.Installer, Where.Line, Where.At, CallKind::Deferred, Slot},
+             {{Where.Target, Id}}});
+    appendRows(Found.Sites, Added);
+  }
+
+private:
+  /// Climbs out of the kind's own records, to whatever embeds them.
+  std::optional<ObjectKey> keyOf(const Body &Code, FunctionId In,
+                                 NodeId Id) const {
+    const Node &N = Code[Code.origin(Id)];
+    if (N.is(NodeKind::Local))
+      return ObjectKey(In, N.A);
+    if (N.is(NodeKind::Global) ||
+        (N.is(NodeKind::Member) && !isOwnField(N.Name)))
+      return ObjectKey(None, N.Name);
+    if (N.isPlace() || N.is(NodeKind::AddressOf))
+      return keyOf(Code, In, N.A);
+    return std::nullopt;
+  }
+
+  bool isOwnField(Symbol Field) const {
+    std::string_view Name = Linked.Symbols[Field];
+    return Records.contains(
+        Linked.Symbols.find(Name.substr(0, Name.find('.'))));
+  }
+
+  std::optional<ObjectKey> objectPassed(FunctionId In, NodeId Call) const {
+    const Body &Code = Linked.Bodies[In];
+    for (NodeId Argument : Code.arguments(Code[Call]))
+      if (Records.contains(Code[Argument].Type))
+        return keyOf(Code, In, Argument);
+    return std::nullopt;
+  }
+
+  std::optional<ObjectKey> objectOf(const Install &Where) const {
+    const Body &Code = Where.Installer != None
+                           ? Linked.Bodies[Where.Installer]
+                           : Linked.Initialisers[Where.Holder];
+    if (Code[Where.At].is(NodeKind::Assign))
+      return keyOf(Code, Where.Installer, Code[Where.At].A);
+    if (Code[Where.At].is(NodeKind::Call))
+      return objectPassed(Where.Installer, Where.At);
+    return std::nullopt;
+  }
+
+  const Program &Linked;
+  llvm::DenseSet<Symbol> Records, Queuers;
+};
+
+} // namespace
+
+void addDeferredCalls(const Program &Linked, KernelModel &Model,
+                      PointerFacts &Found) {
+  for (const ModelEntry &Entry :
+       Model.section("deferred", {"slots!", "records", "queued_by"})) {
+    DeferredKind Kind(Linked, Model, Entry);
+    for (const std::string &Name : Entry.list("slots")) {
+      auto Callbacks = Found.InstallsByField.find(Linked.Symbols.find(Name));
+      if (Callbacks == Found.InstallsByField.end())
+        Model.noteUnmatched(Entry, Name);
+      else
+        Kind.addSites(Callbacks->first, Callbacks->second, Found);
+    }
+  }
+}
+
+} // namespace kreach

@@ -1,0 +1,71 @@
+// Sets of installs that flow along edges between slots, to a fixed point.
+#pragma once
+
+#include "kreach/Graph/Graph.h"
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SparseBitVector.h>
+
+namespace kreach {
+
+class FlowGraph {
+public:
+  using Slot = uint32_t;
+  using Contents = llvm::SparseBitVector<>;
+  /// All objects share a Field. A Temporary is (function, node).
+  enum class Kind : uint8_t { Field, Global, Local, Result, Temporary };
+
+  Slot slot(Kind What, uint32_t Owner, uint32_t Part = 0) {
+    auto [Known, IsNew] = Ids.try_emplace(
+        uint64_t(What) << 60 | uint64_t(Owner) << 28 | Part, Slots.size());
+    if (IsNew)
+      Slots.emplace_back();
+    return Known->second;
+  }
+
+  const Contents &contents(Slot Of) const { return Slots[Of].Held; }
+
+  void insert(Slot Into, InstallId Value) {
+    Slots[Into].Held.set(Value);
+    enqueue(Into);
+  }
+
+  /// False if the edge was there.
+  bool connect(Slot From, Slot To) {
+    if (From == To || !Edges.insert({From, To}).second)
+      return false;
+    Slots[From].Successors.push_back(To);
+    if (!Slots[From].Held.empty())
+      enqueue(From);
+    return true;
+  }
+
+  void propagate() {
+    for (; !Queue.empty(); Queue.pop_front()) {
+      State &From = Slots[Queue.front()];
+      From.Queued = false;
+      for (Slot To : From.Successors)
+        if ((Slots[To].Held |= From.Held))
+          enqueue(To);
+    }
+  }
+
+private:
+  struct State {
+    Contents Held;
+    std::vector<Slot> Successors;
+    bool Queued = false;
+  };
+
+  void enqueue(Slot Changed) {
+    if (!std::exchange(Slots[Changed].Queued, true))
+      Queue.push_back(Changed);
+  }
+
+  llvm::DenseMap<uint64_t, Slot> Ids;
+  std::deque<State> Slots;
+  llvm::DenseSet<std::pair<Slot, Slot>> Edges;
+  std::deque<Slot> Queue;
+};
+
+} // namespace kreach

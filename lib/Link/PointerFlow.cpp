@@ -1,0 +1,409 @@
+// Follows function addresses through fields, arrays, globals, locals,
+// parameters and results. It is insensitive to order and to objects: all
+// structs of a type share each field, and an array or a pointer to pointers
+// stands for what it holds. A call takes what arrives with its own signature,
+// as CFI would.
+#include "FlowGraph.h"
+#include "LinkSteps.h"
+#include "kreach/Model/KernelModel.h"
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+#include <numeric>
+
+namespace kreach {
+namespace {
+
+using Slot = FlowGraph::Slot;
+using SlotKind = FlowGraph::Kind;
+
+bool isFunctional(const Node &N) {
+  return N.Form == Shape::FunctionPointer || N.Form == Shape::FunctionTable;
+}
+
+/// Function pointers, and the `void *` that they hide in.
+bool mayHoldFunction(const Node &N) {
+  return isFunctional(N) ||
+         ((N.Form == Shape::Pointer || N.Form == Shape::Array) && !N.Type);
+}
+
+struct StaticCallRule {
+  std::string Trampoline, Key, Field;
+};
+
+class PointerFlow {
+public:
+  PointerFlow(Program &Linked, KernelModel &Model)
+      : Linked(Linked), Symbols(Linked.Symbols) {
+    for (const ModelEntry &Entry : Model.section(
+             "static_calls", {"trampoline!", "key", "update", "field"})) {
+      StaticCalls.push_back(
+          {Entry.text("trampoline"), Entry.text("key"), Entry.text("field")});
+      if (Entry.has("update"))
+        Updates.insert(Symbols.intern(Entry.text("update")));
+    }
+    for (const ModelEntry &Entry :
+         Model.section("pointer_flows", {"from!", "to!"}))
+      for (const std::string &From : Entry.list("from")) {
+        if (!Symbols.find(From))
+          Model.noteUnmatched(Entry, From);
+        Flows.connect(fieldSlot(Symbols.intern(From)),
+                      fieldSlot(Symbols.intern(Entry.text("to"))));
+      }
+  }
+
+  PointerFacts run() {
+    for (FunctionId Id = 0; Id < Linked.Bodies.size(); ++Id)
+      scan({Linked.Bodies[Id], Id, Id});
+    for (GlobalId Id = 0; Id < Linked.Initialisers.size(); ++Id)
+      if (!Symbols[Linked.Initialisers[Id].Section].starts_with(".discard"))
+        scan({Linked.Initialisers[Id], uint32_t(Linked.Bodies.size()) + Id,
+              None, Id});
+    do
+      Flows.propagate();
+    while (bindIndirectCalls());
+    return finish();
+  }
+
+private:
+  /// The body being read.
+  struct Owner {
+    const Body &Code;
+    /// Unique over functions and initialisers.
+    uint32_t Number;
+    FunctionId Function = None;
+    GlobalId Initialised = None;
+  };
+
+  /// Where a value may come from.
+  struct Sources {
+    llvm::SmallVector<Slot, 2> Slots;
+    llvm::SmallVector<NodeId, 1> Functions;
+  };
+
+  struct IndirectCall {
+    uint32_t Site;
+    Slot Pointer;
+    Symbol Signature;
+    /// The pointer was computed, so nothing flows to it.
+    bool Lost;
+    /// The arguments that are function pointers, by position.
+    llvm::SmallVector<std::pair<uint32_t, Slot>, 0> Arguments;
+    Slot Result = None;
+  };
+
+  Slot fieldSlot(Symbol Name) { return Flows.slot(SlotKind::Field, Name); }
+
+  /// A static call's key is a slot of its own, whatever names it.
+  Slot staticCallKey(const Body &Code, NodeId Id) {
+    const Node &N = Code[Id];
+    if (N.is(NodeKind::AddressOf))
+      return staticCallKey(Code, N.A);
+    for (const StaticCallRule &Rule : StaticCalls)
+      if (N.is(NodeKind::Global) && !Rule.Key.empty() &&
+          Symbols[N.Name].starts_with(Rule.Key))
+        return staticCallSlot(
+                   Rule.Trampoline +
+                   std::string(Symbols[N.Name].substr(Rule.Key.size())))
+            .first;
+    return None;
+  }
+
+  /// The slot that a trampoline jumps through, and its name.
+  std::pair<Slot, Symbol> staticCallSlot(std::string_view Trampoline) {
+    for (const StaticCallRule &Rule : StaticCalls) {
+      if (!Trampoline.starts_with(Rule.Trampoline))
+        continue;
+      std::string_view Rest = Trampoline.substr(Rule.Trampoline.size());
+      Symbol Name = Symbols.intern(
+          Rule.Field.empty()
+              ? fmt::format("static_call({})", Rest)
+              : Rule.Field + std::string(Rest.substr(0, Rest.rfind('_'))));
+      return {fieldSlot(Name), Name};
+    }
+    return {None, 0};
+  }
+
+  void findSources(const Owner &In, NodeId Id, Sources &Found) {
+    const Node &N = In.Code[Id];
+    switch (N.Kind) {
+    case NodeKind::Function:
+      if (N.A != None)
+        Found.Functions.push_back(Id);
+      return;
+    case NodeKind::Local:
+      // Looking through a macro's temporary keeps the install where it is
+      // stored.
+      if (NodeId Origin = In.Code.origin(Id);
+          In.Code[Origin].is(NodeKind::Function))
+        return findSources(In, Origin, Found);
+      if (mayHoldFunction(N))
+        Found.Slots.push_back(Flows.slot(SlotKind::Local, In.Number, N.A));
+      return;
+    case NodeKind::Global:
+      if (mayHoldFunction(N))
+        Found.Slots.push_back(Flows.slot(SlotKind::Global, N.A));
+      return;
+    case NodeKind::Member:
+      if (mayHoldFunction(N)) {
+        Slot Key = staticCallKey(In.Code, N.A);
+        Found.Slots.push_back(Key != None ? Key : fieldSlot(N.Name));
+      }
+      return;
+    case NodeKind::Index:
+    case NodeKind::Deref:
+      if (isFunctional(N) ||
+          (mayHoldFunction(N) && In.Code[N.A].Form == Shape::Array))
+        findSources(In, N.A, Found);
+      return;
+    case NodeKind::AddressOf:
+    case NodeKind::Add:
+      if (N.Form == Shape::FunctionTable)
+        findSources(In, N.A, Found);
+      return;
+    case NodeKind::Cast:
+      return findSources(In, N.A, Found);
+    case NodeKind::Assign:
+      return findSources(In, N.B, Found);
+    case NodeKind::Asm:
+      for (NodeId Input : In.Code.arguments(N))
+        if (isFunctional(In.Code[Input]))
+          findSources(In, Input, Found);
+      return;
+    case NodeKind::Call:
+      if (const Node &Callee = In.Code[N.A]; mayHoldFunction(N))
+        Found.Slots.push_back(
+            Callee.is(NodeKind::Function) && Callee.A != None
+                ? Flows.slot(SlotKind::Result, Callee.A)
+                : Flows.slot(SlotKind::Temporary, In.Number, Id));
+      return;
+    default:
+      return;
+    }
+  }
+
+  Sources sourcesOf(const Owner &In, NodeId Id) {
+    Sources Found;
+    findSources(In, Id, Found);
+    return Found;
+  }
+
+  /// The name of the field or variable that holds a value.
+  Symbol holderName(const Body &Code, NodeId Id) const {
+    const Node &N = Code[Id];
+    if (N.is(NodeKind::Local))
+      return Code.origin(Id) != Id ? holderName(Code, Code.origin(Id))
+                                   : Code.Locals[N.A].Name;
+    if (N.is(NodeKind::Member) || N.is(NodeKind::Global))
+      return N.Name;
+    bool Through = N.is(NodeKind::Index) || N.is(NodeKind::Deref) ||
+                   N.is(NodeKind::Cast) || N.is(NodeKind::Assign) ||
+                   N.is(NodeKind::Call);
+    return Through                    ? holderName(Code, N.A)
+           : N.is(NodeKind::Function) ? N.Name
+                                      : 0;
+  }
+
+  static GlobalId enclosingGlobal(const Owner &In, NodeId Place) {
+    while (In.Code[Place].isPlace() && !In.Code[Place].has(Node::Read)) {
+      const Node &N = In.Code[Place];
+      if (N.is(NodeKind::Global))
+        return N.A;
+      if (N.is(NodeKind::Local))
+        break;
+      Place = N.A;
+    }
+    return In.Initialised;
+  }
+
+  Install describeInstall(const Owner &In, NodeId Function, NodeId At) {
+    const Node &User = In.Code[At];
+    Install Made{In.Code[Function].A,
+                 0,
+                 In.Code.File,
+                 In.Code[Function].Line,
+                 In.Initialised,
+                 In.Function,
+                 At};
+    if (User.is(NodeKind::Assign)) {
+      Made.Slot = holderName(In.Code, User.A);
+      Made.Holder = enclosingGlobal(In, User.A);
+    } else if (User.is(NodeKind::Call)) {
+      Made.Slot = Symbols.intern(
+          fmt::format("{}()", Symbols[holderName(In.Code, User.A)]));
+    }
+    return Made;
+  }
+
+  /// \p At is the node that moves the value.
+  void flow(const Owner &In, NodeId Value, NodeId At,
+            llvm::function_ref<Slot()> Destination) {
+    Sources From = sourcesOf(In, Value);
+    Slot To =
+        From.Slots.empty() && From.Functions.empty() ? None : Destination();
+    for (NodeId Function : From.Functions) {
+      if (To != None)
+        Flows.insert(To, Found.Installs.size());
+      Found.Installs.push_back(describeInstall(In, Function, At));
+    }
+    if (To == None)
+      return;
+    for (Slot Source : From.Slots) {
+      Flows.connect(Source, To);
+      // What is stored through a pointer to pointers is seen at its source.
+      if (In.Code[Value].Form == Shape::FunctionTable)
+        Flows.connect(To, Source);
+    }
+  }
+
+  Slot valueSlot(const Owner &In, NodeId Value, NodeId At) {
+    Slot Holder = Flows.slot(SlotKind::Temporary, In.Number, Value);
+    flow(In, Value, At, [&] { return Holder; });
+    return Holder;
+  }
+
+  void addIndirectCall(const Owner &In, NodeId At, Slot Pointer, Symbol Through,
+                       Symbol Signature, bool Lost) {
+    const Node &Call = In.Code[At];
+    IndirectCall Made{uint32_t(Found.Sites.size()), Pointer, Signature, Lost};
+    Found.Sites.push_back(
+        {{In.Function, Call.Line, At, CallKind::Indirect, Through}});
+    if (Call.is(NodeKind::Call)) {
+      for (auto [Position, Argument] : llvm::enumerate(In.Code.arguments(Call)))
+        if (isFunctional(In.Code[Argument]))
+          Made.Arguments.emplace_back(Position, valueSlot(In, Argument, At));
+      if (isFunctional(Call))
+        Made.Result = Flows.slot(SlotKind::Temporary, In.Number, At);
+    }
+    Indirect.push_back(std::move(Made));
+  }
+
+  /// \p At is a Call, or an Asm that has \p Callee among its operands.
+  void scanCallee(const Owner &In, NodeId At, NodeId Callee) {
+    const Node &Target = In.Code[Callee];
+    if (!Target.is(NodeKind::Function)) {
+      Sources From = sourcesOf(In, Callee);
+      return addIndirectCall(In, At, valueSlot(In, Callee, At),
+                             holderName(In.Code, Callee), Target.Type,
+                             From.Slots.empty() && From.Functions.empty());
+    }
+    if (auto [Pointer, Name] = staticCallSlot(Symbols[Target.Name]);
+        Pointer != None)
+      return addIndirectCall(In, At, Pointer, Name, Target.Type, false);
+    Found.Sites.push_back(
+        {{In.Function, In.Code[At].Line, At, CallKind::Direct, Target.Name}});
+    if (Target.A != None)
+      Found.Sites.back().Targets.push_back({Target.A});
+  }
+
+  void scanCall(const Owner &In, NodeId At) {
+    const Node &Call = In.Code[At], &Callee = In.Code[Call.A];
+    Table<NodeId> Arguments = In.Code.arguments(Call);
+    scanCallee(In, At, Call.A);
+    if (Found.Sites.back().Site.Kind != CallKind::Direct)
+      return;
+    if (Updates.contains(Call.Name) && !Arguments.empty())
+      return flow(In, Arguments[Arguments.size() - 1], At,
+                  [&] { return staticCallKey(In.Code, Arguments[0]); });
+    uint32_t Parameters =
+        Callee.A == None ? 0 : Linked.Bodies[Callee.A].Parameters;
+    for (uint32_t I = 0; I < std::min(Parameters, Arguments.size()); ++I)
+      flow(In, Arguments[I], At,
+           [&] { return Flows.slot(SlotKind::Local, Callee.A, I); });
+  }
+
+  void scan(const Owner &In) {
+    for (NodeId Id = 0; Id < In.Code.Nodes.size(); ++Id) {
+      const Node &N = In.Code[Id];
+      if (N.is(NodeKind::Assign)) {
+        flow(In, N.B, Id, [&] {
+          Sources Place = sourcesOf(In, N.A);
+          return Place.Slots.empty() ? None : Place.Slots[0];
+        });
+      } else if (In.Function == None) {
+        continue;
+      } else if (N.is(NodeKind::Return) && N.A != None) {
+        flow(In, N.A, Id,
+             [&] { return Flows.slot(SlotKind::Result, In.Function); });
+      } else if (N.is(NodeKind::Call)) {
+        scanCall(In, Id);
+      } else if (N.is(NodeKind::Asm)) {
+        // Alternatives, paravirtual operations and stack switches call their
+        // operand.
+        for (NodeId Input : In.Code.arguments(N))
+          if (In.Code[Input].Form == Shape::FunctionPointer &&
+              !In.Code[Input].has(Node::Written))
+            scanCallee(In, Id, Input);
+      }
+    }
+  }
+
+  std::vector<InstallId> targetsOf(const IndirectCall &Call) const {
+    std::vector<InstallId> Targets;
+    for (InstallId Id : Flows.contents(Call.Pointer))
+      if (Linked.Bodies[Found.Installs[Id].Target].Type == Call.Signature)
+        Targets.push_back(Id);
+    return Targets;
+  }
+
+  bool bindIndirectCalls() {
+    bool Changed = false;
+    for (const IndirectCall &Call : Indirect) {
+      if (Call.Arguments.empty() && Call.Result == None)
+        continue;
+      for (InstallId Id : targetsOf(Call)) {
+        FunctionId Callee = Found.Installs[Id].Target;
+        for (auto [Position, Argument] : Call.Arguments)
+          Changed |= Flows.connect(
+              Argument, Flows.slot(SlotKind::Local, Callee, Position));
+        if (Call.Result != None)
+          Changed |=
+              Flows.connect(Flows.slot(SlotKind::Result, Callee), Call.Result);
+      }
+    }
+    return Changed;
+  }
+
+  PointerFacts finish() {
+    std::vector<InstallId> Order(Found.Installs.size()), Sorted(Order.size());
+    std::iota(Order.begin(), Order.end(), 0);
+    std::ranges::stable_sort(
+        Order, {}, [&](InstallId Id) { return Found.Installs[Id].Target; });
+    llvm::DenseMap<Symbol, std::vector<InstallId>> BySignature;
+    for (auto [Position, Id] : llvm::enumerate(Order)) {
+      Sorted[Id] = Position;
+      BySignature[Linked.Bodies[Found.Installs[Id].Target].Type].push_back(Id);
+    }
+
+    for (const IndirectCall &Call : Indirect) {
+      DraftSite &Draft = Found.Sites[Call.Site];
+      Draft.Site.Guessed = Call.Lost;
+      for (InstallId Id :
+           Call.Lost ? BySignature.lookup(Call.Signature) : targetsOf(Call))
+        Draft.Targets.push_back({Found.Installs[Id].Target, Sorted[Id]});
+      std::ranges::sort(Draft.Targets, {}, &CallTarget::Installed);
+    }
+    for (const Field &Member : Linked.Tables.Fields)
+      if (Member.Form == Shape::FunctionPointer &&
+          !Found.InstallsByField.contains(Member.Name))
+        for (InstallId Id : Flows.contents(fieldSlot(Member.Name)))
+          Found.InstallsByField[Member.Name].push_back(Sorted[Id]);
+    std::ranges::stable_sort(Found.Installs, {}, &Install::Target);
+    return std::move(Found);
+  }
+
+  Program &Linked;
+  SymbolPool &Symbols;
+  std::vector<StaticCallRule> StaticCalls;
+  llvm::DenseSet<Symbol> Updates;
+  FlowGraph Flows;
+  std::vector<IndirectCall> Indirect;
+  PointerFacts Found;
+};
+
+} // namespace
+
+PointerFacts followPointers(Program &Linked, KernelModel &Model) {
+  return PointerFlow(Linked, Model).run();
+}
+
+} // namespace kreach

@@ -1,0 +1,5 @@
+add_library(kreachTinyKernel STATIC TinyKernel.cpp)
+target_compile_options(kreachTinyKernel PRIVATE -O0)
+target_include_directories(kreachTinyKernel PUBLIC .)
+target_link_libraries(kreachTinyKernel PUBLIC kreachIndexer kreachTestCommon)
+add_dependencies(kreachTinyKernel kreach)

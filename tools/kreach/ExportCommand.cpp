@@ -1,0 +1,73 @@
+#include "OpenIndex.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct ExportArguments {
+  std::string What;
+};
+
+void exportFunctions(const Index &Kernel) {
+  for (FunctionId Id = 0; Id < Kernel.graph().Functions.size();
+       Id = Kernel.graph().variantsOf(Id).end())
+    printJson(functionJson(Kernel, Id), -1);
+}
+
+void exportCalls(const Graph &Calls) {
+  for (const CallSite &Site : Calls.Sites) {
+    if (!Site.Targets.Count &&
+        Calls.text(Site.Through).starts_with("__builtin_"))
+      continue;
+    Json Targets = Json::array();
+    for (FunctionId Callee : Calls.calleesOf(Site))
+      if (Json Target = Json::array({Calls.name(Callee), Calls.file(Callee)});
+          Targets.empty() || Targets.back() != Target)
+        Targets.push_back(std::move(Target));
+    printJson({{"caller", Calls.name(Site.Caller)},
+               {"caller_file", Calls.file(Site.Caller)},
+               {"line", Site.Line},
+               {"kind", nameOf(Site.Kind)},
+               {"through", Calls.text(Site.Through)},
+               {"guessed", Site.Guessed != 0},
+               {"targets", std::move(Targets)}},
+              -1);
+  }
+}
+
+void exportCommands(const Index &Kernel) {
+  for (const CompileCommand &One :
+       Kernel.origin().loadBuild(Kernel.layout()).Commands)
+    printJson({{"file", One.File},
+               {"directory", One.Directory.string()},
+               {"arguments", One.Arguments}},
+              -1);
+}
+
+void declareExport(Command &Root) {
+  auto &Arguments = Command::storage<ExportArguments>();
+  Command Self = Root.subcommand("export", "Write the index as JSON Lines",
+                                 "kreach export functions > functions.jsonl");
+  Self.option("WHAT", Arguments.What, "What each line is about")
+      .required()
+      .oneOf({"functions", "calls", "entries", "commands"});
+  Self.onRun([&](const GlobalOptions &Global) {
+    std::unique_ptr<Index> Kernel = openIndex(Global);
+    if (Arguments.What == "functions")
+      exportFunctions(*Kernel);
+    else if (Arguments.What == "calls")
+      exportCalls(Kernel->graph());
+    else if (Arguments.What == "commands")
+      exportCommands(*Kernel);
+    else
+      for (EntryId Id : listEntries(*Kernel, ""))
+        printJson(entryJson(*Kernel, Id), -1);
+    return 0;
+  });
+}
+
+CommandRegistration ExportRegistration(160, declareExport);
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,53 @@
+#include "OpenIndex.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct ReachArguments : PathQuery {
+  std::string Function, AsLevel;
+  bool AsJson = false, AsDot = false;
+};
+
+void declareReach(Command &Root) {
+  auto &Arguments = Command::storage<ReachArguments>();
+  Command Self = Root.subcommand(
+      "reach",
+      "Say who can reach a function, by which path and past which gates",
+      "kreach reach nf_tables_newrule --paths 3");
+  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
+      .required();
+  Self.option("--as", Arguments.AsLevel,
+              "Only what a process with this privilege can set up and do")
+      .oneOf({"user", "userns", "root"});
+  Self.option("--from", Arguments.From,
+              "Only paths by this syscall, entry name or entry kind")
+      .valueName("ENTRY");
+  Self.option("--paths", Arguments.Count,
+              "Paths to show, each by another entry")
+      .between(1, 1000)
+      .valueName("N");
+  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
+  Self.onRun([&](const GlobalOptions &Global) {
+    if (Arguments.AsJson && Arguments.AsDot)
+      throw InputError("--json and --dot exclude each other; give one");
+    std::unique_ptr<Index> Kernel = openIndex(Global);
+    Arguments.As = parseLevel(Arguments.AsLevel);
+    ReachAnswer Answer =
+        answerReach(*Kernel, Kernel->resolve(Arguments.Function), Arguments);
+    if (Arguments.AsJson)
+      printJson(reachJson(*Kernel, Answer));
+    else
+      writeOut(Arguments.AsDot ? reachDot(*Kernel, Answer)
+                               : reachText(*Kernel, Answer));
+    return 0;
+  });
+}
+
+CommandRegistration ReachRegistration(110, declareReach);
+
+} // namespace
+} // namespace kreach

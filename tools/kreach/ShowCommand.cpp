@@ -1,0 +1,59 @@
+#include "OpenIndex.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct ShowArguments {
+  std::string Function;
+  bool AsJson = false;
+};
+
+void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
+  ReachAnswer Answer =
+      answerReach(Kernel, Kernel.resolve(Arguments.Function), {.Count = 0});
+  const FunctionRef &Subject = Answer.Subject;
+  const std::vector<std::string> &Lines = Kernel.sourceLines(Subject.File);
+  if (Lines.size() < Subject.EndLine)
+    throw Failure("{} is missing or has changed; run `kreach index`",
+                  Subject.File);
+  unsigned First =
+      Subject.Id == None ? Subject.Line : Kernel.graph()[Subject.Id].BeginLine;
+  std::string Source;
+  for (unsigned Line = std::max(First, 1U); Line <= Subject.EndLine; ++Line)
+    Source += Arguments.AsJson
+                  ? Lines[Line - 1] + '\n'
+                  : fmt::format("{:6}\t{}\n", Line, Lines[Line - 1]);
+  if (!Arguments.AsJson)
+    return writeOut(reachText(Kernel, Answer) + '\n' + Source);
+
+  Json Result = reachJson(Kernel, Answer);
+  Result["schema"] = "kreach.show/1";
+  Result.erase("paths");
+  Result.erase("more_entries");
+  Result["function"]["end_line"] = Subject.EndLine;
+  Result["source_line"] = First;
+  Result["source"] = Source;
+  printJson(Result);
+}
+
+void declareShow(Command &Root) {
+  auto &Arguments = Command::storage<ShowArguments>();
+  Command Self =
+      Root.subcommand("show", "Print a function's source, and who can reach it",
+                      "kreach show net/socket.c:sock_ioctl");
+  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
+      .required();
+  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Self.onRun([&](const GlobalOptions &Global) {
+    showFunction(*openIndex(Global), Arguments);
+    return 0;
+  });
+}
+
+CommandRegistration ShowRegistration(130, declareShow);
+
+} // namespace
+} // namespace kreach
