@@ -134,10 +134,13 @@ void Derivation::record(const RecordingMake &Make) const {
   for (llvm::StringRef Line : splitLines(Result.Err)) {
     fs::path Target =
         Line.split("*** [").second.split(']').first.rsplit(' ').second.str();
-    if (Target.extension() == ".c" || Target.extension() == ".h" ||
-        Line.contains("No rule to make target"))
-      Failed.push_back(Target.empty() ? Line.split("target ").second.str()
-                                      : Target.string());
+    // One object without a source is one file less; a device tree is none.
+    llvm::StringRef Sourceless =
+        Line.split("No rule to make target '").second.split('\'').first;
+    if (Target.extension() == ".c" || Target.extension() == ".h")
+      Failed.push_back(Target);
+    else if (!Sourceless.empty() && !Sourceless.contains(".dtb"))
+      Failed.push_back(Sourceless.str());
   }
   if (!Failed.empty())
     warn("kbuild could not make {}; files that need them are missing or will "

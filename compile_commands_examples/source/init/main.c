@@ -1,0 +1,4 @@
+int start_kernel(void)
+{
+	return toy_send(0);
+}
