@@ -5,6 +5,8 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
+#include <utility>
 
 namespace kreach {
 namespace {

@@ -1,6 +1,7 @@
 #include "kreach/History/CrashReport.h"
 #include "CrashTitles.h"
 #include "Frames.h"
+#include "kreach/History/Mail.h"
 #include "kreach/History/Regex.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
@@ -244,8 +245,12 @@ std::optional<CrashReport> parseCrashReport(std::string_view Text) {
 }
 
 CrashReport readCrashReport(const fs::path &Path) {
-  std::optional<CrashReport> Report =
-      parseCrashReport(readText(Path, MaxReportSize));
+  static const Regex Encoded(
+      "(?im)^Content-Transfer-Encoding: *(?:quoted-printable|base64)");
+  std::string Text = readText(Path, MaxReportSize);
+  if (Encoded.matches(Text) && looksLikeMail(Text))
+    Text = decodeMailbox(Text);
+  std::optional<CrashReport> Report = parseCrashReport(Text);
   if (!Report)
     throw InputError(
         "{} holds no kernel crash report: expected a line such as "

@@ -2,6 +2,7 @@
 #include "kreach/History/LooseJson.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include <algorithm>
 
 namespace kreach {
 namespace {

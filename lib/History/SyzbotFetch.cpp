@@ -6,6 +6,7 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 
 namespace kreach {
 namespace {

@@ -144,6 +144,12 @@ TEST_CASE("kreach crash reads a report and refuses prose") {
   CHECK_THAT(runKreach({"crash", "-"}, {.Input = SampleReport}).Out,
              has("foo_send  net/foo/out.c:41"));
 
+  std::string Encoded =
+      "From: a@x\nDate: 2 Jan 2024 10:00\nContent-Transfer-"
+      "Encoding: quoted-printable\n\nkernel BUG at fs/a=\n/b.c:3!\n";
+  CHECK_THAT(runKreach({"crash", "-"}, {.Input = Encoded}).Out,
+             has("fs/a/b.c"));
+
   ProcessResult Bad =
       runKreach({"crash", "-"}, {.Input = "WARNING: wet paint in fs/a.c:3\n"});
   CHECK(Bad.Code == 2);

@@ -1,5 +1,5 @@
-#include "kreach/History/SyzbotFetch.h"
 #include "Command.h"
+#include "kreach/History/SyzbotFetch.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 

@@ -1,0 +1,56 @@
+// Mail as lore serves it: mboxrd, maybe gzipped, with MIME as it was sent.
+#pragma once
+
+#include "kreach/Support/Files.h"
+#include <functional>
+#include <vector>
+
+namespace kreach {
+
+struct Mail {
+  /// Without angle brackets.
+  std::string Id;
+  /// The mails that this one answers, the nearest first.
+  std::vector<std::string> Parents;
+  /// The address in lower case, and the name.
+  std::string Author, AuthorName;
+  /// See Dates.h.
+  std::string Time;
+  std::string Subject;
+  /// The text parts and attached patches, in UTF-8.
+  std::string Body;
+
+  /// From "Name <address>" or a bare address.
+  void setAuthor(std::string_view Mailbox);
+};
+
+constexpr size_t MaxMailSize = 4 * MiB, MaxMailboxSize = 1024 * MiB;
+
+/// True if \p Bytes starts as an mbox or as a single mail does.
+bool looksLikeMail(std::string_view Bytes);
+
+/// Throws InputError if it has no sender or date, or is over MaxMailSize.
+Mail parseMail(std::string_view Bytes);
+
+/// Calls \p Visit with the bytes of each mail of an mbox, unescaped.
+void forEachMail(std::string_view Mailbox,
+                 const std::function<void(std::string_view)> &Visit);
+
+/// The bodies of the mails that can be read, one after the other.
+std::string decodeMailbox(std::string_view Mailbox);
+
+/// The ids in a header such as References, in order.
+std::vector<std::string> messageIdsIn(std::string_view Header);
+
+bool isGzip(std::string_view Bytes);
+
+struct Inflated {
+  std::string Bytes;
+  /// False if the data is cut short or damaged after these bytes.
+  bool Whole = true;
+};
+
+/// Throws InputError, naming \p Origin, past \p Limit.
+Inflated gunzip(std::string_view Bytes, size_t Limit, std::string_view Origin);
+
+} // namespace kreach

@@ -1,0 +1,184 @@
+#include "HistoryOption.h"
+#include "kreach/History/BugRecord.h"
+#include "kreach/History/Dates.h"
+#include "kreach/History/Summaries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct HistoryOptions {
+  HistoryChoice History;
+  std::vector<std::string> Paths;
+  HistoryFetchRequest Fetch{std::string(SyzbotDashboard) + "/upstream/fixed",
+                            "https://lore.kernel.org/all"};
+  std::string Format = "chat", Out, Split;
+  bool NoMail = false, AsJson = false;
+};
+
+int printHistoryImport(const HistoryOptions &Options,
+                       const ImportResult &Done) {
+  if (Options.AsJson)
+    printJson({{"schema", "kreach.history-import/1"},
+               {"history", Options.History.file().string()},
+               {"new_bugs", Done.Bugs},
+               {"new_mails", Done.Mails},
+               {"new_commits", Done.Commits},
+               {"skipped", Done.Skipped},
+               {"lifecycles", Done.Lifecycles}});
+  else
+    printLine("added {}, {} and {}; skipped {}\n{} holds {}",
+              counted(Done.Bugs, "bug"), counted(Done.Mails, "mail"),
+              counted(Done.Commits, "commit"), Done.Skipped,
+              Options.History.file().string(),
+              counted(Done.Lifecycles, "lifecycle"));
+  return 0;
+}
+
+int runHistoryStats(const HistoryOptions &Options) {
+  Json Stats = historyStats(
+      History(Options.History.file()).lifecycles(HistoryDetail::Outline));
+  if (Options.AsJson)
+    printJson(Stats);
+  else
+    writeOut(historyStatsText(Stats));
+  return 0;
+}
+
+/// By default the last tenth of the examples, by date, is held out.
+std::string historySplitDay(const std::vector<Lifecycle> &Examples) {
+  std::vector<std::string> Days;
+  for (const Lifecycle &Life : Examples)
+    if (!Life.Reported.empty())
+      Days.push_back(Life.Reported);
+  return Days.empty() ? "" : Days[Days.size() * 9 / 10];
+}
+
+int exportHistoryChats(const HistoryOptions &Options,
+                       std::vector<Lifecycle> All) {
+  std::erase_if(All,
+                [](const Lifecycle &L) { return trainingChat(L).is_null(); });
+  std::string Split =
+      Options.Split.empty() ? historySplitDay(All) : Options.Split;
+  // A bug that was reported before the split and fixed after it is in neither.
+  std::string Train, Test;
+  for (const Lifecycle &Life : All) {
+    std::optional<Lifecycle> Early = Life.before(Split);
+    if (Json Chat = trainingChat(Early ? *Early : Life); !Chat.is_null())
+      (Early ? Train : Test) += dumpJson(Chat, -1) + '\n';
+  }
+  writeFile(fs::path(Options.Out) / "train.jsonl", Train);
+  writeFile(fs::path(Options.Out) / "test.jsonl", Test);
+  size_t Trained = splitLines(Train).size(), Tested = splitLines(Test).size();
+  if (Options.AsJson)
+    printJson({{"schema", "kreach.history-export/1"},
+               {"split", Split},
+               {"train", Trained},
+               {"test", Tested}});
+  else
+    printLine("{0}/train.jsonl  {1} before {3}\n{0}/test.jsonl   {2}",
+              Options.Out, counted(Trained, "bug"), counted(Tested, "bug"),
+              Split);
+  return 0;
+}
+
+int runHistoryExport(const HistoryOptions &Options) {
+  checkDay(Options.Split, "--split");
+  History Source(Options.History.file());
+  if (Options.Format == "chat") {
+    if (Options.Out.empty())
+      throw InputError(
+          "the chat corpus is two files; name their directory with "
+          "--out");
+    return exportHistoryChats(Options, Source.lifecycles(HistoryDetail::Texts));
+  }
+  std::string Lines;
+  for (const Lifecycle &Life : Source.lifecycles(HistoryDetail::Outline))
+    Lines += dumpJson(lifecycleJson(Life), -1) + '\n';
+  if (Options.Out.empty())
+    writeOut(Lines);
+  else
+    writeFile(fs::path(Options.Out) / "lifecycles.jsonl", Lines);
+  return 0;
+}
+
+Command historySubcommand(Command &Parent, HistoryOptions &Options,
+                          const std::string &Name, const std::string &Summary,
+                          const std::string &Example) {
+  Command Sub = Parent.subcommand(Name, Summary, Example);
+  Options.History.declare(Sub);
+  Sub.flag("--json", Options.AsJson, "Answer in JSON");
+  return Sub;
+}
+
+void declareHistoryFetch(Command &Parent, HistoryOptions &Options) {
+  Command Fetch =
+      historySubcommand(Parent, Options, "fetch",
+                        "Add bugs from syzbot and their threads from lore",
+                        "kreach history fetch --limit 200");
+  Fetch.option("SOURCE", Options.Fetch.Source,
+               "A list or a bug on the dashboard");
+  Fetch.option("--lore", Options.Fetch.Lore, "The public-inbox to search")
+      .valueName("URL");
+  Fetch.flag("--no-mail", Options.NoMail, "Fetch no threads");
+  Fetch.option("--limit", Options.Fetch.Limit, "New bugs to fetch; 0 for all");
+  Fetch
+      .option("--delay", Options.Fetch.PauseSeconds,
+              "The pause between requests")
+      .valueName("SECONDS")
+      .between(0, 3600);
+  Fetch.flag("--refresh", Options.Fetch.Refresh, "Also fetch known bugs again");
+  Fetch.onRun([&](const GlobalOptions &) {
+    if (Options.NoMail)
+      Options.Fetch.Lore.clear();
+    return printHistoryImport(
+        Options, fetchHistory(Options.History.file(), Options.Fetch));
+  });
+}
+
+const CommandRegistration HistoryCommand(420, [](Command &Root) {
+  auto &Options = Command::storage<HistoryOptions>();
+  Command Parent = Root.subcommand(
+      "history", "Keep past bugs with their patches, reviews and fixes",
+      "kreach history import bugs/ threads.mbox.gz ~/linux");
+  Options.History.declare(Parent);
+
+  Command Import = historySubcommand(
+      Parent, Options, "import", "Add bugs, mail and commits from files",
+      "kreach history import bugs/ threads.mbox.gz ~/linux");
+  Import
+      .option("PATH", Options.Paths,
+              "Bug folders, mboxes, SyzFix records, git logs or git trees")
+      .required();
+  Import.onRun([&](const GlobalOptions &) {
+    return printHistoryImport(
+        Options, importHistory(Options.History.file(), Options.Paths));
+  });
+
+  declareHistoryFetch(Parent, Options);
+
+  historySubcommand(Parent, Options, "stats",
+                    "Tabulate reviews, reasons for revisions and fixes' places",
+                    "kreach history stats")
+      .onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
+
+  Command Export = historySubcommand(
+      Parent, Options, "export",
+      "Write a fine-tuning corpus, or the lifecycles",
+      "kreach history export --out corpus --split 2025-01-01");
+  Export.option("--format", Options.Format, "What to write, as JSON Lines")
+      .oneOf({"chat", "lifecycles"});
+  Export.option("--out", Options.Out, "Where the files go").valueName("DIR");
+  Export
+      .option("--split", Options.Split,
+              "The first day of test.jsonl (default: hold out a tenth)")
+      .valueName("YYYY-MM-DD");
+  Export.onRun(
+      [&](const GlobalOptions &) { return runHistoryExport(Options); });
+});
+
+} // namespace
+} // namespace kreach
