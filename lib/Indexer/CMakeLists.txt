@@ -1,1 +1,1 @@
-kreach_module(Indexer kreachIndex kreachLink kreachKbuild)
+kreach_module(Indexer kreachIndex kreachLink kreachSignal kreachKbuild)

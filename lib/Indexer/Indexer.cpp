@@ -3,6 +3,7 @@
 #include "kreach/Index/Index.h"
 #include "kreach/Indexer/Workers.h"
 #include "kreach/Model/KernelModel.h"
+#include "kreach/Signal/Detect.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -144,6 +145,7 @@ private:
     Reachability Reach =
         Reachability::analyse(*Linked, Model, Build.SourceRoot);
     Reach.save(Out);
+    findSignals(*Linked, Reach, Model, Out);
 
     SymbolPool &Symbols = Linked->Symbols;
     std::vector<Symbol> Units, Unmatched;

@@ -1,5 +1,7 @@
 #include "OpenIndex.h"
+#include "RankOptions.h"
 #include "kreach/Index/Queries.h"
+#include "kreach/Signal/Queries.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach {
@@ -7,6 +9,8 @@ namespace {
 
 struct ExportArguments {
   std::string What;
+  RankOptions Rank;
+  bool WithFeatures = false;
 };
 
 void exportFunctions(const Index &Kernel) {
@@ -45,13 +49,38 @@ void exportCommands(const Index &Kernel) {
               -1);
 }
 
+void exportSignals(const Index &Kernel) {
+  Signals Found(Kernel.graph(), Kernel.tables());
+  for (const Signal &Hit : Found.Hits)
+    printJson(signalJson(Found, Hit), -1);
+}
+
+void exportRanking(const Index &Kernel, const ExportArguments &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  Ranking Ranker(Kernel, Arguments.Rank.profile(), Arguments.Rank.bugs());
+  for (auto [Id, Score] : Ranker.order()) {
+    Json Line = {{"name", Calls.name(Id)},
+                 {"file", Calls.file(Id)},
+                 {"line", Calls[Id].Line},
+                 {"score", Score}};
+    if (Arguments.WithFeatures)
+      for (const Feature &One : Ranker.featuresOf(Id))
+        Line["features"][One.Group][One.Name] = One.Value;
+    printJson(Line, -1);
+  }
+}
+
 void declareExport(Command &Root) {
   auto &Arguments = Command::storage<ExportArguments>();
   Command Self = Root.subcommand("export", "Write the index as JSON Lines",
                                  "kreach export functions > functions.jsonl");
   Self.option("WHAT", Arguments.What, "What each line is about")
       .required()
-      .oneOf({"functions", "calls", "entries", "commands"});
+      .oneOf(
+          {"functions", "calls", "entries", "commands", "signals", "ranking"});
+  Arguments.Rank.declare(Self);
+  Self.flag("--features", Arguments.WithFeatures,
+            "For ranking: add the values that the profile weighs");
   Self.onRun([&](const GlobalOptions &Global) {
     std::unique_ptr<Index> Kernel = openIndex(Global);
     if (Arguments.What == "functions")
@@ -60,6 +89,10 @@ void declareExport(Command &Root) {
       exportCalls(Kernel->graph());
     else if (Arguments.What == "commands")
       exportCommands(*Kernel);
+    else if (Arguments.What == "signals")
+      exportSignals(*Kernel);
+    else if (Arguments.What == "ranking")
+      exportRanking(*Kernel, Arguments);
     else
       for (EntryId Id : listEntries(*Kernel, ""))
         printJson(entryJson(*Kernel, Id), -1);

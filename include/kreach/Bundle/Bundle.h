@@ -1,7 +1,8 @@
 // A unit as a prompt within a token budget.
 //
 // The prompt is profiles/prompts/review.md. It ends with the audit procedure
-// (procedure.md), the contract (contract.md) and the answer format (answer.md).
+// (procedure.md), the contract (contract.md) and the answer format
+// (answer-format.md).
 #pragma once
 
 #include "kreach/Index/Index.h"

@@ -23,6 +23,9 @@ struct PastBug {
   std::vector<std::string> Subsystems;
 };
 
+/// The bugs in a cache of `syzbot-fetch` or kernel-harness. Throws InputError.
+std::vector<PastBug> loadSyzbotBugs(const fs::path &Cache);
+
 struct RankedFunction {
   FunctionId Id = None;
   double Score = 0;

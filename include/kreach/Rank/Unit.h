@@ -2,15 +2,14 @@
 // It holds names and no ids, so it outlives the index that it came from.
 #pragma once
 
-#include "kreach/Support/JsonFwd.h"
 #include <string>
 #include <vector>
 
 namespace kreach {
 
 struct ScorePart {
-  /// "base", "reach", "path", "size", "shape", "object", "nearby", "pattern",
-  /// "history", or a signal's group.
+  /// "base", "reach", "path", "size", "shape", "object", "word", "nearby",
+  /// "pattern", "history", or a signal's group.
   std::string Group;
   std::string Name;
   double Points = 0;
@@ -57,12 +56,11 @@ struct Unit {
   std::vector<UnitLead> Leads;
 };
 
-/// An element of `candidates` in targets.json: kernel-harness's fields, and
-/// `function`, `line`, `end_line`, `access`, `parts` and `members`.
-Json unitJson(const Unit &Target);
+/// The points of each group, the largest first. The groups that only describe a
+/// function's size and form count as one, "code".
+std::vector<ScorePart> partsByGroup(const Unit &Target);
 
-/// Also reads kernel-harness's candidates, which name a file and no Function.
-/// Throws InputError.
-Unit unitFromJson(const Json &Candidate);
+/// "code 61.0 + path 9.2 - reach 1.5".
+std::string scoreText(const Unit &Target);
 
 } // namespace kreach

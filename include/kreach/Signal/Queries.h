@@ -8,6 +8,8 @@
 
 namespace kreach {
 
+/// What one hit claims, in a sentence.
+std::string signalSummary(const Signals &Found, const Signal &Hit);
 /// `name`, `function`, `file`, `line`, `group`, `checked`, `summary`, `chain`.
 Json signalJson(const Signals &Found, const Signal &Hit);
 /// The summary, then a line for each step.

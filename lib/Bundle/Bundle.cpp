@@ -1,0 +1,272 @@
+#include "kreach/Bundle/Bundle.h"
+#include "Evidence.h"
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Rank/Ranking.h"
+#include "kreach/Support/Installation.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+struct SectionRule {
+  const char *Value, *Language;
+  /// A section's nth piece is taken at turn First + n * Stride.
+  double First, Stride;
+};
+
+constexpr SectionRule SectionRules[] = {
+    {"paths", "text", 0, 9},  {"signals", "text", 1, 1},
+    {"members", "c", 3, 2},   {"fields", "text", 2, 1.2},
+    {"callees", "c", 4.5, 2}, {"types", "c", 4, 1.5},
+    {"sibling", "c", 8, 0},   {"history", "text", 2.5, 2}};
+static_assert(std::size(SectionRules) == size_t(Section::Count));
+
+/// Room for the list of what was dropped, and for one section's heading.
+constexpr size_t DroppedTokens = 250, HeadingTokens = 50;
+
+/// For a name outside a fence.
+std::string plainName(std::string_view Name) {
+  std::string Text = printable(Name);
+  std::ranges::replace_if(
+      Text, [](char One) { return One == '`' || One == '\n'; }, '?');
+  return Text;
+}
+
+std::string whyText(const Unit &Target) {
+  std::string Text = fmt::format("access: {}\n", Target.Access);
+  if (!Target.Parts.empty())
+    Text += fmt::format("score {:.1f} = {}\n", Target.Score, scoreText(Target));
+  return Text;
+}
+
+/// As many whole lines from the start of \p Text as fit.
+std::string_view headWithin(std::string_view Text, size_t Tokens) {
+  size_t End = 0;
+  for (std::string_view Line : splitLines(Text)) {
+    size_t Cost = estimateTokens(Line) + 1;
+    if (Cost > Tokens)
+      break;
+    Tokens -= Cost;
+    End = Line.data() + Line.size() - Text.data();
+  }
+  return Text.substr(0, End + (End > 0));
+}
+
+class BundleWriter {
+public:
+  BundleWriter(const Index &Kernel, const Unit &Target,
+               const BundleOptions &Options)
+      : Kernel(Kernel), Target(Target), Options(Options),
+        Subject(Kernel.resolve(Target.File + ':' + Target.Function)) {}
+
+  Bundle write();
+
+private:
+  void gather();
+  void addAttachments(size_t Tokens);
+  void addSource(size_t Tokens);
+  void choose(size_t Tokens);
+  std::string render();
+
+  const Index &Kernel;
+  const Unit &Target;
+  const BundleOptions &Options;
+  FunctionRef Subject;
+  Json Values;
+  std::vector<Piece> Offered;
+  /// In the order that they were chosen.
+  std::vector<Piece> Kept;
+  std::vector<std::string> Dropped;
+};
+
+void BundleWriter::gather() {
+  ReachAnswer Answer = answerReach(Kernel, Subject, {.Count = 3});
+  std::vector<Path> Further(Answer.Paths.begin() + !Answer.Paths.empty(),
+                            Answer.Paths.end());
+  Answer.Paths.resize(Answer.Paths.size() - Further.size());
+  Answer.MoreEntries += Further.size();
+  Offered.push_back(
+      {Section::Paths, "the best path", reachText(Kernel, Answer)});
+  for (const Path &Route : Further)
+    Offered.push_back(
+        {Section::Paths, "another path", pathText(Kernel, Route)});
+  for (const UnitLead &Lead : Target.Leads)
+    Offered.push_back(
+        {Section::History, fmt::format("a lead from {}", Lead.Source),
+         fmt::format("{} ({}): {}\n  {}\n", Lead.Source,
+                     Lead.Status.empty() ? "status unknown" : Lead.Status,
+                     Lead.Summary, Lead.Url)});
+  if (Subject.Id == None)
+    return;
+  Evidence Found(Kernel, Target, Kernel.graph().variantsOf(Subject.Id).First);
+  Found.addSignals();
+  Found.addMembers();
+  Found.addFields();
+  Found.addCallees();
+  Found.addTables();
+  Found.addRecordsAndMacros();
+  Found.addSibling();
+  appendRows(Offered, Found.Pieces);
+}
+
+void BundleWriter::addAttachments(size_t Tokens) {
+  for (const Attachment &Given : Options.Attachments) {
+    std::string_view Head =
+        headWithin(Given.Text, Tokens / Options.Attachments.size());
+    if (Head.size() < Given.Text.size())
+      Dropped.push_back("the end of " + Given.Title);
+    Values["attachments"].push_back(
+        {{"title", plainName(Given.Title)}, {"text", fenced(Head)}});
+  }
+}
+
+/// The whole function if it fits; else the lines around its signals, and its
+/// start.
+void BundleWriter::addSource(size_t Tokens) {
+  constexpr unsigned Around = 8;
+  unsigned First =
+      Subject.Id == None ? Subject.Line : Kernel.graph()[Subject.Id].BeginLine;
+  std::string Whole =
+      numberedSource(Kernel, Subject.File, First, Subject.EndLine);
+  if (Whole.empty())
+    throw InputError("cannot read {} in {}; if the tree has moved or changed, "
+                     "run `kreach index` again",
+                     Subject.File, Kernel.origin().Build.SourceRoot.string());
+  std::vector<std::string_view> Lines = splitLines(Whole);
+  std::vector<bool> Keep(Lines.size(), estimateTokens(Whole) <= Tokens);
+  // A function that cannot be whole leaves room for the rest.
+  Tokens = Tokens * 3 / 4;
+  auto Take = [&](size_t Line) {
+    size_t Cost =
+        Line < Keep.size() && !Keep[Line] ? estimateTokens(Lines[Line]) + 2 : 0;
+    if (Cost > Tokens) {
+      Tokens = 0;
+    } else if (Cost) {
+      Tokens -= Cost;
+      Keep[Line] = true;
+    }
+  };
+  for (unsigned Line = 0; Line < Around; ++Line)
+    Take(Line);
+  for (const UnitSignal &Hit : Target.Signals)
+    for (unsigned Line = std::max(Hit.Line, First + Around) - Around;
+         Line <= Hit.Line + Around; ++Line)
+      Take(Line - First);
+  for (size_t Line = 0; Line < Lines.size(); ++Line)
+    Take(Line);
+
+  std::string Text = fmt::format("// {}\n", Subject.File);
+  for (size_t Line = 0; Line < Lines.size(); ++Line)
+    if (Keep[Line])
+      (Text += Lines[Line]) += '\n';
+    else if (Line == 0 || Keep[Line - 1])
+      Text += "[...]\n";
+  if (size_t Missing = std::ranges::count(Keep, false))
+    Dropped.insert(
+        Dropped.begin(),
+        fmt::format("{} of {} itself", counted(Missing, "line"), Subject.Name));
+  Values["source"] = fenced(Text, "c");
+}
+
+void BundleWriter::choose(size_t Tokens) {
+  std::array<unsigned, size_t(Section::Count)> Seen{}, Taken{};
+  std::vector<std::pair<double, Piece *>> Turns;
+  for (Piece &One : Offered) {
+    const SectionRule &Rule = SectionRules[size_t(One.In)];
+    Turns.emplace_back(Rule.First + Rule.Stride * Seen[size_t(One.In)]++, &One);
+  }
+  std::ranges::stable_sort(Turns, {}, &std::pair<double, Piece *>::first);
+  for (auto [Turn, One] : Turns) {
+    auto CostOf = [&, In = size_t(One->In)](const std::string &Text) {
+      return estimateTokens(Text) + 1 + (Taken[In] ? 0 : HeadingTokens);
+    };
+    bool IsCut = CostOf(One->Text) > Tokens;
+    if (IsCut)
+      One->Text = One->Brief;
+    if (One->Text.empty() || CostOf(One->Text) > Tokens) {
+      Dropped.push_back(One->Label);
+      continue;
+    }
+    if (IsCut)
+      Dropped.push_back("part of " + One->Label);
+    Tokens -= CostOf(One->Text);
+    ++Taken[size_t(One->In)];
+    Kept.push_back(*One);
+  }
+}
+
+std::string BundleWriter::render() {
+  for (size_t In = 0; const SectionRule &Rule : SectionRules) {
+    std::vector<std::string> Texts;
+    for (const Piece &One : Kept)
+      if (size_t(One.In) == In)
+        Texts.push_back(One.Text);
+    Values[Rule.Value] =
+        Texts.empty() ? "" : fenced(join(Texts, "\n"), Rule.Language);
+    ++In;
+  }
+  std::string All = join(Dropped, "\n") + '\n',
+              List(headWithin(All, DroppedTokens - HeadingTokens));
+  if (size_t Unlisted =
+          Dropped.size() - std::min(Dropped.size(), splitLines(List).size()))
+    List += fmt::format("and {} more\n", Unlisted);
+  Values["dropped"] = Dropped.empty() ? "" : fenced(List);
+  return renderTemplate("review.md", Values, Options.Templates);
+}
+
+Bundle BundleWriter::write() {
+  constexpr size_t LeastEvidence = 300;
+  Values = {{"function", plainName(Subject.Name)},
+            {"file", plainName(Subject.File)},
+            {"version", plainName(Kernel.origin().Build.Version)},
+            {"why", fenced(whyText(Target))},
+            {"instruction", Options.Instruction},
+            {"attachments", Json::array()},
+            {"answer_schema",
+             fenced(dumpJson(readJson(profilesDirectory() /
+                                          "schemas/review-answer.json",
+                                      MiB),
+                             -1),
+                    "json")}};
+  auto Room = [&] {
+    size_t Used = estimateTokens(render()) + DroppedTokens;
+    return Options.Budget - std::min<size_t>(Options.Budget, Used);
+  };
+  if (Room() < LeastEvidence)
+    throw InputError(
+        "a budget of {} tokens leaves no room for the code; give at least {}",
+        Options.Budget,
+        estimateTokens(render()) + DroppedTokens + LeastEvidence);
+  gather();
+  addAttachments(std::min<size_t>(Options.Budget / 3, Room() / 2));
+  // The best path is worth more than the last lines of a long function.
+  size_t Left = Room();
+  addSource(Left - std::min(Left / 3, estimateTokens(Offered.front().Text) +
+                                          HeadingTokens));
+  choose(Room());
+
+  // A user's template may spend more on its headings than was allowed for.
+  std::string Text = render();
+  for (; estimateTokens(Text) > Options.Budget && !Kept.empty();
+       Text = render()) {
+    Dropped.push_back(Kept.back().Label);
+    Kept.pop_back();
+  }
+  return {Text, estimateTokens(Text), Dropped};
+}
+
+} // namespace
+
+Bundle makeBundle(const Index &Kernel, const Unit &Target,
+                  const BundleOptions &Options) {
+  if (!Target.Function.empty())
+    return BundleWriter(Kernel, Target, Options).write();
+  Unit Best = Ranking(Kernel, Profile::named("default")).unitFor(Target.File);
+  Best.Leads = Target.Leads;
+  return BundleWriter(Kernel, Best, Options).write();
+}
+
+} // namespace kreach

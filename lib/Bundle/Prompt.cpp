@@ -1,0 +1,72 @@
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Index/Index.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+enum class Glyph : uint8_t { Lower, Upper, Digit, Blank, Sign, Other };
+
+Glyph glyphOf(unsigned char Byte) {
+  if (Byte >= 'a' && Byte <= 'z')
+    return Glyph::Lower;
+  if (Byte >= 'A' && Byte <= 'Z')
+    return Glyph::Upper;
+  if (Byte >= '0' && Byte <= '9')
+    return Glyph::Digit;
+  if (Byte == ' ' || Byte == '\t' || Byte == '\n')
+    return Glyph::Blank;
+  return Byte > ' ' && Byte < 127 ? Glyph::Sign : Glyph::Other;
+}
+
+} // namespace
+
+size_t estimateTokens(std::string_view Text) {
+  // How many characters of each kind make a token.
+  constexpr size_t PerToken[] = {6, 3, 3, 12, 2, 1};
+  size_t Tokens = 0;
+  for (size_t At = 0, End = 0; At < Text.size(); At = End) {
+    Glyph Kind = glyphOf(Text[At]);
+    while (End < Text.size() && glyphOf(Text[End]) == Kind)
+      ++End;
+    // One space or underscore joins the word after it.
+    bool Joins = End - At == 1 && (Text[At] == ' ' || Text[At] == '_') &&
+                 End < Text.size() && glyphOf(Text[End]) != Glyph::Digit;
+    if (!Joins)
+      Tokens +=
+          (End - At + PerToken[size_t(Kind)] - 1) / PerToken[size_t(Kind)];
+  }
+  return Tokens;
+}
+
+std::string fenced(std::string_view Text, std::string_view Language) {
+  size_t Longest = 2;
+  for (size_t Run = 0; char One : Text) {
+    Run = One == '`' ? Run + 1 : 0;
+    Longest = std::max(Longest, Run);
+  }
+  std::string Fence(Longest + 1, '`');
+  return fmt::format("{0}{1}\n{2}{3}{0}", Fence, Language, printable(Text),
+                     Text.ends_with('\n') ? "" : "\n");
+}
+
+std::string numberedSource(const Index &Kernel, std::string_view File,
+                           unsigned First, unsigned Last) {
+  constexpr size_t LongestLine = 400;
+  const std::vector<std::string> &Lines = Kernel.sourceLines(File);
+  std::string Text;
+  for (size_t Line = std::max(First, 1U);
+       Line <= std::min<size_t>(Last, Lines.size()); ++Line) {
+    std::string_view Own = Lines[Line - 1];
+    size_t End = std::min(Own.size(), LongestLine);
+    while (End < Own.size() && (Own[End] & 0xC0) == 0x80)
+      ++End;
+    Text +=
+        fmt::format("{}{}{}{}\n", Line, Own.empty() ? "" : "\t",
+                    Own.substr(0, End), End < Own.size() ? " [line cut]" : "");
+  }
+  return Text;
+}
+
+} // namespace kreach

@@ -1,0 +1,65 @@
+// The facts about a function that a profile can weigh, as numbers.
+#pragma once
+
+#include "kreach/Index/Index.h"
+#include "kreach/Rank/Profile.h"
+#include "kreach/Signal/Signals.h"
+#include <unordered_map>
+
+namespace kreach {
+
+/// 1 for one hit, and less for each further one, towards 2.
+inline double saturated(double Hits) { return 2 * Hits / (Hits + 1); }
+
+/// "net/core" for "net/core/dev.c".
+inline std::string_view directoryOf(std::string_view File) {
+  size_t Slash = File.rfind('/');
+  return File.substr(0, Slash == File.npos ? 0 : Slash);
+}
+
+/// Throws InputError if no function can have this feature.
+void checkFeatureName(const std::string &Group, const std::string &Name);
+
+class FeatureTable {
+public:
+  struct Column {
+    std::string Group, Name;
+    double Weight = 0;
+  };
+  struct Cell {
+    uint32_t Column = 0;
+    double Value = 0;
+  };
+
+  FeatureTable(const Index &Kernel, const Signals &Found,
+               const Profile &Weights);
+
+  /// Lasts until the next call.
+  std::span<const Cell> rowOf(FunctionId Id);
+  const Column &operator[](const Cell &One) const {
+    return Columns[One.Column];
+  }
+
+private:
+  /// \p Group is a literal, and \p Name lasts as long as the index.
+  void add(std::string_view Group, std::string_view Name, double Value = 1);
+  void addReach(FunctionId Id);
+  void addSignals(FunctionId Id);
+  void addShape(FunctionId Id);
+  void addWords(std::string_view Name);
+  void addNeighbours(FunctionId Id);
+  void addFile(Symbol File);
+
+  const Index &Kernel;
+  const Graph &Calls;
+  const Signals &Found;
+  const Profile &Weights;
+  std::vector<Column> Columns;
+  std::unordered_map<uint64_t, uint32_t> ColumnOf;
+  std::vector<Cell> Row;
+  /// The cells that the functions of the latest file share.
+  Symbol LastFile = 0;
+  std::vector<Cell> FileCells;
+};
+
+} // namespace kreach

@@ -1,0 +1,213 @@
+#include "kreach/Rank/Ranking.h"
+#include "Features.h"
+#include "Members.h"
+#include "Overlap.h"
+#include "Patterns.h"
+#include "kreach/Signal/Queries.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace kreach {
+
+struct Ranking::State {
+  State(const Index &Kernel, Profile Chosen, std::vector<PastBug> Bugs)
+      : Kernel(Kernel), Calls(Kernel.graph()), Found(Calls, Kernel.tables()),
+        Weights(std::move(Chosen)), Features(Kernel, Found, Weights),
+        Past(Calls, std::move(Bugs)), Patterns(Kernel, Weights) {}
+
+  /// Calls \p Take with the group, name, value and weight of each feature.
+  template <typename Taker> void eachFeature(FunctionId Id, Taker Take) {
+    for (const FeatureTable::Cell &One : Features.rowOf(Id))
+      Take(Features[One].Group, Features[One].Name, One.Value,
+           Features[One].Weight);
+    for (size_t Level = 0; double Strength : Past.strengths(Id)) {
+      if (std::string Name(Overlap::Levels[Level++]); Strength > 0)
+        Take("history", Name, Strength, Weights.weight("history", Name));
+    }
+    std::map<const LinePattern *, double> Counts;
+    for (const PatternHit &Hit : Patterns.hitsIn(Id))
+      ++Counts[Hit.Pattern];
+    for (auto [Pattern, Count] : Counts)
+      Take("pattern", Pattern->Name, saturated(Count), Pattern->Weight);
+  }
+
+  double scoreOf(FunctionId Id) {
+    double Sum = 0;
+    eachFeature(Id, [&](std::string_view, std::string_view, double Value,
+                        double Weight) { Sum += Value * Weight; });
+    // So that the last bit of a logarithm cannot change the order.
+    return std::round(Sum * 1000) / 1000;
+  }
+
+  std::string sourceLine(FunctionId Id, unsigned Line) const {
+    const std::vector<std::string> &Lines = Kernel.sourceLines(Calls.file(Id));
+    return Line - 1 < Lines.size() ? std::string(trim(Lines[Line - 1])) : "";
+  }
+
+  void describeAccess(FunctionId Id, Unit &Into) const;
+  void listSignals(FunctionId Id, Unit &Into) const;
+
+  const Index &Kernel;
+  const Graph &Calls;
+  Signals Found;
+  Profile Weights;
+  FeatureTable Features;
+  Overlap Past;
+  PatternMatcher Patterns;
+};
+
+void Ranking::State::describeAccess(FunctionId Id, Unit &Into) const {
+  const Access &Way = Kernel.reach()[Id];
+  if (Way.Through != None && Way.State == Status::Reachable) {
+    const Entry &Through = Kernel.reach().entries()[Way.Through];
+    Into.Entry = fmt::format("{} {}", Calls.text(Through.Kind),
+                             Calls.text(Through.Name));
+  }
+  std::vector<std::string> Actors;
+  if (Way.has(Actor::Local))
+    Actors.push_back(Way.Setup > Way.Privilege
+                         ? fmt::format("local ({}, set up by {})",
+                                       nameOf(Way.Privilege), nameOf(Way.Setup))
+                         : fmt::format("local ({})", nameOf(Way.Privilege)));
+  for (Actor Who : InputActors)
+    if (Who != Actor::Local && Way.has(Who))
+      Actors.emplace_back(nameOf(Who));
+  Into.Access =
+      Actors.empty() ? std::string(nameOf(Way.State)) : join(Actors, ", ");
+}
+
+void Ranking::State::listSignals(FunctionId Id, Unit &Into) const {
+  for (const Signal &Hit : Found.in(Id)) {
+    const SignalKind &Kind = Hit.kind();
+    Into.Signals.push_back(
+        {std::string(Kind.Name), Hit.Line, sourceLine(Id, Hit.Line),
+         signalSummary(Found, Hit),
+         Weights.weight(std::string(Kind.Group), std::string(Kind.Name))});
+  }
+  for (const PatternHit &Hit : Patterns.hitsIn(Id))
+    Into.Signals.push_back({Hit.Pattern->Name, Hit.Line,
+                            sourceLine(Id, Hit.Line), Hit.Pattern->Rationale,
+                            Hit.Pattern->Weight});
+  std::ranges::stable_sort(Into.Signals, std::greater(), &UnitSignal::Weight);
+}
+
+Ranking::Ranking(const Index &Kernel, Profile Weights,
+                 std::vector<PastBug> Bugs)
+    : Self(std::make_unique<State>(Kernel, std::move(Weights),
+                                   std::move(Bugs))) {}
+
+Ranking::~Ranking() = default;
+
+const Profile &Ranking::profile() const { return Self->Weights; }
+
+std::vector<RankedFunction> Ranking::order() const {
+  const Graph &Calls = Self->Calls;
+  std::vector<RankedFunction> All;
+  for (FunctionId Id = 0; Id < Calls.Functions.size();
+       Id = Calls.variantsOf(Id).end())
+    if (Self->Weights.includes(Calls.file(Id)))
+      All.push_back({Id, Self->scoreOf(Id)});
+  std::ranges::stable_sort(All, std::greater(), &RankedFunction::Score);
+  return All;
+}
+
+std::vector<Unit> Ranking::units(size_t Limit) const {
+  const Graph &Calls = Self->Calls;
+  std::vector<RankedFunction> Waiting = order();
+  std::vector<Unit> Chosen;
+  std::set<std::pair<std::string, std::string>> Covered;
+  std::map<Symbol, unsigned> InFile;
+  for (unsigned Quota = Self->Weights.UnitsPerFile; !Waiting.empty();
+       Quota *= 2) {
+    std::vector<RankedFunction> Later;
+    for (const RankedFunction &Next : Waiting) {
+      if (Chosen.size() == Limit)
+        return Chosen;
+      if (Covered.contains({std::string(Calls.file(Next.Id)),
+                            std::string(Calls.name(Next.Id))}))
+        continue;
+      if (InFile[Calls[Next.Id].File] >= Quota) {
+        Later.push_back(Next);
+        continue;
+      }
+      ++InFile[Calls[Next.Id].File];
+      for (const UnitMember &Member :
+           Chosen.emplace_back(unitOf(Next.Id)).Members)
+        Covered.emplace(Member.File, Member.Function);
+    }
+    Waiting = std::move(Later);
+  }
+  return Chosen;
+}
+
+Unit Ranking::unitOf(FunctionId Anchor) const {
+  const Graph &Calls = Self->Calls;
+  FunctionId Id = Calls.variantsOf(Anchor).First;
+  Unit Result{.Function = std::string(Calls.name(Id)),
+              .File = std::string(Calls.file(Id)),
+              .Line = Calls[Id].Line,
+              .EndLine = Calls[Id].EndLine,
+              .Score = Self->scoreOf(Id),
+              .Parts = partsOf(Id),
+              .Members = membersOf(Self->Found, Self->Kernel.reach(), Id),
+              .Leads = Self->Past.leadsFor(Id, Self->Weights)};
+  Self->describeAccess(Id, Result);
+  Self->listSignals(Id, Result);
+  return Result;
+}
+
+Unit Ranking::unitFor(std::string_view Target) const {
+  std::string Spec(trim(Target));
+  if (Spec.starts_with("./"))
+    Spec.erase(0, 2);
+  if (size_t Colons = Spec.find("::"); Colons != std::string::npos)
+    Spec.erase(Colons, 1);
+
+  if (Spec.find(':') == std::string::npos &&
+      (Spec.ends_with(".c") || Spec.ends_with(".h"))) {
+    Range InFile = Self->Calls.functionsIn(Spec);
+    if (InFile.Count == 0)
+      throw InputError("the index has no function in {}; give a path from the "
+                       "source root that this "
+                       "config builds, or name a function as FILE:NAME",
+                       Spec);
+    RankedFunction Best{InFile.First, Self->scoreOf(InFile.First)};
+    for (FunctionId Id = InFile.First; Id < InFile.end();
+         Id = Self->Calls.variantsOf(Id).end())
+      if (double Score = Self->scoreOf(Id); Score > Best.Score)
+        Best = {Id, Score};
+    return unitOf(Best.Id);
+  }
+  FunctionRef Named = Self->Kernel.resolve(Spec);
+  if (Named.Id != None)
+    return unitOf(Named.Id);
+  return {.Function = Named.Name,
+          .File = Named.File,
+          .Line = Named.Line,
+          .EndLine = Named.EndLine,
+          .Access = std::string(nameOf(Status::NotBuilt))};
+}
+
+std::vector<ScorePart> Ranking::partsOf(FunctionId Id) const {
+  std::vector<ScorePart> Parts;
+  Self->eachFeature(Id, [&](std::string_view Group, std::string_view Name,
+                            double Value, double Weight) {
+    if (Weight != 0)
+      Parts.push_back({std::string(Group), std::string(Name), Value * Weight});
+  });
+  std::ranges::stable_sort(Parts, std::greater(), &ScorePart::Points);
+  return Parts;
+}
+
+std::vector<Feature> Ranking::featuresOf(FunctionId Id) const {
+  std::vector<Feature> All;
+  Self->eachFeature(Id, [&](std::string_view Group, std::string_view Name,
+                            double Value, double) {
+    All.push_back({std::string(Group), std::string(Name), Value});
+  });
+  return All;
+}
+
+} // namespace kreach

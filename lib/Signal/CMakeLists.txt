@@ -1,0 +1,1 @@
+kreach_module(Signal kreachReach kreachGraph kreachModel)

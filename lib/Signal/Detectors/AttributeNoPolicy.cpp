@@ -1,0 +1,101 @@
+// An attribute that is read from a table which was parsed with no policy, or
+// with one that has no entry for it. Nothing has then checked its length,
+// unless the function asks for that itself.
+#include "Detectors.h"
+#include <algorithm>
+
+namespace kreach::detect {
+namespace {
+
+struct ParsedTable {
+  FunctionId In = None;
+  uint32_t Line = 0;
+  /// Null if there is no policy.
+  const Body *Policy = nullptr;
+};
+
+bool describes(const Body &Policy, int64_t Attribute) {
+  return std::ranges::any_of(Policy.Nodes, [&](const Node &At) {
+    return At.is(NodeKind::Index) && Policy[At.B].is(NodeKind::Constant) &&
+           Policy[At.B].value() == Attribute;
+  });
+}
+
+/// True if the attribute is given to anything but a plain reader: nla_len, say.
+bool isMeasured(const Analysis &Whole, const Body &Code, Key Element) {
+  return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
+    return At.is(NodeKind::Call) && !Whole.Roles[At.Name].ReadsAttribute &&
+           std::ranges::any_of(Code.arguments(At), [&](NodeId Given) {
+             return placeKey(Code, Code.origin(Given)) == Element;
+           });
+  });
+}
+
+void checkReads(Analysis &Whole, FunctionId Id, Key Attributes,
+                const ParsedTable &Parsed, unsigned Depth) {
+  const Body &Code = Whole.body(Id);
+  for (const CallSite &Site : Whole.Calls.sitesIn(Id)) {
+    const Node &At = Code[Site.At];
+    if (Site.Kind != CallKind::Direct)
+      continue;
+    FunctionId Callee =
+        Depth && !Whole.Roles.knows(At.Name) ? Whole.calleeOf(Code, At) : None;
+    for (uint32_t Number = 0;
+         Callee != None && Number < Code.arguments(At).size(); ++Number)
+      if (placeKey(Code, Code.argument(At, Number)) == Attributes)
+        checkReads(Whole, Callee, localKey(Number), Parsed, Depth - 1);
+
+    NodeId Element = attributeReadBy(Whole, Code, At);
+    if (Element == None || placeKey(Code, Code[Element].A) != Attributes ||
+        (Parsed.Policy &&
+         describes(*Parsed.Policy, Code[Code[Element].B].value())) ||
+        isMeasured(Whole, Code, placeKey(Code, Element)))
+      continue;
+    std::string Read = fmt::format("{} reads {}", Whole.calledName(At),
+                                   Whole.spelled(Code, Element));
+    std::string Lack = Parsed.Policy
+                           ? fmt::format("{} has no entry for it",
+                                         Whole.text(Parsed.Policy->Name))
+                           : "it was parsed with no policy";
+    Whole.report({Kind::AttributeNoPolicy,
+                  Id,
+                  At.Line,
+                  Read + ", and " + Lack,
+                  {{Parsed.In, Parsed.Line, Lack}, {Id, At.Line, Read}}});
+  }
+}
+
+} // namespace
+
+void findAttributesWithoutPolicy(Analysis &Whole) {
+  constexpr unsigned Depth = 2;
+  for (FunctionId Id : Whole.Order) {
+    const Body &Code = Whole.body(Id);
+    std::vector<std::pair<Key, NodeId>> Parses;
+    for (const CallSite &Site : Whole.Calls.sitesIn(Id))
+      if (const Node &At = Code[Site.At]; Site.Kind == CallKind::Direct)
+        if (Key Attributes = placeKey(
+                Code, argumentAt(Code, At, Whole.Roles[At.Name].Attributes)))
+          Parses.emplace_back(Attributes, Site.At);
+
+    for (auto [Attributes, Call] : Parses) {
+      NodeId Given =
+          argumentAt(Code, Code[Call], Whole.Roles[Code[Call].Name].Policy);
+      // With two parses into one table, a read may belong to either.
+      if (Given == None ||
+          std::ranges::count(Parses, Attributes,
+                             &std::pair<Key, NodeId>::first) > 1)
+        continue;
+      const Node &Policy = Code[Code.origin(Given)];
+      ParsedTable Parsed{Id, Code[Call].Line};
+      if (Policy.is(NodeKind::Global) && Policy.A != None &&
+          Policy.Form == Shape::Array)
+        Parsed.Policy = &Whole.Linked.Initialisers[Policy.A];
+      if (Parsed.Policy ? !Parsed.Policy->Nodes.empty()
+                        : Policy.is(NodeKind::Constant))
+        checkReads(Whole, Id, Attributes, Parsed, Depth);
+    }
+  }
+}
+
+} // namespace kreach::detect

@@ -1,0 +1,105 @@
+// An object is freed whose timer or work is armed somewhere, and neither the
+// function, its near callers nor their near callees cancel it and wait. Frees
+// by the handler itself, and of an object that was only just allocated, are
+// left out.
+#include "Detectors.h"
+#include <algorithm>
+
+namespace kreach::detect {
+namespace {
+
+struct WorkField {
+  Symbol Name = 0;
+  Step Armed;
+  /// The handlers, and the functions that cancel it or nearly do.
+  std::vector<FunctionId> Safe;
+};
+
+/// By record.
+using WorkFields = std::map<Symbol, std::vector<WorkField>>;
+
+constexpr unsigned NearCalls = 3;
+
+void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
+                  WorkFields &All) {
+  const Body &Code = Whole.body(Id);
+  const Role &Is = Whole.Roles[Call.Name];
+  NodeId Given = argumentAt(Code, Call, Is.Work);
+  NodeId Place = Given == None ? None : addressed(Code, Code.origin(Given));
+  NodeId Owner = pointerTo(Code, Place);
+  if (Owner == None || !Code[Place].is(NodeKind::Member) || !Code[Owner].Type)
+    return;
+  while (!Code[Place].has(Node::Arrow) &&
+         Code[Code[Place].A].is(NodeKind::Member))
+    Place = Code[Place].A;
+
+  std::vector<WorkField> &Fields = All[Code[Owner].Type];
+  auto Field = std::ranges::find(Fields, Code[Place].Name, &WorkField::Name);
+  if (Field == Fields.end())
+    Field = Fields.insert(Field, {Code[Place].Name});
+  if (Is.Arms == Arming::Cancel) {
+    appendRows(Field->Safe, Whole.callersWithin(Id, NearCalls));
+    return;
+  }
+  if (Field->Armed.In == None)
+    Field->Armed = {Id, Call.Line,
+                    fmt::format("{} arms {}", Whole.calledName(Call),
+                                Whole.text(Field->Name))};
+  for (const CallSite &Site : Whole.Calls.sitesIn(Id))
+    if (Site.Kind == CallKind::Deferred && Site.At == Code.idOf(Call))
+      appendRows(Field->Safe, Whole.Calls.calleesOf(Site));
+}
+
+/// True if the function allocates such a record, or drops the last reference to
+/// one: armed work then holds a reference of its own.
+bool ownsLifetime(const Analysis &Whole, const Body &Code, Symbol Type) {
+  return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
+    if (At.is(NodeKind::Container))
+      return At.Type == Type && Code.parameterOf(At.A) != None;
+    if (At.is(NodeKind::Assign) && Code[At.A].Type == Type && !Code[At.A].Macro)
+      return Whole.Roles[Code[Code.origin(At.B)].Name].Allocates;
+    return At.is(NodeKind::Call) && Whole.Roles[At.Name].ByCounter &&
+           Whole.Roles[At.Name].Drops == Drop::Put;
+  });
+}
+
+} // namespace
+
+void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
+  WorkFields All;
+  for (const CallSite &Site : Whole.Calls.Sites)
+    if (Site.Kind == CallKind::Direct &&
+        Whole.Roles[Site.Through].Arms != Arming::No)
+      noteWorkCall(Whole, Site.Caller, Whole.body(Site.Caller)[Site.At], All);
+
+  for (FunctionId Id : Whole.Order)
+    for (const Release &Gone : Owners.releasesIn(Id)) {
+      const Body &Code = Whole.body(Id);
+      const Node &Call = Code[Gone.Call];
+      auto Fields = All.find(Code[Gone.Object].Type);
+      if (Fields == All.end() || Whole.Roles[Call.Name].Drops != Drop::Free)
+        continue;
+      std::vector<FunctionId> Near = Whole.callersWithin(Id, NearCalls);
+      if (std::ranges::any_of(Near, [&](FunctionId One) {
+            return ownsLifetime(Whole, Whole.body(One), Fields->first);
+          }))
+        continue;
+      for (const WorkField &Field : Fields->second) {
+        if (Field.Armed.In == None ||
+            std::ranges::find_first_of(Near, Field.Safe) != Near.end())
+          continue;
+        std::string Freed = fmt::format("{} frees {}", Whole.calledName(Call),
+                                        Whole.spelled(Code, Gone.Object));
+        Whole.report(
+            {Kind::FreeWhileArmed,
+             Id,
+             Call.Line,
+             fmt::format(
+                 "{}, and nothing within {} calls cancels {} and waits for it",
+                 Freed, NearCalls, Whole.text(Field.Name)),
+             {Field.Armed, {Id, Call.Line, Freed}}});
+      }
+    }
+}
+
+} // namespace kreach::detect

@@ -1,0 +1,1 @@
+kreach_test(Signal kreachSignal kreachTinyKernel)

@@ -1,0 +1,26 @@
+// The options of every command that ranks or writes prompts.
+#pragma once
+
+#include "Command.h"
+#include "kreach/Bundle/Bundle.h"
+#include "kreach/Rank/Ranking.h"
+
+namespace kreach {
+
+struct RankOptions {
+  std::string ProfileName = "default", ProfileFile, SyzbotFile;
+
+  void declare(Command &On);
+  Profile profile() const;
+  std::vector<PastBug> bugs() const;
+};
+
+struct PromptOptions {
+  unsigned Budget = DefaultBudget;
+  std::string Templates;
+
+  void declare(Command &On);
+  BundleOptions bundle() const { return {Budget, Templates}; }
+};
+
+} // namespace kreach

@@ -1,0 +1,161 @@
+#include "OpenIndex.h"
+#include "RankOptions.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Indexer/Indexer.h"
+#include "kreach/Review/Session.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct ScanArguments {
+  std::string Path, Out = "artifacts";
+  unsigned Limit = 80, Top = 20;
+  bool AsJson = false;
+  RankOptions Rank;
+  PromptOptions Prompt;
+};
+
+Candidate scanCandidate(const Index &Kernel, const Unit &From) {
+  Json Access = functionJson(
+      Kernel, Kernel.resolveBuilt(From.File + ':' + From.Function));
+  auto Word = [&](const char *Key) {
+    return Access[Key].is_string() ? Access[Key].get<std::string>() : "";
+  };
+  Candidate To{
+      .Path = From.File,
+      .Function = From.Function,
+      .Line = From.Line,
+      .EndLine = From.EndLine,
+      .Subsystem = From.File.substr(0, From.File.find('/')),
+      .Entrypoint = From.Entry,
+      .Score = From.Score,
+      .Status = Word("status"),
+      .Privilege = Word("privilege"),
+      .Setup = Word("setup"),
+      .Actors = Access["actors"],
+      .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
+  for (const ScorePart &Part : From.Parts) {
+    To.ScoreParts.push_back({Part.Group + ':' + Part.Name, Part.Points});
+    if (Part.Group == "path")
+      To.PathSignals.push_back(Part.Name);
+  }
+  for (const UnitMember &Member : From.Members)
+    To.Related.push_back(Member.File + "::" + Member.Function);
+  for (const UnitSignal &Hit : From.Signals)
+    To.Signals.push_back(
+        {Hit.Name, Hit.Weight, Hit.Line, Hit.Text, Hit.Summary});
+  for (const UnitLead &Lead : From.Leads)
+    To.Leads.push_back({Lead.Source, Lead.Weight, Lead.Summary, Lead.Url,
+                        dumpJson({{"extid", Lead.Id},
+                                  {"title", Lead.Title},
+                                  {"status", Lead.Status},
+                                  {"overlap", Lead.Overlap}},
+                                 -1)});
+  return To;
+}
+
+void printScanUnits(std::span<const Unit> Units) {
+  for (unsigned Rank = 1; const Unit &One : Units) {
+    printLine("{:3}. {}  {}:{}", Rank++, One.Function, One.File, One.Line);
+    printLine("     {}{}", One.Access,
+              One.Entry.empty() ? "" : ", by " + One.Entry);
+    printLine("     {:.1f} points: {}", One.Score, scoreText(One));
+  }
+}
+
+void printScanResult(const Session &Review, std::span<const Unit> Units,
+                     Coverage Built) {
+  const Manifest &Made = Review.manifest();
+  if (!stdoutIsTerminal())
+    printLine("session={}\nrepo_root={}\nprofile={}\ncandidates={}\ntop_"
+              "prompts={}\nfixed_response_file={}\n",
+              Review.directory().string(), Made.RepoRoot.string(), Made.Profile,
+              Units.size(), Made.TopN, Review.responseFile().string());
+  constexpr size_t LeastShown = 10;
+  printScanUnits(
+      Units.first(std::min(Units.size(), Made.TopN ? Made.TopN : LeastShown)));
+  printLine("\nA rank is not a finding. The index holds {} of the {} that the "
+            "{} profile covers ({:.0f}%).",
+            Built.Indexed, counted(Built.Files, "C file"), Made.Profile,
+            100.0 * Built.Indexed / std::max<size_t>(Built.Files, 1));
+  if (Built.Indexed * 2 < Built.Files)
+    printLine("For more, index a source tree with --kconfig "
+              "profiles/kconfig/broad.config.");
+  printLine("Kept {} and wrote {}. To start the review:\n  kreach next {}",
+            counted(Units.size(), "unit"), counted(Made.TopN, "prompt"),
+            Review.directory().string());
+}
+
+int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
+  // A mistake in these should not wait for an index.
+  Profile Chosen = Arguments.Rank.profile();
+  std::vector<PastBug> Bugs = Arguments.Rank.bugs();
+  if (!Arguments.Path.empty() && !Global.BuildWasGiven)
+    Global.Build = Arguments.Path;
+  ensureIndex(IndexLayout::of(Global.Build, Global.Index), Global.Build);
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+
+  std::vector<Unit> Units =
+      Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);
+  if (Units.empty())
+    throw InputError("the index has no function in the {} profile's "
+                     "directories ({}); choose another "
+                     "--profile, or index a config that builds them",
+                     Chosen.Name, join(Chosen.IncludeDirs, ", "));
+  Manifest Made{.RepoRoot = Kernel->origin().Build.SourceRoot,
+                .BuildDirectory = Global.Build,
+                .IndexDirectory = Kernel->layout().Directory,
+                .Profile = Chosen.Name,
+                .KernelConfig = {Kernel->origin().Build.ConfigFile},
+                .ProfileFile = {Arguments.Rank.ProfileFile},
+                .SyzbotData = {Arguments.Rank.SyzbotFile},
+                .Templates = Arguments.Prompt.Templates,
+                .TokenBudget = Arguments.Prompt.Budget};
+  std::vector<std::string> Bundles;
+  for (const Unit &One : Units) {
+    Made.Candidates.push_back(scanCandidate(*Kernel, One));
+    if (Bundles.size() < Arguments.Top)
+      Bundles.push_back(
+          makeBundle(*Kernel, One, Arguments.Prompt.bundle()).Text);
+  }
+  Session Review = createSession(Arguments.Out, std::move(Made), Bundles);
+
+  Coverage Built = coverageOf(*Kernel, Chosen);
+  if (!Arguments.AsJson) {
+    printScanResult(Review, Units, Built);
+    return 0;
+  }
+  printJson({{"schema", "kreach.scan/1"},
+             {"session", Review.directory().string()},
+             {"profile", Chosen.Name},
+             {"files", Built.Files},
+             {"files_indexed", Built.Indexed},
+             {"candidates", toJson(Review.manifest())["candidates"]}});
+  return 0;
+}
+
+const CommandRegistration ScanRegistration(200, [](Command &Root) {
+  auto &Arguments = Command::storage<ScanArguments>();
+  Command Self = Root.subcommand("scan",
+                                 "Rank what is worth reviewing and write "
+                                 "prompts; indexes first if it must",
+                                 "kreach scan ~/linux --profile net --top 5");
+  Self.option("PATH", Arguments.Path,
+              "The kernel's build directory, as with -C");
+  Arguments.Rank.declare(Self);
+  Self.option("--out", Arguments.Out, "Where the review directory is made")
+      .valueName("DIR");
+  Self.option("--limit", Arguments.Limit, "Units to keep").between(1, 100'000);
+  Self.option("--top", Arguments.Top,
+              "Prompts to write now; later ones are written on demand");
+  Arguments.Prompt.declare(Self);
+  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Self.onRun(
+      [&](const GlobalOptions &Global) { return runScan(Arguments, Global); });
+});
+
+} // namespace
+} // namespace kreach

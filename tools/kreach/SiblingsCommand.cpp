@@ -1,0 +1,42 @@
+#include "OpenIndex.h"
+#include "kreach/Signal/Queries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct SiblingsArguments {
+  std::string Function;
+  bool AsJson = false;
+};
+
+int runSiblings(const SiblingsArguments &Arguments,
+                const GlobalOptions &Global) {
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+  const Graph &Calls = Kernel->graph();
+  FunctionId Id = Kernel->resolveBuilt(Arguments.Function);
+  std::vector<SiblingGroup> Groups = siblingsOf(Calls, Id);
+  if (Arguments.AsJson)
+    printJson(siblingsJson(Calls, Id, Groups));
+  else
+    writeOut(siblingsText(Calls, Id, Groups));
+  return 0;
+}
+
+const CommandRegistration SiblingsRegistration(125, [](Command &Root) {
+  auto &Arguments = Command::storage<SiblingsArguments>();
+  Command Self = Root.subcommand(
+      "siblings",
+      "List the functions that fill the same slot, the nearest first",
+      "kreach siblings htb_change_class");
+  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
+      .required();
+  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Self.onRun([&](const GlobalOptions &Global) {
+    return runSiblings(Arguments, Global);
+  });
+});
+
+} // namespace
+} // namespace kreach
