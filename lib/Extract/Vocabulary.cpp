@@ -7,6 +7,9 @@
 namespace kreach {
 
 Symbol Vocabulary::fileOf(clang::SourceLocation At) {
+  // What the compiler itself declares, such as va_list, is nowhere.
+  if (At.isInvalid())
+    return 0;
   const clang::SourceManager &SM = AST.getSourceManager();
   clang::FileID File = SM.getFileID(SM.getExpansionLoc(At));
   auto [Known, IsNew] = Files.try_emplace(File);

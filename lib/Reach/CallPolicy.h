@@ -1,0 +1,41 @@
+// How unlikely a maintainer would find each call as a step of a path, and which
+// callbacks belong to whoever installs them.
+#pragma once
+
+#include "Handlers.h"
+#include <llvm/ADT/DenseSet.h>
+
+namespace kreach {
+
+class CallPolicy {
+public:
+  CallPolicy(Workspace &Work, Handlers &Tables);
+
+  uint16_t costOf(const CallSite &Site, FunctionId Callee) const;
+  bool isInit(FunctionId Id) const {
+    return InitSections.contains(Work.Calls[Id].Section);
+  }
+
+  /// It is put in a struct on the stack, for a callee to call.
+  bool isCallback(InstallId Id) const { return Callbacks.contains(Id); }
+  /// Its paths go through whoever queues it, not the loop that runs everyone's.
+  bool isHandedOff(InstallId Id) const { return HandedOff.contains(Id); }
+
+  /// Whether a call through this field is an operation on the caller's handle.
+  bool isHandle(Symbol Field) const {
+    return Handles.contains(Work.Symbols.find(recordOf(Work.text(Field))));
+  }
+  bool outlastsCaller(Symbol Field) const { return Lasting.contains(Field); }
+
+private:
+  void findCallbacks(Handlers &Tables);
+
+  Workspace &Work;
+  /// By function and by field: the cost of going in.
+  std::vector<uint16_t> EntryCosts;
+  llvm::DenseMap<Symbol, uint16_t> SlotCosts;
+  llvm::DenseSet<Symbol> InitSections, Handles, Lasting;
+  llvm::DenseSet<InstallId> Callbacks, HandedOff;
+};
+
+} // namespace kreach

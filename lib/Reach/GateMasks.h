@@ -1,0 +1,73 @@
+// Sets of the gates met in one function, as bits.
+#pragma once
+
+#include "Workspace.h"
+#include <bit>
+
+namespace kreach {
+
+using GateMask = uint64_t;
+
+/// Code that cannot run has passed every gate.
+constexpr GateMask Impossible = ~GateMask(0);
+
+class GateMasks {
+public:
+  explicit GateMasks(Workspace &Work) : Work(Work) {}
+
+  /// Past the limit a gate is forgotten, which can only lower a privilege.
+  GateMask add(GateId Id) {
+    const auto *Found = llvm::find(Gates, Id);
+    if (Found != Gates.end())
+      return GateMask(1) << (Found - Gates.begin());
+    const Gate &Added = Work.Out.Gates[Id];
+    Needs Asks{Added.Privilege, Added.Setup};
+    if (Gates.size() >= (Asks.highest() == Level::User ? 40 : 63))
+      return 0;
+    GateMask Bit = GateMask(1) << Gates.size();
+    Gates.push_back(Id);
+    // Having a capability is the usual way; changing a setting comes second.
+    if (Asks.highest() > Level::User)
+      ByStrength[2 * size_t(Asks.highest()) - 2 +
+                 (Asks.Setup > Asks.Privilege)] |= Bit;
+    return Bit;
+  }
+
+  /// What holds where two ways join: the gates of the easier one.
+  GateMask meet(GateMask First, GateMask Second) const {
+    if (First == Second || First == Impossible || Second == Impossible)
+      return First & Second;
+    unsigned Strength = strength(First);
+    if (unsigned Other = strength(Second); Other != Strength)
+      return Strength < Other ? First : Second;
+    GateMask Both = First & Second;
+    // capable(A) || capable(B): name one.
+    return strength(Both) == Strength
+               ? Both
+               : Both | std::bit_floor(First & ByStrength[Strength - 1]);
+  }
+
+  GateSetId toSet(GateMask Mask) {
+    if (Mask == Impossible || !Mask)
+      return Mask ? None : 0;
+    GateList List;
+    for (; Mask; Mask &= Mask - 1)
+      List.push_back(Gates[std::countr_zero(Mask)]);
+    return Work.addGates(List);
+  }
+
+  /// 0 if the gates ask nothing.
+  unsigned strength(GateMask Mask) const {
+    unsigned Strength = ByStrength.size();
+    while (Strength && !(Mask & ByStrength[Strength - 1]))
+      --Strength;
+    return Strength;
+  }
+
+private:
+  Workspace &Work;
+  llvm::SmallVector<GateId, 8> Gates;
+  std::array<GateMask, 4> ByStrength = {};
+};
+
+} // namespace kreach

@@ -1,0 +1,60 @@
+// What it means to call a function through the place where it was installed:
+// which entry point that is, and which gates its table puts in the way.
+#pragma once
+
+#include "PublishedFiles.h"
+
+namespace kreach {
+
+struct HandlerUse {
+  EntryId Through = None;
+  GateSetId Gates = 0;
+  uint8_t Lane = 0;
+  /// RouteEdge's flags.
+  uint8_t Flags = 0;
+  /// If set, only for calls whose argument WriteArgument says read, or write.
+  FileAccess Access = FileAccess::Any;
+  uint8_t WriteArgument = 0;
+};
+
+/// A handler that something other than a call in C starts.
+struct HandlerRoot {
+  InstallId Installed;
+  HandlerUse Use;
+  Actor Who;
+  Symbol Syscall;
+  uint16_t Cost;
+};
+
+Actor actorOf(const ModelEntry &Rule);
+
+class Handlers {
+public:
+  Handlers(Workspace &Work, const TableReader &Tables);
+
+  /// Never empty. \p Through is the field that the call reads.
+  const std::vector<HandlerUse> &usesOf(InstallId Id, Symbol Through);
+  bool isDescribed(Symbol Slot) { return !rulesFor(Slot).Entries.empty(); }
+  std::vector<HandlerRoot> roots();
+
+private:
+  struct SlotRules {
+    std::vector<const ModelEntry *> Entries, Gates;
+  };
+
+  const SlotRules &rulesFor(Symbol Slot);
+  bool applies(const ModelEntry &Rule, const TableRow &In) const;
+  GateId tableGate(const ModelEntry &Rule, const TableRow &In);
+  HandlerUse tableGates(InstallId Id, Symbol Slot);
+  std::vector<HandlerUse> describe(const ModelEntry &Rule, InstallId Id,
+                                   Symbol Slot);
+
+  Workspace &Work;
+  const TableReader &Tables;
+  PublishedFiles Files;
+  const std::vector<ModelEntry> &EntryRules, &GateRules;
+  std::map<Symbol, SlotRules> Rules;
+  std::map<std::pair<InstallId, Symbol>, std::vector<HandlerUse>> Uses;
+};
+
+} // namespace kreach

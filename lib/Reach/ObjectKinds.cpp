@@ -1,0 +1,48 @@
+#include "ObjectKinds.h"
+
+namespace kreach {
+
+ObjectKinds::ObjectKinds(Workspace &Work, const TableReader &Tables) {
+  for (const ModelEntry &Rule :
+       Work.Model.section("object_kinds", {"tables!", "objects!", "by!"})) {
+    std::vector<Symbol> Records = Work.symbols(Rule, "tables"),
+                        Objects = Work.symbols(Rule, "objects");
+    Carriers.insert(Records.begin(), Records.end());
+    Carriers.insert(Objects.begin(), Objects.end());
+    std::vector<GlobalId> Members;
+    for (auto [Id, Row] : llvm::enumerate(Work.Calls.Globals))
+      if (llvm::is_contained(Records, Row.Type))
+        Members.push_back(Id);
+    if (Rule.choice("by", {"pairing", "directory"}) == 0) {
+      pairTables(Tables, Members);
+      continue;
+    }
+    std::map<std::string_view, GlobalId> FirstInDirectory;
+    for (GlobalId Id : Members) {
+      // The tables at the top of a subsystem are generic.
+      std::string_view Directory =
+          directoryOf(Work.text(Work.Calls.Globals[Id].File));
+      if (llvm::count(Directory, '/') > 1)
+        Kinds[Id] = FirstInDirectory.try_emplace(Directory, Id).first->second;
+    }
+  }
+}
+
+/// Tables go together where one struct names both, as inet_protosw does.
+void ObjectKinds::pairTables(const TableReader &Tables,
+                             const std::vector<GlobalId> &Members) {
+  std::map<std::pair<const Body *, NodeId>, std::vector<GlobalId>> ByStruct;
+  for (GlobalId Id : Members)
+    for (const Mention &Use : Tables.mentionsOf(Id))
+      if (Use.In.Holder != None)
+        ByStruct[{Use.In.Code, Use.In.At}].push_back(Id);
+  for (const auto &[Place, Together] : ByStruct)
+    for (GlobalId One : Together)
+      for (GlobalId Other : Together)
+        if (One != Other) {
+          Kinds[One] = One;
+          Pairs.insert({One, Other});
+        }
+}
+
+} // namespace kreach

@@ -1,0 +1,431 @@
+// Grows the contexts outwards from the entry points.
+#include "RouteBuilder.h"
+#include "CallPolicy.h"
+#include "Evaluator.h"
+#include "Providers.h"
+#include "Roots.h"
+#include "kreach/Support/Text.h"
+#include <utility>
+
+namespace kreach {
+namespace {
+
+using As = Known::As;
+
+/// Past these, a function's further callers share a context that knows less.
+constexpr unsigned MostContextsByNumber = 12, MostContexts = 700;
+
+struct CommandSource {
+  std::string Kind, Syscall;
+  uint32_t Argument;
+};
+
+class RouteBuilder {
+public:
+  explicit RouteBuilder(Workspace &Work)
+      : Work(Work), Calls(Work.Calls), Out(Work.Out), Tables(Work),
+        Served(Work, Tables), Policy(Work, Served), Facts(Work, Tables),
+        Machine(Work, Facts), ContextCounts(Calls.Functions.size()),
+        IsSyscall(Calls.Functions.size()) {
+    for (const ModelEntry &Rule : Work.Model.section(
+             "commands", {"functions!", "argument", "kind", "syscall"})) {
+      for (FunctionId Id : Work.functions(Rule, "functions"))
+        SourceOf[Id] = Rule.has("kind") ? Commands.size() : None;
+      Commands.push_back({Rule.text("kind"), Rule.text("syscall"),
+                          uint32_t(Rule.number("argument", 0))});
+    }
+    for (auto [Id, Where] : llvm::enumerate(Calls.Installs)) {
+      if (Where.Installer != None)
+        InstallsBy[Where.Installer].push_back(Id);
+      if (Where.Holder != None && Work.text(Where.Slot).ends_with("open") &&
+          Policy.isHandle(Where.Slot))
+        Openers[Where.Holder] = Where.Target;
+    }
+  }
+
+  void run(const fs::path &SourceRoot) {
+    for (FunctionRoot &Root : findFunctionRoots(Work, SourceRoot)) {
+      IsSyscall[Root.Function] = IsSyscall[Root.Function] || Root.IsSyscall;
+      Root.Edge.To = contextFor(Root.Function, {});
+      addEdge(Root.Edge);
+    }
+    for (const HandlerRoot &Root : Served.roots())
+      addEdge({.To = contextFor(Calls.Installs[Root.Installed].Target, {}),
+               .Line = Root.Syscall,
+               .Installed = Root.Installed,
+               .Gates = Root.Use.Gates,
+               .Through = Root.Use.Through,
+               .Cost = Root.Cost,
+               .Kind = EdgeKind::Entry,
+               .Who = Root.Who},
+              {providerOf(Root.Installed), Root.Who == Actor::Local});
+    for (ContextId Id = 0; Id < Out.Contexts.size(); ++Id)
+      expand(Id);
+    applyProviders(Work, Provisions, Requirements);
+  }
+
+private:
+  /// The context being expanded.
+  struct Caller {
+    ContextId Id;
+    FunctionId Function;
+    const Body &Code;
+    const Evaluation &Ran;
+
+    GateSetId gatesAt(NodeId At) const { return Ran.Gates[Code.blockOf(At)]; }
+  };
+
+  ContextId contextFor(FunctionId Id, Bindings Arguments) {
+    if (auto Source = SourceOf.find(Id);
+        Source != SourceOf.end() && Source->second == None) {
+      Arguments.clear();
+    } else if (Source != SourceOf.end()) {
+      uint32_t Position = Commands[Source->second].Argument;
+      Arguments.resize(std::max<size_t>(Arguments.size(), Position + 1));
+      if (Arguments[Position].is(As::Unknown))
+        Arguments[Position] = {As::Command, Source->second};
+    }
+    // With no calls, nothing but its commands could depend on its arguments.
+    if (!Calls[Id].Sites.Count && Calls[Id].has(Definition::Shared))
+      Arguments.clear();
+    Arguments = Machine.relevant(Id, std::move(Arguments));
+    if (auto Found = ContextIds.find(hashBindings(Id, Arguments));
+        Found != ContextIds.end())
+      return Found->second;
+
+    if (ContextCounts[Id] >= MostContextsByNumber) {
+      for (Known &One : Arguments)
+        if (One.is(As::Number) || ContextCounts[Id] >= MostContexts)
+          One = {};
+      Arguments = Machine.relevant(Id, std::move(Arguments));
+    }
+    auto [Found, IsNew] = ContextIds.try_emplace(hashBindings(Id, Arguments),
+                                                 Out.Contexts.size());
+    if (IsNew) {
+      ++ContextCounts[Id];
+      Out.Contexts.push_back({.Function = Id, .IsInit = Policy.isInit(Id)});
+      Pending.push_back(std::move(Arguments));
+    }
+    return Found->second;
+  }
+
+  void addEdge(RouteEdge Edge, Requirement Needed = {}) {
+    Edge.Flags |=
+        Edge.Cost >= DetourCost && Edge.From != None ? RouteEdge::Detour : 0;
+    uint64_t Key =
+        mixHash(mixHash(mixHash(0, uint64_t(Edge.To) << 32 | Edge.Gates),
+                        uint64_t(Edge.Through) << 32 | Needed.Of),
+                Edge.Cost);
+    if (Edge.From != None && !EdgesMade.insert(Key >> 1).second)
+      return;
+    Out.Edges.push_back(Edge);
+    Requirements.push_back(Needed);
+  }
+
+  ProviderId providerOf(InstallId Id) const {
+    const Install &Where = Calls.Installs[Id];
+    return Where.Installer == None ? Where.Holder : Calls.Globals.size() + Id;
+  }
+
+  /// What the table's `open` checks holds for all its other operations.
+  GateSetId openGates(const Install &Where) {
+    auto Opener =
+        Where.Holder == None ? Openers.end() : Openers.find(Where.Holder);
+    if (Opener == Openers.end() || Opener->second == Where.Target)
+      return 0;
+    GateSetId Passed = Machine.outcomeOf(Opener->second, {}).Passed[Zero];
+    return Passed == None || Work.asksOf(Passed) == Needs() ? 0 : Passed;
+  }
+
+  Bindings argumentsAt(const Caller &In, const CallSite &Site) const {
+    Bindings Arguments;
+    if (const Node &Call = In.Code[Site.At];
+        Call.is(NodeKind::Call) && Site.Kind != CallKind::Deferred)
+      for (NodeId Argument : In.Code.arguments(Call))
+        Arguments.push_back(In.Ran.Values[Argument]);
+    return Arguments;
+  }
+
+  /// What is known of the pointer that is called, or else of the table that it
+  /// is read from.
+  static Known calleeAt(const Caller &In, const CallSite &Site) {
+    if (!In.Code[Site.At].is(NodeKind::Call))
+      return {};
+    NodeId Pointer = In.Code[Site.At].A;
+    if (In.Ran.Values[Pointer].is(As::Function))
+      return In.Ran.Values[Pointer];
+    const Node &Source = In.Code[In.Code.origin(Pointer)];
+    return Source.is(NodeKind::Member) ? In.Ran.Values[Source.A] : Known();
+  }
+
+  void addHandlerEdges(const Caller &In, const CallSite &Site,
+                       const CallTarget &Target, RouteEdge Edge,
+                       Bindings Arguments) {
+    const Install &Where = Calls.Installs[Target.Installed];
+    if (GlobalId Kind = Facts.Kinds.kindOf(Where.Holder); Kind != None)
+      for (auto [Position, One] : llvm::enumerate(Arguments))
+        if (Facts.Kinds.carriesKind(
+                In.Code[In.Code.argument(In.Code[Site.At], Position)].Type))
+          One = {As::OfKind, Kind};
+    Edge.To = contextFor(Target.Callee, Arguments);
+    GateSetId Gates = Work.joinGates(Edge.Gates, openGates(Where));
+    for (const HandlerUse &Use :
+         Served.usesOf(Target.Installed, Site.Through)) {
+      Known Writes = Use.WriteArgument < Arguments.size()
+                         ? Arguments[Use.WriteArgument]
+                         : Known();
+      if (Use.Access != FileAccess::Any && Writes.isNumber() &&
+          (Use.Access == FileAccess::Write) != (Writes.Number != 0))
+        continue;
+      Edge.Gates = Work.joinGates(Gates, Use.Gates);
+      Edge.Through = Use.Through;
+      Edge.Lane = Use.Lane;
+      Edge.Flags = Use.Flags;
+      addEdge(Edge,
+              {providerOf(Target.Installed), Policy.isHandle(Site.Through)});
+    }
+  }
+
+  void addIndirectEdges(const Caller &In, const CallSite &Site,
+                        RouteEdge Edge) {
+    Known Callee = calleeAt(In, Site);
+    Bindings Arguments = argumentsAt(In, Site);
+    auto Fits = [&](const CallTarget &Target) {
+      GlobalId Holder = Calls.Installs[Target.Installed].Holder;
+      return Callee.is(As::Function) ? Target.Callee == Callee.Id
+             : Callee.is(As::Object)
+                 ? Holder == Callee.Id
+                 : Callee.is(As::OfKind) &&
+                       Facts.Kinds.goTogether(Callee.Id,
+                                              Facts.Kinds.kindOf(Holder));
+    };
+    bool AnyFits = llvm::any_of(Calls.targetsOf(Site), Fits);
+    // A table that can be written may have been filled in elsewhere.
+    bool IsExact =
+        Callee.is(As::Function) ||
+        (Callee.is(As::Object) &&
+         (AnyFits || Calls.Globals[Callee.Id].has(Definition::Const)));
+
+    for (const CallTarget &Target : Calls.targetsOf(Site)) {
+      Edge.Installed = Target.Installed;
+      if (IsExact && Fits(Target)) {
+        Edge.Cost = Policy.costOf({}, Target.Callee);
+        Edge.To = contextFor(Target.Callee, Arguments);
+        addEdge(Edge);
+      }
+      if (IsExact || Policy.isHandedOff(Target.Installed))
+        continue;
+      bool OfOtherKind =
+          AnyFits && !Fits(Target) &&
+          Facts.Kinds.kindOf(Calls.Installs[Target.Installed].Holder) != None;
+      Edge.Cost =
+          Policy.costOf(Site, Target.Callee) +
+          (OfOtherKind || Policy.isCallback(Target.Installed) ? DetourCost : 0);
+      addHandlerEdges(In, Site, Target, Edge, Arguments);
+    }
+  }
+
+  void addCallEdges(const Caller &In) {
+    for (const CallSite &Site : Calls.sitesIn(In.Function)) {
+      RouteEdge Edge{
+          .From = In.Id, .Line = Site.Line, .Gates = In.gatesAt(Site.At)};
+      if (Edge.Gates == None)
+        continue;
+      Edge.Kind = Site.Kind == CallKind::Direct     ? EdgeKind::Direct
+                  : Site.Kind == CallKind::Indirect ? EdgeKind::Indirect
+                                                    : EdgeKind::Deferred;
+      if (Site.Kind == CallKind::Indirect) {
+        addIndirectEdges(In, Site, Edge);
+        continue;
+      }
+      for (const CallTarget &Target : Calls.targetsOf(Site)) {
+        // A syscall starts its own paths.
+        if (IsSyscall[Target.Callee])
+          continue;
+        Edge.To = contextFor(Target.Callee, argumentsAt(In, Site));
+        Edge.Installed = Target.Installed;
+        Edge.Cost = Policy.costOf(Site, Target.Callee);
+        addEdge(
+            Edge,
+            {Target.Installed == None ? None : providerOf(Target.Installed)});
+      }
+    }
+  }
+
+  void addInstalls(const Caller &In) {
+    constexpr uint16_t CallbackCost = 4;
+    for (InstallId Id : InstallsBy.lookup(In.Function)) {
+      const Install &Where = Calls.Installs[Id];
+      GateSetId Gates = In.gatesAt(Where.At);
+      if (Gates == None)
+        continue;
+      Provisions.push_back(
+          {In.Id, providerOf(Id), Gates, Where.Holder != None});
+      if (Policy.isCallback(Id))
+        addEdge({.From = In.Id,
+                 .To = contextFor(Where.Target, {}),
+                 .Line = Where.Line,
+                 .Installed = Id,
+                 .Gates = Gates,
+                 .Cost = CallbackCost,
+                 .Kind = EdgeKind::Callback});
+    }
+  }
+
+  /// Comparing a pointer with a table's address does not put the table to use.
+  void addTableUses(const Caller &In) {
+    llvm::SmallDenseMap<NodeId, const Node *> Users;
+    for (const Node &N : llvm::reverse(In.Code.Nodes)) {
+      NodeId At = In.Code.idOf(N);
+      if (N.isComparison() || N.is(NodeKind::Assign))
+        for (NodeId Operand : {N.A, N.B})
+          if (const Node &Part = In.Code[Operand];
+              Part.is(NodeKind::AddressOf) || Part.is(NodeKind::Global))
+            Users[Part.is(NodeKind::Global) ? Operand : Part.A] = &N;
+      if (!N.is(NodeKind::Global) || (!N.Type && N.Form != Shape::Array) ||
+          N.has(Node::Initial))
+        continue;
+      const Node *User = Users.lookup(At);
+      if (GateSetId Gates = In.gatesAt(At);
+          Gates != None && !(User && User->isComparison()))
+        Provisions.push_back(
+            {In.Id, N.A, Gates,
+             User && Policy.outlastsCaller(In.Code[User->A].Name)});
+    }
+  }
+
+  void addCommandEdges(const Caller &In, Bindings Arguments) {
+    auto *Open = llvm::find_if(
+        Arguments, [](const Known &One) { return One.is(As::Command); });
+    if (Open == Arguments.end())
+      return;
+    const CommandSource &Source = Commands[Open->Id];
+    for (NodeId At : In.Ran.Commands) {
+      std::string Name = constantName(In.Code[At], Work.Symbols);
+      *Open = {As::Chosen, 0, In.Code[At].value()};
+      EntryId Through = Source.Syscall.empty()
+                            ? Work.addEntry(Source.Kind, Name, "", In.Function,
+                                            Actor::Local, CommandRank)
+                            : Work.addEntry(Source.Kind, Source.Syscall, Name,
+                                            In.Function, Actor::Local, 1);
+      addEdge({.From = In.Id,
+               .To = contextFor(In.Function, Arguments),
+               .Through = Through,
+               .Cost = 1,
+               .Kind = EdgeKind::Command});
+    }
+  }
+
+  Range addLines(const Caller &In) {
+    std::vector<LineGates> Lines;
+    for (auto [B, Gates] : llvm::zip(In.Code.Blocks, In.Ran.Gates))
+      for (const Node &N : In.Code.nodes(B)) {
+        // A switch's constants stand in its own block, far from its line.
+        if (N.is(NodeKind::Constant))
+          continue;
+        if (Lines.empty() || Lines.back().Gates != Gates)
+          Lines.push_back({N.Line, N.Line, Gates});
+        Lines.back() = {std::min(Lines.back().Line, N.Line),
+                        std::max(Lines.back().EndLine, N.Line), Gates};
+      }
+    return Lines.size() > 1 ? appendRows(Out.Lines, Lines) : Range();
+  }
+
+  void expand(ContextId Id) {
+    Bindings Arguments = std::move(Pending.front());
+    Pending.pop_front();
+    FunctionId Function = Out.Contexts[Id].Function;
+    Evaluation Ran = Machine.evaluate(Function, Arguments);
+    Caller In{Id, Function, Work.Linked.Bodies[Function], Ran};
+    auto First = uint32_t(Out.Edges.size());
+    EdgesMade.clear();
+    addCallEdges(In);
+    addInstalls(In);
+    addTableUses(In);
+    addCommandEdges(In, std::move(Arguments));
+    Out.Contexts[Id].Edges = {First, uint32_t(Out.Edges.size()) - First};
+    Out.Contexts[Id].Lines = addLines(In);
+  }
+
+  Workspace &Work;
+  const Graph &Calls;
+  RouteDraft &Out;
+  TableReader Tables;
+  Handlers Served;
+  CallPolicy Policy;
+  Knowledge Facts;
+  Evaluator Machine;
+
+  std::vector<CommandSource> Commands;
+  /// Into Commands; None for a function that only inspects commands.
+  llvm::DenseMap<FunctionId, uint32_t> SourceOf;
+  llvm::DenseMap<FunctionId, std::vector<InstallId>> InstallsBy;
+  llvm::DenseMap<GlobalId, FunctionId> Openers;
+
+  std::unordered_map<uint64_t, ContextId> ContextIds;
+  std::vector<unsigned> ContextCounts;
+  std::vector<bool> IsSyscall;
+  /// The arguments of the contexts still to expand.
+  std::deque<Bindings> Pending;
+  llvm::DenseSet<uint64_t> EdgesMade;
+  std::vector<Requirement> Requirements;
+  std::vector<Provision> Provisions;
+};
+
+/// Groups the numbers 0 to Count - 1 by key.
+template <typename KeyOf, typename RangeOf>
+void groupBy(uint32_t Count, size_t Keys, std::vector<uint32_t> &Ids, KeyOf Key,
+             RangeOf Rows) {
+  for (uint32_t Id = 0; Id < Count; ++Id)
+    ++Rows(Key(Id)).Count;
+  for (uint32_t K = 0, Next = 0; K < Keys; ++K) {
+    Rows(K).First = Next;
+    Next += std::exchange(Rows(K).Count, 0);
+  }
+  Ids.resize(Count);
+  for (uint32_t Id = 0; Id < Count; ++Id) {
+    Range &Group = Rows(Key(Id));
+    Ids[Group.First + Group.Count++] = Id;
+  }
+}
+
+/// Marks the contexts from which a lane's dispatcher is a few plain calls away.
+void markLanes(RouteDraft &Out) {
+  constexpr unsigned LongestApproach = 24;
+  std::vector<std::pair<ContextId, LaneSet>> Frontier;
+  auto Mark = [&](ContextId Id, LaneSet Lanes) {
+    if (LaneSet New = Lanes & ~Out.Contexts[Id].Lanes) {
+      Out.Contexts[Id].Lanes |= New;
+      Frontier.emplace_back(Id, New);
+    }
+  };
+  for (const RouteEdge &Edge : Out.Edges)
+    if (Edge.From != None)
+      Mark(Edge.From, laneBit(Edge.Lane));
+  for (unsigned Step = 0; Step < LongestApproach; ++Step)
+    for (auto [Id, Lanes] : std::exchange(Frontier, {}))
+      for (uint32_t Incoming : Table(Out.Incoming)[Out.Contexts[Id].Incoming])
+        if (const RouteEdge &Edge = Out.Edges[Incoming];
+            Edge.From != None && !Edge.has(RouteEdge::Detour) &&
+            Edge.Kind != EdgeKind::Deferred)
+          Mark(Edge.From, Lanes);
+}
+
+} // namespace
+
+void buildRoutes(Workspace &Work, const fs::path &SourceRoot) {
+  RouteBuilder(Work).run(SourceRoot);
+  RouteDraft &Out = Work.Out;
+  groupBy(
+      Out.Edges.size(), Out.Contexts.size(), Out.Incoming,
+      [&](uint32_t Id) { return Out.Edges[Id].To; },
+      [&](ContextId Id) -> Range & { return Out.Contexts[Id].Incoming; });
+  Out.ContextsOf.resize(Work.Calls.Functions.size());
+  groupBy(
+      Out.Contexts.size(), Out.ContextsOf.size(), Out.ContextIds,
+      [&](ContextId Id) { return Out.Contexts[Id].Function; },
+      [&](FunctionId Id) -> Range & { return Out.ContextsOf[Id]; });
+  markLanes(Out);
+}
+
+} // namespace kreach

@@ -1,0 +1,166 @@
+// The graph that paths are searched in. Its nodes are contexts: a function with
+// what is known of its arguments (a constant, an ioctl command, a callback, a
+// kind of socket). So a context has only the calls that can run with those
+// arguments, each with the gates that control it.
+#pragma once
+
+#include "kreach/Reach/Access.h"
+#include <algorithm>
+
+namespace kreach {
+
+using ContextId = uint32_t;
+using GateId = uint32_t;
+/// 0 is the empty set.
+using GateSetId = uint32_t;
+
+/// What a path asks of the caller and of whoever came before.
+struct Needs {
+  Level Privilege = Level::User, Setup = Level::User;
+
+  Level highest() const { return std::max(Privilege, Setup); }
+  Needs operator|(Needs Other) const {
+    return {std::max(Privilege, Other.Privilege), std::max(Setup, Other.Setup)};
+  }
+  bool atMost(Needs Other) const {
+    return Privilege <= Other.Privilege && Setup <= Other.Setup;
+  }
+  bool operator==(const Needs &) const = default;
+};
+
+/// An edge of this cost is a detour. So is a path that wanders as far.
+constexpr uint32_t DetourCost = 100;
+
+/// Entries of this rank are single commands: none after them is more specific.
+constexpr uint8_t CommandRank = 3;
+
+enum class EdgeKind : uint8_t {
+  Entry,
+  Direct,
+  Indirect,
+  Callback,
+  Deferred,
+  /// To the same function, knowing which command it was given.
+  Command,
+};
+
+struct RouteEdge {
+  enum Flag : uint8_t {
+    /// Only a process gets here: this is where its request is dispatched.
+    LocalOnly = 1,
+    /// The kernel passes these gates by itself while it boots.
+    SparesKernel = 2,
+    Detour = 4,
+    /// The handler's own file replaces any that the path named so far.
+    NamesFile = 8,
+  };
+
+  /// From is None on an Entry edge.
+  ContextId From = None, To = None;
+  /// In the function of From. On an Entry edge, the syscall's name, or 0.
+  uint32_t Line = 0;
+  InstallId Installed = None;
+  GateSetId Gates = 0;
+  EntryId Through = None;
+  uint16_t Cost = 0;
+  EdgeKind Kind = EdgeKind::Direct;
+  uint8_t Flags = 0;
+  Needs Asks;
+  /// If not 0, the set of syscalls whose job it is to come this way.
+  uint8_t Lane = 0;
+  /// On an Entry edge, who starts there.
+  Actor Who = Actor::Local;
+
+  bool has(Flag Which) const { return Flags & Which; }
+};
+
+/// Bit N - 1 stands for lane N.
+using LaneSet = uint64_t;
+
+inline LaneSet laneBit(uint8_t Lane) {
+  return Lane ? LaneSet(1) << (Lane - 1) % 64 : 0;
+}
+
+/// The gates that guard some lines; None if they are dead in this context.
+struct LineGates {
+  uint32_t Line = 0, EndLine = 0;
+  GateSetId Gates = 0;
+};
+
+struct Context {
+  /// The lanes that have a dispatcher close ahead.
+  LaneSet Lanes = 0;
+  FunctionId Function = None;
+  /// 1 in code that is freed after boot.
+  uint32_t IsInit = 0;
+  /// Lines is empty if all are live and ungated.
+  Range Edges, Incoming, Lines, Labels;
+};
+
+/// One of the best ways to a context. No other is cheaper and asks no more.
+struct RouteLabel {
+  LaneSet Lanes = 0;
+  uint32_t Parent = None, Edge = None;
+  EntryId Through = None;
+  Symbol Syscall = 0;
+  uint16_t Cost = 0;
+  uint8_t Depth = 0, Rank = 0;
+  Needs Asks;
+  Actor Who = Actor::Local;
+  bool Beaten = false;
+
+  unsigned detours() const { return Cost / DetourCost; }
+};
+
+struct SyscallLanes {
+  LaneSet Lanes = 0;
+  uint64_t Name = 0;
+};
+
+template <template <typename> class Rows> struct RouteTables {
+  Rows<Context> Contexts;
+  /// The Entry edges first, then the rest by From.
+  Rows<RouteEdge> Edges;
+  Rows<uint32_t> Incoming;
+  Rows<LineGates> Lines;
+  /// By FunctionId, into ContextIds.
+  Rows<Range> ContextsOf;
+  Rows<ContextId> ContextIds;
+  Rows<Entry> Entries;
+  Rows<Gate> Gates;
+  Rows<Range> GateSets;
+  Rows<GateId> GateIds;
+  Rows<SyscallLanes> Syscalls;
+  Rows<RouteLabel> Labels;
+  /// Each context's labels that were not beaten.
+  Rows<uint32_t> LabelIds;
+};
+
+using RouteDraft = RouteTables<Vector>;
+using Routes = RouteTables<Table>;
+
+template <typename Visitor, typename... Sets>
+void forEachRouteTable(Visitor Visit, Sets &...Set) {
+  Visit("route.contexts", Set.Contexts...);
+  Visit("route.edges", Set.Edges...);
+  Visit("route.incoming", Set.Incoming...);
+  Visit("route.lines", Set.Lines...);
+  Visit("route.contexts_of", Set.ContextsOf...);
+  Visit("route.context_ids", Set.ContextIds...);
+  Visit("entries", Set.Entries...);
+  Visit("route.gates", Set.Gates...);
+  Visit("route.gate_sets", Set.GateSets...);
+  Visit("route.gate_ids", Set.GateIds...);
+  Visit("route.syscalls", Set.Syscalls...);
+  Visit("route.labels", Set.Labels...);
+  Visit("route.label_ids", Set.LabelIds...);
+}
+
+inline Routes viewOf(const RouteDraft &Draft) {
+  Routes View;
+  forEachRouteTable([](const char *, auto &To, const auto &From) { To = From; },
+                    View, Draft);
+  return View;
+}
+
+} // namespace kreach

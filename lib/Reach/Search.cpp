@@ -1,0 +1,170 @@
+// Dijkstra's search with several labels to a node. A syscall that is on its way
+// to a dispatcher meant for it (sendmsg, to a netlink handler) is in a lane: it
+// is not displaced by a shorter path from some other syscall, and what it spent
+// on the way in is mostly forgiven. Coming to that dispatcher from anywhere
+// else is a detour.
+#include "Search.h"
+
+namespace kreach {
+namespace {
+
+/// The cost of a path just after its dispatcher, and the share of the way there
+/// that still counts.
+constexpr unsigned DispatchCost = 6, ApproachShare = 6;
+
+bool suppliesInput(Actor Who) {
+  return Who != Actor::Kernel && Who != Actor::Boot;
+}
+
+bool beats(const RouteLabel &First, const RouteLabel &Second) {
+  return First.Who == Second.Who && First.Cost <= Second.Cost &&
+         First.Asks.atMost(Second.Asks) &&
+         (First.Lanes & Second.Lanes) == Second.Lanes;
+}
+
+RouteLabel start(const Routes &Map, const RouteEdge &Edge) {
+  RouteLabel Label{.Through = Edge.Through,
+                   .Syscall = Edge.Line,
+                   .Rank = Map.Entries[Edge.Through].Rank,
+                   .Who = Edge.Who};
+  const SyscallLanes *Found = std::ranges::lower_bound(Map.Syscalls, Edge.Line,
+                                                       {}, &SyscallLanes::Name);
+  if (Found != Map.Syscalls.end() && Found->Name == Edge.Line &&
+      Label.Rank == 0)
+    Label.Lanes = Found->Lanes;
+  return Label;
+}
+
+bool mayTake(const RouteLabel &Label, const RouteEdge &Edge) {
+  if (Label.Who == Actor::Local)
+    return true;
+  if (Edge.has(RouteEdge::LocalOnly))
+    return false;
+  // What a packet or a device brings in does not travel through reclaim, nor
+  // hold capabilities.
+  return !suppliesInput(Label.Who) || Edge.From == None ||
+         (Edge.Asks.Privilege == Level::User && !Edge.Lane &&
+          Label.Cost + Edge.Cost < DetourCost);
+}
+
+} // namespace
+
+std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
+                                  uint32_t Id) {
+  const RouteEdge &Edge = Map.Edges[Id];
+  const Context &To = Map.Contexts[Edge.To];
+  RouteLabel Next = Edge.From == None ? start(Map, Edge) : From;
+  if (Next.Who == Actor::Boot && Edge.Kind == EdgeKind::Deferred && !To.IsInit)
+    Next.Who = Actor::Kernel;
+  if (!mayTake(Next, Edge) || (To.IsInit && Next.Who != Actor::Boot))
+    return std::nullopt;
+
+  Next.Edge = Id;
+  Next.Beaten = false;
+  if (Next.Who == Actor::Local)
+    Next.Asks = Next.Asks | Edge.Asks;
+  else if (suppliesInput(Next.Who))
+    Next.Asks.Setup = std::max(Next.Asks.Setup, Edge.Asks.highest());
+  unsigned Cost = Next.Cost + Edge.Cost;
+  bool InLane =
+      (Next.Lanes & laneBit(Edge.Lane)) && !Edge.has(RouteEdge::Detour);
+  if (InLane)
+    Cost = std::min(Cost, DispatchCost + Cost / ApproachShare);
+  else if (Edge.Lane)
+    Cost += DetourCost;
+  Next.Cost = std::min<unsigned>(Cost, UINT16_MAX);
+  Next.Depth += Edge.From != None && Edge.Kind != EdgeKind::Command &&
+                Next.Depth < UINT8_MAX;
+
+  if (Edge.From != None && Edge.Through != None && Next.Who == Actor::Local &&
+      Next.Rank < CommandRank) {
+    uint8_t Rank = Map.Entries[Edge.Through].Rank;
+    if (Rank == CommandRank || ((InLane || !Edge.Lane) && Rank >= Next.Rank)) {
+      Next.Through = Edge.Through;
+      Next.Rank = Rank;
+      Next.Depth = 0;
+    }
+  }
+  bool LeavesLane = Edge.has(RouteEdge::Detour) ||
+                    Edge.Kind == EdgeKind::Deferred || (Edge.Lane && !InLane) ||
+                    (InLane && Next.Rank == CommandRank) ||
+                    Next.Cost >= DetourCost;
+  Next.Lanes &= LeavesLane ? 0 : To.Lanes;
+  return Next;
+}
+
+bool isBetterPath(const RouteLabel &First, const RouteLabel &Second) {
+  auto Order = [](const RouteLabel &Label) {
+    return std::tuple(Label.Who == Actor::Boot, Label.Who == Actor::Kernel,
+                      Label.detours(), Label.Asks.highest(), Label.Cost,
+                      Label.Who, Label.Through);
+  };
+  return Order(First) < Order(Second);
+}
+
+Access summarise(std::span<const RouteLabel> Labels) {
+  if (Labels.empty())
+    return {};
+  const RouteLabel &Best = *std::ranges::min_element(Labels, isBetterPath),
+                   *BestLocal = nullptr;
+  const RouteLabel &Least =
+      *std::ranges::min_element(Labels, {}, [](const RouteLabel &Label) {
+        return std::tuple(Label.Who != Actor::Local, !suppliesInput(Label.Who),
+                          Label.Asks.Privilege, Label.Asks.Setup);
+      });
+  Access Summary{Best.Who == Actor::Boot ? Status::BootOnly : Status::Reachable,
+                 Least.Asks.Privilege,
+                 Least.Asks.Setup,
+                 0,
+                 Best.Through,
+                 0,
+                 Best.Depth,
+                 uint16_t(Best.detours())};
+  for (const RouteLabel &Label : Labels) {
+    Summary.Actors |= 1 << unsigned(Label.Who);
+    if (Label.Who == Actor::Local &&
+        (!BestLocal || isBetterPath(Label, *BestLocal)))
+      BestLocal = &Label;
+  }
+  Summary.Syscall = BestLocal ? BestLocal->Syscall : 0;
+  return Summary;
+}
+
+uint32_t Search::remember(const RouteLabel &Label) {
+  Labels.push_back(Label);
+  return Labels.size() - 1;
+}
+
+void Search::offer(const RouteLabel &Label) {
+  std::vector<uint32_t> &Here = Kept[Map.Edges[Label.Edge].To];
+  if (std::ranges::any_of(
+          Here, [&](uint32_t Id) { return beats(Labels[Id], Label); }))
+    return;
+  std::erase_if(Here, [&](uint32_t Id) {
+    return Labels[Id].Beaten = beats(Label, Labels[Id]);
+  });
+  Here.push_back(remember(Label));
+  // Lanes go first, because their cost can still fall.
+  Queue.push_back(uint64_t(!Label.Lanes) << 48 | uint64_t(Label.Cost) << 32 |
+                  Here.back());
+  std::ranges::push_heap(Queue, std::greater());
+}
+
+void Search::run() {
+  while (!Queue.empty()) {
+    std::ranges::pop_heap(Queue, std::greater());
+    auto Id = uint32_t(Queue.back());
+    Queue.pop_back();
+    RouteLabel From = Labels[Id];
+    if (From.Beaten)
+      continue;
+    Range Edges = Map.Contexts[Map.Edges[From.Edge].To].Edges;
+    for (uint32_t Edge = Edges.First; Edge < Edges.end(); ++Edge)
+      if (std::optional<RouteLabel> Next = advance(Map, From, Edge)) {
+        Next->Parent = Id;
+        offer(*Next);
+      }
+  }
+}
+
+} // namespace kreach

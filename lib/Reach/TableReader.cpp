@@ -1,0 +1,220 @@
+#include "TableReader.h"
+#include "kreach/Support/Text.h"
+#include <llvm/ADT/StringExtras.h>
+
+namespace kreach {
+namespace {
+
+/// The struct that a place is a field of; an array element is its own.
+NodeId structAround(const Body &Code, NodeId Place) {
+  return Code[Place].is(NodeKind::Member) ? Code[Place].A : Place;
+}
+
+std::vector<std::string> alternatives(llvm::StringRef Text) {
+  std::vector<std::string> Parts;
+  for (llvm::StringRef Part : llvm::split(Text, '|'))
+    Parts.push_back(Part.str());
+  return Parts;
+}
+
+} // namespace
+
+GlobalId globalAddressed(const Body &Code, NodeId Value) {
+  const Node *N = &Code[Code.origin(Value)];
+  if (N->is(NodeKind::AddressOf))
+    N = &Code[N->A];
+  while ((N->is(NodeKind::Member) || N->is(NodeKind::Index)) &&
+         !N->has(Node::Read))
+    N = &Code[N->A];
+  return N->is(NodeKind::Global) && !N->has(Node::Read) ? N->A : None;
+}
+
+TableReader::TableReader(Workspace &Work)
+    : Work(Work), Mentions(Work.Linked.Initialisers.size()) {
+  for (const Body &Code : Work.Linked.Bodies)
+    noteMentions(Code, None);
+  for (auto [Id, Code] : llvm::enumerate(Work.Linked.Initialisers)) {
+    if (Code.Nodes.empty() || Work.text(Code.Section).starts_with(".discard"))
+      continue;
+    noteMentions(Code, Id);
+    if (Code[0].is(NodeKind::Global) && Code[0].Form == Shape::Record)
+      Structs[{Work.text(Code.Type), directoryOf(Work.text(Code.File))}]
+          .push_back({&Code, 0, GlobalId(Id)});
+  }
+}
+
+void TableReader::noteMentions(const Body &Code, GlobalId Initialised) {
+  auto Note = [&](NodeId Value, NodeId At, Symbol Slot) {
+    GlobalId Of = globalAddressed(Code, Value);
+    if (Of == None)
+      return;
+    Mentions[Of].push_back({{&Code, At, Initialised}, Slot, Of});
+    BySlot[Slot].push_back(Mentions[Of].back());
+  };
+  for (const Node &N : Code.Nodes) {
+    if (N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member))
+      Note(N.B, Code[N.A].A, Code[N.A].Name);
+    else if (N.is(NodeKind::Call) && N.Name)
+      for (NodeId Argument : Code.arguments(N))
+        Note(Argument, Code.idOf(N), N.Name);
+  }
+}
+
+TableRow TableReader::of(const Install &Where) const {
+  const Body &Code = Where.Installer != None
+                         ? Work.Linked.Bodies[Where.Installer]
+                         : Work.Linked.Initialisers[Where.Holder];
+  const Node &User = Code[Where.At];
+  return {&Code,
+          User.is(NodeKind::Assign) ? structAround(Code, User.A) : Where.At,
+          Where.Holder};
+}
+
+const std::vector<Mention> &TableReader::mentionsThrough(Symbol Slot) const {
+  static const std::vector<Mention> Empty;
+  auto Found = BySlot.find(Slot);
+  return Found == BySlot.end() ? Empty : Found->second;
+}
+
+NodeId TableReader::find(const TableRow &In, std::string_view Path) const {
+  const Body &Code = *In.Code;
+  const Node &Base = Code[In.At];
+  if (unsigned Position = 0; Path.starts_with('#'))
+    return Base.is(NodeKind::Call) && llvm::to_integer(Path.substr(1), Position)
+               ? Code.argument(Base, Position)
+               : None;
+  if (Path == "[]")
+    return Base.is(NodeKind::Index) ? Base.B : None;
+  if (!Base.isPlace())
+    return None;
+
+  // An initialiser has one node for its struct; separate statements each have
+  // their own.
+  bool IsInitialiser =
+      Code.has(Definition::Variable) || Base.has(Node::Initial);
+  std::string Spelling = IsInitialiser ? "" : spell(Code, In.At, Work.Symbols);
+  for (NodeId Id = IsInitialiser ? In.At + 1 : 0; Id < Code.Nodes.size();
+       ++Id) {
+    const Node &N = Code[Id];
+    if (IsInitialiser && Base.is(NodeKind::Index) && N.is(NodeKind::Index) &&
+        N.A == Base.A)
+      break;
+    if (!N.is(NodeKind::Assign))
+      continue;
+    llvm::StringRef Rest = Path;
+    NodeId Place = N.A;
+    for (; Code[Place].is(NodeKind::Member) && !Rest.empty();
+         Place = Code[Place].A)
+      if (llvm::StringRef Last = memberOf(Rest);
+          Last == llvm::StringRef(memberOf(Work.text(Code[Place].Name))))
+        Rest = Rest.drop_back(Last.size()).rtrim('.');
+      else
+        break;
+    if (Rest.empty() &&
+        (Place == In.At ||
+         (!IsInitialiser && spell(Code, Place, Work.Symbols) == Spelling)))
+      return N.B;
+  }
+  return None;
+}
+
+std::optional<int64_t> TableReader::number(const TableRow &In,
+                                           std::string_view Path) const {
+  NodeId Value = In.Code->origin(find(In, Path));
+  if (Value == None)
+    return 0;
+  const Node &N = (*In.Code)[Value];
+  return N.is(NodeKind::Constant) ? std::optional(N.value()) : std::nullopt;
+}
+
+std::vector<TableRow> TableReader::select(const TableRow &In,
+                                          std::string_view &Path) const {
+  char Sign = Path.empty() ? 0 : Path[0];
+  if (Sign != '^' && Sign != '=' && Sign != '~')
+    return {In};
+  Path.remove_prefix(1);
+  std::vector<TableRow> Found;
+  if (Sign == '^') {
+    if (In.Holder != None)
+      for (const Mention &Use : Mentions[In.Holder])
+        if (!(*Use.In.Code)[Use.In.At].is(NodeKind::Call))
+          Found.push_back(Use.In);
+    return Found;
+  }
+  std::string_view Record = Path.substr(0, Path.find('.'));
+  Path.remove_prefix(std::min(Record.size() + 1, Path.size()));
+  auto Nearby = Structs.find({Record, directoryOf(Work.text(In.Code->File))});
+  if (Nearby == Structs.end())
+    return {};
+  llvm::copy_if(
+      Nearby->second, std::back_inserter(Found),
+      [&](const TableRow &One) { return One.Code->File == In.Code->File; });
+  return Found.empty() && Sign == '~' ? Nearby->second : Found;
+}
+
+std::string TableReader::textAt(const TableRow &In,
+                                std::string_view Path) const {
+  NodeId Value = In.Code->origin(find(In, Path));
+  if (Value == None)
+    return "";
+  const Node &N = (*In.Code)[Value];
+  return N.is(NodeKind::Constant) ? constantName(N, Work.Symbols)
+         : N.is(NodeKind::String) ? std::string(Work.text(N.Name))
+                                  : "";
+}
+
+std::string TableReader::expand(
+    const TableRow &In, std::string_view Pattern,
+    const std::map<std::string_view, std::string_view> &Words) const {
+  std::string Text;
+  for (llvm::StringRef Rest = Pattern; !Rest.empty();) {
+    auto [Before, After] = Rest.split('{');
+    Text += Before;
+    if (After.empty())
+      break;
+    std::string Value;
+    for (llvm::StringRef Choice : llvm::split(After.split('}').first, '|')) {
+      std::string_view Path = Choice;
+      if (auto Word = Words.find(Path); Word != Words.end())
+        Value = Word->second;
+      else if (std::vector<TableRow> Found = select(In, Path); !Found.empty())
+        Value = textAt(Found[0], Path);
+      if (!Value.empty())
+        break;
+    }
+    if (Value.empty())
+      return "";
+    Text += Value;
+    Rest = After.split('}').second;
+  }
+  return Text;
+}
+
+bool TableReader::holds(const TableRow &In, const ModelEntry &Rule,
+                        std::string_view Condition) const {
+  auto [Subject, Predicate] = llvm::StringRef(Condition).split(' ');
+  auto [Verb, Operand] = Predicate.split(' ');
+  if (Operand.empty() ||
+      !llvm::is_contained({"has", "lacks", "is", "is_not", "passed_to"}, Verb))
+    Rule.reject(fmt::format(
+        "\"{}\" must be PATH has|lacks|is|is_not|passed_to VALUE", Condition));
+  std::string_view Path = Subject;
+  std::vector<TableRow> Found = select(In, Path);
+  return !Found.empty() && llvm::all_of(Found, [&](const TableRow &One) {
+    if (Verb == "passed_to")
+      return One.Holder != None &&
+             llvm::any_of(Mentions[One.Holder], [&](const Mention &Use) {
+               return matchesAny(alternatives(Operand), Work.text(Use.Slot));
+             });
+    if (Verb == "is" || Verb == "is_not") {
+      std::string Text = textAt(One, Path);
+      return matchesAny(alternatives(Operand), Text.empty() ? "0" : Text) ==
+             (Verb == "is");
+    }
+    std::optional<int64_t> Flags = number(One, Path),
+                           Flag = Work.constant(Operand);
+    return Flags && Flag && bool(*Flags & *Flag) == (Verb == "has");
+  });
+}
+
+} // namespace kreach

@@ -1,0 +1,36 @@
+// Sysctls and module parameters, found from the kernel's tables, with the
+// values that they have until someone changes them.
+#pragma once
+
+#include "TableReader.h"
+
+namespace kreach {
+
+struct Tunable {
+  std::string Kind, Name;
+  int64_t Default = 0;
+  Level ChangedBy = Level::Root;
+};
+
+class Tunables {
+public:
+  Tunables(Workspace &Work, const TableReader &Tables);
+
+  /// The tunable that a Global or Member reads, or None. One whose default is
+  /// computed is left out.
+  uint32_t find(const Node &Place) const {
+    auto Found = ByName.find(Place.Name);
+    return Found == ByName.end() ? None : Found->second;
+  }
+  const Tunable &operator[](uint32_t Id) const { return All[Id]; }
+
+private:
+  void addTables(Workspace &Work, const TableReader &Tables,
+                 const ModelEntry &Rule);
+  void findDefaults(const Workspace &Work);
+
+  std::vector<Tunable> All;
+  llvm::DenseMap<Symbol, uint32_t> ByName;
+};
+
+} // namespace kreach

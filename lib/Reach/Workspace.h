@@ -1,0 +1,74 @@
+// What the steps of the analysis share: the program, the model, and the gates
+// and entries made so far, each kept once.
+#pragma once
+
+#include "Routes.h"
+#include "kreach/Graph/Program.h"
+#include "kreach/Model/KernelModel.h"
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace kreach {
+
+using GateList = llvm::SmallVector<GateId, 4>;
+
+bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text);
+
+/// "sock" and "sk_state" of "sock.sk_state".
+std::string_view recordOf(std::string_view Field);
+std::string_view memberOf(std::string_view Field);
+std::string_view directoryOf(std::string_view File);
+
+/// "FOO" of "FOO - FOO_BASE" or "_IOC_NR(FOO)"; the number if it has no name.
+std::string constantName(const Node &Constant, const SymbolPool &Symbols);
+
+class Workspace {
+public:
+  Workspace(Program &Linked, KernelModel &Model);
+
+  std::string_view text(Symbol Id) const { return Symbols[Id]; }
+
+  /// The functions that the names or globs under \p Key match.
+  std::vector<FunctionId> functions(const ModelEntry &Rule,
+                                    std::string_view Key);
+  /// The names under \p Key that this build has, such as records and fields.
+  std::vector<Symbol> symbols(const ModelEntry &Rule, std::string_view Key);
+  /// The value of a macro or enumerator that the code uses somewhere.
+  std::optional<int64_t> constant(std::string_view Name) const;
+  static Level level(const ModelEntry &Rule, std::string_view Key,
+                     Level Default = Level::User);
+
+  GateId addGate(std::string_view Kind, std::string_view Detail, Symbol File,
+                 uint32_t Line, Needs Asks);
+  GateId addGate(const Gate &Made);
+  GateSetId addGates(llvm::ArrayRef<GateId> Gates);
+  GateSetId joinGates(GateSetId First, GateSetId Second);
+  GateList gatesIn(GateSetId Set) const;
+  Needs asksOf(GateSetId Set) const { return AsksBySet[Set]; }
+
+  EntryId addEntry(std::string_view Kind, std::string_view Name,
+                   std::string_view Detail, FunctionId Handler, Actor Who,
+                   uint8_t Rank);
+  /// The lane of the syscalls under \p Key; 0 if there are none.
+  uint8_t addLane(const ModelEntry &Rule, std::string_view Key);
+  LaneSet lanesOf(std::string_view Syscall) const;
+
+  Program &Linked;
+  KernelModel &Model;
+  SymbolPool &Symbols;
+  const Graph Calls;
+  RouteDraft Out;
+
+private:
+  llvm::DenseMap<Symbol, int64_t> Constants;
+  std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level>, GateId>
+      GateIds;
+  std::map<GateList, GateSetId> SetIds;
+  std::vector<Needs> AsksBySet;
+  std::map<std::tuple<Symbol, Symbol, Symbol, FunctionId>, EntryId> EntryIds;
+  std::vector<std::vector<std::string>> Lanes;
+};
+
+} // namespace kreach
