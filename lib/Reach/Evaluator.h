@@ -13,7 +13,8 @@ struct Known {
   enum class As : uint8_t {
     Unknown,
     Number,
-    /// A command from userspace that has equalled no constant so far.
+    /// A command from userspace that has equalled no constant so far. Number
+    /// stands for the set of those that the callers have tried.
     Command,
     /// A command that has turned out to be this Number.
     Chosen,

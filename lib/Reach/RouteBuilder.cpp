@@ -245,9 +245,10 @@ private:
         Edge.To = contextFor(Target.Callee, argumentsAt(In, Site));
         Edge.Installed = Target.Installed;
         Edge.Cost = Policy.costOf(Site, Target.Callee);
-        addEdge(
-            Edge,
-            {Target.Installed == None ? None : providerOf(Target.Installed)});
+        // Queuing a static work item is all the setup that it takes.
+        bool IsInstalled = Target.Installed != None &&
+                           Calls.Installs[Target.Installed].Installer != None;
+        addEdge(Edge, {IsInstalled ? providerOf(Target.Installed) : None});
       }
     }
   }
@@ -294,13 +295,35 @@ private:
     }
   }
 
+  /// Each command that a function tests gets a context of its own there, so
+  /// the callees of the context that stays open need not consider it again.
+  void ruleOutCommands(const Body &Code, Evaluation &Ran) {
+    std::optional<int64_t> Wider;
+    for (Known &Value : Ran.Values) {
+      if (!Value.is(As::Command) || Ran.Commands.empty())
+        continue;
+      if (!Wider) {
+        std::set<int64_t> All = TriedCommands[Value.Number];
+        for (NodeId At : Ran.Commands)
+          All.insert(Code[At].value());
+        Wider = llvm::find(TriedCommands, All) - TriedCommands.begin();
+        if (size_t(*Wider) == TriedCommands.size())
+          TriedCommands.push_back(std::move(All));
+      }
+      Value.Number = *Wider;
+    }
+  }
+
   void addCommandEdges(const Caller &In, Bindings Arguments) {
     auto *Open = llvm::find_if(
         Arguments, [](const Known &One) { return One.is(As::Command); });
     if (Open == Arguments.end())
       return;
     const CommandSource &Source = Commands[Open->Id];
+    const std::set<int64_t> &Tried = TriedCommands[Open->Number];
     for (NodeId At : In.Ran.Commands) {
+      if (Tried.contains(In.Code[At].value()))
+        continue;
       std::string Name = constantName(In.Code[At], Work.Symbols);
       *Open = {As::Chosen, 0, In.Code[At].value()};
       EntryId Through = Source.Syscall.empty()
@@ -336,6 +359,7 @@ private:
     Pending.pop_front();
     FunctionId Function = Out.Contexts[Id].Function;
     Evaluation Ran = Machine.evaluate(Function, Arguments);
+    ruleOutCommands(Work.Linked.Bodies[Function], Ran);
     Caller In{Id, Function, Work.Linked.Bodies[Function], Ran};
     auto First = uint32_t(Out.Edges.size());
     EdgesMade.clear();
@@ -357,6 +381,7 @@ private:
   Evaluator Machine;
 
   std::vector<CommandSource> Commands;
+  std::vector<std::set<int64_t>> TriedCommands = {{}};
   /// Into Commands; None for a function that only inspects commands.
   llvm::DenseMap<FunctionId, uint32_t> SourceOf;
   llvm::DenseMap<FunctionId, std::vector<InstallId>> InstallsBy;

@@ -1,0 +1,62 @@
+// The forms in which the queries answer.
+#include "Sketch.h"
+#include "kreach/Runner/Toolbox.h"
+#include "kreach/Support/Text.h"
+
+using namespace kreach;
+using namespace kreach::test;
+
+namespace {
+
+constexpr const char *AnsweredSource = R"(
+  LEAF(handler) LEAF(unused)
+  struct hook { int (*run)(void); } hook = { handler };
+  long sys_admin(void) {
+    if (!capable(CAP_SYS_ADMIN)) return -EPERM;
+    return hook.run();
+  })";
+
+std::string departure(const std::string &Schema, const Json &Answer) {
+  return schemaViolation(
+      readJson(projectRoot() / "profiles/schemas" / (Schema + ".json"), MiB),
+      Answer);
+}
+
+} // namespace
+
+TEST_CASE("each JSON answer follows its schema") {
+  Sketch Kernel(AnsweredSource);
+  for (const char *Command : {"reach", "show", "callers", "callees"})
+    for (const char *Function : {"handler", "unused", "sys_admin"})
+      CHECK(departure(Command, Kernel.ask({Command, Function})) == "");
+  CHECK(departure("entries", Kernel.ask({"entries"})) == "");
+  CHECK(departure("surface", Kernel.ask({"entries", "--summary"})) == "");
+  for (std::string What : {"functions", "calls", "entries", "commands"}) {
+    std::string Lines = Kernel.run({"export", What}).Out;
+    CHECK_FALSE(Lines.empty());
+    for (std::string_view Line : splitLines(Lines))
+      CHECK(departure("export-" + What, parseJson(Line, What)) == "");
+  }
+  Json Altered = Kernel.reach("handler");
+  Altered["paths"][0]["steps"][0].erase("edge");
+  CHECK(departure("reach", Altered) != "");
+}
+
+TEST_CASE("text and drawings name the entry, the install and the gate") {
+  Sketch Kernel(AnsweredSource);
+  CHECK_THAT(Kernel.run({"reach", "handler"}).Out,
+             has("syscall admin: root") &&
+                 has("hook.run, installed at main.c:3") &&
+                 has("CAP_SYS_ADMIN in the initial user namespace  main.c:5"));
+  CHECK_THAT(Kernel.run({"reach", "unused"}).Out,
+             has("no path found") && has("nothing in this build calls it"));
+  CHECK_THAT(
+      Kernel.run({"reach", "handler", "--dot"}).Out,
+      has("digraph reach {") &&
+          has(R"("sys_admin\nmain.c" -> "handler\nmain.c" [style=dashed)"));
+  CHECK_THAT(Kernel.run({"callers", "handler", "--dot"}).Out,
+             has(R"("sys_admin\nmain.c" -> "handler\nmain.c")"));
+  CHECK_THAT(Kernel.run({"show", "main.c:5"}).Out,
+             has("6\t    return hook.run();") && !has("LEAF"));
+  CHECK(Kernel.run({"reach", "handler", "--dot", "--json"}).Code == 2);
+}

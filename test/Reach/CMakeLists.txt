@@ -1,0 +1,1 @@
+kreach_test(Reach kreachReach kreachRunner kreachTinyKernel)

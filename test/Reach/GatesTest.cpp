@@ -1,0 +1,121 @@
+#include "Sketch.h"
+
+using namespace kreach;
+using namespace kreach::test;
+
+TEST_CASE("a capability check gates only the calls that it controls") {
+  Sketch Kernel(R"(
+    LEAF(before) LEAF(after_root) LEAF(after_namespace) LEAF(after_initial) LEAF(when_refused) LEAF(either) LEAF(bypassed)
+    long sys_a(void) {
+      before();
+      if (!capable(CAP_SYS_ADMIN)) { when_refused(); return -EPERM; }
+      return after_root();
+    }
+    long sys_b(void) { return ns_capable(current_ns, CAP_NET_ADMIN) ? after_namespace() : -EPERM; }
+    long sys_c(void) { return ns_capable(&init_user_ns, CAP_NET_ADMIN) ? after_initial() : -EPERM; }
+    long sys_d(void) {
+      if (!capable(CAP_SYS_ADMIN) && !ns_capable(current_ns, CAP_NET_ADMIN)) return -EPERM;
+      return either();
+    }
+    long sys_e(void) {
+      if (unknown() && !capable(CAP_SYS_ADMIN)) return -EPERM;
+      return bypassed();
+    })");
+  CHECK(Kernel.needs("before") == "user/user");
+  CHECK(Kernel.needs("when_refused") == "user/user");
+  CHECK(Kernel.needs("after_root") == "root/user");
+  CHECK(Kernel.needs("after_namespace") == "userns/user");
+  CHECK(Kernel.needs("after_initial") == "root/user");
+  CHECK(Kernel.needs("either") == "userns/user");
+  CHECK(Kernel.needs("bypassed") == "user/user");
+  CHECK(Kernel.gates("after_root") ==
+        "capability: CAP_SYS_ADMIN in the initial user namespace @5\n");
+
+  SECTION("FILE:LINE adds the gates inside the function") {
+    CHECK(Kernel.needs("main.c:4") == "user/user");
+    CHECK(Kernel.needs("main.c:6") == "root/user");
+  }
+  SECTION("--as leaves out what takes more") {
+    CHECK(Kernel.reach("after_namespace", {"--as", "user"})["status"] ==
+          "no_path_found");
+    CHECK(Kernel.reach("after_namespace", {"--as", "userns"})["status"] ==
+          "reachable");
+  }
+}
+
+TEST_CASE("a helper's check counts if its error stops the caller") {
+  Sketch Kernel(R"(
+    LEAF(checked) LEAF(ignored) LEAF(with_object) LEAF(guarded)
+    int may_do(void) {
+      int err = -EPERM;
+      if (!capable(CAP_SYS_ADMIN)) goto out;
+      err = unknown();
+    out:
+      return err;
+    }
+    void *get_object(void) { return capable(CAP_SYS_ADMIN) ? &init_user_ns : ERR_PTR(-EPERM); }
+    long sys_a(void) { int err = may_do(); if (err) return err; return checked(); }
+    long sys_b(void) { may_do(); return ignored(); }
+    long sys_c(void) { void *p = get_object(); if (IS_ERR(p)) return -EINVAL; return with_object(); }
+    long sys_d(void) { if (unknown()) return -EPERM; return guarded(); })");
+  CHECK(Kernel.needs("checked") == "root/user");
+  CHECK(Kernel.needs("ignored") == "user/user");
+  CHECK(Kernel.needs("with_object") == "root/user");
+  CHECK(Kernel.needs("guarded") == "user/user");
+  CHECK_THAT(Kernel.gates("guarded"), has("unknown: ") && has("@14"));
+}
+
+TEST_CASE(
+    "a device's mode, and what its open checks, hold for its operations") {
+  Sketch Kernel(R"(
+    FILE_SYSCALLS
+    #define DEVICE(n, m, opener) \
+      long n##_read(struct file *f) { return 0; } \
+      long n##_write(struct file *f) { return 0; } \
+      const struct file_operations n##_fops = { .open = opener, .read = n##_read, .write = n##_write }; \
+      struct miscdevice n##_device = { .name = #n, .fops = &n##_fops, .mode = m }; \
+      void __init n##_init(void) { misc_register(&n##_device); }
+    int admin_open(struct file *f) { return capable(CAP_SYS_ADMIN) ? 0 : -EPERM; }
+    DEVICE(closed, 0, 0) DEVICE(readable, 0644, 0) DEVICE(checking, 0666, admin_open))");
+  CHECK(Kernel.needs("closed_read") == "root/user");
+  CHECK_THAT(Kernel.gates("closed_read"),
+             has("file_mode: /dev/closed has mode 0600"));
+  CHECK(Kernel.needs("readable_read") == "user/user");
+  CHECK(Kernel.needs("readable_write") == "root/user");
+  CHECK(Kernel.needs("checking_read") == "root/user");
+}
+
+TEST_CASE("a sysctl's default decides what takes setup") {
+  Sketch Kernel(R"(
+    LEAF(off_by_default) LEAF(on_by_default)
+    int experimental, enabled = 1;
+    struct ctl_table { const char *procname; void *data; int mode; } table[] = {
+      { "experimental", &experimental, 0644 }, { "enabled", &enabled, 0644 } };
+    long sys_a(void) {
+      if (experimental) off_by_default();
+      if (enabled) on_by_default();
+      return 0;
+    })");
+  CHECK(Kernel.needs("off_by_default") == "user/root");
+  CHECK_THAT(Kernel.gates("off_by_default"),
+             has("sysctl: experimental must be changed from its default of 0"));
+  CHECK(Kernel.needs("on_by_default") == "user/user");
+}
+
+TEST_CASE("what it took to install a handler is setup") {
+  Sketch Kernel(R"(
+    LEAF(filter) LEAF(builtin)
+    struct hook { int (*run)(void); } *active;
+    struct hook filter_hook = { filter }, builtin_hook = { builtin };
+    void __init boot(void) { active = &builtin_hook; }
+    long sys_add(void) {
+      if (!ns_capable(current_ns, CAP_NET_ADMIN)) return -EPERM;
+      active = &filter_hook;
+      return 0;
+    }
+    long sys_send(void) { return active->run(); })");
+  CHECK(Kernel.needs("filter") == "user/userns");
+  CHECK_THAT(Kernel.gates("filter"),
+             has("setup: to install filter_hook: CAP_NET_ADMIN") && has("@7"));
+  CHECK(Kernel.needs("builtin") == "user/user");
+}
