@@ -143,12 +143,12 @@ void FeatureTable::addShape(FunctionId Id) {
   add("shape", "records", std::log1p(Own.Types.Count));
 }
 
-void FeatureTable::addWords(std::string_view Name) {
-  size_t First = Row.size();
+/// Words that the row has had since \p First are not added again.
+void FeatureTable::addWords(std::string_view Group, std::string_view Name, size_t First) {
   while (!Name.empty()) {
     std::string_view Word = Name.substr(0, Name.find('_'));
     Name.remove_prefix(std::min(Name.size(), Word.size() + 1));
-    add("word", Word, !Word.empty());
+    add(Group, Word, !Word.empty());
     if (!Word.empty() &&
         std::ranges::count(std::span(Row).subspan(First), Row.back().Column,
                            &Cell::Column) > 1)
@@ -194,6 +194,13 @@ void FeatureTable::addFile(Symbol File) {
   }
   // A few functions say little of a file, so shares are pulled towards 0.
   double Functions = All.Count + 5.0;
+  std::map<Symbol, double> Users;
+  for (FunctionId Id = All.First; Id < All.end(); ++Id)
+    for (Symbol Type : Calls.typesOf(Id))
+      ++Users[Type];
+  for (auto [Type, Count] : Users)
+    if (Count / Functions >= 0.08)
+      add("theme", Calls.text(Type), std::sqrt(Count / Functions));
   add("nearby", "file-functions", std::log(All.Count));
   add("nearby", "file-length", std::log(Lines / All.Count));
   add("nearby", "file-suspects", Having.Suspects / Functions);
@@ -213,7 +220,14 @@ std::span<const FeatureTable::Cell> FeatureTable::rowOf(FunctionId Id) {
   addReach(Id);
   addSignals(Id);
   addShape(Id);
-  addWords(Calls.name(Id));
+  addWords("word", Calls.name(Id), Row.size());
+  size_t First = Row.size();
+  for (const CallSite &Site : Calls.sitesIn(Id))
+    addWords("callword", Calls.text(Site.Through), First);
+  for (const MacroUse &Use : Calls.macrosOf(Id))
+    add("macro", Calls.text(Use.Name));
+  for (TouchedField One : Found.Touched[Found.factsOf(Id).Touched])
+    add("field", Calls.text(Found.Fields[One.Field].Field));
   addNeighbours(Id);
   for (Symbol Type : Calls.typesOf(Id))
     add("object", Calls.text(Type));

@@ -46,7 +46,7 @@ private:
   void addReach(FunctionId Id);
   void addSignals(FunctionId Id);
   void addShape(FunctionId Id);
-  void addWords(std::string_view Name);
+  void addWords(std::string_view Group, std::string_view Name, size_t First);
   void addNeighbours(FunctionId Id);
   void addFile(Symbol File);
 

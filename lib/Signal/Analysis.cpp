@@ -50,8 +50,8 @@ bool Analysis::runsAfterBoot(FunctionId Id) const {
          (!Reach || (*Reach)[Id].State != Status::BootOnly);
 }
 
-std::vector<FunctionId> Analysis::callersWithin(FunctionId Id,
-                                                unsigned Depth) const {
+std::vector<FunctionId> Analysis::callersWithin(FunctionId Id, unsigned Depth,
+                                                Following Edges) const {
   constexpr uint32_t MuchUsed = 40;
   std::vector<FunctionId> Found{Id};
   for (size_t Done = 0; Depth > 0; --Depth)
@@ -61,7 +61,7 @@ std::vector<FunctionId> Analysis::callersWithin(FunctionId Id,
         continue;
       for (SiteId Site : Sites) {
         FunctionId Caller = First[Calls.Sites[Site].Caller];
-        if (Calls.Sites[Site].Kind == CallKind::Direct &&
+        if ((Edges == AnyCall || Calls.Sites[Site].Kind == CallKind::Direct) &&
             std::ranges::find(Found, Caller) == Found.end())
           Found.push_back(Caller);
       }

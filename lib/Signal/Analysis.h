@@ -42,9 +42,11 @@ public:
   /// None unless the call is direct and its callee is defined.
   FunctionId calleeOf(const Body &Code, const Node &Call) const;
   bool runsAfterBoot(FunctionId Id) const;
-  /// The function and its direct callers, up to \p Depth calls away, sorted.
+  enum Following : uint8_t { DirectCalls, AnyCall };
+  /// The function and its callers, up to \p Depth calls away, sorted.
   /// The callers of a much used function are left out.
-  std::vector<FunctionId> callersWithin(FunctionId Id, unsigned Depth) const;
+  std::vector<FunctionId> callersWithin(FunctionId Id, unsigned Depth,
+                                        Following Edges = DirectCalls) const;
 
   std::string_view text(Symbol Id) const { return Linked.Symbols[Id]; }
   /// Source-like text of bounded length.

@@ -11,6 +11,13 @@ Kind surfaceOf(const ModelEntry &Entry) {
                                       "skb", "xdp", "netlink"}));
 }
 
+uint8_t bitsOf(const ModelEntry &Entry) {
+  int64_t Bits = Entry.number("bits", 64);
+  if (Bits < 1 || Bits > 64)
+    Entry.reject("\"bits\" must be from 1 to 64");
+  return Bits;
+}
+
 class Api::Loader {
 public:
   Loader(Api &Into, Program &Linked, KernelModel &Model)
@@ -202,19 +209,21 @@ void Api::Loader::loadLocking() {
 }
 
 void Api::Loader::loadUntrusted() {
-  calls("untrusted_results", {"names!", "origin!", "contents"},
+  calls("untrusted_results", {"names!", "origin!", "contents", "bits"},
         [&](const ModelEntry &Entry, Role &Is) {
           Is.Untrusted = symbol(Entry, "origin");
           Is.GivesContents = Entry.flag("contents");
+          Is.Bits = bitsOf(Entry);
         });
   calls("conversions", {"names!"},
         [](const ModelEntry &, Role &Is) { Is.Converts = true; });
   calls("attribute_readers", {"names!"},
         [](const ModelEntry &, Role &Is) { Is.ReadsAttribute = true; });
-  calls("attribute_parsers", {"names!", "attributes!", "policy!"},
+  calls("attribute_parsers", {"names!", "attributes!", "policy!", "strict"},
         [](const ModelEntry &Entry, Role &Is) {
           Is.Attributes = position(Entry, "attributes");
           Is.Policy = position(Entry, "policy");
+          Is.Strict = Entry.flag("strict");
         });
   for (const ModelEntry &Source :
        Model.section("untrusted_data", {"origin!", "records", "fields"}))
@@ -222,12 +231,16 @@ void Api::Loader::loadUntrusted() {
       data(Source, Key, [&](const ModelEntry &Entry, DataRole &Is) {
         Is.Untrusted = symbol(Entry, "origin");
       });
+  for (const ModelEntry &Entry :
+       Model.section("attribute_validators", {"slots!"}))
+    data(Entry, "slots",
+         [](const ModelEntry &, DataRole &Is) { Is.Validates = true; });
   for (const ModelEntry &Entry : Model.section("bookkeeping", {"records!"}))
     data(Entry, "records",
          [](const ModelEntry &, DataRole &Is) { Is.Bookkeeping = true; });
   for (const ModelEntry &Entry :
        Model.section("untrusted_parameters",
-                     {"origin!", "functions", "slots", "parameter"}))
+                     {"origin!", "functions", "slots", "parameter", "bits"}))
     Into.UntrustedParameters.push_back(handlers(Entry));
 }
 
@@ -237,14 +250,16 @@ void Api::Loader::loadAuthority() {
           Is.Capability =
               Scope(1 + Entry.choice("scope", {"initial", "given", "object"}));
         });
-  calls("sibling_checks", {"names!", "check!"},
+  calls("sibling_checks", {"names!", "check"},
         [&](const ModelEntry &Entry, Role &Is) {
-          Is.Check = symbol(Entry, "check");
+          Is.IsCheck = true;
+          if (Entry.has("check"))
+            Is.Check = symbol(Entry, "check");
         });
-  for (const ModelEntry &Entry :
-       Model.section("namespaces", {"records", "caller_fields"})) {
+  for (const ModelEntry &Entry : Model.section(
+           "namespaces", {"records", "capabilities", "caller_fields"})) {
     data(Entry, "records",
-         [](const ModelEntry &, DataRole &Is) { Is.Namespaced = true; });
+         [](const ModelEntry &Own, DataRole &Is) { Is.Namespaced = &Own; });
     data(Entry, "caller_fields",
          [](const ModelEntry &, DataRole &Is) { Is.OfCaller = true; });
   }

@@ -57,16 +57,28 @@ struct Role {
   /// Whose data the result is, or points to.
   Symbol Untrusted = 0;
   bool GivesContents = false;
+  /// How many of the result's bits can be set.
+  uint8_t Bits = 64;
   /// The result is the first argument in another form.
   bool Converts = false;
   bool ReadsAttribute = false;
   /// For a parser of netlink attributes.
   Position Attributes = -1, Policy = -1;
+  /// The parser refuses what its policy does not describe.
+  bool Strict = false;
 
   Scope Capability = Scope::No;
-  /// The kind of check that it is, for comparing siblings.
+  /// It is a check, for comparing siblings; those with one Check are alike.
+  bool IsCheck = false;
   Symbol Check = 0;
   ErrorPointer Errors = ErrorPointer::No;
+
+  /// True if this says all that the function does with its arguments.
+  bool describesData() const {
+    return Allocates || Copies != Transfer::No || Length >= 0 ||
+           Drops != Drop::No || Untrusted || Converts || Attributes >= 0 ||
+           Errors != ErrorPointer::No;
+  }
 };
 
 /// The meaning of a record or a field.
@@ -77,12 +89,14 @@ struct DataRole {
   Kind Surface = Kind::Count;
   /// For a field that is a lock, the name it goes by.
   Symbol Lock = 0;
-  /// A record that belongs to a namespace.
-  bool Namespaced = false;
+  /// For a record that belongs to a namespace, the entry that says so.
+  const ModelEntry *Namespaced = nullptr;
   /// A field that leads to the calling task's namespaces.
   bool OfCaller = false;
   /// A record whose fields are the kernel's bookkeeping, whoever sets them.
   bool Bookkeeping = false;
+  /// A slot whose function checks attributes before the handlers get them.
+  bool Validates = false;
 };
 
 /// Functions, chosen by name or by a slot that they fill.
@@ -115,5 +129,7 @@ private:
 
 /// The surface that an entry's "signal" names.
 Kind surfaceOf(const ModelEntry &Entry);
+/// The width that an entry's "bits" gives its values.
+uint8_t bitsOf(const ModelEntry &Entry);
 
 } // namespace kreach::detect

@@ -173,9 +173,12 @@ void Locks::summarise(FunctionId Id, Span AtExit, Effect Anywhere) {
   constexpr size_t WrapperBlocks = 8;
   bool IsWrapper = Whole.body(Id).Blocks.size() <= WrapperBlocks ||
                    Whole.Calls.name(Id).find("lock") != std::string_view::npos;
-  Effects[Id] = {
-      IsWrapper ? AtExit.Taken : 0,
-      unite(AtExit.Dropped, subtract(Anywhere.Releases, Anywhere.Acquires))};
+  // Read-side sections nest, so the outer unlock of two is not the caller's.
+  LockSetId Nested = intersect(Anywhere.Acquires,
+                               intern({Whole.Linked.Symbols.find(RcuLock)}));
+  Effects[Id] = {IsWrapper ? AtExit.Taken : 0,
+                 unite(subtract(AtExit.Dropped, Nested),
+                       subtract(Anywhere.Releases, Anywhere.Acquires))};
 }
 
 Locks::Span Locks::spanAt(FunctionId In, NodeId At) const {

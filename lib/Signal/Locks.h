@@ -12,6 +12,9 @@ namespace kreach::detect {
 /// A set of locks; 0 is the empty one.
 using LockSetId = uint32_t;
 
+/// The kernel model's name for an RCU read-side section.
+constexpr std::string_view RcuLock = "rcu";
+
 class Locks {
 public:
   explicit Locks(const Analysis &Whole);

@@ -14,6 +14,16 @@ NodeId modelledObject(const Body &Code, const Node &Call, const Role &Is) {
                       : bare(Code, Given);
 }
 
+/// Such a function waits to get the object back, as submit_bio_wait does.
+bool usesAfterHandoff(const Body &Code, const Release &Found) {
+  return Found.How == Drop::Handoff &&
+         std::ranges::any_of(std::span(Code.Nodes).subspan(Found.Call),
+                             [&](const Node &At) {
+                               return placeKey(Code, dereferenced(Code, At)) ==
+                                      placeKey(Code, Found.Object);
+                             });
+}
+
 uint32_t ownParameter(const Body &Code, NodeId Object) {
   return Object == None ? None : Code.parameterOf(Object);
 }
@@ -86,11 +96,20 @@ void Ownership::summarise(FunctionId Id) {
       Does.Held = -1;
       return;
     }
-    if (alwaysReleases(Code, Parameter)) {
+    if (!usesAfterHandoff(Code, Found) && alwaysReleases(Code, Parameter)) {
       Does = {Found.How, Found.Delayed, Position(Parameter), Does.Held};
       return;
     }
   }
+}
+
+bool isFresh(const Analysis &Whole, const Body &Code, NodeId Value) {
+  if (Value == None)
+    return false;
+  const Node &Made = Code[Code.origin(Value)];
+  return Made.is(NodeKind::Call) &&
+         (Whole.Roles[Made.Name].Allocates ||
+          Whole.text(Made.Name).find("alloc") != std::string_view::npos);
 }
 
 std::string_view verbFor(Drop How) {

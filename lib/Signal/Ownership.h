@@ -45,6 +45,9 @@ private:
   std::vector<std::vector<Release>> Releases;
 };
 
+/// True if \p Value is what an allocator, or a wrapper named like one, gave.
+bool isFresh(const Analysis &Whole, const Body &Code, NodeId Value);
+
 /// "frees", "drops a reference to", "hands off".
 std::string_view verbFor(Drop How);
 

@@ -52,6 +52,11 @@ SignTest signTestOf(const Api &Roles, const Body &Code, NodeId Condition) {
   const Node &At = Code[Id];
   if (At.is(NodeKind::Not))
     return inverted(signTestOf(Roles, Code, At.A));
+  // WARN_ON(!p) keeps its condition in a variable.
+  if (const Node &Kept = Code[Code.origin(Id)];
+      At.Macro && At.is(NodeKind::Local) &&
+      (Kept.is(NodeKind::Not) || Kept.isComparison()))
+    return signTestOf(Roles, Code, Code.idOf(Kept));
   if (At.isComparison())
     if (std::optional<SignTest> Test = comparisonTest(Roles, Code, At))
       return *Test;

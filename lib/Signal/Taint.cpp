@@ -46,7 +46,7 @@ void TaintAnalysis::seedParameters() {
           offer(Id, Number,
                 {.Trace = addStep(
                      {None, Id, Number, TraceStep::Event::Parameter, Origin}),
-                 .Bits = Given.Bits,
+                 .Bits = std::min(Given.Bits, bitsOf(*Group.Entry)),
                  .Contents = !IsNumber,
                  .Inherited = true});
       }
@@ -88,7 +88,7 @@ void TaintAnalysis::analyse(FunctionId Id) {
   FunctionState &State = Functions[Id];
   State.Pending = false;
   // The inside of a modelled function is the model's to describe.
-  if (Whole.Roles.knows(Whole.body(Id).Name))
+  if (Whole.Roles[Whole.body(Id).Name].describesData())
     return;
   FlowResult Found = TaintFlow(*this, Id, 0).run(State.Parameters);
   State.Uses = std::move(Found.Uses);
@@ -192,6 +192,8 @@ std::string TaintAnalysis::describe(const TraceStep &One) const {
     return fmt::format("check: limited by {}",
                        At.Macro ? Whole.text(At.Macro) : Text);
   case Wrapped:
+    if (At.is(NodeKind::Subtract))
+      return Text + " can go below zero";
     return fmt::format("{} can wrap at {} bits",
                        At.Macro ? Whole.text(At.Macro) : Text, At.Bits);
   default:

@@ -94,6 +94,7 @@ public:
     return Functions[Id].Uses;
   }
   const TraceStep &operator[](TraceId Id) const { return Traces[Id]; }
+  std::string describe(const TraceStep &One) const;
   /// From the source on.
   std::vector<Step> chainOf(TraceId Last) const;
   /// Such as "a netlink attribute".
@@ -110,7 +111,7 @@ private:
   };
 
   TraceId addStep(const TraceStep &Next);
-  std::string describe(const TraceStep &One) const;
+
   const Taint *storedIn(Symbol File, Symbol Field) const;
   bool comparesParameter(FunctionId Id, uint32_t Position, unsigned Depth);
 

@@ -121,6 +121,7 @@ Taint TaintFlow::readMember(const Node &At) {
     return {};
   Part = extend(*Stored, At, Event::Loaded);
   Part.Inherited = Part.ThroughField = true;
+  Part.Flaw = None;
   ++Part.Hops;
   return Part;
 }
@@ -251,6 +252,8 @@ void TaintFlow::limitPlace(NodeId Place, Bound Side, bool IsSigned,
     if (Side != Bound::Lower) {
       What.MayBeNegative = Side == Bound::Upper && IsSigned && !What.HasLower;
       What.HasUpper = true;
+      // The comparison itself is where a flaw before it is reported.
+      What.Flaw = None;
     }
     if (Side != Bound::Upper) {
       What.HasLower = true;

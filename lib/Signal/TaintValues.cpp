@@ -119,7 +119,7 @@ Taint TaintFlow::arithmetic(const Node &At) {
     Bits += Bits >= At.Bits;
     break;
   case NodeKind::Subtract:
-    Underflows = OnLeft && Constant > 0 && !Value.HasLower;
+    Underflows = OnLeft && Constant > 0 && !Value.HasLower && !At.Macro;
     break;
   case NodeKind::Multiply:
     Bits += OtherBits;
@@ -198,8 +198,11 @@ Taint TaintFlow::modelledCall(const Node &At, const Role &Is) {
     fill(Given(Is.To), Copied);
     return {};
   }
-  if (Is.Untrusted)
-    return source(At, Is.Untrusted, Is.GivesContents);
+  if (Is.Untrusted) {
+    Taint Value = source(At, Is.Untrusted, Is.GivesContents);
+    Value.Bits = std::min(Value.Bits, Is.Bits);
+    return Value;
+  }
   if (!Is.Converts || Given(0) == None)
     return Copied;
   Taint Value = Values[Given(0)];
@@ -254,7 +257,7 @@ Taint TaintFlow::resultOf(const Node &At, FunctionId Callee) {
 }
 
 Taint TaintFlow::call(const Node &At) {
-  if (Whole.Roles.knows(At.Name))
+  if (Whole.Roles[At.Name].describesData())
     return modelledCall(At, Whole.Roles[At.Name]);
   Table<NodeId> Arguments = Code.arguments(At);
   FunctionId Callee = Whole.calleeOf(Code, At);

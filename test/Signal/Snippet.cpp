@@ -47,7 +47,7 @@ int netif_rx(struct sk_buff *), pskb_may_pull(struct sk_buff *, u32);
 int schedule_work(struct work_struct *), cancel_work_sync(struct work_struct *);
 u32 nla_get_u32(const struct nlattr *);
 int nla_len(const struct nlattr *);
-int nla_parse_nested(struct nlattr **, int, const struct nlattr *,
+int nla_parse_nested_deprecated(struct nlattr **, int, const struct nlattr *,
                      const struct nla_policy *, void *);
 int capable(int), ns_capable(struct user_namespace *, int);
 int step(void);

@@ -165,7 +165,7 @@ static u32 inner(struct nlattr **tb) { return nla_get_u32(tb[BY_CALLER]); }
 u32 parse(struct nlattr *nest) {
   struct nlattr *tb[COUNT];
   u32 sum = 0;
-  nla_parse_nested(tb, COUNT - 1, nest, policy, NULL);
+  nla_parse_nested_deprecated(tb, COUNT - 1, nest, policy, NULL);
   if (tb[TESTED])
     sum += nla_get_u32(tb[TESTED]);
   sum += nla_get_u32(tb[UNTESTED]); // attribute-unchecked

@@ -1,6 +1,7 @@
 // An attribute that is read from a table which was parsed with no policy, or
 // with one that has no entry for it. Nothing has then checked its length,
-// unless the function asks for that itself.
+// unless the function asks for that itself. A parse with no policy is marked
+// checked, since it often repeats one that had a policy.
 #include "Detectors.h"
 #include <algorithm>
 
@@ -61,7 +62,8 @@ void checkReads(Analysis &Whole, FunctionId Id, Key Attributes,
                   Id,
                   At.Line,
                   Read + ", and " + Lack,
-                  {{Parsed.In, Parsed.Line, Lack}, {Id, At.Line, Read}}});
+                  {{Parsed.In, Parsed.Line, Lack}, {Id, At.Line, Read}},
+                  !Parsed.Policy});
   }
 }
 
@@ -91,7 +93,8 @@ void findAttributesWithoutPolicy(Analysis &Whole) {
       if (Policy.is(NodeKind::Global) && Policy.A != None &&
           Policy.Form == Shape::Array)
         Parsed.Policy = &Whole.Linked.Initialisers[Policy.A];
-      if (Parsed.Policy ? !Parsed.Policy->Nodes.empty()
+      if (Parsed.Policy ? !Parsed.Policy->Nodes.empty() &&
+                              !Whole.Roles[Code[Call].Name].Strict
                         : Policy.is(NodeKind::Constant))
         checkReads(Whole, Id, Attributes, Parsed, Depth);
     }

@@ -1,5 +1,6 @@
-// `nla_get_u32(tb[X])` where nothing in the file, and no near caller, tests
-// attribute X or hands X to a helper that might.
+// `nla_get_u32(tb[X])` where attribute X is neither tested nor handed to a
+// helper by the function, its near callers, what those call with attributes, or
+// the file's validation hooks.
 #include "Detectors.h"
 #include "PathWalker.h"
 #include <algorithm>
@@ -23,84 +24,117 @@ NodeId attributeReadBy(const Analysis &Whole, const Body &Code,
 
 namespace {
 
+/// Stands for every attribute, as in `for (...) if (!tb[i])`.
+constexpr Symbol AnyAttribute = None;
+
 class AttributeTests {
 public:
-  explicit AttributeTests(const Analysis &Whole) : Whole(Whole) {}
+  AttributeTests(const Analysis &Whole, Symbol Record)
+      : Whole(Whole), Record(Record) {}
 
-  bool mayTest(FunctionId Id, Symbol Attribute) {
-    auto [Known, IsNew] = Tested.try_emplace(Id);
-    if (IsNew)
-      Known->second = testedIn(Whole.body(Id));
-    return Known->second.contains(Attribute);
-  }
+  bool isTestedNear(FunctionId Id, Symbol Attribute);
 
 private:
-  /// Every mention of a constant but that in a plain read may be a test.
-  std::set<Symbol> testedIn(const Body &Code) const {
-    std::vector<bool> IsRead(Code.Nodes.size());
-    for (const Node &At : Code.Nodes)
-      if (NodeId Element = attributeReadBy(Whole, Code, At); Element != None)
-        IsRead[Code[Element].B] = true;
-    std::set<Symbol> Names;
-    for (const Block &Here : Code.Blocks)
-      if (Here.Condition != None) {
-        const Node &Subject = Code[Code.origin(
-            signTestOf(Whole.Roles, Code, Here.Condition).Subject)];
-        if (Subject.is(NodeKind::Index))
-          IsRead[Subject.B] = false;
-      }
-    auto Mention = [&](NodeId Id) {
-      if (const Node &At = Code[Code.origin(Id)];
-          At.is(NodeKind::Constant) && !IsRead[Id])
-        Names.insert(At.Name);
-    };
-    for (const Node &At : Code.Nodes)
-      if (At.is(NodeKind::Index) || At.is(NodeKind::Assign))
-        Mention(At.B);
-      else if (At.is(NodeKind::Call) &&
-               Whole.Roles[At.Name].Copies == Transfer::No && !isWriter(At))
-        std::ranges::for_each(Code.arguments(At), Mention);
-    return Names;
-  }
-
-  bool isWriter(const Node &Call) const {
-    return Whole.text(Call.Name).starts_with("nla_put");
-  }
+  std::set<Symbol> testedIn(const Body &Code) const;
+  bool mayTest(FunctionId Id, Symbol Attribute, unsigned Depth);
+  bool isValidationHook(FunctionId Id) const;
 
   const Analysis &Whole;
+  /// The type of an attribute.
+  Symbol Record;
   std::map<FunctionId, std::set<Symbol>> Tested;
 };
 
-bool isTestedNear(const Analysis &Whole, AttributeTests &Tests, FunctionId Id,
-                  Symbol Attribute) {
+/// Every mention of a constant but that in a plain read may be a test.
+std::set<Symbol> AttributeTests::testedIn(const Body &Code) const {
+  std::vector<bool> IsRead(Code.Nodes.size());
+  for (const Node &At : Code.Nodes)
+    if (NodeId Element = attributeReadBy(Whole, Code, At); Element != None)
+      IsRead[Code[Element].B] = true;
+  std::set<Symbol> Names;
+  for (const Block &Here : Code.Blocks) {
+    if (Here.Condition == None)
+      continue;
+    const Node &Subject = Code[Code.origin(
+        signTestOf(Whole.Roles, Code, Here.Condition).Subject)];
+    if (Subject.is(NodeKind::Index) && Subject.Type == Record) {
+      IsRead[Subject.B] = false;
+      if (!isConstant(Code, Subject.B))
+        Names.insert(AnyAttribute);
+    }
+  }
+  auto Mention = [&](NodeId Id) {
+    if (const Node &At = Code[Code.origin(Id)];
+        At.is(NodeKind::Constant) && !IsRead[Id])
+      Names.insert(At.Name);
+  };
+  for (const Node &At : Code.Nodes)
+    if (At.is(NodeKind::Index) || At.is(NodeKind::Assign))
+      Mention(At.B);
+    else if (At.is(NodeKind::Call) &&
+             !Whole.text(At.Name).starts_with("nla_put"))
+      std::ranges::for_each(Code.arguments(At), Mention);
+  return Names;
+}
+
+bool AttributeTests::mayTest(FunctionId Id, Symbol Attribute, unsigned Depth) {
+  auto [Known, IsNew] = Tested.try_emplace(Id);
+  if (IsNew)
+    Known->second = testedIn(Whole.body(Id));
+  if (Known->second.contains(Attribute) || Known->second.contains(AnyAttribute))
+    return true;
+  return Depth > 0 &&
+         std::ranges::any_of(
+             Whole.Calls.sitesIn(Id), [&](const CallSite &Site) {
+               FunctionId Callee =
+                   Whole.calleeOf(Whole.body(Id), Whole.body(Id)[Site.At]);
+               return Callee != None &&
+                      !Whole.Calls[Callee].has(Definition::Shared) &&
+                      !Whole.Roles[Site.Through].describesData() &&
+                      Whole.body(Id)[Site.At].Form != Shape::Void &&
+                      mayTest(Callee, Attribute, Depth - 1);
+             });
+}
+
+bool AttributeTests::isValidationHook(FunctionId Id) const {
+  return std::ranges::any_of(Whole.Calls.installsOf(Id),
+                             [&](const Install &Stored) {
+                               return Whole.Roles.data(Stored.Slot).Validates;
+                             });
+}
+
+bool AttributeTests::isTestedNear(FunctionId Id, Symbol Attribute) {
+  if (mayTest(Id, Attribute, 0))
+    return true;
+  for (FunctionId Near : Whole.callersWithin(Id, 3, Analysis::AnyCall))
+    if (mayTest(Near, Attribute, 2))
+      return true;
   Range InFile = Whole.Calls.functionsIn(Whole.Calls.file(Id));
   for (FunctionId Other = InFile.First; Other < InFile.end(); ++Other)
-    if (Tests.mayTest(Other, Attribute))
+    if (isValidationHook(Other) && mayTest(Other, Attribute, 2))
       return true;
-  for (FunctionId Caller : Whole.callersWithin(Id, 2))
-    for (SiteId Site : Whole.Calls.callersOf(Caller))
-      if (Tests.mayTest(Whole.Calls.Sites[Site].Caller, Attribute))
-        return true;
   return false;
 }
 
 } // namespace
 
 void findUncheckedAttributes(Analysis &Whole) {
-  AttributeTests Tests(Whole);
+  std::optional<AttributeTests> Tests;
   for (FunctionId Id : Whole.Order) {
     const Body &Code = Whole.body(Id);
     for (const CallSite &Site : Whole.Calls.sitesIn(Id)) {
       const Node &At = Code[Site.At];
       NodeId Element = attributeReadBy(Whole, Code, At);
-      if (Element == None ||
-          isTestedNear(Whole, Tests, Id, Code[Code[Element].B].Name))
+      if (Element == None)
         continue;
-      Whole.report(
-          {Kind::AttributeUnchecked, Id, At.Line,
-           fmt::format("{} reads {}, and nothing in this file or its callers "
-                       "tests that attribute by name",
-                       Whole.calledName(At), Whole.spelled(Code, Element))});
+      if (!Tests)
+        Tests.emplace(Whole, Code[Element].Type);
+      if (!Tests->isTestedNear(Id, Code[Code[Element].B].Name))
+        Whole.report(
+            {Kind::AttributeUnchecked, Id, At.Line,
+             fmt::format("{} reads {}, and no test of its presence was found "
+                         "here or in the callers",
+                         Whole.calledName(At), Whole.spelled(Code, Element))});
     }
   }
 }

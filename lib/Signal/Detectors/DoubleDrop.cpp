@@ -15,7 +15,8 @@ void findSecondDrop(Analysis &Whole, const Ownership &Owners, FunctionId Id,
   PathWalker Paths(Whole.Roles, Code, First.Call);
   Paths.assume(Object, rootLocal(Code, First.Object), Positive);
   Paths.walk([&](const Node &At) {
-    if (Code.idOf(At) == First.Call || redefines(Code, At, First.Object))
+    // A loop that goes round again usually moves on to another object.
+    if (Code.idOf(At) <= First.Call || redefines(Code, At, First.Object))
       return false;
     Release Second = Owners.releaseAt(Code, At);
     // Two different puts usually drop two different counts.

@@ -24,6 +24,11 @@ bool escapes(const Analysis &Whole, const Body &Code, const Node &At,
   auto Carries = [&](NodeId Value) { return carries(Code, Value, Object); };
   if (At.is(NodeKind::Assign))
     return Carries(At.B) && bare(Code, At.A) == At.A;
+  // `if (buffer != on_stack)` decides who frees it, in a way that is not
+  // followed.
+  if (At.isComparison() &&
+      !(isConstant(Code, At.B) && Code[Code.origin(At.B)].value() == 0))
+    return Carries(At.A) || Carries(At.B);
   if (At.is(NodeKind::Return))
     return Carries(At.A);
   if (!At.is(NodeKind::Call) && !At.is(NodeKind::Asm))

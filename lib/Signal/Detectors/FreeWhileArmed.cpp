@@ -54,13 +54,25 @@ void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
 /// one: armed work then holds a reference of its own.
 bool ownsLifetime(const Analysis &Whole, const Body &Code, Symbol Type) {
   return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
-    if (At.is(NodeKind::Container))
-      return At.Type == Type && Code.parameterOf(At.A) != None;
     if (At.is(NodeKind::Assign) && Code[At.A].Type == Type && !Code[At.A].Macro)
-      return Whole.Roles[Code[Code.origin(At.B)].Name].Allocates;
+      return isFresh(Whole, Code, At.B);
     return At.is(NodeKind::Call) && Whole.Roles[At.Name].ByCounter &&
            Whole.Roles[At.Name].Drops == Drop::Put;
   });
+}
+
+/// A node's type does not tell `struct x **` from `struct x *`; its uses do.
+bool isPointerArray(const Analysis &Whole, FunctionId Id, NodeId Object) {
+  const Node &Freed = Whole.body(Id)[Whole.body(Id).origin(Object)];
+  Range InFile = Whole.Calls.functionsIn(Whole.Calls.file(Id));
+  for (FunctionId Other = InFile.First; Other < InFile.end(); ++Other)
+    for (const Body &Code = Whole.body(Other); const Node &At : Code.Nodes)
+      if (At.is(NodeKind::Index) && At.Form == Shape::Pointer &&
+          (Freed.is(NodeKind::Member)
+               ? Code[Code.origin(At.A)].Name == Freed.Name
+               : Other == Id && placeKey(Code, At.A) == placeKey(Code, Object)))
+        return true;
+  return false;
 }
 
 } // namespace
@@ -77,9 +89,14 @@ void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
       const Body &Code = Whole.body(Id);
       const Node &Call = Code[Gone.Call];
       auto Fields = All.find(Code[Gone.Object].Type);
-      if (Fields == All.end() || Whole.Roles[Call.Name].Drops != Drop::Free)
+      if (Fields == All.end() || Whole.Roles[Call.Name].Drops != Drop::Free ||
+          isPointerArray(Whole, Id, Gone.Object))
         continue;
-      std::vector<FunctionId> Near = Whole.callersWithin(Id, NearCalls);
+      if (uint32_t Root = rootLocal(Code, Gone.Object);
+          Root != None && isFresh(Whole, Code, Code.Locals[Root].Definition))
+        continue;
+      std::vector<FunctionId> Near =
+          Whole.callersWithin(Id, NearCalls, Analysis::AnyCall);
       if (std::ranges::any_of(Near, [&](FunctionId One) {
             return ownsLifetime(Whole, Whole.body(One), Fields->first);
           }))

@@ -24,13 +24,23 @@ const Local *namespacedParameter(const Analysis &Whole, const Body &Code) {
   return nullptr;
 }
 
+/// False for a capability that means nothing in the object's namespace.
+bool governs(const Analysis &Whole, const Local &Object, const Body &Code,
+             const Node &Call) {
+  std::vector<std::string> Names =
+      Whole.Roles.data(Object.Type).Namespaced->list("capabilities");
+  return std::ranges::any_of(Code.arguments(Call), [&](NodeId Given) {
+    return std::ranges::count(Names, Whole.text(Code[Given].Name));
+  });
+}
+
 } // namespace
 
 void findNamespaceMismatches(Analysis &Whole) {
   for (FunctionId Id : Whole.Order) {
     const Body &Code = Whole.body(Id);
     const Local *Object = namespacedParameter(Whole, Code);
-    if (!Object || Whole.Roles.knows(Code.Name))
+    if (!Object || Whole.Roles[Code.Name].Capability != Scope::No)
       continue;
     std::vector<Finding> Found;
     bool ChecksObject = false;
@@ -47,8 +57,10 @@ void findNamespaceMismatches(Analysis &Whole) {
         ChecksObject = true;
         continue;
       }
+      if (!IsOwn && !governs(Whole, *Object, Code, Call))
+        continue;
       std::string Belongs =
-          fmt::format("{} is a {}, which belongs to a namespace",
+          fmt::format("{}, a struct {}, belongs to a namespace of its own",
                       Whole.text(Object->Name), Whole.text(Object->Type));
       std::string Asks =
           fmt::format("{} asks in the {} namespace", Whole.calledName(Call),

@@ -7,7 +7,7 @@
 namespace kreach::detect {
 namespace {
 
-constexpr size_t LeastSiblings = 2;
+constexpr size_t LeastSiblings = 3;
 constexpr double SiblingShare = 0.66;
 /// Smaller handlers are stubs.
 constexpr size_t LeastNodes = 40;
@@ -36,11 +36,16 @@ MadeChecks checksMade(const Analysis &Whole) {
       };
       if (Site.Kind != CallKind::Direct)
         continue;
-      if (Symbol Check = Whole.Roles[Site.Through].Check)
-        Add(Check, 0);
-      else if (FunctionId Callee =
-                   Whole.calleeOf(Whole.body(Id), Whole.body(Id)[Site.At]);
-               Callee != None && Callee != Id)
+      // What a header's inline or a macro checks for itself is no handler's
+      // choice.
+      const Role &Is = Whole.Roles[Site.Through];
+      const Node &Call = Whole.body(Id)[Site.At];
+      if (Is.Check || (Is.IsCheck && Call.Form != Shape::Void && !Call.Macro &&
+                       !Whole.Calls[Id].has(Definition::Shared)))
+        Add(Is.Check ? Is.Check : Site.Through, 0);
+      if (FunctionId Callee =
+              Whole.calleeOf(Whole.body(Id), Whole.body(Id)[Site.At]);
+          Callee != None && Callee != Id && !Is.Check)
         for (const MadeCheck &Below : Made[Callee])
           if (Below.Depth < MaxDepth)
             Add(Below.Check, Below.Depth + 1);
@@ -51,11 +56,12 @@ MadeChecks checksMade(const Analysis &Whole) {
 void compareSiblings(Analysis &Whole, const MadeChecks &Made, Symbol Slot,
                      std::span<const FunctionId> Handlers,
                      std::string_view Where) {
-  // Only a check that a sibling makes close to its surface sets an example.
+  // Only a check that a sibling makes itself sets an example; one of a named
+  // kind may also be in a helper.
   std::map<Symbol, std::vector<SiteId>> Examples;
   for (FunctionId Id : Handlers)
     for (const MadeCheck &One : Made[Id])
-      if (One.Depth <= 1)
+      if (One.Depth <= (Whole.Roles[One.Check].IsCheck ? 0 : 1))
         Examples[One.Check].push_back(One.Site);
   for (const auto &[Check, Sites] : Examples) {
     if (Sites.size() < LeastSiblings ||

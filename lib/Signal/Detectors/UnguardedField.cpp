@@ -48,7 +48,7 @@ Symbol GuardStatistics::usualLock(Range Rows, std::string_view Record) const {
   unsigned Most = 1;
   for (auto [Lock, Count] : Writes) {
     std::string_view Name = Whole.text(Lock);
-    bool Fits = Name.find('.') == Name.npos ? Name != "rcu"
+    bool Fits = Name.find('.') == Name.npos ? Name != RcuLock
                                             : recordOfField(Name) == Record;
     if (Fits && Count > Most)
       std::tie(Best, Most) = std::pair(Lock, Count);
@@ -64,11 +64,8 @@ bool GuardStatistics::hasObjectToItself(FunctionId Id, Symbol Record) const {
   return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
     if (Whole.Roles[At.Macro].Locks == Locking::Initialise)
       return true;
-    if (!At.is(NodeKind::Assign) || Code[At.A].Type != Record)
-      return false;
-    const Node &Value = Code[Code.origin(At.B)];
-    return Value.is(NodeKind::Call) &&
-           Whole.text(Value.Name).find("alloc") != std::string_view::npos;
+    return At.is(NodeKind::Assign) && Code[At.A].Type == Record &&
+           isFresh(Whole, Code, At.B);
   });
 }
 

@@ -5,6 +5,20 @@
 
 namespace kreach::detect {
 
+namespace {
+
+bool matters(const TraceStep &Flaw, const Node &At, FunctionId User, Sink How) {
+  if (Flaw.What == TraceStep::Event::Narrowed)
+    return true;
+  // Sequence numbers and counters wrap by design, and are stored. A difference
+  // that is compared is usually being checked for just that.
+  return How < Sink::Comparison ||
+         (How == Sink::Comparison && Flaw.In == User &&
+          !At.is(NodeKind::Subtract));
+}
+
+} // namespace
+
 void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow) {
   for (FunctionId Id : Whole.Order) {
     const Body &Code = Whole.body(Id);
@@ -12,20 +26,16 @@ void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow) {
       if (Use.What.Flaw == None)
         continue;
       const TraceStep &Flaw = Flow[Use.What.Flaw];
-      bool Wraps = Flaw.What == TraceStep::Event::Wrapped;
-      // Sequence numbers and counters wrap by design, and are stored.
-      if (Wraps && Use.How == Sink::Store)
+      const Node &At = Whole.body(Flaw.In)[Flaw.At];
+      if (!matters(Flaw, At, Id, Use.How))
         continue;
-      const Body &Where = Whole.body(Flaw.In);
-      const Node &At = Where[Flaw.At];
       std::string Becomes = describeSink(Whole, Code, Use);
-      Finding Found{Wraps ? Kind::UntrustedWrap : Kind::UntrustedNarrowing,
+      Finding Found{At.is(NodeKind::Cast) ? Kind::UntrustedNarrowing
+                                          : Kind::UntrustedWrap,
                     Flaw.In, At.Line,
-                    fmt::format("{}, from {}, {} {} bits and is then {}",
-                                Whole.spelled(Where, Wraps ? Flaw.At : At.A),
-                                Flow.originOf(Use.What.Trace),
-                                Wraps ? "can wrap at" : "is cut to", At.Bits,
-                                Becomes),
+                    fmt::format("{} and is then {}; it comes from {}",
+                                Flow.describe(Flaw), Becomes,
+                                Flow.originOf(Use.What.Trace)),
                     Flow.chainOf(Use.What.Trace)};
       Found.Chain.push_back({Id, Code[Use.At].Line, "it is " + Becomes});
       Whole.report(Found);

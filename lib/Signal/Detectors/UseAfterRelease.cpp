@@ -39,8 +39,8 @@ void findUseAfter(Analysis &Whole, FunctionId Id, const Release &Gone) {
 }
 
 /// After `if (refcount_dec_and_test(...))` the caller is the last owner.
-bool tellsIfLast(const Analysis &Whole, const Node &Call) {
-  return Call.Form != Shape::Void && Whole.Roles[Call.Name].ByCounter;
+bool tellsIfLast(const Body &Code, const Release &Gone) {
+  return Gone.How == Drop::Put && Code[Gone.Call].Form != Shape::Void;
 }
 
 } // namespace
@@ -51,8 +51,7 @@ void findUsesAfterRelease(Analysis &Whole, const Ownership &Owners) {
     for (const Release &Gone : Owners.releasesIn(Id)) {
       Key Object = placeKey(Code, Gone.Object);
       // A function that takes a reference of its own has another to spare.
-      if (Object && !tellsIfLast(Whole, Code[Gone.Call]) &&
-          !Owners.holds(Code, Object))
+      if (Object && !tellsIfLast(Code, Gone) && !Owners.holds(Code, Object))
         findUseAfter(Whole, Id, Gone);
     }
   }

@@ -17,7 +17,11 @@ bool isLookup(const Analysis &Whole, const Body &Code, const Node &Assign) {
           (Value.is(NodeKind::Call) && Whole.Roles[Value.Name].LooksUp));
 }
 
-bool mayPin(const Body &Code, const Node &At, uint32_t Object) {
+bool mayPin(const Body &Code, const Ownership &Owners, const Node &At,
+            uint32_t Object) {
+  // A reference to its module or device keeps an object too.
+  if (rootLocal(Code, Owners.heldAt(Code, At)) == Object)
+    return true;
   return At.is(NodeKind::Call) &&
          std::ranges::any_of(Code.arguments(At), [&](NodeId Given) {
            NodeId Part = addressed(Code, Given);
@@ -27,8 +31,8 @@ bool mayPin(const Body &Code, const Node &At, uint32_t Object) {
          });
 }
 
-void followLookup(Analysis &Whole, Locks &Held, FunctionId Id,
-                  const Node &Lookup) {
+void followLookup(Analysis &Whole, const Ownership &Owners, Locks &Held,
+                  FunctionId Id, const Node &Lookup) {
   const Body &Code = Whole.body(Id);
   uint32_t Object = Code[Lookup.A].A;
   PathWalker Paths(Whole.Roles, Code, Code.idOf(Lookup));
@@ -39,7 +43,7 @@ void followLookup(Analysis &Whole, Locks &Held, FunctionId Id,
       return false;
     bool IsLocked = Held.takenAt(Id, Code.idOf(At)) != 0;
     if (Paths.mark() == None) {
-      if (mayPin(Code, At, Object))
+      if (mayPin(Code, Owners, At, Object))
         return false;
       // Only a release counts, and not a join with a path that took no lock.
       if (IsLocked && At.is(NodeKind::Call) &&
@@ -80,7 +84,7 @@ void findUsesAfterUnlock(Analysis &Whole, const Ownership &Owners,
         if (At.is(NodeKind::Assign) && isLookup(Whole, Code, At) &&
             Held.takenAt(Id, Code.idOf(At)) &&
             !Owners.holds(Code, placeKey(Code, At.A)))
-          followLookup(Whole, Held, Id, At);
+          followLookup(Whole, Owners, Held, Id, At);
   }
 }
 
