@@ -37,6 +37,8 @@ std::string plainName(std::string_view Name) {
 
 std::string whyText(const Unit &Target) {
   std::string Text = fmt::format("access: {}\n", Target.Access);
+  if (Target.AskedLine)
+    Text += fmt::format("asked about: line {}\n", Target.AskedLine);
   if (!Target.Parts.empty())
     Text += fmt::format("score {:.1f} = {}\n", Target.Score, scoreText(Target));
   return Text;
@@ -60,7 +62,9 @@ public:
   BundleWriter(const Index &Kernel, const Unit &Target,
                const BundleOptions &Options)
       : Kernel(Kernel), Target(Target), Options(Options),
-        Subject(Kernel.resolve(Target.File + ':' + Target.Function)) {}
+        Subject(Kernel.resolve(Target.File + ':' + Target.Function)) {
+    Subject.AskedLine = Target.AskedLine;
+  }
 
   Bundle write();
 
@@ -151,10 +155,14 @@ void BundleWriter::addSource(size_t Tokens) {
   };
   for (unsigned Line = 0; Line < Around; ++Line)
     Take(Line);
-  for (const UnitSignal &Hit : Target.Signals)
-    for (unsigned Line = std::max(Hit.Line, First + Around) - Around;
-         Line <= Hit.Line + Around; ++Line)
+  auto TakeAround = [&](unsigned Middle) {
+    for (unsigned Line = std::max(Middle, First + Around) - Around;
+         Line <= Middle + Around; ++Line)
       Take(Line - First);
+  };
+  TakeAround(Target.AskedLine);
+  for (const UnitSignal &Hit : Target.Signals)
+    TakeAround(Hit.Line);
   for (size_t Line = 0; Line < Lines.size(); ++Line)
     Take(Line);
 

@@ -144,7 +144,8 @@ void FeatureTable::addShape(FunctionId Id) {
 }
 
 /// Words that the row has had since \p First are not added again.
-void FeatureTable::addWords(std::string_view Group, std::string_view Name, size_t First) {
+void FeatureTable::addWords(std::string_view Group, std::string_view Name,
+                            size_t First) {
   while (!Name.empty()) {
     std::string_view Word = Name.substr(0, Name.find('_'));
     Name.remove_prefix(std::min(Name.size(), Word.size() + 1));
@@ -228,6 +229,12 @@ std::span<const FeatureTable::Cell> FeatureTable::rowOf(FunctionId Id) {
     add("macro", Calls.text(Use.Name));
   for (TouchedField One : Found.Touched[Found.factsOf(Id).Touched])
     add("field", Calls.text(Found.Fields[One.Field].Field));
+  for (const Install &Stored : Calls.installsOf(Id)) {
+    std::string_view Slot = Calls.text(Stored.Slot);
+    add("slot", Slot);
+  }
+  if (Kernel.reach()[Id].Syscall)
+    add("syscall", Calls.text(Kernel.reach()[Id].Syscall));
   addNeighbours(Id);
   for (Symbol Type : Calls.typesOf(Id))
     add("object", Calls.text(Type));

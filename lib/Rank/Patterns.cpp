@@ -1,8 +1,10 @@
 #include "Patterns.h"
-#include "kreach/Support/Console.h"
 #include <algorithm>
 #include <re2/re2.h>
 #include <re2/set.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 namespace kreach {
 namespace {
@@ -37,34 +39,69 @@ RE2::Options patternOptions() {
   return Options;
 }
 
-bool needsBacktracking(const RE2 &Pattern) {
-  static const RE2 PythonOnly(R"(\(\?(?:[=!>(#]|<[=!]|P=)|\\[1-9Z]|[*+?}]\+)");
-  return RE2::PartialMatch(Pattern.pattern(), PythonOnly);
-}
+/// For what Python's expressions have and RE2 lacks, such as look-around.
+class BacktrackingPattern {
+public:
+  BacktrackingPattern(const LinePattern &Source, const fs::path &File)
+      : Source(Source) {
+    constexpr uint32_t MaxSteps = 100'000;
+    int Error = 0;
+    size_t Offset = 0;
+    Code.reset(pcre2_compile(bytes(Source.Pattern), Source.Pattern.size(), 0,
+                             &Error, &Offset, nullptr));
+    if (!Code) {
+      std::array<unsigned char, 200> Message{};
+      pcre2_get_error_message(Error, Message.data(), Message.size());
+      throw InputError("the pattern \"{}\" in {} is malformed at character {}: "
+                       "{}; correct or remove it",
+                       Source.Name, File.string(), Offset,
+                       reinterpret_cast<const char *>(Message.data()));
+    }
+    pcre2_jit_compile(Code.get(), PCRE2_JIT_COMPLETE);
+    pcre2_set_match_limit(Limits.get(), MaxSteps);
+  }
+
+  bool matches(std::string_view Line) const {
+    int Result = pcre2_match(Code.get(), bytes(Line), Line.size(), 0, 0,
+                             Match.get(), Limits.get());
+    if (Result < PCRE2_ERROR_NOMATCH)
+      throw InputError(
+          "the pattern \"{}\" backtracks too much; remove its nested repeats",
+          Source.Name);
+    return Result >= 0;
+  }
+
+  const LinePattern &Source;
+
+private:
+  template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
+  static PCRE2_SPTR bytes(std::string_view Text) {
+    return reinterpret_cast<PCRE2_SPTR>(Text.data());
+  }
+
+  Owned<pcre2_code> Code{nullptr, pcre2_code_free};
+  Owned<pcre2_match_data> Match{pcre2_match_data_create(1, nullptr),
+                                pcre2_match_data_free};
+  Owned<pcre2_match_context> Limits{pcre2_match_context_create(nullptr),
+                                    pcre2_match_context_free};
+};
 
 } // namespace
 
 struct PatternMatcher::Compiled {
   RE2::Set All{patternOptions(), RE2::UNANCHORED};
   std::vector<const LinePattern *> Patterns;
+  std::vector<BacktrackingPattern> Others;
 };
 
 PatternMatcher::PatternMatcher(const Index &Kernel, const Profile &Chosen)
     : Kernel(Kernel), MaxHits(Chosen.MaxPatternHits),
       Set(std::make_unique<Compiled>()) {
-  for (const LinePattern &One : Chosen.Patterns) {
-    RE2 Alone(One.Pattern, patternOptions());
-    if (Alone.ok() && Set->All.Add(One.Pattern, nullptr) >= 0)
+  for (const LinePattern &One : Chosen.Patterns)
+    if (Set->All.Add(One.Pattern, nullptr) >= 0)
       Set->Patterns.push_back(&One);
-    else if (needsBacktracking(Alone))
-      warn("the pattern \"{}\" is left out: RE2 has no look-around or "
-           "back-references ({})",
-           One.Name, Alone.error());
     else
-      throw InputError(
-          "the pattern \"{}\" in {} is malformed: {}; correct or remove it",
-          One.Name, Chosen.File.string(), Alone.error());
-  }
+      Set->Others.emplace_back(One, Chosen.File);
   if (!Set->Patterns.empty() && !Set->All.Compile())
     throw InputError("the patterns in {} are too large together; remove some",
                      Chosen.File.string());
@@ -74,7 +111,7 @@ PatternMatcher::~PatternMatcher() = default;
 
 std::vector<PatternHit> PatternMatcher::hitsIn(FunctionId Id) const {
   std::vector<PatternHit> Hits;
-  if (Set->Patterns.empty())
+  if (Set->Patterns.empty() && Set->Others.empty())
     return Hits;
   const Function &Own = Kernel.graph()[Id];
   const std::vector<std::string> &Lines =
@@ -82,12 +119,17 @@ std::vector<PatternHit> PatternMatcher::hitsIn(FunctionId Id) const {
   bool InComment = false;
   std::vector<int> Matched;
   for (unsigned Line = std::max(Own.BeginLine, 1U);
-       Line <= std::min<size_t>(Own.EndLine, Lines.size()); ++Line)
-    if (Set->All.Match(withoutComments(Lines[Line - 1], InComment), &Matched)) {
+       Line <= std::min<size_t>(Own.EndLine, Lines.size()); ++Line) {
+    std::string Text = withoutComments(Lines[Line - 1], InComment);
+    for (const BacktrackingPattern &Other : Set->Others)
+      if (Other.matches(Text))
+        Hits.push_back({&Other.Source, Line});
+    if (!Set->Patterns.empty() && Set->All.Match(Text, &Matched)) {
       std::ranges::sort(Matched);
       for (int Number : Matched)
         Hits.push_back({Set->Patterns[Number], Line});
     }
+  }
   std::ranges::stable_sort(Hits, std::greater(), [](const PatternHit &Hit) {
     return Hit.Pattern->Weight;
   });

@@ -14,12 +14,13 @@ struct PatternHit {
 
 class PatternMatcher {
 public:
-  /// Warns of, and leaves out, a pattern that needs look-around or a
-  /// back-reference. Throws InputError for one that is malformed.
+  /// Throws InputError for a pattern that is malformed.
   PatternMatcher(const Index &Kernel, const Profile &Chosen);
   ~PatternMatcher();
 
-  /// The heaviest hits, up to the profile's limit, by line.
+  /// The heaviest hits, up to the profile's limit, by line. Throws InputError
+  /// for a pattern that backtracks without end.
+
   std::vector<PatternHit> hitsIn(FunctionId Id) const;
 
 private:

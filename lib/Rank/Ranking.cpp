@@ -181,13 +181,15 @@ Unit Ranking::unitFor(std::string_view Target) const {
     return unitOf(Best.Id);
   }
   FunctionRef Named = Self->Kernel.resolve(Spec);
-  if (Named.Id != None)
-    return unitOf(Named.Id);
-  return {.Function = Named.Name,
-          .File = Named.File,
-          .Line = Named.Line,
-          .EndLine = Named.EndLine,
-          .Access = std::string(nameOf(Status::NotBuilt))};
+  Unit Result = Named.Id != None
+                    ? unitOf(Named.Id)
+                    : Unit{.Function = Named.Name,
+                           .File = Named.File,
+                           .Line = Named.Line,
+                           .EndLine = Named.EndLine,
+                           .Access = std::string(nameOf(Status::NotBuilt))};
+  Result.AskedLine = Named.AskedLine;
+  return Result;
 }
 
 std::vector<ScorePart> Ranking::partsOf(FunctionId Id) const {

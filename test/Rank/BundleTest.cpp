@@ -52,6 +52,10 @@ TEST_CASE("a bundle keeps to its budget and says what it left out") {
   }
   CHECK_THAT(smallKernel().run({"prompt", "disk_resize"}).Out,
              has("disk_count += 599;"));
+  CHECK_THAT(
+      smallKernel().run({"prompt", "fs/disk.c:500", "--budget", "2400"}).Out,
+      has("asked about: line 500") && has("disk_count += 496;") &&
+          !has("disk_count += 400;"));
   ProcessResult Tiny =
       smallKernel().run({"prompt", "ring_copy", "--budget", "100"});
   CHECK(Tiny.Code == 2);

@@ -1,1 +1,1 @@
-kreach_test(Rank kreachBundle kreachTinyKernel)
+kreach_test(Rank kreachBundle kreachRunner kreachTinyKernel)

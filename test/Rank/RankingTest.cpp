@@ -36,15 +36,15 @@ TEST_CASE("a profile of kernel-harness adds its patterns, and comments do not "
       "\xEF\xBB\xBF"
       R"({"include_dirs": ["./net/"], "max_signals_per_file": 4, "patterns": [
     {"name": "copy", "pattern": "\\bmemcpy\\s*\\(", "weight": 7, "rationale": "copies"},
-    {"name": "ahead", "pattern": "(?!_rcu)kfree", "weight": 3, "rationale": "frees"}]
+    {"name": "ahead", "pattern": "(?<!_)kfree(?!_rcu)\\b", "weight": 3, "rationale": "frees"}]
 })");
   Json Before = scoresOf(), After = scoresOf({"--config", File});
   CHECK(After.size() == 5);
   CHECK(std::abs(After["ring_copy"].get<double>() -
                  Before["ring_copy"].get<double>() - 7) < 0.01);
   CHECK(After["ring_destroy"] == Before["ring_destroy"]);
-  CHECK_THAT(smallKernel().run({"export", "ranking", "--config", File}).Err,
-             has("\"ahead\" is left out"));
+  CHECK(std::abs(After["ring_drop_slots"].get<double>() -
+                 Before["ring_drop_slots"].get<double>() - 3) < 0.01);
 }
 
 TEST_CASE("a bad profile is refused with the cause") {

@@ -60,15 +60,18 @@ void cleared(void __user *to) {
 
 TEST_CASE("a capability is checked in another namespace than the object's") {
   Snippet(R"(
+#define CAP_NET_ADMIN 12
+#define CAP_SYS_MODULE 16
 void own(struct net *net) {
   if (ns_capable(current->cred->user_ns, 12)) // namespace-mismatch
     net->forward = 1;
 }
 void initial(struct net *net) {
-  if (capable(12)) // namespace-mismatch checked
+  if (capable(CAP_NET_ADMIN)) // namespace-mismatch checked
     net->forward = 1;
 }
 void right(struct net *net) { if (ns_capable(net->user_ns, 12)) net->forward = 1; }
+int global(struct net *net) { return capable(CAP_SYS_MODULE); }
 int no_object(void) { return ns_capable(current->cred->user_ns, 12); }
 )")
       .expect({"namespace-mismatch"});

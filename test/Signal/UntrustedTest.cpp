@@ -25,10 +25,25 @@ long helper(void *file, u32 command, size_t argument) { return 0; }
 struct file_operations operations = {.unlocked_ioctl = control};
 int receive(struct sk_buff *skb) { return skb->len; } // skb
 int change(struct nlattr *attribute) { return 0; }    // netlink
+struct compat_timeval { int seconds; }; struct bpf_map; struct xdp_buff;
+int old(struct compat_timeval *time) { return time->seconds; } // compat
+int update(struct bpf_map *map) { return 0; } // bpf
+int early(struct xdp_buff *frame) { return 0; } // xdp
 )")
       .expect({"user-pointer", "user-copy", "lock", "rcu", "size-arithmetic",
                "allocation", "memcpy", "free", "refcount", "deferred-work",
-               "capability-check", "ioctl", "skb", "netlink"});
+               "capability-check", "ioctl", "skb", "netlink", "compat", "bpf",
+               "xdp"});
+}
+
+TEST_CASE("a file hook is known by the slot that it fills") {
+  Snippet(R"(
+int mapped(void *area) { return 0; } // file-hook
+int plain(void *area) { return 0; }
+struct vm_operations_struct { int (*fault)(void *); } vm = {mapped};
+struct other_operations { int (*fault)(void *); } other = {plain};
+)")
+      .expect({"file-hook"});
 }
 
 TEST_CASE("an untrusted value reaches a length, index, size or shift") {
@@ -108,6 +123,23 @@ void complete(struct usb_request *request) {
   CHECK_THAT(Text,
              has("main.c:18 wanted: control->wLength reads a USB request"));
   CHECK_THAT(Text, has("main.c:22 setup: sets request->length"));
+}
+
+TEST_CASE("a fixed buffer's size is told, and an index that fits is silent") {
+  Snippet Code(R"(
+struct map { u32 all[256], few[16]; };
+u32 look(struct sk_buff *skb, struct map *map) {
+  u32 word;
+  memcpy(&word, map, skb->data[0]); // untrusted-length
+  word += map->all[skb->data[1]];
+  word += map->few[skb->data[2] & 15];
+  word += map->few[skb->data[3] & 31]; // untrusted-index checked
+  return word + map->all[skb->data[4] + 1]; // untrusted-index
+}
+)");
+  Code.expect({"untrusted-length", "untrusted-index"});
+  CHECK_THAT(Code.textOf("untrusted-length"), has("word holds 4 bytes"));
+  CHECK_THAT(Code.textOf("untrusted-index"), has("which has 16 elements"));
 }
 
 TEST_CASE("arithmetic on an unbounded value can wrap or narrow") {

@@ -54,6 +54,8 @@ struct Unit {
   std::vector<UnitMember> Members;
   std::vector<UnitSignal> Signals;
   std::vector<UnitLead> Leads;
+  /// The LINE of a target that was named as FILE:LINE, else 0.
+  unsigned AskedLine = 0;
 };
 
 /// The points of each group, the largest first. The groups that only describe a

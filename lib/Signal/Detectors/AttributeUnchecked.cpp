@@ -131,10 +131,14 @@ void findUncheckedAttributes(Analysis &Whole) {
         Tests.emplace(Whole, Code[Element].Type);
       if (!Tests->isTestedNear(Id, Code[Code[Element].B].Name))
         Whole.report(
-            {Kind::AttributeUnchecked, Id, At.Line,
+            {Kind::AttributeUnchecked,
+             Id,
+             At.Line,
              fmt::format("{} reads {}, and no test of its presence was found "
                          "here or in the callers",
-                         Whole.calledName(At), Whole.spelled(Code, Element))});
+                         Whole.calledName(At), Whole.spelled(Code, Element)),
+             {{Id, Code.Line, "no test from here on, or within three callers"},
+              {Id, At.Line, "reads it"}}});
     }
   }
 }
