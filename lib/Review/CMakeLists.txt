@@ -1,1 +1,2 @@
-kreach_module(Review kreachSupport)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+kreach_module(Review kreachBundle kreachHistory kreachIndex kreachRank kreachRunner PkgConfig::RE2)

@@ -33,6 +33,16 @@ inline const Json &listField(const Json &Object, const char *Key) {
   return Value;
 }
 
+/// The enumerator whose position in \p Names has the member's text.
+template <typename Enum, typename List>
+Enum enumField(const Json &Object, const char *Key, const List &Names) {
+  std::string Text = field(Object, Key);
+  auto Found = std::ranges::find(Names, Text);
+  if (Found == std::end(Names))
+    throw InputError("\"{}\" cannot be \"{}\"", Key, Text);
+  return Enum(Found - std::begin(Names));
+}
+
 inline Json nullIfEmpty(const std::string &Text) {
   return Text.empty() ? Json() : Json(Text);
 }

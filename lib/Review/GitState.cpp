@@ -16,6 +16,7 @@ ProcessResult runGit(const fs::path &Tree,
   return runProcess(Line, {.Environment = {{"GIT_DIR", std::nullopt},
                                            {"GIT_WORK_TREE", std::nullopt},
                                            {"GIT_INDEX_FILE", std::nullopt},
+                                           {"GIT_NO_LAZY_FETCH", "1"},
                                            {"LC_ALL", "C"}},
                            .Timeout = std::chrono::minutes(2)});
 }
@@ -68,10 +69,17 @@ GitState readGitState(const fs::path &Tree) {
   return State;
 }
 
-bool headContains(const fs::path &Tree, const std::string &Hash) {
-  return !Hash.empty() && std::ranges::all_of(Hash, [](unsigned char C) {
-    return isxdigit(C);
-  }) && runGit(Tree, {"merge-base", "--is-ancestor", Hash, "HEAD"}).succeeded();
+std::string readGitHead(const fs::path &Tree) {
+  if (!findProgram("git"))
+    return {};
+  return std::string(trim(runGit(Tree, {"rev-parse", "--verify", "HEAD"}).Out));
+}
+
+bool hasCommit(const fs::path &Tree, const std::string &Hash) {
+  return Hash.size() >= 7 && findProgram("git") &&
+         std::ranges::all_of(Hash,
+                             [](unsigned char C) { return isxdigit(C); }) &&
+         runGit(Tree, {"cat-file", "-e", Hash + "^{commit}"}).succeeded();
 }
 
 } // namespace kreach

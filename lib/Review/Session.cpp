@@ -1,6 +1,7 @@
 #include "kreach/Review/Session.h"
 #include "Fields.h"
 #include "kreach/Review/GitState.h"
+#include "kreach/Review/State.h"
 #include "kreach/Support/Installation.h"
 #include <thread>
 
@@ -129,7 +130,10 @@ Session createSession(const fs::path &Out, Manifest Units,
   writeFile(Draft / "finding_template.json",
             dumpJson(findingTemplate()) + '\n');
   writeFile(Draft / ManifestName, dumpJson(toJson(Units)) + '\n');
-  return Session(publishSession(Draft, Out));
+  Session Made(publishSession(Draft, Out));
+  FileLock Lock = FileLock::acquire(Made.lockFile());
+  writeState(Made, readState(Made));
+  return Made;
 }
 
 } // namespace kreach

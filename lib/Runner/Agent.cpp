@@ -1,7 +1,6 @@
 // Running an agent program: Codex CLI or Claude Code.
 #include "Backends.h"
 #include "kreach/Support/Process.h"
-#include "kreach/Support/Text.h"
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -106,12 +105,12 @@ std::string runAgent(const std::vector<std::string> &Arguments,
     if (Line.starts_with('{'))
       OnEvent(jsonOrNull(Line));
   if (Run.How == ProcessResult::End::TimedOut)
-    throw RunTimedOut("{}", Ending);
+    throw runTimedOut(Ending);
   if (Run.succeeded())
     return {};
   std::string_view Said = trim(Run.Err);
   Said.remove_prefix(Said.size() - std::min<size_t>(Said.size(), 300));
-  return Said.empty() ? Ending : Ending + ": " + excerpt(Said);
+  return Said.empty() ? Ending : Ending + ": " + oneLine(Said);
 }
 
 } // namespace kreach

@@ -4,6 +4,8 @@
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 
@@ -11,10 +13,17 @@ std::unique_ptr<Runner> makeCodexRunner(RunnerOptions Options);
 std::unique_ptr<Runner> makeClaudeRunner(RunnerOptions Options);
 std::unique_ptr<Runner> makeChatRunner(RunnerOptions Options);
 
-class RunTimedOut : public Failure {
+/// The run met one of its limits.
+class RunCutShort : public Failure {
 public:
-  using Failure::Failure;
+  RunCutShort(RunResult::End How, const std::string &Message)
+      : Failure("{}", Message), How(How) {}
+  RunResult::End How;
 };
+
+inline RunCutShort runTimedOut(const std::string &Message) {
+  return {RunResult::End::TimedOut, Message};
+}
 
 /// The value at a JSON pointer; null, empty or 0 if the other side left it out
 /// or gave it another type.
@@ -24,9 +33,6 @@ uint64_t countAt(const Json &Root, const char *Pointer);
 
 /// Null unless \p Text is JSON within the limit of nesting.
 Json jsonOrNull(std::string_view Text);
-
-/// The start of \p Text on one line, for a message.
-std::string excerpt(std::string_view Text);
 
 /// Options.Program, or the program of the runner's name, as a whole path.
 /// Throws InputError with \p InstallHint if it is missing.

@@ -59,7 +59,8 @@ public:
         say("No more tool calls are possible. Give your answer now.");
       }
       if (!canAfford(1))
-        throw RunTimedOut("the token budget ran out");
+        throw RunCutShort(RunResult::End::OutOfTokens,
+                          "the token budget ran out");
     }
   }
 
@@ -154,7 +155,7 @@ private:
                     "names a chat-completions server");
     if (!Refusal.empty() || Finish == "content_filter")
       throw Failure("the model declined: {}",
-                    excerpt(Refusal.empty() ? Finish : Refusal));
+                    oneLine(Refusal.empty() ? Finish : Refusal));
     if (Finish == "length")
       noteWarning("length",
                   "a reply was cut at the output limit; raise "

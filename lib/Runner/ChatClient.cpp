@@ -1,6 +1,5 @@
 #include "ChatClient.h"
 #include "kreach/Support/Http.h"
-#include "kreach/Support/Text.h"
 #include <cmath>
 #include <thread>
 
@@ -50,7 +49,7 @@ std::string serverComplaint(const HttpResponse &Reply) {
   std::string Said = textAt(Body, "/error/message") + textAt(Body, "/error") +
                      textAt(Body, "/message");
   return fmt::format("the server answered HTTP {}: {}", Reply.Status,
-                     excerpt(Said.empty() ? Reply.Body : Said));
+                     oneLine(Said.empty() ? Reply.Body : Said));
 }
 
 } // namespace
@@ -89,7 +88,7 @@ Json ChatClient::complete(const Json &Body, Clock::time_point Deadline,
   for (unsigned Try = 0;; ++Try) {
     Clock::time_point Start = Clock::now();
     if (Start >= Deadline)
-      throw RunTimedOut("the run timed out");
+      throw runTimedOut("the run timed out");
     Request.Timeout =
         std::chrono::ceil<std::chrono::milliseconds>(Deadline - Start);
     HttpResponse Reply;
@@ -100,7 +99,7 @@ Json ChatClient::complete(const Json &Body, Clock::time_point Deadline,
       Problem = Reply.succeeded() ? "" : serverComplaint(Reply);
     } catch (const HttpFailure &Error) {
       if (Error.Why == HttpFailure::Cause::TimedOut)
-        throw RunTimedOut("the server timed out");
+        throw runTimedOut("the server timed out");
       if (Error.Why == HttpFailure::Cause::TooLarge)
         throw;
       Problem = Error.what();
@@ -118,8 +117,8 @@ Json ChatClient::complete(const Json &Body, Clock::time_point Deadline,
       throw Failure("{}", Problem);
     Seconds Wait = waitBeforeRetry(Reply, Try);
     if (Wait >= Deadline - Clock::now())
-      throw RunTimedOut("{}; no time is left to wait {:.0f}s for it", Problem,
-                        Wait.count());
+      throw runTimedOut(fmt::format(
+          "{}; no time is left to wait {:.0f}s for it", Problem, Wait.count()));
     std::this_thread::sleep_for(Wait);
   }
 }

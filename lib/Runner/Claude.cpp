@@ -110,7 +110,7 @@ void ClaudeRunner::converse(const RunRequest &Request,
               Text = textAt(Final, "/result");
   if (!Final.is_null() &&
       (Subtype != "success" || valueAt(Final, "/is_error") == true))
-    throw Failure("claude failed: {}", excerpt(Text.empty() ? Subtype : Text));
+    throw Failure("claude failed: {}", oneLine(Text.empty() ? Subtype : Text));
   if (!Ending.empty())
     throw Failure("{}", Ending);
   if (Final.is_null())

@@ -1,7 +1,6 @@
 // `codex exec`, judged by its events. Its exit code says nothing of the answer,
 // and its `error` events can be mere warnings.
 #include "Backends.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
@@ -115,7 +114,7 @@ void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
                         countAt(Event, "/usage/output_tokens")};
                });
   if (TurnFailure)
-    throw Failure("codex failed: {}", excerpt(*TurnFailure));
+    throw Failure("codex failed: {}", oneLine(*TurnFailure));
   if (!Ending.empty())
     throw Failure("{}", Ending);
   if (Result.Answer.empty())

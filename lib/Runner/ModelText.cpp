@@ -1,6 +1,5 @@
 // Reading what models and their programs write, which may be anything.
 #include "Backends.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
@@ -48,12 +47,6 @@ Json jsonOrNull(std::string_view Text) {
   } catch (const InputError &) {
     return {};
   }
-}
-
-std::string excerpt(std::string_view Text) {
-  std::string Line = printable(cleanText(trim(Text).substr(0, 300)));
-  std::ranges::replace(Line, '\n', ' ');
-  return Line;
 }
 
 Json findJsonObject(std::string_view Text, std::string_view Key) {

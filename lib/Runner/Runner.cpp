@@ -1,5 +1,4 @@
 #include "Backends.h"
-#include "kreach/Support/Text.h"
 #include <cmath>
 
 namespace kreach {
@@ -50,7 +49,7 @@ TokenCount &TokenCount::operator+=(const TokenCount &More) {
 
 std::string_view nameOf(RunResult::End How) {
   constexpr std::string_view Names[] = {"answered", "unreadable", "timed_out",
-                                        "failed"};
+                                        "out_of_tokens", "failed"};
   return Names[size_t(How)];
 }
 
@@ -111,9 +110,8 @@ RunResult Runner::run(const RunRequest &Request) const {
       Result.How = Result.Error.empty() ? RunResult::End::Answered
                                         : RunResult::End::Unreadable;
     } catch (const std::exception &Error) {
-      Result.How = dynamic_cast<const RunTimedOut *>(&Error)
-                       ? RunResult::End::TimedOut
-                       : RunResult::End::Failed;
+      const auto *Cut = dynamic_cast<const RunCutShort *>(&Error);
+      Result.How = Cut ? Cut->How : RunResult::End::Failed;
       Result.Error = Error.what();
     }
     if (Result.Tokens.total() == Before && Result.How != RunResult::End::Failed)

@@ -23,7 +23,10 @@ struct GitState {
 /// Never throws, and writes nothing to the repository.
 GitState readGitState(const fs::path &Tree);
 
-/// True if \p Hash names HEAD or one of its ancestors.
-bool headContains(const fs::path &Tree, const std::string &Hash);
+/// Empty outside git.
+std::string readGitHead(const fs::path &Tree);
+
+/// True if the repository has a commit of that hash, on any branch.
+bool hasCommit(const fs::path &Tree, const std::string &Hash);
 
 } // namespace kreach

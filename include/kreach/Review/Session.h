@@ -23,6 +23,8 @@ public:
   fs::path bundleFile(unsigned Rank) const;
   /// Where a person saves the answer to the pending prompt.
   fs::path responseFile() const { return Directory / "codex_response.txt"; }
+  /// Held by whoever changes the state.
+  fs::path lockFile() const { return Directory / ".lock"; }
 
 private:
   fs::path Directory;

@@ -70,7 +70,13 @@ struct RunEvent {
 };
 
 struct RunResult {
-  enum class End : uint8_t { Answered, Unreadable, TimedOut, Failed };
+  enum class End : uint8_t {
+    Answered,
+    Unreadable,
+    TimedOut,
+    OutOfTokens,
+    Failed
+  };
   End How = End::Answered;
   /// Also set if Unreadable.
   std::string Answer;

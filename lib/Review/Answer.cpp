@@ -1,0 +1,233 @@
+#include "kreach/Review/Answer.h"
+#include "Fields.h"
+#include "Prose.h"
+#include "kreach/Runner/Runner.h"
+#include "kreach/Support/Installation.h"
+#include "kreach/Support/Text.h"
+#include <re2/re2.h>
+
+namespace kreach {
+namespace {
+
+/// Past these, an answer is a flood and not an argument.
+constexpr size_t MaxAnswerItems = 200;
+
+/// A model may give a list of sentences where one text was asked for.
+std::string looseText(const Json &Value) {
+  if (Value.is_string())
+    return std::string(trim(Value.get_ref<const std::string &>()));
+  if (Value.is_number())
+    return Value.dump();
+  std::vector<std::string> Parts;
+  if (Value.is_structured())
+    for (const Json &Part : Value)
+      Parts.push_back(looseText(Part));
+  return join(Parts, " ");
+}
+
+std::string looseText(const Json &Object, const char *Key) {
+  return looseText(member(Object, Key));
+}
+
+const Json &looseList(const Json &Object, const char *Key) {
+  static const Json Empty = Json::array();
+  const Json &Value = member(Object, Key);
+  return Value.is_array() ? Value : Empty;
+}
+
+std::string wordAmong(const std::string &Text,
+                      std::initializer_list<std::string_view> Words) {
+  std::string Plain = plainWords(Text);
+  return std::ranges::count(Words, Plain) ? Plain : "";
+}
+
+/// What a terminal or a web page adds to text that is copied from it.
+std::string withoutDisplayMarks(std::string Text) {
+  static const RE2 Colour(R"(\x1b\[[0-9;]*[mK]|[\x{200B}\x{FEFF}])"),
+      HardSpace(R"([\x{A0}\x{202F}])");
+  RE2::GlobalReplace(&Text, Colour, "");
+  RE2::GlobalReplace(&Text, HardSpace, " ");
+  return Text;
+}
+
+Answer parseProse(std::string_view Text) {
+  std::optional<Verdict> Judged = findProseVerdict(Text);
+  if (!Judged)
+    throw InputError("it has neither a valid JSON object with a \"verdict\" "
+                     "(nested at most {} deep) nor a \"Strict verdict:\" "
+                     "followed by one of {}",
+                     MaxJsonDepth, join(verdictNames(), ", "));
+  Answer Said = readProse(Text);
+  Said.Judged = *Judged;
+  return Said;
+}
+
+} // namespace
+
+const std::vector<std::string> &verdictNames() {
+  static const std::vector<std::string> Names{
+      "cve_candidate", "plausible_security_bug", "latent_bug",
+      "not_cve_candidate", "needs_more_context"};
+  return Names;
+}
+
+std::string_view nameOf(Verdict Value) { return verdictNames()[size_t(Value)]; }
+
+std::optional<Verdict> parseVerdict(std::string_view Text) {
+  std::string Plain = plainWords(Text);
+  if (Plain == "not a cve candidate")
+    return Verdict::NotCveCandidate;
+  for (size_t I = 0; I < verdictNames().size(); ++I)
+    if (Plain == plainWords(verdictNames()[I]))
+      return Verdict(I);
+  return std::nullopt;
+}
+
+Answer answerFrom(const Json &Object) {
+  std::optional<Verdict> Judged = parseVerdict(looseText(Object, "verdict"));
+  if (!Judged)
+    throw InputError("its \"verdict\" is not one of {}",
+                     join(verdictNames(), ", "));
+  Answer Said{
+      .Target = cleanTarget(looseText(Object, "target")),
+      .EntryPoint = looseText(Object, "entry_point"),
+      .Actor = wordAmong(looseText(Object, "actor"),
+                         {"local", "network", "peripheral", "image", "guest"}),
+      .Privilege =
+          wordAmong(looseText(Object, "privilege"), {"user", "userns", "root"}),
+      .ControlledState = looseText(Object, "controlled_state"),
+      .BrokenInvariant = looseText(Object, "broken_invariant"),
+      .Impact = looseText(Object, "impact"),
+      .WhyChecksFail = looseText(Object, "why_checks_fail"),
+      .Summary = looseText(Object, "summary"),
+      .Judged = *Judged,
+      .NextTarget = cleanTarget(looseText(Object, "next_target")),
+      .NextQuestion = looseText(Object, "next_question")};
+  for (const Json &Item : looseList(Object, "citations"))
+    if (Item.is_object())
+      Said.Citations.push_back(
+          {looseText(Item, "file"),
+           std::strtoll(looseText(Item, "line").c_str(), nullptr, 10),
+           looseText(Item, "function"), looseText(Item, "quote"),
+           looseText(Item, "shows")});
+  for (const Json &Item : looseList(Object, "call_path"))
+    Said.CallPath.push_back(
+        {Item.is_object() ? looseText(Item, "function") : looseText(Item),
+         looseText(Item, "file")});
+  for (const Json &Item : looseList(Object, "references"))
+    Said.References.push_back(
+        {Item.is_object() ? looseText(Item, "id") : looseText(Item),
+         member(Item, "same_bug") == true});
+  return Said;
+}
+
+Answer parseAnswer(std::string_view Given) {
+  if (Given.size() > MaxAnswerSize)
+    throw InputError("it is longer than the limit of 1 MiB");
+  std::string Plain = withoutDisplayMarks(cleanText(Given));
+  std::string_view Text = Plain;
+  // Local models think aloud first, and try out verdicts as they do.
+  constexpr std::string_view EndOfThought = "</think>";
+  if (size_t End = Text.find(EndOfThought); End != Text.npos)
+    Text.remove_prefix(End + EndOfThought.size());
+  Json Object = findJsonObject(Text, "verdict");
+  // A schema that the model repeats has a "verdict" too.
+  Answer Said = member(Object, "verdict").is_primitive() && !Object.is_null()
+                    ? answerFrom(Object)
+                    : parseProse(Text);
+  if (std::max({Said.Citations.size(), Said.CallPath.size(),
+                Said.References.size()}) > MaxAnswerItems)
+    throw InputError("it has more than {} citations, call steps or references",
+                     MaxAnswerItems);
+  return Said;
+}
+
+Json toJson(const Answer &Said) {
+  Json Citations = Json::array(), Steps = Json::array(),
+       References = Json::array();
+  for (const Citation &Each : Said.Citations)
+    Citations.push_back({{"file", Each.File},
+                         {"line", Each.Line},
+                         {"function", Each.Function},
+                         {"quote", Each.Quote},
+                         {"shows", Each.Shows}});
+  for (const ClaimedStep &Each : Said.CallPath)
+    Steps.push_back({{"function", Each.Function}, {"file", Each.File}});
+  for (const Reference &Each : Said.References)
+    References.push_back({{"id", Each.Id}, {"same_bug", Each.SameBug}});
+  return {{"target", Said.Target},
+          {"citations", Citations},
+          {"call_path", Steps},
+          {"entry_point", Said.EntryPoint},
+          {"actor", Said.Actor.empty() ? "unknown" : Said.Actor},
+          {"privilege", Said.Privilege.empty() ? "unknown" : Said.Privilege},
+          {"controlled_state", Said.ControlledState},
+          {"broken_invariant", Said.BrokenInvariant},
+          {"impact", Said.Impact},
+          {"why_checks_fail", Said.WhyChecksFail},
+          {"references", References},
+          {"summary", Said.Summary},
+          {"verdict", nameOf(Said.Judged)},
+          {"next_target", Said.NextTarget.empty() ? "none" : Said.NextTarget},
+          {"next_question", Said.NextQuestion}};
+}
+
+std::string answerSchema() {
+  return dumpJson(
+      readJson(profilesDirectory() / "schemas/review-answer.json", MiB), -1);
+}
+
+std::string answerInstructions() {
+  return readText(profilesDirectory() / "prompts/answer-format.md", MiB) +
+         '\n' + fencedText(answerSchema());
+}
+
+std::string cleanTarget(std::string_view Text) {
+  static const RE2 Nothing(
+      R"((?i)^\W*(none|null|n/?a|no(ne|thing)?( |$)|stop|done)(\W|$|\b))"),
+      FileThenFunction(
+          R"(([\w./+-]+\.(?:c|h|S|rs))\b`?)"
+          R"((?:(?::\d+)?`?\s*(?:::|#)\s*`?|:| \(`?)([A-Za-z_]\w*))"
+          R"((?:\(\))?(?:[`*).,;]|\s*$|\s+[^a-z]))"),
+      ScopedFunction(R"(([\w./+-]+\.(?:c|h|S|rs))::([A-Za-z_]\w*))"),
+      FunctionThenFile(R"(^\W*(\w*_\w*)(?:\(\))?[`*]* (?:in |at |\()[`*]*)"
+                       R"(([\w./+-]+\.(?:c|h|S|rs))\b)"),
+      FileAlone(R"(([\w./+-]+\.(?:c|h|S|rs)(?::\d+)?)\b)"),
+      NameAlone(R"(^[\s`*"']*([A-Za-z_][\w/-]*)(?:\(\))?[\s`*"'.]*$)"),
+      NameFirst(R"(^[\s`*"']*([A-Za-z_]\w*_\w*)\b)");
+  std::string Line(trim(Text).substr(0, 400)), File, Function;
+  if (RE2::PartialMatch(Line, Nothing))
+    return {};
+  if (RE2::PartialMatch(Line, ScopedFunction, &File, &Function) ||
+      RE2::PartialMatch(Line, FunctionThenFile, &Function, &File) ||
+      RE2::PartialMatch(Line, FileThenFunction, &File, &Function))
+    return File + "::" + Function;
+  if (RE2::PartialMatch(Line, FileAlone, &File))
+    return File;
+  if (RE2::PartialMatch(Line, NameAlone, &Function) ||
+      RE2::PartialMatch(Line, NameFirst, &Function))
+    return Function;
+  return {};
+}
+
+TargetParts splitTarget(std::string_view Target) {
+  size_t Colon = Target.find(':');
+  if (Colon == Target.npos)
+    return Target.find_first_of("./") == Target.npos
+               ? TargetParts{"", std::string(Target)}
+               : TargetParts{std::string(Target)};
+  std::string_view Rest = Target.substr(Target.rfind(':') + 1);
+  bool IsLine = Rest.find_first_not_of("0123456789") == Rest.npos;
+  return {std::string(Target.substr(0, Colon)),
+          std::string(IsLine ? "" : Rest)};
+}
+
+bool targetsAgree(std::string_view One, std::string_view Other) {
+  TargetParts A = splitTarget(One), B = splitTarget(Other);
+  bool BothFiles = !A.File.empty() && !B.File.empty(),
+       BothFunctions = !A.Function.empty() && !B.Function.empty();
+  return (BothFiles || BothFunctions) && (!BothFiles || A.File == B.File) &&
+         (!BothFunctions || A.Function == B.Function);
+}
+
+} // namespace kreach

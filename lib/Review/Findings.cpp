@@ -1,0 +1,139 @@
+#include "kreach/Review/Findings.h"
+#include "Fields.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+constexpr const char *AllFindings = "AUTOPILOT_FINDINGS.txt",
+                     *FindingLines = "AUTOPILOT_FINDINGS.jsonl";
+
+struct BucketPlace {
+  Bucket Sorted;
+  const char *Directory, *List;
+};
+
+constexpr BucketPlace BucketPlaces[] = {
+    {Bucket::NewCandidate, "new", "AUTOPILOT_FINDINGS_NEW.txt"},
+    {Bucket::KnownIssue, "known", "AUTOPILOT_KNOWN_ISSUES.txt"},
+    {Bucket::DirtyTreeSuspect, "suspects", "AUTOPILOT_SUSPECTS.txt"},
+    {Bucket::ProvenanceUnknown, "unknown", "AUTOPILOT_PROVENANCE_UNKNOWN.txt"}};
+
+const BucketPlace &placeOf(Bucket Sorted) {
+  return *std::find_if(
+      BucketPlaces, std::end(BucketPlaces) - 1,
+      [&](const BucketPlace &Place) { return Place.Sorted == Sorted; });
+}
+
+void refreshFile(const fs::path &Path, const std::string &Text) {
+  if (tryReadFile(Path, 1024 * MiB) != Text)
+    writeFile(Path, Text, Durability::Cache);
+}
+
+/// Indented, so that no line of an answer can pass for one of ours.
+std::string paragraph(const char *Title, std::string_view Text) {
+  std::string Result = Text.empty() ? "" : fmt::format("\n{}\n", Title);
+  for (std::string_view Line : splitLines(Text))
+    Result += fmt::format("  {}\n", Line);
+  return Result;
+}
+
+std::string findingText(const Ruling &Made, bool Superseded) {
+  const Answer &Said = Made.Said;
+  std::string Cited;
+  for (const Citation &Each : Said.Citations)
+    if (!Each.Shows.empty())
+      Cited += fmt::format("{}:{}  {}\n", Each.File, Each.Line, Each.Shows);
+  return printable(
+      fmt::format(
+          "target={}\nrank={}\nverdict={}\nsupported={:d}\n"
+          "superseded={:d}\nbucket={}\nreason={}\nrepo_head={}\n"
+          "novelty_proven=0\nanswer_file={}\ntrajectory_file={}\n\n{}\n",
+          oneLine(Made.Asked.Target), Made.Asked.Rank, nameOf(Said.Judged),
+          Made.isSupported(), Superseded, nameOf(Made.Origin.Sorted),
+          Made.Origin.Reason, Made.Origin.Head, Made.AnswerFile,
+          Made.TrajectoryFile, ValidationNotice) +
+      paragraph("Summary", Said.Summary) +
+      paragraph("Entry point", Said.EntryPoint) +
+      paragraph("Controlled state", Said.ControlledState) +
+      paragraph("Broken invariant", Said.BrokenInvariant) +
+      paragraph("Impact", Said.Impact) +
+      paragraph("Why the checks fail", Said.WhyChecksFail) +
+      paragraph("Cited lines", Cited) +
+      paragraph("Possibly known", join(Made.Origin.Matches, "\n")) +
+      fmt::format("\nEvidence check: {}\n", Made.Checked.summary()) +
+      evidenceText(Made.Checked));
+}
+
+} // namespace
+
+std::string verdictLabel(const Ruling &Made) {
+  if (!Made.isFinding())
+    return std::string(nameOf(Made.Said.Judged));
+  return fmt::format("{} ({}, {})", nameOf(Made.Said.Judged),
+                     Made.isSupported() ? "supported" : "unsupported",
+                     nameOf(Made.Origin.Sorted));
+}
+
+std::string evidenceText(const CheckedEvidence &Checked) {
+  std::vector<Claim> Claims = Checked.Claims;
+  std::ranges::stable_sort(Claims, std::greater(), &Claim::Found);
+  std::string Text;
+  for (const Claim &Each : Claims)
+    Text += fmt::format(
+        "  {:<12}  {:<9}  {}{}\n", nameOf(Each.Found), Each.Kind,
+        oneLine(Each.Text),
+        Each.Detail.empty() ? "" : "  (" + oneLine(Each.Detail) + ")");
+  return Text;
+}
+
+void publishFindings(const Session &Directory, const ReviewState &State) {
+  fs::path Home = Directory.directory() / "autopilot";
+  std::map<std::string, std::string> Lists{{AllFindings, ""},
+                                           {FindingLines, ""}};
+  for (size_t Number = 0; const Ruling &Made : State.History) {
+    ++Number;
+    if (!Made.isFinding())
+      continue;
+    const BucketPlace &Place = placeOf(Made.Origin.Sorted);
+    bool Superseded = State.isSuperseded(Made);
+    fs::path File =
+        fmt::format("findings/{}/finding-{:04}-{}.txt", Place.Directory, Number,
+                    flatName(Made.Asked.Target));
+    refreshFile(Home / File, findingText(Made, Superseded));
+
+    std::string Entry = printable(fmt::format(
+        "{}  {}  {}{}\n  {}\n  evidence: {}\n  {}\n  {}\n\n",
+        Made.Asked.label(), oneLine(Made.Asked.Target), verdictLabel(Made),
+        Superseded ? ", superseded" : "", oneLine(Made.Said.Summary),
+        Made.Checked.summary(), File.string(), ValidationNotice));
+    Lists[AllFindings] += Entry;
+    Lists[Place.List] += Entry;
+    Json Line{{"schema", "kreach.finding/1"},
+              {"bucket", nameOf(Made.Origin.Sorted)},
+              {"reason", Made.Origin.Reason},
+              {"superseded", Superseded},
+              {"finding_file", ("autopilot" / File).string()},
+              {"notice", ValidationNotice}};
+    Line.update(toJson(Made));
+    Lists[FindingLines] += dumpJson(Line, -1) + '\n';
+  }
+  for (const auto &[Name, Text] : Lists)
+    refreshFile(Home / Name, Text);
+}
+
+void keepHarnessFiles(const Session &Directory) {
+  const fs::path &Root = Directory.directory();
+  std::vector<fs::path> Files{Root / "review_state.json",
+                              Root / "autopilot" / AllFindings,
+                              Root / "autopilot" / FindingLines};
+  for (const BucketPlace &Place : BucketPlaces)
+    Files.push_back(Root / "autopilot" / Place.List);
+  for (const fs::path &File : Files)
+    if (fs::path Copy = Root / "kernel-harness" / File.filename();
+        fs::exists(File) && !fs::exists(Copy))
+      writeFile(Copy, readFile(File, 1024 * MiB));
+}
+
+} // namespace kreach

@@ -1,0 +1,55 @@
+// The claims that only the index can settle. One is contradicted only where the
+// index is sure: what is not built, has changed or is a macro stays unchecked.
+#pragma once
+
+#include "kreach/Index/Index.h"
+#include "kreach/Review/Evidence.h"
+#include <algorithm>
+#include <set>
+
+namespace kreach {
+
+/// A name from an answer, looked up.
+struct NamedFunction {
+  std::string Name;
+  /// Every function that it can mean.
+  std::vector<FunctionId> Ids;
+  /// For the name itself. Without Ids it is never Confirmed.
+  Claim Exists;
+};
+
+class IndexClaims {
+public:
+  IndexClaims(const Index &Kernel, const VisibleTree &Tree);
+
+  /// \p File may be empty.
+  NamedFunction lookUp(std::string_view Name, std::string_view File) const;
+
+  /// Is the cited line in the function that the citation names?
+  Claim checkHolder(const Citation &Cited) const;
+  Claim checkCall(const NamedFunction &Caller,
+                  const NamedFunction &Callee) const;
+
+private:
+  std::string describeRoute(const NamedFunction &Caller,
+                            const NamedFunction &Callee, bool Wrappers) const;
+  std::string whyCallIsUnknown(const NamedFunction &Caller,
+                               const NamedFunction &Callee) const;
+  bool hasChanged(std::string_view File) const;
+
+  const Index &Kernel;
+  const Graph &Calls;
+  const VisibleTree &Tree;
+  std::set<std::string, std::less<>> Changed;
+};
+
+/// Compares the entry point, actor and privilege with `reach`. \p Path is the
+/// answer's call path and \p Unit the function that was asked about.
+void checkAccess(const Index &Kernel, const Answer &Said,
+                 const std::vector<NamedFunction> &Path,
+                 const NamedFunction &Unit, std::vector<Claim> &Claims);
+
+/// The identifiers in \p Text, in order.
+std::vector<std::string> identifiersIn(std::string_view Text);
+
+} // namespace kreach

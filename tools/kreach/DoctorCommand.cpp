@@ -1,0 +1,119 @@
+#include "Command.h"
+#include "kreach/Index/Index.h"
+#include "kreach/Review/GitState.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Installation.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Process.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct DoctorOptions {
+  std::string Path;
+  bool AsJson = false;
+};
+
+void doctorGit(const fs::path &Tree, Json &Report) {
+  GitState Git = readGitState(Tree);
+  Report.update({{"repo_root", Tree.string()},
+                 {"is_git", Git.IsGit},
+                 {"branch", Git.Branch},
+                 {"head", Git.Head},
+                 {"dirty", Git.dirty()},
+                 {"status_ok", Git.known()},
+                 {"error", Git.Error},
+                 {"dirty_file", Git.DirtyFiles}});
+  if (!Git.known() || Git.dirty())
+    note("{}, so no finding can be sorted as new_candidate",
+         Git.known() ? "the tree has local changes"
+                     : "git knows no state of the tree");
+}
+
+void doctorIndex(const Index &Kernel, Json &Report) {
+  const Graph &Calls = Kernel.graph();
+  Json Problems = Json::array(), Unmatched = Json::array();
+  for (const ParseProblem &Each : Kernel.problems())
+    Problems.push_back(
+        fmt::format("{}: {}", Calls.text(Each.File), Calls.text(Each.Message)));
+  for (Symbol Name : Kernel.unmatchedModelEntries())
+    Unmatched.push_back(Calls.text(Name));
+  Report.update({{"kernel_version", Kernel.origin().Build.Version},
+                 {"kernel_config", Kernel.origin().Build.ConfigFile.string()},
+                 {"files_in_build", Kernel.origin().FilesInBuild},
+                 {"files_indexed", Kernel.units().size()},
+                 {"functions", Calls.Functions.size()},
+                 {"index_warning", Kernel.caveats()},
+                 {"parse_problem", Problems},
+                 {"unmatched_model_entry", Unmatched}});
+}
+
+/// A list repeats its key, and a truth value is 0 or 1.
+void printDoctorValue(const std::string &Key, const Json &Value) {
+  if (Value.is_array())
+    for (const Json &Item : Value)
+      printDoctorValue(Key, Item);
+  else if (Value.is_boolean())
+    printLine("{}={:d}", Key, Value.get<bool>());
+  else
+    printLine("{}={}", Key,
+              Value.is_string() ? oneLine(Value.get<std::string>(), 4 * KiB)
+                                : Value.dump());
+}
+
+int runDoctor(const GlobalOptions &Global, const DoctorOptions &Options) {
+  fs::path Build = Options.Path.empty() ? Global.Build : fs::path(Options.Path);
+  if (!fs::is_directory(Build))
+    throw InputError("{} is not a directory; give a kernel tree or its build "
+                     "directory",
+                     Build.string());
+  IndexLayout Layout = IndexLayout::of(Build, Global.Index);
+  std::unique_ptr<Index> Kernel;
+  std::string IndexError;
+  try {
+    Kernel = std::make_unique<Index>(Layout);
+  } catch (const Failure &Error) {
+    IndexError = Error.what();
+  }
+  // Kbuild links an O= directory to its tree.
+  fs::path Tree = fs::is_directory(Build / "source") ? Build / "source" : Build;
+
+  Json Report{{"schema", "kreach.doctor/1"}};
+  doctorGit(Kernel ? Kernel->origin().Build.SourceRoot : fs::canonical(Tree),
+            Report);
+  Report["kreach"] = version();
+  for (const char *Program : {"git", "make", "codex", "claude"})
+    Report[Program] = findProgram(Program).value_or("").string();
+  Report.update({{"index", Layout.Directory.string()},
+                 {"index_ok", bool(Kernel)},
+                 {"index_error", IndexError}});
+  if (Kernel)
+    doctorIndex(*Kernel, Report);
+
+  if (Options.AsJson)
+    printJson(Report);
+  else
+    for (const auto &[Key, Value] : Report.items())
+      if (Key != "schema" && !(Key.ends_with("error") && Value == ""))
+        printDoctorValue(Key, Value);
+  return 0;
+}
+
+void declareDoctor(Command &Root) {
+  auto &Options = Command::storage<DoctorOptions>();
+  Command Doctor = Root.subcommand(
+      "doctor", "Check a tree's git state, its index and the runners",
+      "kreach doctor ~/linux");
+  Doctor.option("PATH", Options.Path, "A tree or build directory (default -C)")
+      .valueName("DIR");
+  Doctor.flag("--json", Options.AsJson, "One JSON object");
+  Doctor.onRun(
+      [&](const GlobalOptions &Global) { return runDoctor(Global, Options); });
+}
+
+const CommandRegistration DoctorCommand(380, declareDoctor);
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,47 @@
+#include "ReviewCommon.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Error.h"
+
+namespace kreach {
+namespace {
+
+struct IngestOptions : VerdictOptions {
+  std::string File = "-";
+};
+
+int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
+  std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
+  Submission Given{.Text = readText(Options.File, MaxAnswerSize),
+                   .Source = "ingest"};
+  try {
+    Given.Said = parseAnswer(Given.Text);
+  } catch (const InputError &Error) {
+    throw InputError(
+        "cannot read the answer: {}. It is kept as {}; ask the model again, or "
+        "use `kreach record`",
+        Error.what(),
+        Work->archive("unparsable", Options.Target, Given.Text).string());
+  }
+  printLine("parsed_next_target={}",
+            submitVerdict(*Work, Options, Given).Said.NextTarget);
+  return 0;
+}
+
+void declareIngest(Command &Root) {
+  auto &Options = Command::storage<IngestOptions>();
+  Command Ingest = Root.subcommand(
+      "ingest", "Read a model's answer, check its evidence and record it",
+      "kreach ingest artifacts --rank 1 --response-file answer.txt");
+  addVerdictOptions(Ingest, Options);
+  Ingest
+      .option("--response-file", Options.File,
+              "JSON or prose; - is standard input")
+      .valueName("FILE");
+  Ingest.onRun(
+      [&](const GlobalOptions &Global) { return runIngest(Global, Options); });
+}
+
+const CommandRegistration IngestCommand(330, declareIngest);
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,55 @@
+#include "ReviewCommon.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct InspectOptions {
+  std::string Directory;
+  unsigned Top = 10;
+  bool AsJson = false;
+};
+
+int runInspect(const InspectOptions &Options) {
+  Session Home(Options.Directory);
+  Manifest Units = Home.manifest();
+  size_t Count = Units.Candidates.size();
+  Units.Candidates.resize(std::min<size_t>(Count, Options.Top));
+  if (Options.AsJson) {
+    Json Listed = toJson(Units);
+    Listed["schema"] = "kreach.inspect/1";
+    Listed["candidate_count"] = Count;
+    printJson(Listed);
+    return 0;
+  }
+  printLine("session={}\nrepo_root={}\ncandidate_count={}",
+            Home.directory().string(), Units.RepoRoot.string(), Count);
+  for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
+    std::string Line = fmt::format(
+        "{:02} score={:<5.4g} ext={:<2} subsystem={:<10} entry={:<24} path={}",
+        ++Rank, Unit.Score, Unit.Leads.size(), Unit.Subsystem, Unit.Entrypoint,
+        Unit.Path);
+    if (!Unit.Function.empty())
+      Line += " function=" + Unit.Function;
+    if (!Unit.Privilege.empty())
+      Line += " privilege=" + Unit.Privilege;
+    printLine("{}", Line);
+  }
+  return 0;
+}
+
+void declareInspect(Command &Root) {
+  auto &Options = Command::storage<InspectOptions>();
+  Command Inspect = Root.subcommand("inspect", "List a review's ranked units",
+                                    "kreach inspect artifacts --top 20");
+  addReviewDirectory(Inspect, Options.Directory);
+  Inspect.option("--top", Options.Top, "How many").valueName("N");
+  Inspect.flag("--json", Options.AsJson, "With their signals and score parts");
+  Inspect.onRun([&](const GlobalOptions &) { return runInspect(Options); });
+}
+
+const CommandRegistration InspectCommand(300, declareInspect);
+
+} // namespace
+} // namespace kreach

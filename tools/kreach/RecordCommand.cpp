@@ -1,0 +1,53 @@
+#include "ReviewCommon.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Text.h"
+#include <strings.h>
+
+namespace kreach {
+namespace {
+
+struct RecordOptions : VerdictOptions {
+  std::string Judged, Notes, NextTarget;
+};
+
+int runRecord(const GlobalOptions &Global, const RecordOptions &Options) {
+  std::string Notes = cleanText(Options.Notes);
+  Answer Said = readProse(Notes);
+  Said.Target.clear();
+  Said.Summary = Notes;
+  Said.Judged = *parseVerdict(Options.Judged);
+  Said.NextTarget = cleanTarget(Options.NextTarget);
+  if (Said.NextTarget.empty() && !Options.NextTarget.empty() &&
+      strcasecmp(Options.NextTarget.c_str(), "none") != 0)
+    throw InputError("--next-target {} names no code; give FILE, "
+                     "FILE::FUNCTION or none",
+                     Options.NextTarget);
+  submitVerdict(*openReview(Global, Options.Directory), Options,
+                {.Said = Said, .Source = "record"});
+  return 0;
+}
+
+void declareRecord(Command &Root) {
+  auto &Options = Command::storage<RecordOptions>();
+  Command Record = Root.subcommand(
+      "record", "Record your own verdict on a unit",
+      "kreach record artifacts --rank 1 --verdict not_cve_candidate");
+  addVerdictOptions(Record, Options);
+  Record.option("--verdict", Options.Judged, "The first two are findings")
+      .required()
+      .oneOf(verdictNames())
+      .valueName("VERDICT");
+  Record.option("--notes", Options.Notes, "Evidence in it is checked")
+      .valueName("TEXT");
+  Record
+      .option("--next-target", Options.NextTarget,
+              "A follow-up, as FILE or FILE::FUNCTION")
+      .valueName("TARGET");
+  Record.onRun(
+      [&](const GlobalOptions &Global) { return runRecord(Global, Options); });
+}
+
+const CommandRegistration RecordCommand(320, declareRecord);
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,97 @@
+#include "ReviewCommon.h"
+#include "kreach/Review/Findings.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct StatusOptions {
+  std::string Directory;
+  bool AsJson = false;
+};
+
+/// Python's spelling of no rank, as kernel-harness prints it.
+std::string statusRank(const std::optional<Task> &Asked) {
+  return Asked && !Asked->Depth ? std::to_string(Asked->Rank) : "None";
+}
+
+void printStatusProgress(const Session &Home, const ReviewState &State) {
+  std::vector<std::string> Completed;
+  for (unsigned Rank : State.completedRanks())
+    Completed.push_back(std::to_string(Rank));
+  printLine("session={}\nrepo_root={}\ncandidate_count={}\ncompleted=[{}]\n"
+            "current_rank={}\nmanual_next_target={}\npending_rank={}\n"
+            "pending_target={}\nfixed_response_file={}",
+            Home.directory().string(), Home.manifest().RepoRoot.string(),
+            Home.manifest().Candidates.size(), join(Completed, ", "),
+            State.CurrentRank,
+            State.FollowUps.empty() ? "" : oneLine(State.FollowUps[0].Target),
+            statusRank(State.Pending),
+            State.Pending ? oneLine(State.Pending->Target) : "",
+            Home.responseFile().string());
+}
+
+void printStatusVerdicts(const Session &Home, const ReviewState &State) {
+  constexpr size_t Recent = 5;
+  std::span History = State.History;
+  uint64_t Tokens = 0;
+  for (const Ruling &Made : History)
+    Tokens += Made.Tokens;
+  printLine("verdicts={}\ntokens={}", History.size(), Tokens);
+  for (const Ruling &Made : History.last(std::min(Recent, History.size())))
+    printLine("history rank={} verdict={} target={}", statusRank(Made.Asked),
+              nameOf(Made.Said.Judged), oneLine(Made.Asked.Target));
+  for (const SetAsideTask &Each : State.SetAside)
+    printLine("set_aside rank={} target={} reason={}", Each.Asked.Rank,
+              oneLine(Each.Asked.Target), oneLine(Each.Reason));
+  bool Any = false;
+  for (const Ruling &Made : History)
+    if (Made.isFinding() && !State.isSuperseded(Made)) {
+      Any = true;
+      printLine("finding rank={} verdict={} supported={:d} bucket={} target={}",
+                Made.Asked.Rank, nameOf(Made.Said.Judged), Made.isSupported(),
+                nameOf(Made.Origin.Sorted), oneLine(Made.Asked.Target));
+    }
+  std::fflush(stdout);
+  if (Any)
+    note("a person must validate each finding; they are in {}",
+         (Home.directory() / "autopilot/findings").string());
+}
+
+int runStatus(const StatusOptions &Options) {
+  Session Home(Options.Directory);
+  ReviewState State = readState(Home);
+  if (!Options.AsJson) {
+    printStatusProgress(Home, State);
+    printStatusVerdicts(Home, State);
+    return 0;
+  }
+  Json Whole{{"schema", nullptr},
+             {"session", Home.directory().string()},
+             {"repo_root", Home.manifest().RepoRoot.string()},
+             {"candidate_count", Home.manifest().Candidates.size()},
+             {"completed", State.completedRanks()},
+             {"notice", ValidationNotice}};
+  Whole.update(stateJson(Home, State));
+  Whole["schema"] = "kreach.status/1";
+  printJson(Whole);
+  return 0;
+}
+
+void declareStatus(Command &Root) {
+  auto &Options = Command::storage<StatusOptions>();
+  Command Show =
+      Root.subcommand("status", "Show a review's progress and findings",
+                      "kreach status artifacts");
+  addReviewDirectory(Show, Options.Directory);
+  Show.flag("--json", Options.AsJson, "With every verdict and its evidence");
+  Show.onRun([&](const GlobalOptions &) { return runStatus(Options); });
+}
+
+const CommandRegistration StatusCommand(350, declareStatus);
+
+} // namespace
+} // namespace kreach
