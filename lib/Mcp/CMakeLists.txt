@@ -1,1 +1,2 @@
-kreach_module(Mcp kreachRunner)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+kreach_module(Mcp kreachBundle kreachIndex kreachRank kreachReview kreachRunner kreachSignal PkgConfig::RE2)

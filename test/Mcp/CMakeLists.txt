@@ -1,1 +1,1 @@
-kreach_test(Mcp kreachMcp)
+kreach_test(Mcp kreachMcp kreachTinyKernel)

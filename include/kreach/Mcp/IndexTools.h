@@ -1,0 +1,36 @@
+// The index as tools for a model. They read only, bound their answers, and show
+// no file outside the VisibleTree.
+#pragma once
+
+#include "kreach/Index/Index.h"
+#include "kreach/Review/VisibleTree.h"
+#include "kreach/Runner/Toolbox.h"
+
+namespace kreach {
+
+/// Opens the index at the first call, and again when it has been replaced, so a
+/// server can start before `kreach index` and outlive it.
+class ToolContext {
+public:
+  ToolContext(fs::path Build, IndexLayout Layout)
+      : Build(std::move(Build)), Layout(std::move(Layout)) {}
+
+  /// Throws if there is none. Valid until the tool returns.
+  const Index &index();
+  /// The index's tree; without an index, the build directory if it is one.
+  VisibleTree tree();
+
+private:
+  fs::path Build;
+  IndexLayout Layout;
+  FileStamp Opened;
+  std::unique_ptr<Index> Kernel;
+};
+
+/// reach, callers, callees, entries, struct, uses, siblings and prompt.
+void addIndexTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context);
+/// source and grep.
+void addSourceTools(Toolbox &Tools,
+                    const std::shared_ptr<ToolContext> &Context);
+
+} // namespace kreach

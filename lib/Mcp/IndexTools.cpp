@@ -1,0 +1,195 @@
+#include "kreach/Mcp/IndexTools.h"
+#include "Arguments.h"
+#include "kreach/Bundle/Bundle.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Rank/Ranking.h"
+#include "kreach/Signal/Queries.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+constexpr size_t PageLines = 100;
+
+constexpr const char *FunctionParameter =
+    R"("function": {"type": "string", "description": "NAME, FILE:NAME or FILE:LINE"})";
+constexpr const char *OffsetParameter =
+    R"("offset": {"type": "integer", "minimum": 0, "description": "Lines to skip"})";
+
+std::string objectSchema(const std::vector<std::string> &Properties,
+                         const std::vector<std::string> &Required) {
+  return fmt::format(R"({{"type": "object", "properties": {{{}}}, )"
+                     R"("required": {}, "additionalProperties": false}})",
+                     join(Properties, ", "), dumpJson(Required, -1));
+}
+
+/// One page of a long answer, and how to get the next.
+std::string pageOf(const std::string &Text, const Json &Arguments) {
+  std::vector<std::string_view> Lines = splitLines(Text);
+  size_t First = std::min(Arguments.value("offset", size_t()), Lines.size()),
+         End = std::min(First + PageLines, Lines.size());
+  std::string Page;
+  for (size_t I = First; I < End; ++I)
+    Page += fmt::format("{}\n", Lines[I]);
+  if (End < Lines.size())
+    Page += fmt::format("[{} more; pass offset {}]\n",
+                        counted(Lines.size() - End, "line"), End);
+  return Page.empty() ? "none found\n" : Page;
+}
+
+std::string reachTool(const Index &Kernel, const Json &Arguments) {
+  PathQuery Query{.As = parseLevel(Arguments.value("as", "")),
+                  .From = Arguments.value("from", ""),
+                  .Count = Arguments.value("paths", 1U)};
+  std::string Text = reachText(
+      Kernel,
+      answerReach(Kernel, Kernel.resolve(functionOf(Arguments)), Query));
+  for (const std::string &Caveat : Kernel.caveats())
+    Text += "warning: " + Caveat + '\n';
+  return Text;
+}
+
+template <Direction Way>
+std::string neighboursTool(const Index &Kernel, const Json &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
+  return pageOf(neighboursText(Calls, Way, neighboursOf(Calls, Id, Way)),
+                Arguments);
+}
+
+std::string entriesTool(const Index &Kernel, const Json &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  std::string Text, Wanted = Arguments.value("contains", "");
+  for (EntryId Id : listEntries(Kernel, Arguments.value("kind", ""))) {
+    const Entry &Way = Kernel.reach().entries()[Id];
+    std::string Line = fmt::format(
+        "{} {}  {}  {}  {}\n", Calls.text(Way.Kind), Calls.text(Way.Name),
+        Calls.name(Way.Handler), Calls.file(Way.Handler),
+        Way.Who == Actor::Local ? nameOf(Way.Privilege) : nameOf(Way.Who));
+    if (Line.find(Wanted) != Line.npos)
+      Text += Line;
+  }
+  return pageOf(Text, Arguments);
+}
+
+std::string structTool(const Index &Kernel, const Json &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  std::string Name(trim(Arguments.value("name", ""))), Text;
+  Name.erase(0, Name.rfind(' ') + 1);
+  for (const RecordLayout &Layout : Calls.recordsNamed(Name)) {
+    Text += fmt::format("{}  {}:{}-{}  {} bytes, {} bits of padding\n"
+                        "offset   size  field\n",
+                        Name, Calls.text(Layout.File), Layout.Line,
+                        Layout.EndLine, Layout.Size, Layout.PaddingBits);
+    for (const Field &Member : Calls.Fields[Layout.Fields]) {
+      bool Bits = Member.BitOffset % 8 || Member.BitSize % 8;
+      Text += fmt::format("{:>6} {:>6}  {}  {}{}\n",
+                          Bits ? fmt::format("{}.{}", Member.BitOffset / 8,
+                                             Member.BitOffset % 8)
+                               : std::to_string(Member.BitOffset / 8),
+                          Bits ? fmt::format("{} bit", Member.BitSize)
+                               : std::to_string(Member.BitSize / 8),
+                          Calls.text(Member.Name), Calls.text(Member.Type),
+                          Member.InUnion ? " (in a union)" : "");
+    }
+  }
+  if (Text.empty())
+    throw InputError("this build has no struct or union named {}; try grep",
+                     Name);
+  return pageOf(Text, Arguments);
+}
+
+std::string usesTool(const Index &Kernel, const Json &Arguments) {
+  Signals Found(Kernel.graph(), Kernel.tables());
+  std::string Name = resolveField(Found, Arguments.value("field", ""));
+  return pageOf(usesText(Found, Name, Found.usesOf(Name)), Arguments);
+}
+
+std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
+  return pageOf(siblingsText(Calls, Id, siblingsOf(Calls, Id)), Arguments);
+}
+
+std::string promptTool(const Index &Kernel, const Json &Arguments) {
+  Ranking Ranker(Kernel, Profile::named("default"));
+  return makeBundle(Kernel, Ranker.unitFor(functionOf(Arguments)),
+                    {.Budget = Arguments.value("budget", DefaultBudget)})
+      .Text;
+}
+
+} // namespace
+
+const Index &ToolContext::index() {
+  if (FileStamp Now = FileStamp::of(Layout.index()); !Kernel || Now != Opened) {
+    Kernel = std::make_unique<Index>(Layout);
+    Opened = Now;
+  }
+  return *Kernel;
+}
+
+VisibleTree ToolContext::tree() {
+  if (!fs::exists(Layout.index()) && fs::exists(Build / "Kconfig"))
+    return VisibleTree(Build);
+  const KernelBuild &Indexed = index().origin().Build;
+  return VisibleTree(Indexed.SourceRoot, Indexed.ObjectRoot);
+}
+
+void addIndexTools(Toolbox &Tools,
+                   const std::shared_ptr<ToolContext> &Context) {
+  auto Add = [&](const char *Name, const char *Description,
+                 std::string Parameters,
+                 std::string (*Run)(const Index &, const Json &)) {
+    Tools.add(
+        {Name, Description, std::move(Parameters),
+         [=](const Json &Given) { return Run(Context->index(), Given); }});
+  };
+  std::string OfFunction =
+      objectSchema({FunctionParameter, OffsetParameter}, {"function"});
+
+  Add("reach",
+      "Who can reach a function, or one line of it: entry point, privilege, "
+      "call path, gates and config options.",
+      objectSchema(
+          {FunctionParameter,
+           R"("as": {"type": "string", "enum": ["user", "userns", "root"]})",
+           R"("from": {"type": "string", "description": "Only from this entry name, entry kind or syscall"})",
+           R"("paths": {"type": "integer", "minimum": 1, "maximum": 8})"},
+          {"function"}),
+      reachTool);
+  Add("callers", "The direct, indirect and deferred calls to a function.",
+      OfFunction, neighboursTool<Direction::Callers>);
+  Add("callees", "What a function calls, with function pointers resolved.",
+      OfFunction, neighboursTool<Direction::Callees>);
+  Add("uses",
+      "Every read, write and free of a struct field, with the locks held.",
+      objectSchema(
+          {R"("field": {"type": "string", "description": "STRUCT.FIELD"})",
+           OffsetParameter},
+          {"field"}),
+      usesTool);
+  Add("siblings",
+      "The other functions that fill the same slot of an operations table.",
+      OfFunction, siblingsTool);
+  Add("struct", "The layout of a struct or union: offsets, sizes and padding.",
+      objectSchema({R"("name": {"type": "string"})", OffsetParameter},
+                   {"name"}),
+      structTool);
+  Add("entries", "Entry points with their handlers and privileges.",
+      objectSchema(
+          {R"("kind": {"type": "string", "description": "syscall, ioctl, netlink, sockopt, io_uring, packet, ..."})",
+           R"("contains": {"type": "string", "description": "Part of the name, handler or file"})",
+           OffsetParameter},
+          {}),
+      entriesTool);
+  Add("prompt",
+      "A whole review bundle for a function: paths, source, signals, related "
+      "code. It is long.",
+      objectSchema(
+          {FunctionParameter,
+           R"("budget": {"type": "integer", "minimum": 3000, "maximum": 16000, "description": "In tokens"})"},
+          {"function"}),
+      promptTool);
+}
+
+} // namespace kreach

@@ -1,0 +1,95 @@
+#include "ModelTools.h"
+#include "ReviewCommon.h"
+#include "RunnerOptions.h"
+#include "kreach/Review/Autopilot.h"
+#include "kreach/Support/Console.h"
+
+namespace kreach {
+namespace {
+
+struct AutopilotArguments {
+  std::string Directory, Duration = "1h";
+  unsigned TokenBudget = 0;
+  bool NoFullAuto = false;
+  AutopilotOptions Options;
+  RunnerChoice Model{.Options = {.Name = "codex"}};
+};
+
+void printAutopilotSummary(const Session &Home, const AutopilotSummary &Done) {
+  printLine("session={}\nstop_reason={}\nruns={}\nverdicts={}\nfindings={}\n"
+            "supported_findings={}\nset_aside={}\ntokens={}\nfindings_file={}",
+            Home.directory().string(), Done.StopReason, Done.Runs,
+            Done.Verdicts, Done.Findings, Done.Supported, Done.SetAside,
+            Done.Tokens.total(),
+            (Home.directory() / "autopilot/AUTOPILOT_FINDINGS.txt").string());
+  std::fflush(stdout);
+  if (Done.Findings)
+    note("a person must validate each finding");
+  if (Done.SetAside)
+    note("--retry-set-aside asks again about the units that were set aside");
+}
+
+int runAutopilotCommand(const GlobalOptions &Global,
+                        const AutopilotArguments &Given) {
+  AutopilotOptions Options = Given.Options;
+  Options.Duration = parseDuration(Given.Duration, "--duration");
+  Options.PerRunTimeout = Given.Model.timeout();
+  Options.TokenBudget = Given.TokenBudget;
+  std::unique_ptr<Review> Work = openReview(Global, Given.Directory);
+  std::unique_ptr<Runner> Model = Runner::create(Given.Model.Options);
+  const Index *Kernel = Work->subject().index();
+  Toolbox Tools = makeModelTools(
+      {.Build = Work->subject().tree().root(),
+       .Index = Kernel ? Kernel->layout().Directory : fs::path()});
+
+  AutopilotSummary Done = runAutopilot(*Work, *Model, Tools, Options);
+  printAutopilotSummary(Work->session(), Done);
+  if (Done.StopReason == "runner_failing" || (Done.SetAside && !Done.Verdicts))
+    throw Failure("the runner keeps failing: {}; its output is in {}",
+                  Done.LastError,
+                  (Work->session().directory() / "autopilot/exec").string());
+  return 0;
+}
+
+void declareAutopilot(Command &Root) {
+  auto &Given = Command::storage<AutopilotArguments>();
+  AutopilotOptions &Options = Given.Options;
+  Command Pilot = Root.subcommand(
+      "autopilot", "Review with a model, unattended; run it again to resume",
+      "kreach autopilot artifacts --duration 1h --jobs 2 --stop-on-finding");
+  addReviewDirectory(Pilot, Given.Directory);
+  Pilot.option("--duration", Given.Duration, "When to stop").valueName("TIME");
+  Pilot
+      .option("--token-budget", Given.TokenBudget,
+              "Start no run that is expected to pass this many in all")
+      .valueName("N");
+  Pilot.option("-j,--jobs", Options.Jobs, "Units to review at once")
+      .between(1, 64)
+      .valueName("N");
+  Pilot.flag("--stop-on-finding", Options.StopOnFinding,
+             "Stop at a new_candidate whose evidence holds");
+  Pilot.flag("--require-clean-tree", Options.RequireCleanTree,
+             "Exit 2 unless the tree is a git checkout without changes");
+  Pilot.flag("--retry-set-aside", Options.RetrySetAside,
+             "Ask again about the units that got no usable answer");
+  addSnippetFlag(Pilot, Options.IncludeSnippet);
+  addRunnerOptions(Pilot, Given.Model);
+  Pilot
+      .option("--sandbox", Given.Model.Options.Sandbox,
+              "codex: all but the first give the model a shell")
+      .oneOf({"read-only", "workspace-write", "danger-full-access"})
+      .valueName("MODE");
+  Pilot.flag("--dangerously-bypass-approvals-and-sandbox",
+             Given.Model.Options.BypassSandbox,
+             "codex: no sandbox at all; only for a disposable machine");
+  Pilot.flag("--no-full-auto", Given.NoFullAuto,
+             "Accepted for kernel-harness's scripts; it is always so");
+  Pilot.onRun([&](const GlobalOptions &Global) {
+    return runAutopilotCommand(Global, Given);
+  });
+}
+
+const CommandRegistration AutopilotCommand(360, declareAutopilot);
+
+} // namespace
+} // namespace kreach

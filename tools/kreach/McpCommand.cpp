@@ -1,0 +1,50 @@
+#include "ModelTools.h"
+#include "kreach/Mcp/Server.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Installation.h"
+#include <map>
+
+namespace kreach {
+namespace {
+
+std::multimap<int, ToolRegistration::Adder> &mcpRegisteredTools() {
+  static std::multimap<int, ToolRegistration::Adder> Adders{
+      {0, addIndexTools}, {1, addSourceTools}};
+  return Adders;
+}
+
+void declareMcp(Command &Root) {
+  Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
+                  "codex mcp add kreach -- kreach -C ~/linux mcp")
+      .onRun([](const GlobalOptions &Global) {
+        IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
+        if (!fs::exists(Layout.index()))
+          warn("there is no index in {} yet; run `kreach index`",
+               Layout.Directory.string());
+        serveMcp(makeModelTools(Global));
+        return 0;
+      });
+}
+
+const CommandRegistration McpCommand(390, declareMcp);
+
+} // namespace
+
+ToolRegistration::ToolRegistration(int Order, Adder Add) {
+  mcpRegisteredTools().emplace(Order, Add);
+}
+
+Toolbox makeModelTools(const GlobalOptions &Global) {
+  fs::path Build = fs::absolute(Global.Build);
+  IndexLayout Layout = IndexLayout::of(Build, Global.Index);
+  auto Context = std::make_shared<ToolContext>(Build, Layout);
+  Toolbox Tools;
+  for (auto [Order, Add] : mcpRegisteredTools())
+    Add(Tools, Context);
+  Tools.ServerCommand = {
+      siblingProgram("kreach"),      "mcp", "-C", Build, "--index",
+      fs::absolute(Layout.Directory)};
+  return Tools;
+}
+
+} // namespace kreach

@@ -1,0 +1,18 @@
+// The tools that `kreach mcp` serves and that runners are handed.
+#pragma once
+
+#include "Command.h"
+#include "kreach/Mcp/IndexTools.h"
+
+namespace kreach {
+
+/// One of these at namespace scope in a command's file adds tools of its own.
+struct ToolRegistration {
+  using Adder = void (*)(Toolbox &, const std::shared_ptr<ToolContext> &);
+  ToolRegistration(int Order, Adder Add);
+};
+
+/// For the index that -C and --index name, which need not exist yet.
+Toolbox makeModelTools(const GlobalOptions &Global);
+
+} // namespace kreach
