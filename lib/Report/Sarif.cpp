@@ -1,0 +1,220 @@
+// GitHub reads only a result's first location and one fingerprint, takes no
+// empty string, and wants all four bounds of a region.
+#include "kreach/Report/Report.h"
+#include "kreach/Support/Http.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+constexpr size_t MaxSarifResults = 25000;
+
+struct SarifRule {
+  const char *Id, *Level;
+  /// Null for what makes no claim about security.
+  const char *Severity;
+  const char *Short, *Full;
+};
+
+constexpr SarifRule SarifRules[] = {
+    {"cve_candidate", "error", "7.0", "Possible security bug",
+     "A reviewer judged this a security bug, and nothing that the answer cites "
+     "is contradicted by the source or the call graph."},
+    {"plausible_security_bug", "warning", "5.0", "Plausible security bug",
+     "A reviewer judged this a security bug under an assumption, and nothing "
+     "that the answer cites is contradicted."},
+    {"unsupported_finding", "note", nullptr, "Finding with faulty evidence",
+     "A reviewer judged this a security bug, but evidence is missing or is "
+     "contradicted by the source or the call graph."},
+    {"latent_bug", "note", nullptr, "Latent bug",
+     "A reviewer found a defect that no actor can turn into harm today."},
+    {"review_target", "note", nullptr, "Worth reviewing",
+     "This code ranks high and has no conclusive verdict yet. A rank orders "
+     "the "
+     "work and is not a finding."}};
+
+/// In a message, brackets make links and braces make placeholders.
+Json sarifMessage(std::string_view Text) {
+  std::string Escaped;
+  for (char C : oneLine(Text, 4 * KiB)) {
+    if (C == '[' || C == ']' || C == '\\')
+      Escaped += '\\';
+    Escaped.append(C == '{' || C == '}' ? 2 : 1, C);
+  }
+  return {{"text", Escaped.empty() ? "Cited" : Escaped}};
+}
+
+/// \p Place has a file, a line and perhaps that line's text.
+Json sarifLocation(const Json &Place) {
+  std::string Text = Place.value("text", "");
+  size_t Characters =
+      std::ranges::count_if(Text, [](char C) { return (C & 0xC0) != 0x80; });
+  unsigned Line = std::max(Place["line"].get<unsigned>(), 1U);
+  return {{"physicalLocation",
+           {{"artifactLocation",
+             {{"uri", percentEncode(Place["file"].get<std::string>(), "/")},
+              {"uriBaseId", "SRCROOT"}}},
+            {"region",
+             {{"startLine", Line},
+              {"startColumn", 1},
+              {"endLine", Line},
+              {"endColumn", Characters + 1}}}}}};
+}
+
+Json sarifFlows(const Json &Route) {
+  Json Steps = Json::array();
+  for (const Json &Step : Route["steps"]) {
+    std::string Label = fmt::format("{} ({})", Step.value("function", ""),
+                                    Step.value("edge", ""));
+    for (const Json &Gate : Route["gates"])
+      if (Gate["file"] == Step["file"] && Gate["line"] == Step["line"])
+        Label += "; gate: " + Gate.value("detail", "");
+    Json Location = sarifLocation(Step);
+    Location["message"] = sarifMessage(Label);
+    Steps.push_back({{"location", Location}});
+  }
+  std::string Title = "Reached by " + Route.value("actor", "");
+  if (const Json &Way = Route["entry"]; Way.is_object())
+    Title += fmt::format(", through {} {}", Way.value("kind", ""),
+                         Way.value("name", ""));
+  for (const Json &Gate : Route["gates"])
+    Title += "; " + Gate.value("detail", "");
+  return Json::array(
+      {{{"message", sarifMessage(Title)},
+        {"threadFlows", Json::array({{{"locations", Steps}}})}}});
+}
+
+Json unitPlace(const Json &Unit) {
+  Json Place{{"file", Unit["path"]}, {"line", Unit["line"]}};
+  if (!Unit["source"].empty())
+    Place.update(
+        {{"line", Unit["source"][0][0]}, {"text", Unit["source"][0][1]}});
+  return Place;
+}
+
+class SarifResults {
+public:
+  void addUnit(const Json &Unit) {
+    bool Settled = false;
+    for (const Json &Made : Unit["verdicts"]) {
+      if (Made["superseded"] == true || Made["verdict"] == "needs_more_context")
+        continue;
+      Settled = true;
+      if (Made["verdict"] != "not_cve_candidate")
+        addVerdict(Unit, Made);
+    }
+    if (!Settled)
+      addTarget(Unit);
+  }
+
+  Json Results = Json::array();
+
+private:
+  Json &add(const std::string &RuleId, const std::string &Text,
+            const Json &Place, const Json &Route, const Json &Unit) {
+    const SarifRule *Rule =
+        std::ranges::find(SarifRules, RuleId, &SarifRule::Id);
+    // No line number goes in, so an alert survives edits above it.
+    uint64_t Hash = hashBytes(
+        dumpJson({Place["file"], Unit["function"], Place.value("text", "")}));
+    Json Result{
+        {"ruleId", RuleId},
+        {"ruleIndex", Rule - SarifRules},
+        {"level", Rule->Level},
+        {"message", sarifMessage(Text)},
+        {"locations", Json::array({sarifLocation(Place)})},
+        {"partialFingerprints",
+         {{"primaryLocationLineHash",
+           fmt::format("{:016x}:{}", Hash, ++Occurrences[Hash])}}},
+        {"properties", {{"rank", Unit["rank"]}, {"score", Unit["score"]}}}};
+    if (!Route.is_null() && !Route["steps"].empty())
+      Result["codeFlows"] = sarifFlows(Route);
+    return Results.emplace_back(std::move(Result));
+  }
+
+  void addVerdict(const Json &Unit, const Json &Made) {
+    const Json &Places = Made["places"];
+    std::string Target = Made["target"], Judged = Made["verdict"];
+    auto Own =
+        std::find_if(Places.begin(), Places.end(), [&](const Json &Place) {
+          return Place["file"] == splitTarget(Target).File;
+        });
+    Json &Result =
+        add(Made["supported"] == false ? "unsupported_finding" : Judged,
+            fmt::format(
+                "{} in {}: {} Evidence check: {}. A person must validate it.",
+                Judged, Target, oneLine(Made.value("notes", ""), 2 * KiB),
+                evidenceFrom(Made["evidence"]).summary()),
+            Own == Places.end() ? unitPlace(Unit) : *Own,
+            Made.value("route", Unit["route"]), Unit);
+    Result["properties"]["bucket"] = Made["classification"]["bucket"];
+    for (size_t Id = 0; const Json &Place : Places) {
+      Json Related = sarifLocation(Place);
+      Related.update(
+          {{"id", ++Id}, {"message", sarifMessage(Place.value("shows", ""))}});
+      Result["relatedLocations"].push_back(std::move(Related));
+    }
+  }
+
+  void addTarget(const Json &Unit) {
+    const Json &Name =
+        Unit["function"].is_null() ? Unit["path"] : Unit["function"];
+    add("review_target",
+        fmt::format(
+            "{} is rank {} for review; this is not a finding. {}",
+            Name.get<std::string>(), Unit["rank"].get<unsigned>(),
+            join(Unit["reasons"].get<std::vector<std::string>>(), "; ")),
+        unitPlace(Unit), Unit["route"], Unit);
+  }
+
+  std::map<uint64_t, unsigned> Occurrences;
+};
+
+Json sarifRules(const std::string &Notice) {
+  Json Rules = Json::array();
+  for (const SarifRule &Rule : SarifRules) {
+    Json Each{{"id", Rule.Id},
+              {"shortDescription", {{"text", Rule.Short}}},
+              {"fullDescription", {{"text", Rule.Full}}},
+              {"help", {{"text", Rule.Severity ? Notice : Rule.Full}}},
+              {"defaultConfiguration", {{"level", Rule.Level}}}};
+    if (Rule.Severity)
+      Each["properties"] = {{"security-severity", Rule.Severity},
+                            {"tags", Json::array({"security"})}};
+    Rules.push_back(std::move(Each));
+  }
+  return Rules;
+}
+
+} // namespace
+
+Json sarifReport(const Json &Description) {
+  SarifResults Found;
+  for (const Json &Unit : Description["units"])
+    Found.addUnit(Unit);
+  Json &Results = Found.Results;
+  std::ranges::stable_sort(
+      Results.get_ref<Json::array_t &>(), {},
+      [](const Json &Each) { return Each["ruleIndex"].get<int>(); });
+  if (Results.size() > MaxSarifResults)
+    Results.erase(Results.begin() + MaxSarifResults, Results.end());
+
+  std::string Root = Description["repo_root"];
+  Json Run{
+      {"tool",
+       {{"driver",
+         {{"name", "kreach"},
+          {"semanticVersion", Description["kreach"]},
+          {"rules", sarifRules(Description["notice"])}}}}},
+      {"originalUriBaseIds",
+       {{"SRCROOT", {{"uri", "file://" + percentEncode(Root, "/") + '/'}}}}},
+      {"columnKind", "unicodeCodePoints"},
+      {"results", std::move(Results)}};
+  return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+          {"version", "2.1.0"},
+          {"runs", Json::array({std::move(Run)})}};
+}
+
+} // namespace kreach

@@ -1,0 +1,265 @@
+// Everything from the data reaches the page through el(), as text.
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const $ = (selector) => document.querySelector(selector);
+
+/** el("p.note", "text", child, ...). Children that are null, false or "" are left out. */
+function el(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag);
+  node.className = classes.join(" ");
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return node;
+}
+const set = Object.assign;
+const words = (name) => name.replaceAll("_", " ").replace("cve", "CVE");
+const tag = (name, text = words(name)) => el(`span.tag.${name}`, text);
+const place = (at) => el("span.muted.small", at.file && (at.line ? `${at.file}:${at.line}` : at.file));
+const section = (title, ...body) => [el("h3", title), body];
+function segment(kind, share) {
+  const node = el(`i.${kind}`);
+  node.style.width = `${100 * share}%`;
+  return node;
+}
+
+// What the table sorts and filters by.
+
+const LEVELS = ["user", "userns", "root"];
+const OUTCOMES = ["cve_candidate", "plausible_security_bug", "unsupported", "latent_bug",
+  "not_cve_candidate", "needs_more_context", "set_aside", "not_reviewed"];
+
+function outcomeOf(unit) {
+  const found = unit.verdicts.filter((made) => !made.superseded)
+    .map((made) => (made.supported === false ? "unsupported" : made.verdict));
+  return OUTCOMES.find((name) => found.includes(name)) ?? (unit.set_aside ? "set_aside" : "not_reviewed");
+}
+
+/** The higher of privilege and setup, then the actors that are not local. */
+function accessOf(unit) {
+  const level = Math.max(LEVELS.indexOf(unit.privilege), LEVELS.indexOf(unit.setup));
+  return [...(unit.privilege ? [LEVELS[level]] : []), ...unit.actors.filter((actor) => actor !== "local")];
+}
+
+const units = data.units.map((unit) => ({
+  ...unit,
+  name: unit.function ?? unit.path.split("/").pop(),
+  outcome: outcomeOf(unit),
+  access: accessOf(unit),
+  haystack: [unit.function, unit.path, unit.entrypoint, ...unit.signals.map((hit) => hit.name)].join(" ").toLowerCase(),
+}));
+
+// The header and the attack surface.
+
+function showHeader() {
+  const count = (...names) => units.filter((unit) => names.includes(unit.outcome)).length;
+  const figure = (number, label) => el("div.figure", el("b", number), el("span.muted.small", label));
+  document.title = `kreach: ${data.session}`;
+  $("#header").append(
+    el("div", el("h1", `Review of Linux ${data.kernel_version}`),
+      el("p.muted.small", [data.session, data.profile && `profile ${data.profile}`, data.git_head.slice(0, 12),
+        `kreach ${data.kreach}`, "a rank is not a finding"].filter(Boolean).join(" · ")),
+      data.caveats.map((text) => el("p.caveat.small", text))),
+    figure(units.length, "units"),
+    figure(units.length - count("not_reviewed", "set_aside"), "reviewed"),
+    figure(count("cve_candidate", "plausible_security_bug"), "findings to validate"),
+    figure(count("unsupported"), "unsupported"));
+}
+
+function showSurface() {
+  const SHOWN = 21;
+  const kinds = [...LEVELS, "not_local"];
+  const total = (row) => kinds.reduce((sum, kind) => sum + row[kind], 0);
+  const ranked = new Set(units.map((unit) => unit.area));
+  const rows = data.surface.slice().sort((a, b) => ranked.has(b.area) - ranked.has(a.area) || total(b) - total(a));
+  const widest = Math.max(...rows.map(total));
+  const line = (row) => set(
+    el("button.area", el("span", row.area),
+      el("span.bar", kinds.map((kind) => segment(kind, row[kind] / widest * 0.999)), segment("remote", row.network / widest)),
+      el("span.muted", total(row))),
+    {
+      disabled: !ranked.has(row.area),
+      title: Object.entries(row).map(([key, value]) => `${words(key)}: ${value}`).join("\n"),
+      onclick() {
+        $("#area").value = $("#area").value === row.area ? "" : row.area;
+        showRows();
+      },
+    });
+  const key = (kind, text) => [el(`span.key.${kind}`), text];
+  $("#surface").hidden = !rows.length;
+  $("#surface").append(
+    el("p.muted.small", "Reachable functions, by what it takes to get there:", key("user", "any user"),
+      key("userns", "a user namespace"), key("root", "root"), key("not_local", "no local path"),
+      key("remote", "of these, from the network")),
+    el("div.areas", rows.slice(0, SHOWN).map(line)),
+    rows.length > SHOWN
+      ? el("details", el("summary.muted.small", `${rows.length - SHOWN} more`), el("div.areas", rows.slice(SHOWN).map(line)))
+      : "");
+}
+
+// One unit.
+
+function trajectoryView(run) {
+  const event = (each) => el("details",
+    el("summary", `${words(each.kind)} ${each.name} `, each.kind === "tool_call" && el("code", each.input.slice(0, 100)),
+      each.seconds !== null && el("span.muted", ` ${each.seconds} s`)),
+    each.input && el("pre", each.input), each.output && el("pre", each.output));
+  return el("details",
+    el("summary", `Trajectory: ${run.runner} ${run.model}, ${run.tokens.input + run.tokens.output} tokens, ${run.seconds} s`),
+    run.events.map(event));
+}
+
+function evidenceView(made) {
+  const order = ["contradicted", "missing", "unchecked", "confirmed"];
+  const groups = order.map((result) => made.evidence.filter((claim) => claim.result === result)).filter((group) => group.length);
+  const row = (claim) => el("tr", el("td", tag(claim.result)),
+    el("td", el("span.muted", `${claim.kind} `), el("code", claim.claim), el("div.muted.small", claim.detail)));
+  return set(
+    el("details", el("summary", "Evidence check: ", groups.map((group) => `${group.length} ${group[0].result}`).join(", ")),
+      el("table", groups.flat().map(row))),
+    { open: made.supported === false });
+}
+
+function verdictView(made) {
+  const isFinding = made.supported !== null;
+  const fields = ["entry_point", "controlled_state", "broken_invariant", "impact", "why_checks_fail"]
+    .filter((key) => made.answer[key]).map((key) => el("tr", el("th", words(key)), el("td", made.answer[key])));
+  return el("div.verdict",
+    tag(made.verdict),
+    isFinding && [made.supported ? tag("supported") : tag("contradicted", "unsupported"), tag(made.classification.bucket)],
+    made.superseded && tag("superseded"),
+    made.follow_up > 0 && el("p.small", `Follow-up ${made.follow_up}: `, el("code", made.target)),
+    el("p", made.notes), el("table", fields),
+    made.classification.matches.map((text) => el("p.small", `Possibly known: ${text}`)),
+    made.evidence.length > 0 && evidenceView(made),
+    made.trajectory && trajectoryView(made.trajectory),
+    isFinding && el("p.caveat.small", data.notice));
+}
+
+/** A gate is drawn at the step whose line is nearest after it, else at the entry. */
+function routeView(route) {
+  const NEAR = 300;
+  const distance = (gate, step) => (step.file === gate.file && step.line >= gate.line ? step.line - gate.line : NEAR);
+  const home = (gate) => route.steps.reduce((best, step) => (distance(gate, step) < (best ? distance(gate, best) : NEAR) ? step : best), null);
+  const gatesAt = (step) => route.gates.filter((gate) => home(gate) === step)
+    .map((gate) => el("div.gate", el("b", `${words(gate.kind)} `), `${gate.detail} `, place(gate)));
+  const isLoose = (step) => step && !["direct", "entry"].includes(step.edge);
+  return el("ol.route",
+    el("li", el("b", route.entry ? `${route.entry.kind} ${route.entry.name} ` : ""), tag(route.actor),
+      route.privilege && tag(route.privilege), route.setup !== "user" && tag(route.setup, `setup: ${route.setup}`),
+      route.configs.length > 0 && el("div.muted.small", `config ${route.configs.join(", ")}`), gatesAt(null)),
+    route.steps.map((step, index) => set(
+      el(isLoose(route.steps[index + 1]) ? "li.loose" : "li",
+        el("code", `${step.function} `), isLoose(step) && tag(step.edge), place(step), gatesAt(step)),
+      { title: step.text?.trim() ?? "" })));
+}
+
+function partsView(unit) {
+  const largest = Math.max(...unit.score_parts.map((part) => Math.abs(part.value)));
+  return el("div.parts", unit.score_parts.map((part) => [
+    el("span", part.name),
+    el("span.bar", segment(part.value < 0 ? "root" : "gain", Math.abs(part.value) / largest)),
+    el("span", `${part.value > 0 ? "+" : ""}${part.value.toFixed(1)}`)]));
+}
+
+function sourceView(unit) {
+  const cited = unit.verdicts.flatMap((made) => made.places).filter((at) => at.file === unit.path).map((at) => at.line);
+  const gap = () => el("div.muted", el("span", "⋮"));
+  return el("div.source", unit.source.map(([line, text], index) => {
+    const hits = unit.signals.filter((hit) => hit.line_no === line && hit.file === unit.path);
+    return [
+      index > 0 && unit.source[index - 1][0] !== line - 1 && gap(),
+      el(`div${hits.length ? ".signal" : ""}${cited.includes(line) ? ".cited" : ""}`, el("span", line), el("span", text)),
+      hits.map((hit) => el("div.why", el("span"), el("span", el("b", `${hit.name}: `), hit.rationale)))];
+  }), unit.source.at(-1)[0] < unit.end_line && gap());
+}
+
+function leadView(lead) {
+  const isLink = /^https?:\/\//.test(lead.url);
+  return el("p", tag(lead.source), isLink ? set(el("a", lead.summary), { href: lead.url }) : lead.summary);
+}
+
+function showUnit(unit) {
+  $("tr.chosen")?.classList.remove("chosen");
+  unit.row.classList.add("chosen");
+  $("#detail").replaceChildren(el("div",
+    el("h2", unit.name),
+    el("p", `Rank ${unit.rank} `, place({ file: unit.path, line: unit.line }), " ", unit.access.map((name) => tag(name))),
+    (unit.verdicts.length > 0 || unit.set_aside) && section("Verdict", unit.verdicts.map(verdictView),
+      unit.set_aside && el("p.caveat", `Set aside: ${unit.set_aside}`)),
+    section("How it is reached", unit.route ? routeView(unit.route) : el("p.muted", "No path is known. That does not mean unreachable.")),
+    section(`Score ${unit.score.toFixed(1)}`, unit.score_parts.length ? partsView(unit) : unit.reasons.map((text) => el("p", text))),
+    unit.external_signals.length > 0 && section("Leads, which prove nothing", unit.external_signals.map(leadView)),
+    unit.source.length > 0 && section("Source", sourceView(unit)),
+    unit.related.length > 0 && section("Read with it", unit.related.map((name) => el("div", el("code", name))))));
+  $("#detail").scrollTop = 0;
+}
+
+// The table.
+
+const COLUMNS = [
+  ["#", "50px", (unit) => unit.rank],
+  ["Unit", "auto", (unit) => `${unit.path} ${unit.name}`],
+  ["Score", "68px", (unit) => -unit.score],
+  ["Access", "96px", (unit) => (LEVELS.includes(unit.access[0]) ? LEVELS.indexOf(unit.access[0]) : LEVELS.length)],
+  ["Verdict", "152px", (unit) => OUTCOMES.indexOf(unit.outcome)],
+];
+const order = { column: 0, sign: 1 };
+
+function rowFor(unit) {
+  const choose = () => { location.hash = `rank-${unit.rank}`; };
+  return set(
+    el("tr", el("td.muted", unit.rank),
+      el("td", el("code", unit.name), el("div.muted.small", unit.path)),
+      el("td", unit.score.toFixed(1)),
+      el("td", unit.access.map((name) => tag(name))),
+      el("td", unit.outcome !== "not_reviewed" && tag(unit.outcome))),
+    { tabIndex: 0, title: unit.entrypoint, onclick: choose, onkeydown: (event) => event.key === "Enter" && choose() });
+}
+
+function showRows() {
+  const terms = $("#search").value.toLowerCase().split(/\s+/);
+  const allows = (id, values) => !$(id).value || values.includes($(id).value);
+  const key = COLUMNS[order.column][2];
+  const shown = units
+    .filter((unit) => terms.every((term) => unit.haystack.includes(term)) && allows("#area", [unit.area])
+      && allows("#access", unit.access) && allows("#outcome", [unit.outcome]))
+    .sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
+  $("#rows tbody").replaceChildren(...shown.map((unit) => unit.row));
+  $("#shown").textContent = `${shown.length} of ${units.length}`;
+  document.querySelectorAll("#rows th").forEach((cell, column) => {
+    cell.setAttribute("aria-sort", column !== order.column ? "none" : order.sign > 0 ? "ascending" : "descending");
+  });
+}
+
+function showTable() {
+  const offer = (id, values, label = words) => $(id).append(...[...new Set(values)].map((value) => set(el("option", label(value)), { value })));
+  offer("#area", units.map((unit) => unit.area).sort(), String);
+  offer("#access", units.flatMap((unit) => unit.access).sort());
+  offer("#outcome", OUTCOMES.filter((name) => units.some((unit) => unit.outcome === name)));
+  set($("#filters"), { oninput: showRows, onsubmit: (event) => event.preventDefault() });
+  $("#rows thead").append(el("tr", COLUMNS.map(([title, width], column) => {
+    const cell = set(el("th", el("button", title)), {
+      onclick() {
+        set(order, { column, sign: order.column === column ? -order.sign : 1 });
+        showRows();
+      },
+    });
+    cell.style.width = width;
+    return cell;
+  })));
+  for (const unit of units) unit.row = rowFor(unit);
+  showRows();
+}
+
+/** The unit that the address names, else the first finding, else the first. */
+function showChosen() {
+  const unit = units.find((each) => location.hash === `#rank-${each.rank}`)
+    ?? units.find((each) => OUTCOMES.indexOf(each.outcome) < 2) ?? units[0];
+  if (unit) showUnit(unit);
+}
+
+showHeader();
+showSurface();
+showTable();
+showChosen();
+addEventListener("hashchange", showChosen);

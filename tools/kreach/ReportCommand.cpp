@@ -1,0 +1,56 @@
+#include "ReviewCommon.h"
+#include "kreach/Report/Report.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+namespace {
+
+struct ReportOptions {
+  std::string Directory, Format, Out;
+};
+
+int runReport(const GlobalOptions &Global, const ReportOptions &Options) {
+  std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
+  std::string Format = Options.Format;
+  if (Format.empty())
+    Format = Options.Out.ends_with(".sarif") ? "sarif" : "html";
+  Json Description = describeReview(*Work);
+  std::string Text = Format == "html"
+                         ? htmlReport(Description)
+                         : dumpJson(sarifReport(Description)) + '\n';
+  if (Options.Out == "-") {
+    writeOut(Text);
+    return 0;
+  }
+  fs::path File = Options.Out.empty()
+                      ? Work->session().directory() / ("report." + Format)
+                      : fs::path(Options.Out);
+  writeFile(File, Text);
+  printLine("report={}", File.string());
+  return 0;
+}
+
+void declareReport(Command &Root) {
+  auto &Options = Command::storage<ReportOptions>();
+  Command Report =
+      Root.subcommand("report", "Write a review as one HTML file, or as SARIF",
+                      "kreach report artifacts --out review.html");
+  addReviewDirectory(Report, Options.Directory);
+  Report
+      .option("--format", Options.Format,
+              "Default html, unless --out ends in .sarif")
+      .oneOf({"html", "sarif"})
+      .valueName("FORMAT");
+  Report
+      .option("--out", Options.Out,
+              "Default report.html in the review; - is standard output")
+      .valueName("FILE");
+  Report.onRun(
+      [&](const GlobalOptions &Global) { return runReport(Global, Options); });
+}
+
+const CommandRegistration ReportCommand(370, declareReport);
+
+} // namespace
+} // namespace kreach
