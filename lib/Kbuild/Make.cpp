@@ -93,7 +93,8 @@ ProcessOptions makeOptions(const fs::path &State) {
 
 RecordingMake::RecordingMake(const fs::path &Source,
                              const fs::path &StateDirectory,
-                             MakeVariables Variables, unsigned Jobs)
+                             MakeVariables Variables, unsigned Jobs,
+                             const TreeOverlay &Overlay)
     : Source(Source), State(StateDirectory), Variables(std::move(Variables)),
       Jobs(std::max(Jobs, 1U)) {
   for (const fs::path &Path : {Source, State})
@@ -106,9 +107,9 @@ RecordingMake::RecordingMake(const fs::path &Source,
                                       : "choose another place with --index");
   requirePrograms(this->Variables);
   writeFile(State / "hooks.mk", Hooks, Durability::Cache);
-  if (isConfiguredInPlace(Source)) {
+  if (isConfiguredInPlace(Source) || !Overlay.empty()) {
     this->Source = mirrorRoot(State);
-    mirrorCleanTree(Source, this->Source);
+    mirrorCleanTree(Source, this->Source, Overlay);
   } else {
     std::error_code Ignored;
     fs::remove_all(mirrorRoot(State), Ignored);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Toolchain.h"
+#include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Support/Process.h"
 
 namespace kreach {
@@ -12,7 +13,8 @@ namespace kreach {
 class RecordingMake {
 public:
   RecordingMake(const fs::path &Source, const fs::path &StateDirectory,
-                MakeVariables Variables, unsigned Jobs);
+                MakeVariables Variables, unsigned Jobs,
+                const TreeOverlay &Overlay = {});
 
   /// Goes on past errors, except for a full disk.
   ProcessResult attempt(const std::vector<std::string> &Arguments) const;

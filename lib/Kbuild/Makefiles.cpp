@@ -264,6 +264,24 @@ std::optional<Condition> Makefiles::throughSiblings(const fs::path &Directory) {
   return Any;
 }
 
+std::vector<std::string> Makefiles::sourcesLinkedWith(const fs::path &File) {
+  std::string Object = fs::path(File).replace_extension(".o");
+  auto StemOf = [](const Listing &Listed) {
+    return llvm::StringRef(Listed.Variable).rsplit('-').first;
+  };
+  std::set<std::string> Sources = {File};
+  for (fs::path Holder = File.parent_path(); Holder.has_relative_path();
+       Holder = Holder.parent_path()) {
+    const Listings &All = listingsIn(Holder);
+    for (const auto &[Own, Listed] : llvm::make_range(All.equal_range(Object)))
+      for (const auto &[Word, Other] : All)
+        if (StemOf(Listed) != "obj" && StemOf(Listed) != "lib" &&
+            StemOf(Other) == StemOf(Listed) && Word.ends_with(".o"))
+          Sources.insert(fs::path(Word).replace_extension(".c"));
+  }
+  return {Sources.begin(), Sources.end()};
+}
+
 std::optional<Condition> Makefiles::ofSource(const fs::path &File) {
   fs::path Object = fs::path(File).replace_extension(".o"),
            Directory = File.parent_path();

@@ -14,6 +14,8 @@ public:
   /// Empty if no makefile names the object of this C or assembly file.
   std::optional<Condition> ofSource(const fs::path &File);
   Condition ofDirectory(const fs::path &Directory);
+  /// The parts of each composite object that \p File is a part of.
+  std::vector<std::string> sourcesLinkedWith(const fs::path &File);
 
   /// `Variable += Word`, under When. A word is an object, a directory with its
   /// final slash (both from the source root), or "$" and a variable's name.

@@ -46,31 +46,11 @@ void saveNameTable(const NameTable &Names, const fs::path &Path) {
   }
 }
 
-std::vector<std::string> kernelSources(const fs::path &Root) {
-  constexpr std::string_view Outside[] = {"Documentation", "samples", "scripts",
-                                          "tools", "usr"};
-  std::vector<std::string> Files;
-  std::error_code Error;
-  for (fs::recursive_directory_iterator
-           Entry(Root, fs::directory_options::skip_permission_denied, Error),
-       End;
-       !Error && Entry != End; Entry.increment(Error)) {
-    std::string File = Entry->path().native().substr(Root.native().size() + 1);
-    if (File[File.rfind('/') + 1] == '.' || std::ranges::count(Outside, File))
-      Entry.disable_recursion_pending();
-    else if ((File.ends_with(".c") || File.ends_with(".h")) &&
-             File.find('\n') == File.npos)
-      Files.push_back(std::move(File));
-  }
-  std::ranges::sort(Files);
-  return Files;
-}
-
 NameTable refreshed(const NameTable &Old, const SourceTree &Tree) {
   std::unordered_map<std::string_view, NameTable::FileRow> Known;
   for (size_t Row = 0; std::string_view Path : splitLines(Old.Paths))
     Known[Path] = Table(Old.Files)[Row++];
-  std::vector<std::string> Files = kernelSources(Tree.Root);
+  std::vector<std::string> Files = Tree.kernelSources();
   if (constexpr size_t Slow = 5000; Known.empty() && Files.size() > Slow)
     note("reading the names in {} source files, once", Files.size());
 

@@ -115,6 +115,15 @@ void addDistinct(Condition &Whole, const Condition &Part) {
     Whole = std::move(Whole) && Part;
 }
 
+/// An option that cannot be had here, or the lack of one that is the machine.
+bool asksForAnotherMachine(const Condition &Obstacle) {
+  constexpr std::string_view Machine[] = {"64BIT",  "MMU",   "X86",
+                                          "X86_64", "ARM64", "RISCV"};
+  return Obstacle.What == Condition::Kind::Option ||
+         (Obstacle.What == Condition::Kind::Not &&
+          std::ranges::count(Machine, Obstacle.Operands[0].Name));
+}
+
 } // namespace
 
 ConfigCondition closeOverKconfig(const Condition &Direct,
@@ -149,6 +158,8 @@ ConfigCondition closeOverKconfig(const Condition &Direct,
   Result.Missing = std::move(Needed.Missing);
   Result.Expression = Whole.text();
   Result.Attainable = Needed.Obstacles.empty();
+  Result.ForOtherMachines =
+      std::ranges::any_of(Needed.Obstacles, asksForAnotherMachine);
   return Result;
 }
 

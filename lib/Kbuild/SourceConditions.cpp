@@ -27,9 +27,20 @@ struct SourceConditions::State {
   DotConfig Config;
   std::map<std::string, Condition> OfFile;
 
+  ConfigCondition close(const Condition &Direct);
   Condition ofFile(const fs::path &File);
   std::optional<Condition> throughIncluder(const fs::path &File);
 };
+
+ConfigCondition SourceConditions::State::close(const Condition &Direct) {
+  if (Direct.isAlways())
+    return {};
+  if (!Options) {
+    Options.emplace(Tree, Cache / "kconfig.table");
+    Config = DotConfig::read(ConfigFile);
+  }
+  return closeOverKconfig(Direct, *Options, Config);
+}
 
 /// For a .c file that is built by being included in a neighbour.
 std::optional<Condition>
@@ -87,16 +98,11 @@ ConfigCondition SourceConditions::at(std::string_view File, unsigned Line) {
   if (Line)
     Direct = preprocessorCondition(Self->Tree.read(File).value_or(""), Line) &&
              std::move(Direct);
-  if (Direct.isAlways())
-    return {};
-  if (!Self->Options) {
-    Self->Options.emplace(Self->Tree, Self->Cache / "kconfig.table");
-    Self->Config = DotConfig::read(Self->ConfigFile);
-  }
-  ConfigCondition Result =
-      closeOverKconfig(Direct, *Self->Options, Self->Config);
-  if (!Self->Tree.foreignArch(File).empty())
+  ConfigCondition Result = Self->close(Direct);
+  if (!Self->Tree.foreignArch(File).empty()) {
     Result.Holds = Result.Attainable = false;
+    Result.ForOtherMachines = true;
+  }
   return Result;
 }
 
@@ -115,6 +121,51 @@ SourceConditions::definitionsNamed(std::string_view Name) {
   if (!std::ranges::all_of(Found, IsForeign))
     std::erase_if(Found, IsForeign);
   return Found;
+}
+
+ConfigCondition SourceConditions::ofOption(std::string_view Option) {
+  return Self->close(Condition::option(std::string(Option)));
+}
+
+std::string SourceConditions::textOf(std::string_view File) const {
+  return Self->Tree.read(File).value_or("");
+}
+
+bool SourceConditions::isListed(std::string_view File) {
+  return Self->Lists.ofSource(File).has_value();
+}
+
+std::vector<std::string>
+SourceConditions::filesLinkedWith(std::string_view File) {
+  return Self->Lists.sourcesLinkedWith(File);
+}
+
+std::vector<std::string> SourceConditions::includersOf(std::string_view File,
+                                                       size_t Limit) {
+  // <linux/x.h> by its path below include/, and a private file by its name.
+  llvm::StringRef Public = llvm::StringRef(File).rsplit("include/").second;
+  Public.consume_front("uapi/");
+  bool IsPublic = File.starts_with("include/") || Public.starts_with("asm/");
+  std::string Wanted = IsPublic ? '<' + Public.str() + '>'
+                                : fs::path(File).filename().string() + '"';
+  std::vector<std::string> Found;
+  for (fs::path Directory = IsPublic ? fs::path()
+                                     : fs::path(File).parent_path();
+       ; Directory = Directory.parent_path()) {
+    for (const std::string &User : Self->Tree.kernelSources(Directory)) {
+      if (!User.ends_with(".c") || !Self->Tree.foreignArch(User).empty())
+        continue;
+      std::string Text = Self->Tree.read(User).value_or("");
+      size_t At = llvm::StringRef(Text).find(Wanted);
+      if (At != Text.npos && At && (IsPublic || strchr("\"/", Text[At - 1])))
+        Found.push_back(User);
+      if (Found.size() == Limit)
+        return Found;
+    }
+    // No further up than drivers/net, or fs.
+    if (!Found.empty() || std::distance(Directory.begin(), Directory.end()) < 3)
+      return Found;
+  }
 }
 
 } // namespace kreach

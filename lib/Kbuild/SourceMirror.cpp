@@ -16,7 +16,9 @@ bool isBuildOutput(const fs::path &Path,
 }
 
 /// Returns false, and makes nothing, if one link to \p From would do.
-bool mirrorIfDirty(const fs::path &From, const fs::path &To, bool Dirty) {
+bool mirrorIfDirty(const fs::path &From, const fs::path &To,
+                   const std::set<fs::path> &Real) {
+  bool Dirty = Real.contains(To);
   std::set<std::string> Names, Directories;
   for (const fs::directory_entry &Entry : fs::directory_iterator(
            From, fs::directory_options::skip_permission_denied)) {
@@ -30,7 +32,7 @@ bool mirrorIfDirty(const fs::path &From, const fs::path &To, bool Dirty) {
     bool Descend = Directories.contains(Name) && !Name.starts_with('.') &&
                    !isWithin(To, From / Name);
     if (isBuildOutput(From / Name, Names) ||
-        (Descend && mirrorIfDirty(From / Name, To / Name, false)))
+        (Descend && mirrorIfDirty(From / Name, To / Name, Real)))
       Dirty = true;
     else if (Descend || !Directories.contains(Name))
       Linked.push_back(Name);
@@ -53,10 +55,20 @@ bool isConfiguredInPlace(const fs::path &Source) {
   return isFile(Source / ".config") || isDirectory(Source / "include/config");
 }
 
-void mirrorCleanTree(const fs::path &Source, const fs::path &Mirror) {
+void mirrorCleanTree(const fs::path &Source, const fs::path &Mirror,
+                     const TreeOverlay &Overlay) {
+  std::set<fs::path> Real = {Mirror};
+  for (const auto &[File, Text] : Overlay)
+    for (fs::path Above = fs::path(File).parent_path();
+         Above.has_relative_path(); Above = Above.parent_path())
+      Real.insert(Mirror / Above);
   try {
     fs::remove_all(Mirror);
-    mirrorIfDirty(Source, Mirror, true);
+    mirrorIfDirty(Source, Mirror, Real);
+    // A directory that is a link in the tree itself would lead back into it.
+    for (const auto &[File, Text] : Overlay)
+      if (isWithin(fs::weakly_canonical((Mirror / File).parent_path()), Mirror))
+        writeFile(Mirror / File, Text, Durability::Cache);
   } catch (const fs::filesystem_error &Error) {
     throw Failure("cannot link the source tree into {}: {}; free some space or "
                   "choose another place with --index",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kreach/Support/Files.h"
+#include "kreach/Kbuild/SourceConditions.h"
 
 namespace kreach {
 
@@ -8,7 +8,8 @@ namespace kreach {
 bool isConfiguredInPlace(const fs::path &Source);
 
 /// Makes \p Mirror look like \p Source after `make mrproper`, out of symbolic
-/// links.
-void mirrorCleanTree(const fs::path &Source, const fs::path &Mirror);
+/// links, with the files of \p Overlay in place of the tree's.
+void mirrorCleanTree(const fs::path &Source, const fs::path &Mirror,
+                     const TreeOverlay &Overlay);
 
 } // namespace kreach

@@ -1,6 +1,7 @@
 #include "SourceTree.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 #include <llvm/ADT/StringRef.h>
 #include <sys/stat.h>
 
@@ -33,6 +34,28 @@ std::string_view SourceTree::foreignArch(std::string_view File) const {
       Rest.split('/').first == Arch)
     return {};
   return Rest.split('/').first;
+}
+
+std::vector<std::string>
+SourceTree::kernelSources(const fs::path &Directory) const {
+  constexpr std::string_view Outside[] = {"Documentation", "samples", "scripts",
+                                          "tools", "usr"};
+  std::vector<std::string> Files;
+  std::error_code Error;
+  for (fs::recursive_directory_iterator
+           Entry(Root / Directory,
+                 fs::directory_options::skip_permission_denied, Error),
+       End;
+       !Error && Entry != End; Entry.increment(Error)) {
+    std::string File = Entry->path().native().substr(Root.native().size() + 1);
+    if (File[File.rfind('/') + 1] == '.' || std::ranges::count(Outside, File))
+      Entry.disable_recursion_pending();
+    else if ((File.ends_with(".c") || File.ends_with(".h")) &&
+             File.find('\n') == File.npos)
+      Files.push_back(std::move(File));
+  }
+  std::ranges::sort(Files);
+  return Files;
 }
 
 std::vector<std::string> logicalLines(std::string_view Text) {

@@ -67,7 +67,8 @@ private:
         get(From.empty() ? File.CopiedFrom : From);
     if (!From.empty() && !Text)
       Misfit = "there is no file " + From;
-    else if (From != To && get(To))
+    // A plain diff cannot tell an empty file from a missing one.
+    else if (From != To && !get(To).value_or("").empty())
       Misfit = To + " already exists";
     if (!Misfit.empty())
       return;

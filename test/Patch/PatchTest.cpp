@@ -1,5 +1,6 @@
 #include "Testing.h"
 #include "kreach/Patch/Apply.h"
+#include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Error.h"
 #include <random>
 
@@ -130,4 +131,26 @@ TEST_CASE("a mangled patch is applied or refused, and nothing else") {
   }
   CHECK(Applied + Refused == 2000);
   CHECK((Applied > 100 && Refused > 100));
+}
+
+TEST_CASE("the hunks made from two texts turn the one into the other") {
+  CHECK(unifiedHunks("a\nb\n", "a\nc\n") == "@@ -1,2 +1,2 @@\n a\n-b\n+c\n");
+  std::mt19937 Random(5);
+  for (unsigned Round = 0; Round < 300; ++Round) {
+    std::string Before, After;
+    for (unsigned I = Random() % 40; I > 0; --I) {
+      std::string Line = {char('a' + Random() % 4), '\n'};
+      Before += Random() % 12 ? Line : "";
+      After += Random() % 12 ? Line : "";
+    }
+    if (Before == After)
+      continue;
+    CAPTURE(Before, After);
+    AppliedSeries Result =
+        applyText("--- a/f.c\n+++ b/f.c\n" + unifiedHunks(Before, After),
+                  {{"f.c", Before}});
+    // Few kinds of line, so a patch may fit in reverse as well.
+    REQUIRE((Result.AlreadyApplied ||
+             Result.Files.at(0).After.value_or("") == After));
+  }
 }

@@ -21,6 +21,9 @@ struct ConfigCondition {
   /// False if turning Missing on is not enough: the line needs another
   /// architecture, COMPILE_TEST, or an option turned off.
   bool Attainable = true;
+  /// Not Attainable because it needs COMPILE_TEST, or an option that this
+  /// architecture does not have.
+  bool ForOtherMachines = false;
   /// Enclosing #if tests that name no option, such as "defined(DEBUG)". Holds
   /// takes them as true.
   std::vector<std::string> OtherGuards;
@@ -57,6 +60,18 @@ public:
   /// only if nothing else defines the name. The first call reads the whole
   /// tree.
   std::vector<LexicalDefinition> definitionsNamed(std::string_view Name);
+
+  /// \p Option and what it depends on.
+  ConfigCondition ofOption(std::string_view Option);
+  /// With the overlay; empty if there is no such file.
+  std::string textOf(std::string_view File) const;
+  /// Whether a makefile names the file's object.
+  bool isListed(std::string_view File);
+  /// The C files that are linked into one module with \p File, itself included.
+  std::vector<std::string> filesLinkedWith(std::string_view File);
+  /// Up to \p Limit C files that name \p File in an #include, the nearest
+  /// first. It may read the whole tree.
+  std::vector<std::string> includersOf(std::string_view File, size_t Limit);
 
 private:
   struct State;
