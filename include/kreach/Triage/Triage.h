@@ -1,0 +1,81 @@
+// Is a change worth fuzzing, where, and with which config? Answered from both
+// sides of the change, the index and the kernel model, with no language model.
+#pragma once
+
+#include "kreach/Index/Index.h"
+#include "kreach/Patch/Apply.h"
+#include "kreach/Support/JsonFwd.h"
+
+namespace kreach {
+
+/// One changed function, table, struct or file, and the rule that it falls
+/// under.
+struct TriageFinding {
+  enum class Rule : uint8_t {
+    // No reason to fuzz.
+    OutsideImage,
+    Comment,
+    NoCompiledChange,
+    Logging,
+    OtherArchitecture,
+    Hardware,
+    Teardown,
+    // Worth fuzzing.
+    Code,
+    Assembly,
+    Build,
+  };
+
+  Rule Kind = Rule::Code;
+  std::string File;
+  /// Empty if it is about the file as a whole.
+  std::string Name;
+  unsigned Line = 0;
+  /// The path that reaches it, or how the rule applies.
+  std::string Why;
+  bool Uncertain = false;
+
+  bool worthFuzzing() const { return Kind >= Rule::Code; }
+};
+
+struct TriageVerdict {
+  bool WorthFuzzing = false;
+  /// Settling the uncertain findings could turn WorthFuzzing round.
+  bool Uncertain = false;
+  std::vector<std::string> FocusSymbols, EnableConfigs;
+  bool NeedsKMSAN = false;
+  std::string KMSANReasoning;
+  std::vector<TriageFinding> Findings;
+  /// What kept the analysis from being complete, and what a model added.
+  std::vector<std::string> Notes;
+  /// The record of the model's run; empty if none was asked.
+  fs::path Trajectory;
+};
+
+/// A model's answer, before its symbols and options are checked.
+struct TriageOpinion {
+  bool WorthFuzzing = false, NeedsKMSAN = false;
+  std::vector<std::string> FocusSymbols, EnableConfigs;
+  std::string Reasoning, KMSANReasoning;
+};
+
+struct TriageOptions {
+  /// As syzkaller ("amd64") or the kernel ("x86") names it; empty for the
+  /// index's own.
+  std::string Arch;
+  unsigned Jobs = 1;
+  /// Called only for an uncertain verdict, which stands if it gives nothing.
+  std::function<std::optional<TriageOpinion>(TriageVerdict &)> Consult;
+};
+
+TriageVerdict triage(const Index &Kernel,
+                     const std::vector<FileVersions> &Change,
+                     const TriageOptions &Options);
+
+/// A line for each finding and note.
+std::string reasoningOf(const TriageVerdict &Verdict);
+/// "kreach.triage/1".
+Json triageJson(const TriageVerdict &Verdict);
+std::string triageText(const TriageVerdict &Verdict);
+
+} // namespace kreach

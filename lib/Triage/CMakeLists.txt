@@ -1,0 +1,1 @@
+kreach_module(Triage kreachBundle kreachIndexer kreachModel kreachPatch)

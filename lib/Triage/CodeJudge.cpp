@@ -1,0 +1,290 @@
+#include "CodeJudge.h"
+#include "Focus.h"
+#include "Uninitialised.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+using Rule = TriageFinding::Rule;
+
+/// Each costs a search for paths, and the reader a line.
+constexpr size_t MaxIndirectFindings = 12;
+
+bool anyBetween(const std::vector<unsigned> &Lines, unsigned First,
+                unsigned Last) {
+  auto Found = std::ranges::lower_bound(Lines, First);
+  return Found != Lines.end() && *Found <= Last;
+}
+
+/// Module information, export records and the like, whose names hold a counter.
+bool isBookkeeping(const CodeKey &Key) {
+  return Key.second.find("__UNIQUE_ID") != std::string::npos ||
+         Key.second.starts_with("__initcall") ||
+         Key.second.starts_with("__addressable");
+}
+
+bool sameField(const Field &One, const Field &Other) {
+  return std::tie(One.Name, One.Type, One.BitOffset, One.BitSize, One.Form) ==
+         std::tie(Other.Name, Other.Type, Other.BitOffset, Other.BitSize,
+                  Other.Form);
+}
+
+} // namespace
+
+CodeJudge::CodeJudge(const ParsedChange &Parsed, NeededOptions &Options,
+                     TriageVerdict &Verdict)
+    : Parsed(Parsed), Options(Options), Verdict(Verdict),
+      Users(Parsed.Kernel, Parsed.After, Parsed.Symbols),
+      OldEffects(Parsed.Before, Parsed.Symbols, Parsed.Rules),
+      NewEffects(Parsed.After, Parsed.Symbols, Parsed.Rules) {}
+
+bool CodeJudge::onlyLoggingDiffers(const CodeKey &Key) {
+  const Body *Old = Parsed.Before.find(Key), *New = Parsed.After.find(Key);
+  // What Clang recovers from an error leaves statements out.
+  if (!Old || !New || !Parsed.Before.Errors.empty() ||
+      !Parsed.After.Errors.empty())
+    return false;
+  auto [Names, IsNew] = LoggingNames.try_emplace(Key.first);
+  for (SourceConditions *Tree : {&Parsed.OldTree, &Parsed.NewTree})
+    if (IsNew) {
+      std::string Text = Tree->textOf(Key.first);
+      Names->second.merge(LogSplit(tokensOf(Text), Parsed.Rules).Names);
+    }
+  return Old->Type == New->Type && Old->Section == New->Section &&
+         OldEffects.hashEffects(*Old, Names->second) ==
+             NewEffects.hashEffects(*New, Names->second);
+}
+
+void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
+  if (std::string Slot = teardownSlotOf(Key, Users, Parsed.Rules);
+      !Slot.empty()) {
+    Verdict.Findings.push_back({Rule::Teardown, Key.first, Key.second, Line,
+                                fmt::format("runs only from {}", Slot)});
+    return;
+  }
+  Exposure Way = exposureOf(Key, Users);
+  const Graph &Calls = Parsed.Kernel.graph();
+  for (FunctionId Step : Way.Steps)
+    if (!Calls[Step].has(Definition::Shared))
+      if (ConfigCondition Needed = Parsed.NewTree.at(Calls.file(Step), 0);
+          Needed.Missing.empty())
+        Options.add(Needed);
+  How += "; " + Way.Why;
+  if (auto Change = ByFile.find(Key.first);
+      Change != ByFile.end() && !Change->second->Device.Why.empty()) {
+    How += "; " + Change->second->Device.Why;
+    Way.Uncertain |=
+        Change->second->Device.What == HardwareVerdict::Kind::Unknown;
+  }
+  Verdict.Findings.push_back(
+      {Rule::Code, Key.first, Key.second, Line, How, Way.Uncertain});
+  Worthy.push_back(Key);
+}
+
+void CodeJudge::judgeFunction(const CodeChange &Change,
+                              const FunctionChange &Changed) {
+  using Extent = FunctionChange::Extent;
+  CodeKey Key(Change.Text.File->Path, Changed.Name);
+  const Body *New = Parsed.After.find(Key);
+  // Another branch of an #if may define the name, and be the one compiled.
+  bool Compiled =
+      New && New->Line <= Changed.EndLine && New->EndLine >= Changed.Line;
+  bool UnderDeadOption =
+      New && std::ranges::any_of(New->Options, [&](const OptionRange &Range) {
+        return anyBetween(Change.Text.Lines.Added, Range.Line, Range.EndLine);
+      });
+  bool SeemsLogging =
+      Changed.How == Extent::Logging ||
+      (Changed.How == Extent::MaybeLogging && Compiled && !UnderDeadOption);
+  // A changed macro can alter the same function behind a change to its logging.
+  if (SeemsLogging &&
+      (Changed.How == Extent::Logging || onlyLoggingDiffers(Key))) {
+    if (onlyLoggingDiffers(Key))
+      Judged.insert(Key);
+    Verdict.Findings.push_back(
+        {Rule::Logging, Key.first, Key.second, Changed.Line,
+         "only logging or tracing changes, with no side effect"});
+  } else if (Changed.How == Extent::Removed) {
+    Verdict.Findings.push_back({Rule::Code, Key.first, Key.second, Changed.Line,
+                                "removed, renamed or moved", true});
+  } else if (Judged.insert(Key).second) {
+    addCode(Key, Changed.Line,
+            Changed.How == Extent::Added ? "new" : "changed");
+    if (!Compiled) {
+      Verdict.Findings.back().Why +=
+          "; judged from its text, as no file that was parsed compiles it";
+      Verdict.Findings.back().Uncertain = true;
+    }
+  }
+}
+
+/// Bodies whose own text is the same, or that are no functions.
+size_t CodeJudge::judgeIndirectChanges() {
+  std::vector<CodeKey> Changed;
+  size_t Logging = 0;
+  NameSet TraceHeaders;
+  for (const TriageFinding &Found : Verdict.Findings)
+    if (Found.Kind == Rule::Logging && Found.Name.empty())
+      TraceHeaders.insert(Found.File);
+  for (const auto &[Key, New] : Parsed.After.Bodies) {
+    const Body *Old = Parsed.Before.find(Key);
+    bool InFunction = Key.second.find('.') != std::string::npos;
+    // An inline that is merely used for the first time has not changed.
+    bool Differs =
+        Old ? !sameMeaning(*Old, New, Parsed.Symbols)
+            : ByFile.contains(Key.first) && !InFunction &&
+                  anyBetween(ByFile[Key.first]->Text.OtherLines.Added,
+                             New.BeginLine, New.EndLine);
+    if (!Differs || Judged.contains(Key) || isBookkeeping(Key) ||
+        TraceHeaders.contains(Key.first) ||
+        (InFunction &&
+         Judged.contains(
+             {Key.first, Key.second.substr(0, Key.second.find('.'))})))
+      continue;
+    if (onlyLoggingDiffers(Key))
+      ++Logging;
+    else
+      Changed.push_back(Key);
+  }
+  std::ranges::stable_partition(
+      Changed, [&](const CodeKey &Key) { return ByFile.contains(Key.first); });
+  for (size_t I = 0; I < std::min(Changed.size(), MaxIndirectFindings); ++I) {
+    const Body &Code = *Parsed.After.find(Changed[I]);
+    Judged.insert(Changed[I]);
+    addCode(Changed[I], Code.Line,
+            Code.has(Definition::Variable)
+                ? "its initial value is new or changed"
+            : Parsed.Before.find(Changed[I])
+                ? "changed through a macro, a constant or a type"
+                : "new, made by a macro");
+  }
+  if (Changed.size() > MaxIndirectFindings)
+    Verdict.Notes.push_back(
+        fmt::format("{} more changed through a macro, a constant or a type",
+                    Changed.size() - MaxIndirectFindings));
+  return Changed.size() + Logging;
+}
+
+/// A new layout changes each function that uses a field which moved.
+bool CodeJudge::judgeRecords(const CodeChange &Change) {
+  bool Any = false;
+  for (const auto &[Name, New] : Parsed.After.Records) {
+    auto Old = Parsed.Before.Records.find(Name);
+    if (Parsed.Symbols[New.File] != Change.Text.File->Path ||
+        Old == Parsed.Before.Records.end() ||
+        std::ranges::equal(Old->second.Fields, New.Fields, sameField))
+      continue;
+    std::set<Symbol> Moved;
+    for (const Field &Member : New.Fields)
+      if (std::ranges::none_of(Old->second.Fields, [&](const Field &Was) {
+            return sameField(Was, Member);
+          }))
+        Moved.insert(Member.Name);
+    size_t Touching = 0;
+    for (const auto &[Key, Code] : Parsed.After.Bodies)
+      if (std::ranges::any_of(Code.Nodes,
+                              [&](const Node &N) {
+                                return N.is(NodeKind::Member) &&
+                                       Moved.contains(N.Name);
+                              }) &&
+          ++Touching <= 2 && Worthy.size() < 2 && Judged.insert(Key).second)
+        addCode(Key, Code.Line,
+                fmt::format("uses a field of struct {} that moved or changed",
+                            Name));
+    Verdict.Findings.push_back({Rule::Code, Change.Text.File->Path,
+                                "struct " + Name, New.Line,
+                                "its layout changes", true});
+    Any = true;
+  }
+  return Any;
+}
+
+void CodeJudge::judgeRemainder(const CodeChange &Change, bool Explained) {
+  const TextChange &Text = Change.Text;
+  if (judgeRecords(Change) || Explained)
+    return;
+  unsigned Line = Text.OtherLines.Added.empty() ? 0 : Text.OtherLines.Added[0];
+  if (Text.OnlyDeclarations)
+    Verdict.Findings.push_back({Rule::NoCompiledChange, Text.File->Path, "",
+                                Line,
+                                "only declarations and includes change, and no "
+                                "compiled code with them"});
+  else
+    Verdict.Findings.push_back(
+        {Rule::Code, Text.File->Path, "", Line,
+         fmt::format("a macro, type or table changes, to no visible effect in "
+                     "{}; other files or configs may use it",
+                     counted(Change.Units.size(), "parsed file")),
+         true});
+}
+
+/// `if (IS_ENABLED(CONFIG_X))` around a changed line is a condition like #if.
+void CodeJudge::noteOptionRanges(const CodeChange &Change) {
+  for (const FunctionChange &Changed : Change.Text.Functions)
+    if (const Body *Code =
+            Parsed.After.find({Change.Text.File->Path, Changed.Name}))
+      for (const OptionRange &Range : Code->Options)
+        if (anyBetween(Change.Text.Lines.Added, Range.Line, Range.EndLine))
+          Options.add(Parsed.NewTree.ofOption(Parsed.Symbols[Range.Option]));
+}
+
+void CodeJudge::findHazards() {
+  constexpr size_t MaxReasons = 5;
+  HazardFinder Finder(Parsed.Rules, Parsed.Symbols);
+  std::vector<std::string> Reasons;
+  for (const CodeKey &Key : Worthy) {
+    const Body *Old = Parsed.Before.find(Key), *New = Parsed.After.find(Key);
+    if (!New)
+      continue;
+    std::vector<Hazard> Earlier =
+        Old ? Finder.hazardsIn(*Old, Parsed.Before) : std::vector<Hazard>();
+    std::vector<Hazard> Now = Finder.hazardsIn(*New, Parsed.After);
+    auto Change = ByFile.find(Key.first);
+    for (const Hazard &Found : Now) {
+      bool Touched =
+          Change != ByFile.end() &&
+          std::ranges::any_of(Found.Lines, [&](unsigned Line) {
+            return anyBetween(Change->second->Text.Lines.Added, Line, Line);
+          });
+      bool IsNew = !std::ranges::count(Earlier, Found.Text, &Hazard::Text);
+      if ((Touched || IsNew) && Reasons.size() < MaxReasons)
+        Reasons.push_back(
+            fmt::format("{}:{} {}: {}", Key.first,
+                        Found.Lines.empty() ? New->Line : Found.Lines.back(),
+                        Key.second, Found.Text));
+    }
+  }
+  Verdict.NeedsKMSAN = !Reasons.empty();
+  Verdict.KMSANReasoning = join(Reasons, "\n");
+}
+
+void CodeJudge::judge(const std::vector<CodeChange> &Changes) {
+  for (const CodeChange &Change : Changes)
+    ByFile[Change.Text.File->Path] = &Change;
+  for (const CodeChange &Change : Changes) {
+    for (const FunctionChange &Changed : Change.Text.Functions)
+      judgeFunction(Change, Changed);
+    noteOptionRanges(Change);
+  }
+  if (std::ranges::any_of(Changes, [](const CodeChange &Change) {
+        return Change.Text.OutsideFunctions;
+      })) {
+    size_t Known = Verdict.Findings.size(), Indirect = judgeIndirectChanges();
+    for (const CodeChange &Change : Changes) {
+      if (!Change.Text.OutsideFunctions)
+        continue;
+      if (Indirect && Verdict.Findings.size() == Known &&
+          Change.Text.Macros.size() == 1)
+        Verdict.Findings.push_back({Rule::Logging, Change.Text.File->Path,
+                                    *Change.Text.Macros.begin(), 0,
+                                    "the macro changes only what is logged"});
+      judgeRemainder(Change, Verdict.Findings.size() > Known);
+    }
+  }
+  Verdict.FocusSymbols = chooseFocus(Worthy, Users);
+  findHazards();
+}
+
+} // namespace kreach

@@ -1,0 +1,109 @@
+#include "Exposure.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+constexpr size_t MaxUsersVisited = 200;
+
+std::string chainText(std::vector<std::string> Names) {
+  constexpr size_t KeptAtEachEnd = 3;
+  if (Names.size() > 2 * KeptAtEachEnd + 1) {
+    Names.erase(Names.begin() + KeptAtEachEnd + 1, Names.end() - KeptAtEachEnd);
+    Names[KeptAtEachEnd] = "...";
+  }
+  return join(Names, " > ");
+}
+
+/// \p Tail continues the path, through code that the index lacks.
+Exposure fromIndex(const Index &Kernel, FunctionId Id,
+                   const std::vector<std::string> &Tail) {
+  const Graph &Calls = Kernel.graph();
+  Status State = Kernel.reach()[Id].State;
+  if (State != Status::Reachable)
+    return {State == Status::BootOnly ? "runs only at boot"
+                                      : "no path to it was found",
+            true};
+  PathAnswer Answer = Kernel.reach().findPaths(Calls, {.Target = Id});
+  if (Answer.Paths.empty())
+    return {"reachable"};
+  const Path &Best = Answer.Paths[0];
+  Exposure Found;
+  std::vector<std::string> Names;
+  for (const PathStep &Step : Best.Steps) {
+    Found.Steps.push_back(Step.In);
+    Names.emplace_back(Calls.name(Step.In));
+  }
+  appendRows(Names, Tail);
+  const Entry &Way = Kernel.reach().entries()[Best.Through];
+  Found.Why = fmt::format(
+      "reached by {} {} ({}): {}", Calls.text(Way.Kind), Calls.text(Way.Name),
+      Best.Who == Actor::Local ? nameOf(std::max(Best.Privilege, Best.Setup))
+                               : nameOf(Best.Who),
+      chainText(Names));
+  return Found;
+}
+
+/// A reachable function that the index has in the same slot.
+FunctionId reachablePeer(const Index &Kernel, std::string_view Slot) {
+  for (const Install &Stored : Kernel.graph().Installs)
+    if (Kernel.graph().text(Stored.Slot) == Slot &&
+        Kernel.reach()[Stored.Target].State == Status::Reachable)
+      return Stored.Target;
+  return None;
+}
+
+} // namespace
+
+Exposure exposureOf(const CodeKey &Changed, const UserGraph &Users) {
+  const Index &Kernel = Users.Kernel;
+  if (FunctionId Id = Users.idOf(Changed); Id != None)
+    return fromIndex(Kernel, Id, {});
+
+  std::vector<std::pair<CodeKey, std::vector<std::string>>> Queue = {
+      {Changed, {Changed.second}}};
+  std::set<CodeKey> Seen = {Changed};
+  for (size_t I = 0; I < std::min(Queue.size(), MaxUsersVisited); ++I) {
+    auto [Key, Chain] = Queue[I];
+    for (const Use &Used : Users.usesOf(Key)) {
+      FunctionId User = Users.idOf(Used.User);
+      if (User != None && Kernel.reach()[User].State == Status::Reachable)
+        return fromIndex(Kernel, User, Chain);
+      FunctionId Peer =
+          Used.Slot.empty() ? None : reachablePeer(Kernel, Used.Slot);
+      if (Peer != None)
+        return {fmt::format(
+            "not in the index, but reached through {} as {} is: {}", Used.Slot,
+            Kernel.graph().name(Peer), chainText(Chain))};
+      if (Seen.insert(Used.User).second) {
+        Queue.emplace_back(Used.User, Chain);
+        Queue.back().second.insert(Queue.back().second.begin(),
+                                   Used.User.second);
+      }
+    }
+  }
+  return {"not in the index, and no path to it was found", true};
+}
+
+std::string teardownSlotOf(const CodeKey &Changed, const UserGraph &Users,
+                           const TriageRules &Rules) {
+  std::string Slot;
+  std::vector<CodeKey> Queue = {Changed};
+  std::set<CodeKey> Seen = {Changed};
+  for (size_t I = 0; I < Queue.size(); ++I) {
+    std::vector<Use> Uses = Users.usesOf(Queue[I]);
+    if (I > MaxUsersVisited || Uses.empty() || !Users.knowsAllUses(Queue[I]))
+      return "";
+    for (const Use &Used : Uses) {
+      if (!Used.IsCall && !Rules.isTeardown(Used.Slot))
+        return "";
+      if (!Used.IsCall)
+        Slot = Used.Slot;
+      else if (Seen.insert(Used.User).second)
+        Queue.push_back(Used.User);
+    }
+  }
+  return Slot;
+}
+
+} // namespace kreach

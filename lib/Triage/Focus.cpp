@@ -1,0 +1,172 @@
+#include "Focus.h"
+#include "kreach/Support/Process.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/ADT/StringRef.h>
+
+namespace kreach {
+namespace {
+
+constexpr size_t MaxFocus = 8, MaxForOneChange = 4, MaxCallersTried = 64;
+constexpr std::string_view SyscallPrefix = "__do_sys_",
+                           CompatPrefix = "__do_compat_sys_";
+
+/// The functions in System.map or vmlinux; empty if the kernel is not built.
+NameSet imageSymbols(const Index &Kernel) {
+  constexpr size_t MaxMapSize = 256 * MiB;
+  // A built directory is the object root, unless another config was asked for.
+  const fs::path &Root = Kernel.origin().Build.ObjectRoot;
+  std::string Map = tryReadFile(Root / "System.map", MaxMapSize).value_or("");
+  if (std::error_code Ignored;
+      Map.empty() && fs::exists(Root / "vmlinux", Ignored) && findProgram("nm"))
+    Map = runProcess({"nm", Root / "vmlinux"}).Out;
+  NameSet Names;
+  for (llvm::StringRef Line : splitLines(Map))
+    if (auto [Type, Name] = Line.split(' ').second.split(' ');
+        Type.equals_insensitive("t") || Type.equals_insensitive("w"))
+      Names.emplace(Name);
+  return Names;
+}
+
+/// The stub that the syscall table holds, into which the body is inlined.
+std::string syscallStub(llvm::StringRef Name, std::string_view Arch) {
+  constexpr std::string_view Prefixes[][3] = {{"x86", "__x64_", "__ia32_"},
+                                              {"arm64", "__arm64_", "__arm64_"},
+                                              {"riscv", "__riscv_", "__riscv_"},
+                                              {"s390", "__s390x_", "__s390_"}};
+  bool Compat = Name.starts_with(CompatPrefix);
+  if (!Compat && !Name.starts_with(SyscallPrefix))
+    return "";
+  Name.consume_front("__do_");
+  for (const auto &Row : Prefixes)
+    if (Row[0] == Arch)
+      return std::string(Row[1 + Compat]).append(Name);
+  return Name.str();
+}
+
+class FocusChooser {
+public:
+  explicit FocusChooser(const UserGraph &Users)
+      : Users(Users), Kernel(Users.Kernel), Calls(Kernel.graph()),
+        Image(imageSymbols(Kernel)) {
+    for (const Function &Each : Calls.Functions)
+      Syscalls += Calls.text(Each.Name).starts_with(SyscallPrefix);
+  }
+
+  /// The function itself, or else its nearest callers that will do.
+  std::vector<std::string> symbolsFor(const CodeKey &Changed) {
+    std::vector<std::string> Found;
+    std::vector<CodeKey> Level = {Changed};
+    std::set<CodeKey> Seen = {Changed};
+    for (size_t Tried = 0; !Level.empty() && Found.empty();) {
+      std::vector<CodeKey> Callers;
+      for (const CodeKey &Key : Level) {
+        if (Found.size() == MaxForOneChange || ++Tried > MaxCallersTried)
+          return Found;
+        std::string Stub = syscallStub(Key.second, Kernel.origin().Build.Arch);
+        if (!Stub.empty())
+          Found.push_back(Stub);
+        else if (!hasAddress(Key))
+          addCallers(Key, Seen, Callers);
+        else if (!isHot(Key))
+          Found.push_back(Key.second);
+      }
+      std::ranges::stable_sort(
+          Callers, std::greater(),
+          [&](const CodeKey &Caller) { return fitness(Caller, Changed); });
+      Level = std::move(Callers);
+    }
+    return Found;
+  }
+
+private:
+  void addCallers(const CodeKey &Key, std::set<CodeKey> &Seen,
+                  std::vector<CodeKey> &To) const {
+    const Definition *Defined = Users.definitionOf(Key);
+    bool IsTable = Defined && Defined->has(Definition::Variable);
+    for (const Use &Used : Users.usesOf(Key))
+      if ((Used.IsCall || IsTable) && Seen.insert(Used.User).second)
+        To.push_back(Used.User);
+  }
+
+  /// Reachable callers come first, then those of the same feature by name.
+  std::tuple<bool, bool, ptrdiff_t> fitness(const CodeKey &Caller,
+                                            const CodeKey &Changed) const {
+    FunctionId Id = Users.idOf(Caller);
+    return {Id == None || Kernel.reach()[Id].State == Status::Reachable,
+            Caller.first.find(fs::path(Changed.first).stem()) !=
+                std::string::npos,
+            std::ranges::mismatch(Caller.first, Changed.first).in1 -
+                Caller.first.begin()};
+  }
+
+  bool hasAddress(const CodeKey &Key) const {
+    // Below this many lines compilers inline a static function at every call.
+    constexpr unsigned SmallFunction = 40;
+    const Definition *Defined = Users.definitionOf(Key);
+    if (!Defined)
+      return Key.first.ends_with(".c");
+    if (Defined->has(Definition::Variable) || Defined->has(Definition::Shared))
+      return false;
+    FunctionId Id = Users.idOf(Key);
+    if (!Image.empty() && Id != None && !Calls[Id].Module)
+      return Image.contains(Key.second);
+    if (!Defined->has(Definition::Static) || Defined->has(Definition::NoInline))
+      return true;
+    std::vector<Use> Uses = Users.usesOf(Key);
+    if (std::ranges::count(Uses, false, &Use::IsCall))
+      return true;
+    return !Defined->has(Definition::Inline) && Uses.size() > 1 &&
+           Defined->EndLine - Defined->Line >= SmallFunction;
+  }
+
+  /// Hot if direct calls alone lead to it from a quarter of all syscalls.
+  bool isHot(const CodeKey &Key) const {
+    constexpr size_t FewSyscalls = 8;
+    FunctionId Start = Users.idOf(Key);
+    if (Start == None)
+      return false;
+    std::vector<FunctionId> Queue = {Start};
+    std::vector<bool> Seen(Calls.Functions.size());
+    size_t Reaching = 0;
+    for (size_t I = 0; I < Queue.size(); ++I) {
+      Reaching += Calls.name(Queue[I]).starts_with(SyscallPrefix);
+      if (Reaching > std::max(Syscalls / 4, FewSyscalls))
+        return true;
+      for (SiteId Id : Calls.callersOf(Queue[I]))
+        if (const CallSite &Site = Calls.Sites[Id];
+            Site.Kind == CallKind::Direct && !Seen[Site.Caller]) {
+          Seen[Site.Caller] = true;
+          Queue.push_back(Site.Caller);
+        }
+    }
+    return false;
+  }
+
+  const UserGraph &Users;
+  const Index &Kernel;
+  const Graph &Calls;
+  NameSet Image;
+  size_t Syscalls = 0;
+};
+
+} // namespace
+
+std::vector<std::string> chooseFocus(const std::vector<CodeKey> &Changed,
+                                     const UserGraph &Users) {
+  constexpr size_t MaxChangesTried = 64;
+  FocusChooser Chooser(Users);
+  std::vector<std::vector<std::string>> Candidates;
+  for (size_t I = 0; I < std::min(Changed.size(), MaxChangesTried); ++I)
+    Candidates.push_back(Chooser.symbolsFor(Changed[I]));
+  // Each change gets one symbol before any gets a second.
+  std::vector<std::string> Focus;
+  for (size_t Turn = 0; Turn < MaxForOneChange; ++Turn)
+    for (const std::vector<std::string> &Own : Candidates)
+      if (Turn < Own.size() && Focus.size() < MaxFocus &&
+          !std::ranges::count(Focus, Own[Turn]))
+        Focus.push_back(Own[Turn]);
+  return Focus;
+}
+
+} // namespace kreach

@@ -1,0 +1,14 @@
+// The symbols whose coverage shows that a program ran the changed code.
+#pragma once
+
+#include "TextChange.h"
+#include "Users.h"
+
+namespace kreach {
+
+/// At most eight, for the earliest of \p Changed first. Each has an address of
+/// its own in the image, and none lies on a path that every program takes.
+std::vector<std::string> chooseFocus(const std::vector<CodeKey> &Changed,
+                                     const UserGraph &Users);
+
+} // namespace kreach

@@ -1,0 +1,98 @@
+#include "OtherFiles.h"
+#include "TextChange.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/ADT/StringExtras.h>
+
+namespace kreach {
+namespace {
+
+using FindingRule = TriageFinding::Rule;
+
+/// The words of a makefile that can change what is compiled: flags other than
+/// warnings and include paths.
+NameSet compilerFlags(std::string_view Text) {
+  NameSet Flags;
+  for (llvm::StringRef Line : splitLines(Text)) {
+    llvm::SmallVector<llvm::StringRef> Words;
+    llvm::SplitString(Line.split('#').first, Words, " \t,()\\");
+    for (llvm::StringRef Word : Words)
+      if (Word.size() > 1 && Word[0] == '-' &&
+          llvm::StringRef("DUfmO").contains(Word[1]))
+        Flags.emplace(Word);
+  }
+  return Flags;
+}
+
+/// "OPTION: select OTHER" for each line that can set an option behind the
+/// user's back, in the options that this config has on.
+NameSet forcingLines(std::string_view Text, const DotConfig &Config) {
+  NameSet Lines;
+  std::string Option;
+  for (llvm::StringRef Line : splitLines(Text)) {
+    auto [Keyword, Rest] = llvm::getToken(Line);
+    llvm::StringRef Value = llvm::getToken(Rest).first;
+    if (Keyword == "config" || Keyword == "menuconfig")
+      Option = Value;
+    // Help text is indented further.
+    bool Forces =
+        !Line.starts_with("\t ") && Config.value(Option) != "n" &&
+        (Keyword.starts_with("def_") ||
+         (Keyword == "select" && !Config.isOn(Value)) ||
+         (Keyword == "default" && !Value.empty() && llvm::isDigit(Value[0])));
+    if (Forces)
+      Lines.insert(Option + ": " + Keyword.str() + ' ' + Rest.trim().str());
+  }
+  return Lines;
+}
+
+TriageFinding judgeBuildFile(const FileVersions &File, const NameSet &Before,
+                             const NameSet &After) {
+  std::vector<std::string> Different;
+  std::ranges::set_symmetric_difference(Before, After,
+                                        std::back_inserter(Different));
+  if (Different.empty())
+    return {FindingRule::NoCompiledChange, File.Path, "", 0,
+            "a build or Kconfig change that alters no compiled logic"};
+  return {FindingRule::Build,
+          File.Path,
+          "",
+          0,
+          fmt::format("may change how code is compiled ({})", Different[0]),
+          true};
+}
+
+} // namespace
+
+TriageFinding judgeOtherFile(const FileVersions &File,
+                             const DotConfig &Config) {
+  std::string Name = fs::path(File.Path).filename(),
+              Before = File.Before.value_or(""),
+              After = File.After.value_or("");
+  if (Name.starts_with("Kconfig"))
+    return judgeBuildFile(File, forcingLines(Before, Config),
+                          forcingLines(After, Config));
+  if (Name.starts_with("Makefile") || Name.starts_with("Kbuild"))
+    return judgeBuildFile(File, compilerFlags(Before), compilerFlags(After));
+  if (File.Binary)
+    return {FindingRule::NoCompiledChange, File.Path, "", 0,
+            "a binary file, which holds no code"};
+  if (sameTokens(tokensOf(Before), tokensOf(After)))
+    return {FindingRule::Comment, File.Path, "", 0,
+            "only comments, layout or the file's name change"};
+  if (Name.ends_with(".S"))
+    return {FindingRule::Assembly,
+            File.Path,
+            "",
+            0,
+            "assembly, which kreach does not analyse",
+            true};
+  return {FindingRule::Build,
+          File.Path,
+          "",
+          0,
+          "not C, but it may be compiled or generate code",
+          true};
+}
+
+} // namespace kreach

@@ -1,0 +1,93 @@
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+#include "kreach/Triage/Triage.h"
+
+namespace kreach {
+namespace {
+
+std::string_view ruleName(TriageFinding::Rule Kind) {
+  constexpr std::string_view Names[] = {
+      "outside_image",      "comment",  "no_compiled_change", "logging",
+      "other_architecture", "hardware", "teardown",           "code",
+      "assembly",           "build"};
+  return Names[size_t(Kind)];
+}
+
+std::string placeOf(const TriageFinding &Found) {
+  return Found.File + (Found.Line ? fmt::format(":{}", Found.Line) : "") +
+         (Found.Name.empty() ? "" : ' ' + Found.Name);
+}
+
+} // namespace
+
+std::string reasoningOf(const TriageVerdict &Verdict) {
+  std::vector<std::string> Lines;
+  Lines.reserve(Verdict.Findings.size());
+  for (const TriageFinding &Found : Verdict.Findings)
+    Lines.push_back(fmt::format("{}: {}{}", placeOf(Found), Found.Why,
+                                Found.Uncertain ? " (uncertain)" : ""));
+  if (Lines.empty())
+    Lines.emplace_back("no file changes");
+  appendRows(Lines, Verdict.Notes);
+  return join(Lines, "\n");
+}
+
+Json triageJson(const TriageVerdict &Verdict) {
+  Json Changes = Json::array();
+  for (const TriageFinding &Found : Verdict.Findings)
+    Changes.push_back({{"file", Found.File},
+                       {"name", Found.Name.empty() ? Json() : Json(Found.Name)},
+                       {"line", Found.Line ? Json(Found.Line) : Json()},
+                       {"rule", ruleName(Found.Kind)},
+                       {"worth_fuzzing", Found.worthFuzzing()},
+                       {"uncertain", Found.Uncertain},
+                       {"why", Found.Why}});
+  return {{"schema", "kreach.triage/1"},
+          {"WorthFuzzing", Verdict.WorthFuzzing},
+          {"FocusSymbols", Verdict.FocusSymbols},
+          {"EnableConfigs", Verdict.EnableConfigs},
+          {"Reasoning", reasoningOf(Verdict)},
+          {"NeedsKMSAN", Verdict.NeedsKMSAN},
+          {"KMSANReasoning", Verdict.KMSANReasoning},
+          {"uncertain", Verdict.Uncertain},
+          {"changes", Changes},
+          {"notes", Verdict.Notes},
+          {"trajectory", Verdict.Trajectory.empty()
+                             ? Json()
+                             : Json(Verdict.Trajectory.string())}};
+}
+
+std::string triageText(const TriageVerdict &Verdict) {
+  std::string Text = fmt::format(
+      "{}{}\n", Verdict.WorthFuzzing ? "worth fuzzing" : "not worth fuzzing",
+      Verdict.Uncertain ? " (uncertain)" : "");
+  auto Row = [&](std::string_view Label, const std::string &Value) {
+    Text += fmt::format("  {:<9}{}\n", Label, Value);
+  };
+  if (Verdict.WorthFuzzing) {
+    Row("focus", Verdict.FocusSymbols.empty()
+                     ? "none is specific to the change"
+                     : join(Verdict.FocusSymbols, " "));
+    Row("configs", Verdict.EnableConfigs.empty()
+                       ? "none needed"
+                       : join(Verdict.EnableConfigs, " "));
+    Row("KMSAN", Verdict.NeedsKMSAN ? "needed" : "not needed");
+    for (std::string_view Line : splitLines(
+             Verdict.NeedsKMSAN ? std::string_view(Verdict.KMSANReasoning)
+                                : ""))
+      Row("", std::string(Line));
+  }
+  for (const TriageFinding &Found : Verdict.Findings)
+    Text += fmt::format("{}  {:<9}{}\n{:11}{}\n",
+                        &Found == Verdict.Findings.data() ? "\n" : "",
+                        std::string(Found.worthFuzzing() ? "fuzz" : "skip") +
+                            (Found.Uncertain ? "?" : ""),
+                        placeOf(Found), "", Found.Why);
+  for (const std::string &Note : Verdict.Notes)
+    Row("note", Note);
+  if (!Verdict.Trajectory.empty())
+    Row("run", Verdict.Trajectory);
+  return Text;
+}
+
+} // namespace kreach

@@ -1,0 +1,274 @@
+// The rules in order of cost: by path, by text, by device, then by parsing.
+#include "kreach/Triage/Triage.h"
+#include "CodeJudge.h"
+#include "Opinion.h"
+#include "OtherFiles.h"
+#include "Units.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+#include <llvm/ADT/StringRef.h>
+
+namespace kreach {
+namespace {
+
+using TriageRule = TriageFinding::Rule;
+
+/// Parses of each side; the files beyond it are judged from their text.
+constexpr size_t MaxParsedUnits = 40;
+
+std::string archDirectory(const std::string &Name, const KernelBuild &Build) {
+  constexpr std::pair<std::string_view, std::string_view> Aliases[] = {
+      {"amd64", "x86"},       {"x86_64", "x86"}, {"386", "x86"},
+      {"i386", "x86"},        {"x86", "x86"},    {"arm64", "arm64"},
+      {"aarch64", "arm64"},   {"arm", "arm"},    {"riscv64", "riscv"},
+      {"ppc64le", "powerpc"}, {"s390x", "s390"}, {"mips64le", "mips"}};
+  for (auto [Alias, Directory] : Aliases)
+    if (Name == Alias)
+      return std::string(Directory);
+  if (Name.empty())
+    return Build.Arch;
+  if (std::error_code Ignored;
+      Name.find_first_of("./") == Name.npos &&
+      fs::is_directory(Build.SourceRoot / "arch" / Name, Ignored))
+    return Name;
+  throw InputError(
+      "there is no architecture '{}'; use amd64, arm64, or the name of a "
+      "directory under arch/",
+      Name);
+}
+
+/// Every changed file, whichever side the tree holds. A file that a side lacks
+/// is empty there.
+TreeOverlay overlayOf(const std::vector<FileVersions> &Change,
+                      std::optional<std::string> FileVersions::*Side) {
+  TreeOverlay Overlay;
+  for (const FileVersions &File : Change) {
+    if (File.Binary)
+      continue;
+    Overlay[File.Path] = (File.*Side).value_or("");
+    if (Side == &FileVersions::Before && !File.OldPath.empty())
+      Overlay[File.OldPath] = File.Before.value_or("");
+  }
+  return Overlay;
+}
+
+class Triager {
+public:
+  Triager(const Index &Kernel, const std::vector<FileVersions> &Change,
+          const TriageOptions &Options)
+      : Kernel(Kernel), Build(Kernel.origin().Build),
+        Arch(archDirectory(Options.Arch, Build)), Rules(Kernel),
+        OldText(overlayOf(Change, &FileVersions::Before)),
+        NewText(overlayOf(Change, &FileVersions::After)),
+        OldTree(Build, Kernel.layout().conditions(), OldText),
+        NewTree(Build, Kernel.layout().conditions(), NewText),
+        Parser(Kernel, Options.Jobs),
+        Devices(Build.SourceRoot, NewText, Rules, NewTree, Parser),
+        Needed(Kernel), IsIndexedMachine(Arch == Build.Arch &&
+                                         !(Options.Arch.ends_with("386") &&
+                                           Needed.config().isOn("64BIT"))) {
+    for (const FileVersions &File : Change)
+      if (std::optional<TriageFinding> Found = screen(File))
+        Verdict.Findings.push_back(std::move(*Found));
+    if (!Pending.empty())
+      parseAndJudge();
+    weighFindings();
+    conclude();
+    if (!Verdict.Uncertain || !Options.Consult)
+      return;
+    if (std::optional<TriageOpinion> Said = Options.Consult(Verdict)) {
+      adoptOpinion(*Said, UserGraph(Kernel, After, Parser.Symbols), NewTree,
+                   Needed, Verdict);
+      conclude();
+    }
+  }
+
+  TriageVerdict Verdict;
+
+private:
+  /// Empty if the file has other findings than one for the whole, or is
+  /// Pending.
+  std::optional<TriageFinding> screen(const FileVersions &File) {
+    if (std::string What = Rules.outsideImage(File.Path); !What.empty())
+      return TriageFinding{TriageRule::OutsideImage, File.Path, "", 0, What};
+    llvm::StringRef Below = File.Path;
+    std::string OwnArch = Below.consume_front("arch/") && Below.contains('/')
+                              ? Below.split('/').first.str()
+                              : "";
+    if (!OwnArch.empty() && OwnArch != Arch)
+      return TriageFinding{TriageRule::OtherArchitecture, File.Path, "", 0,
+                           fmt::format("for {}, not {}", OwnArch, Arch)};
+    if (!File.Path.ends_with(".c") && !File.Path.ends_with(".h")) {
+      TriageFinding Found = judgeOtherFile(File, Needed.config());
+      if (Found.Kind == TriageRule::Assembly)
+        Needed.add(NewTree.at(File.Path, 0));
+      return Found;
+    }
+    CodeChange Change{TextChange(File, Rules)};
+    if (!Change.Text.any())
+      return TriageFinding{TriageRule::Comment, File.Path, "", 0,
+                           "only comments, layout or the file's name change"};
+    if (!OwnArch.empty() && Arch != Build.Arch)
+      return TriageFinding{
+          TriageRule::Code,
+          File.Path,
+          "",
+          0,
+          fmt::format("code changes, but the index is of {}", Build.Arch),
+          true};
+    return screenCode(std::move(Change));
+  }
+
+  std::optional<TriageFinding> screenCode(CodeChange Change) {
+    const TextChange &Text = Change.Text;
+    const std::string &Path = Text.File->Path;
+    auto IsLogging = [](const FunctionChange &One) {
+      return One.How == FunctionChange::Extent::Logging;
+    };
+    if (Text.DefinesTracepoints && Text.Functions.empty())
+      return TriageFinding{TriageRule::Logging, Path, "", 0,
+                           "only the definitions of tracepoints change"};
+    if (!Text.OutsideFunctions &&
+        std::ranges::all_of(Text.Functions, IsLogging))
+      return forEachFunction(
+          Text, TriageRule::Logging,
+          "only logging or tracing changes, with no side effect");
+
+    std::vector<ConfigCondition> Conditions = conditionsOf(Text);
+    if (IsIndexedMachine && !Conditions.empty() &&
+        std::ranges::all_of(Conditions, &ConfigCondition::ForOtherMachines))
+      return forEachFunction(
+          Text, TriageRule::OtherArchitecture,
+          fmt::format("is for other machines than this {} one: it needs {}",
+                      Arch, Conditions[0].Expression),
+          // An #if may name an option that an earlier patch adds.
+          !NewTree.at(Path, 0).ForOtherMachines);
+
+    if (Path.ends_with(".c"))
+      Change.Device = Devices.judge(Path);
+    if (Change.Device.What != HardwareVerdict::Kind::Physical)
+      Change.Units = unitsFor(Text, Kernel, NewTree);
+    // A header, or a .c file that is included, is as physical as its users.
+    if (Change.Device.What == HardwareVerdict::Kind::Software &&
+        !Change.Units.empty()) {
+      Change.Device = Devices.judge(Change.Units[0]);
+      for (const std::string &Unit : Change.Units)
+        if (Devices.judge(Unit).What != HardwareVerdict::Kind::Physical)
+          Change.Device = Devices.judge(Unit);
+    }
+    if (Change.Device.What == HardwareVerdict::Kind::Physical)
+      return forEachFunction(Text, TriageRule::Hardware,
+                             "needs real hardware: " + Change.Device.Why,
+                             Path.starts_with("include/") ||
+                                 Change.Device.FromNeighbours);
+
+    for (const ConfigCondition &Condition : Conditions)
+      Needed.add(Condition);
+    for (const std::string &Unit : Change.Units)
+      Needed.add(NewTree.at(Unit, 0));
+    Pending.push_back(std::move(Change));
+    return std::nullopt;
+  }
+
+  std::optional<TriageFinding> forEachFunction(const TextChange &Text,
+                                               TriageRule Kind,
+                                               const std::string &Why,
+                                               bool Uncertain = false) {
+    for (const FunctionChange &Changed : Text.Functions)
+      Verdict.Findings.push_back(
+          {Kind, Text.File->Path, Changed.Name, Changed.Line, Why, Uncertain});
+    if (!Text.Functions.empty())
+      return std::nullopt;
+    return TriageFinding{Kind, Text.File->Path, "", 0, Why, Uncertain};
+  }
+
+  std::vector<ConfigCondition> conditionsOf(const TextChange &Text) {
+    const FileVersions &File = *Text.File;
+    std::vector<ConfigCondition> Conditions;
+    for (unsigned Line :
+         linesUnderDistinctGuards(NewText[File.Path], Text.Lines.Added))
+      Conditions.push_back(NewTree.at(File.Path, Line));
+    for (unsigned Line :
+         linesUnderDistinctGuards(OldText[File.Path], Text.Lines.Removed))
+      Conditions.push_back(OldTree.at(File.OldPath, Line));
+    return Conditions;
+  }
+
+  void parseAndJudge() {
+    Needed.settle(NewText, Parser);
+    std::vector<std::string> Units;
+    for (const CodeChange &Change : Pending)
+      for (const std::string &Unit : Change.Units)
+        if (!std::ranges::count(Units, Unit))
+          Units.push_back(Unit);
+    if (Units.size() > MaxParsedUnits) {
+      Verdict.Notes.push_back(fmt::format("only {} of {} files were parsed",
+                                          MaxParsedUnits, Units.size()));
+      Units.resize(MaxParsedUnits);
+    }
+    std::vector<ParseJob> Jobs;
+    for (const std::string &Unit : Units)
+      Jobs.insert(Jobs.end(),
+                  {{Unit, &OldText, &Before}, {Unit, &NewText, &After}});
+    Parser.parse(Jobs);
+    for (const auto &[Unit, Error] : After.Errors)
+      Verdict.Notes.push_back(fmt::format(
+          "{} does not parse cleanly {} the change: {}", Unit,
+          Before.Errors.contains(Unit) ? "before or after" : "after", Error));
+    CodeJudge({Kernel, Rules, Parser.Symbols, Before, After, OldTree, NewTree},
+              Needed, Verdict)
+        .judge(Pending);
+  }
+
+  void weighFindings() {
+    auto Any = [&](auto Test) {
+      return std::ranges::any_of(Verdict.Findings, Test);
+    };
+    Verdict.WorthFuzzing = Any(&TriageFinding::worthFuzzing);
+    Verdict.Uncertain =
+        Any(&TriageFinding::Uncertain) && !Any([](const TriageFinding &One) {
+          return One.worthFuzzing() && !One.Uncertain;
+        });
+  }
+
+  void conclude() {
+    if (!Verdict.WorthFuzzing) {
+      Verdict.FocusSymbols = Verdict.EnableConfigs = {};
+      Verdict.NeedsKMSAN = false;
+      Verdict.KMSANReasoning.clear();
+      return;
+    }
+    Needed.settle(NewText, Parser);
+    Verdict.EnableConfigs = Needed.confirmed(Verdict.Notes);
+    if (!Verdict.NeedsKMSAN)
+      Verdict.KMSANReasoning =
+          "the changed C code adds no padding or unset field that is copied "
+          "out, no read of an unset variable, and no allocation that is not "
+          "zeroed "
+          "or length over one";
+  }
+
+  const Index &Kernel;
+  const KernelBuild &Build;
+  std::string Arch;
+  TriageRules Rules;
+  TreeOverlay OldText, NewText;
+  SourceConditions OldTree, NewTree;
+  OverlayParser Parser;
+  HardwareJudge Devices;
+  NeededOptions Needed;
+  /// The config then tells what the fuzzer's machine cannot have.
+  bool IsIndexedMachine;
+  std::vector<CodeChange> Pending;
+  ParsedSide Before, After;
+};
+
+} // namespace
+
+TriageVerdict triage(const Index &Kernel,
+                     const std::vector<FileVersions> &Change,
+                     const TriageOptions &Options) {
+  return Triager(Kernel, Change, Options).Verdict;
+}
+
+} // namespace kreach

@@ -1,0 +1,141 @@
+#include "ModelTools.h"
+#include "OpenIndex.h"
+#include "RunnerOptions.h"
+#include "kreach/Bundle/Bundle.h"
+#include "kreach/Patch/Git.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+#include "kreach/Triage/Prompts.h"
+#include <thread>
+
+namespace kreach {
+namespace {
+
+struct TriageArguments : TriageOptions {
+  std::string Revision, PatchFile, Trajectory;
+  bool AsJson = false, AsPrompt = false;
+  unsigned Budget = DefaultBudget;
+  RunnerChoice Model;
+};
+
+AppliedSeries triageReadChange(const TriageArguments &Arguments,
+                               const fs::path &Tree) {
+  TreeReader Read = [&](const std::string &Path) {
+    return tryReadFile(Tree / Path, MaxPatchSize);
+  };
+  if (Arguments.PatchFile.empty())
+    return applyRevision(
+        Tree, Arguments.Revision.empty() ? "HEAD" : Arguments.Revision, Read);
+  std::vector<Patch> Series = readPatches(
+      readFile(Arguments.PatchFile, MaxPatchSize),
+      Arguments.PatchFile == "-" ? "standard input" : Arguments.PatchFile);
+  AppliedSeries Change = applySeries(Series, Read);
+  if (Change.AlreadyApplied)
+    note("the tree already holds {}",
+         Series.size() == 1
+             ? "the patch"
+             : fmt::format("{} of the {} patches", Change.AlreadyApplied,
+                           Series.size()));
+  return Change;
+}
+
+std::optional<TriageOpinion> triageAsk(const Runner &Model,
+                                       const TriageArguments &Arguments,
+                                       const GlobalOptions &Global,
+                                       const PatchEvidence &Evidence,
+                                       TriageVerdict &Verdict) {
+  Toolbox Tools = makeModelTools(Global);
+  RunRequest Request{.Prompt = triageQuestion(Evidence),
+                     .AnswerSchema = triageAnswerSchema(),
+                     .Tree = Evidence.Kernel.origin().Build.SourceRoot,
+                     .Tools = &Tools,
+                     .Timeout = Arguments.Model.timeout()};
+  note("the verdict is uncertain; asking {}", Arguments.Model.Options.Name);
+  RunResult Result = Model.run(Request);
+  std::string Record = dumpJson(trajectoryJson(Result)) + '\n';
+  fs::path File = Arguments.Trajectory;
+  if (File.empty())
+    File = Evidence.Kernel.layout().Directory / "triage/runs" /
+           fmt::format("{:016x}.json", hashBytes(Record));
+  // The answer has been paid for, so it is given even if it cannot be kept.
+  try {
+    writeFile(File, Record);
+    Verdict.Trajectory = fs::absolute(File);
+  } catch (const Failure &Error) {
+    warn("{} (--trajectory FILE)", Error.what());
+  }
+  if (Result.answered())
+    return readOpinion(Result.Answer);
+  Verdict.Notes.push_back("the model gave no answer: " + Result.Error);
+  warn("{}", Verdict.Notes.back());
+  return std::nullopt;
+}
+
+int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
+  if (!Arguments.Revision.empty() && !Arguments.PatchFile.empty())
+    throw InputError("a revision and --patch exclude each other; give one");
+  if (Arguments.AsPrompt && (Arguments.AsJson || Arguments.Model.chosen()))
+    throw InputError(
+        "--prompt only prints a prompt; leave out --json and --runner");
+  std::unique_ptr<Runner> Model = Arguments.Model.chosen()
+                                      ? Runner::create(Arguments.Model.Options)
+                                      : nullptr;
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+  AppliedSeries Change =
+      triageReadChange(Arguments, Kernel->origin().Build.SourceRoot);
+  if (Model)
+    Arguments.Consult = [&](TriageVerdict &Own) {
+      return triageAsk(*Model, Arguments, Global,
+                       {*Kernel, Change.Files, Own, Arguments.Budget}, Own);
+    };
+  TriageVerdict Verdict = triage(*Kernel, Change.Files, Arguments);
+  if (Arguments.AsPrompt)
+    writeOut(
+        patchReviewPrompt({*Kernel, Change.Files, Verdict, Arguments.Budget}));
+  else if (Arguments.AsJson)
+    printJson(triageJson(Verdict));
+  else
+    writeOut(triageText(Verdict));
+  return 0;
+}
+
+void declareTriage(Command &Root) {
+  auto &Arguments = Command::storage<TriageArguments>();
+  Arguments.Jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  Command Self = Root.subcommand(
+      "triage",
+      "Say whether a change is worth fuzzing, where, and with which config",
+      "kreach triage --patch series.mbox");
+  Self.option("REVISION", Arguments.Revision,
+              "A commit or a range; HEAD by default");
+  Self.option("--patch", Arguments.PatchFile,
+              "A diff, a format-patch file or an mbox, applied or not; - is "
+              "standard input")
+      .valueName("FILE");
+  Self.option(
+          "--arch", Arguments.Arch,
+          "The fuzzer's architecture, such as amd64; the index's by default")
+      .valueName("ARCH");
+  Self.option("-j,--jobs", Arguments.Jobs, "Files to parse at once")
+      .between(1, 1024)
+      .valueName("N");
+  Self.flag("--json", Arguments.AsJson, "Print JSON, with syzbot's fields");
+  Self.flag("--prompt", Arguments.AsPrompt,
+            "Print a review prompt for the change instead");
+  Self.option("--budget", Arguments.Budget, "The most tokens in a prompt")
+      .valueName("TOKENS");
+  addRunnerOptions(Self, Arguments.Model);
+  Self.option(
+          "--trajectory", Arguments.Trajectory,
+          "Where to record the model's run (default: in the index directory)")
+      .valueName("FILE");
+  Self.onRun([&](const GlobalOptions &Global) {
+    return triageRun(Arguments, Global);
+  });
+}
+
+CommandRegistration TriageRegistration(430, declareTriage);
+
+} // namespace
+} // namespace kreach
