@@ -17,6 +17,9 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
 endif()
 
+# For an LLVM outside the loader's search path.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
@@ -27,7 +30,7 @@ kreach_add_subdirectories(tools)
 # The programs look for their data at ../share/kreach, built or installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kreach)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/kreach/profiles SYMBOLIC)
-install(DIRECTORY profiles DESTINATION share/kreach)
+include(cmake/Packaging.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

@@ -2,6 +2,7 @@
 #include "kreach/Support/Text.h"
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <unistd.h>
 
 namespace kreach {
@@ -12,6 +13,13 @@ std::atomic<bool> ProgressOnScreen;
 void eraseProgress() {
   if (ProgressOnScreen.exchange(false))
     std::fputs("\r\033[K", stderr);
+}
+
+bool takesEscapes() {
+  const char *NoColor = std::getenv("NO_COLOR"),
+             *Terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) && !(NoColor && *NoColor) &&
+         !(Terminal && Terminal == std::string_view("dumb"));
 }
 
 } // namespace
@@ -46,7 +54,7 @@ Progress::~Progress() { eraseProgress(); }
 void Progress::advance() {
   using namespace std::chrono_literals;
   ++Done;
-  bool OnTerminal = isatty(STDERR_FILENO);
+  static const bool OnTerminal = takesEscapes();
   Clock::time_point Now = Clock::now();
   if (Done > Total || Now - LastShown < (OnTerminal ? 100ms : 20000ms))
     return;

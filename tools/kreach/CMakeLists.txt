@@ -11,3 +11,12 @@ target_link_libraries(kreach PRIVATE ${modules} CLI11::CLI11 LLVMSupport)
 target_link_options(kreach PRIVATE LINKER:--as-needed LINKER:--gc-sections)
 add_dependencies(kreach kreach-extract)
 install(TARGETS kreach)
+
+add_custom_command(TARGET kreach POST_BUILD
+  COMMAND kreach manual > kreach.1
+  COMMAND gzip -9nf kreach.1
+  COMMAND kreach completion bash > kreach.bash
+  COMMAND kreach completion zsh > kreach.zsh)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kreach.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kreach.bash DESTINATION share/bash-completion/completions RENAME kreach)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kreach.zsh DESTINATION share/zsh/vendor-completions RENAME _kreach)

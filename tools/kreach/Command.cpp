@@ -1,4 +1,5 @@
 #include "Command.h"
+#include "Manual.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include <CLI/CLI.hpp>
@@ -22,6 +23,69 @@ std::string chosenCommand(const CLI::App &App) {
   std::vector<CLI::App *> Chosen = App.get_subcommands();
   return App.get_name() +
          (Chosen.empty() ? "" : " " + chosenCommand(*Chosen[0]));
+}
+
+constexpr std::string_view ExampleHeading = "Example:\n  ";
+
+/// The parser with every command, and the values that it fills in.
+struct CommandLine {
+  CLI::App App{
+      "Who can reach a Linux kernel function, and what to review first.\n"
+      "A rank is not a finding, and \"no path found\" is not \"unreachable\".",
+      "kreach"};
+  std::string Build, Index;
+  Command::Action Chosen;
+
+  CommandLine() {
+    App.fallthrough()->require_subcommand(0, 1);
+    App.footer(fmt::format(
+        "{}kreach index ~/linux && kreach -C ~/linux reach tun_set_iff",
+        ExampleHeading));
+    App.set_version_flag("--version", fmt::format("kreach {}", version()));
+    App.add_option("-C", Build, "The kernel's build directory (default .)")
+        ->type_name("PATH");
+    App.add_option("--index", Index,
+                   "Where the index is kept (default PATH/.kreach)")
+        ->type_name("DIR");
+    Command Root(App, Chosen);
+    for (auto [Order, Declare] : registeredCommands())
+      Declare(Root);
+  }
+};
+
+OptionHelp describeOption(const CLI::Option &Parsed) {
+  OptionHelp Help{.Help = Parsed.get_description(),
+                  .Default = Parsed.get_default_str(),
+                  .Required = Parsed.get_required(),
+                  .Repeats = Parsed.get_expected_max() > 1};
+  for (const std::string &Name : Parsed.get_snames())
+    Help.Names.push_back('-' + Name);
+  for (const std::string &Name : Parsed.get_lnames())
+    Help.Names.push_back("--" + Name);
+  // CLI11 tells the choices only as part of the type: "NAME:{one,two}".
+  std::string Type = Parsed.get_type_name();
+  if (size_t Open = Type.find(":{"); Open != Type.npos)
+    Help.Choices = CLI::detail::split(
+        Type.substr(Open + 2, Type.find('}') - Open - 2), ',');
+  if (Parsed.get_expected_max() > 0)
+    Help.Value = Help.Names.empty() ? Parsed.get_name(true)
+                                    : Type.substr(0, Type.find(':'));
+  return Help;
+}
+
+CommandHelp describeCommand(const CLI::App &App, const std::string &Path) {
+  std::string Footer = App.get_footer();
+  CommandHelp Help{
+      App.get_name(), Path, App.get_description(),
+      Footer.substr(Footer.find(ExampleHeading) + ExampleHeading.size())};
+  for (const CLI::Option *Parsed : App.get_options())
+    if (Parsed != App.get_help_ptr())
+      Help.Options.push_back(describeOption(*Parsed));
+  for (const CLI::App *Sub :
+       App.get_subcommands([](const CLI::App *) { return true; }))
+    Help.Commands.push_back(
+        describeCommand(*Sub, Path + ' ' + Sub->get_name()));
+  return Help;
 }
 
 } // namespace
@@ -50,8 +114,8 @@ Command Command::subcommand(const std::string &Name, const std::string &Summary,
                             const std::string &Example) {
   CLI::App *Sub = App.add_subcommand(Name, Summary);
   Sub->footer(
-      "Every command takes -C BUILD_DIR and --index DIR.\n\nExample:\n  " +
-      Example);
+      fmt::format("Every command takes -C BUILD_DIR and --index DIR.\n\n{}{}",
+                  ExampleHeading, Example));
   return {*Sub, Chosen};
 }
 
@@ -93,26 +157,13 @@ CommandRegistration::CommandRegistration(int Order,
   registeredCommands().emplace(Order, Declare);
 }
 
-int runCommandLine(std::vector<std::string> Arguments) {
-  CLI::App App(
-      "Who can reach a Linux kernel function, and what to review first.\n"
-      "A rank is not a finding, and \"no path found\" is not \"unreachable\".",
-      "kreach");
-  App.fallthrough()->require_subcommand(0, 1);
-  App.footer("Example:\n  kreach index ~/linux && kreach -C ~/linux reach "
-             "tun_set_iff");
-  App.set_version_flag("--version", fmt::format("kreach {}", version()));
-  std::string Build, Index;
-  App.add_option("-C", Build, "The kernel's build directory (default .)")
-      ->type_name("PATH");
-  App.add_option("--index", Index,
-                 "Where the index is kept (default PATH/.kreach)")
-      ->type_name("DIR");
+CommandHelp describeProgram() {
+  return describeCommand(CommandLine().App, "kreach");
+}
 
-  Command::Action Chosen;
-  Command Root(App, Chosen);
-  for (auto [Order, Declare] : registeredCommands())
-    Declare(Root);
+int runCommandLine(std::vector<std::string> Arguments) {
+  CommandLine Line;
+  auto &[App, Build, Index, Chosen] = Line;
 
   // As in kernel-harness, a directory alone means `scan`.
   if (std::error_code Ignored; !Arguments.empty() &&

@@ -3,14 +3,24 @@
 #include "kreach/Support/Error.h"
 #include <csignal>
 #include <cstring>
+#include <poll.h>
+#include <unistd.h>
+
+static bool readerHasLeft() {
+  pollfd Output{STDOUT_FILENO};
+  return poll(&Output, 1, 0) > 0 && (Output.revents & (POLLERR | POLLHUP));
+}
 
 int main(int Argc, char **Argv) {
   using namespace kreach;
   // Past a file size limit, fail the write and say so instead of dying.
   std::signal(SIGXFSZ, SIG_IGN);
+  // A reader that leaves early, such as head, must not end an index or a review
+  // half way, nor fail a script that has pipefail set.
+  std::signal(SIGPIPE, SIG_IGN);
   try {
     int Code = runCommandLine({Argv + 1, Argv + Argc});
-    if ((std::fflush(stdout) != 0 || std::ferror(stdout)) && errno != EPIPE)
+    if ((std::fflush(stdout) != 0 || std::ferror(stdout)) && !readerHasLeft())
       throw Failure("cannot write the answer: {}", strerror(errno));
     return Code;
   } catch (const InputError &Error) {

@@ -1,0 +1,34 @@
+// The man page and the shells' completion, made from the commands' definitions.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kreach {
+
+struct OptionHelp {
+  /// "-j" and "--jobs"; empty for a positional argument.
+  std::vector<std::string> Names;
+  /// "FILE"; empty for a flag.
+  std::string Value;
+  std::string Help, Default;
+  std::vector<std::string> Choices;
+  bool Required = false, Repeats = false;
+};
+
+struct CommandHelp {
+  /// "fetch", and "kreach history fetch".
+  std::string Name, Path;
+  std::string Summary, Example;
+  std::vector<OptionHelp> Options;
+  std::vector<CommandHelp> Commands;
+};
+
+/// Every command that is registered.
+CommandHelp describeProgram();
+
+std::string manPage(const CommandHelp &Program);
+std::string bashCompletion(const CommandHelp &Program);
+std::string zshCompletion(const CommandHelp &Program);
+
+} // namespace kreach
