@@ -93,10 +93,8 @@ PublishedFile PublishedFiles::describe(const ModelEntry &Rule,
 void PublishedFiles::addOpenedFiles(FunctionId Opener,
                                     std::vector<PublishedFile> &To) const {
   for (const Install &Where : Work.Calls.installsOf(Opener))
-    if (auto Found = ByTable.find(Where.Holder);
-        Where.Holder != None && Found != ByTable.end() &&
-        Work.text(Where.Slot).ends_with("open"))
-      appendRows(To, Found->second);
+    if (Where.Holder != None && Work.text(Where.Slot).ends_with("open"))
+      appendRows(To, ByTable.lookup(Where.Holder));
 }
 
 std::vector<PublishedFile> PublishedFiles::servedBy(InstallId Id) const {
