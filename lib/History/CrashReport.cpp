@@ -244,10 +244,10 @@ std::optional<CrashReport> parseCrashReport(std::string_view Text) {
   return Report;
 }
 
-CrashReport readCrashReport(const fs::path &Path) {
+CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin) {
   static const Regex Encoded(
       "(?im)^Content-Transfer-Encoding: *(?:quoted-printable|base64)");
-  std::string Text = readText(Path, MaxReportSize);
+  std::string Text = cleanText(Bytes);
   if (Encoded.matches(Text) && looksLikeMail(Text))
     Text = decodeMailbox(Text);
   std::optional<CrashReport> Report = parseCrashReport(Text);
@@ -257,8 +257,13 @@ CrashReport readCrashReport(const fs::path &Path) {
         "\"BUG: KASAN: ...\" or \"WARNING: CPU: ...\", or stack "
         "frames such as \"foo+0x1a/0x30\"; save the console log or "
         "syzbot's mail as plain text",
-        Path == "-" ? "standard input" : Path.string());
+        Origin);
   return std::move(*Report);
+}
+
+CrashReport readCrashReport(const fs::path &Path) {
+  return crashReportIn(readFile(Path, MaxReportSize),
+                       Path == "-" ? "standard input" : Path.string());
 }
 
 } // namespace kreach

@@ -54,6 +54,8 @@ bool continuesFrame(std::string_view Before, std::string_view Line) {
 std::vector<std::string> reportLines(std::string_view Text) {
   std::vector<std::string> Lines;
   for (std::string_view Raw : splitLines(Text)) {
+    if (Raw.empty() && !Lines.empty() && Lines.back().empty())
+      continue;
     Raw = Raw.substr(0, MaxReportLine);
     size_t Prefix = LogPrefix.find(Raw)->front().size();
     // A lone space is the indentation of a frame, not a prefix.

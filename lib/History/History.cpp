@@ -188,6 +188,8 @@ void replaceLifecycles(Database &Data, const std::vector<Lifecycle> &All) {
 }
 
 fs::path defaultHistoryFile() {
+  if (const char *Chosen = std::getenv("KREACH_HISTORY"); Chosen && *Chosen)
+    return Chosen;
   const char *Data = std::getenv("XDG_DATA_HOME"), *Home = std::getenv("HOME");
   return (Data && *Data ? Data : fs::path(Home ? Home : ".") / ".local/share") /
          "kreach/history.db";

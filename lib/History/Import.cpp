@@ -10,6 +10,7 @@
 #include "kreach/Support/Process.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <fstream>
 
 namespace kreach {
 namespace {
@@ -101,6 +102,10 @@ private:
   }
 
   void importFile(const fs::path &File) {
+    if (std::error_code Error; File.extension() == ".jsonl" &&
+                               fs::file_size(File, Error) > MaxMailboxSize &&
+                               !Error)
+      return streamJsonLines(File);
     std::string Bytes = readFile(File, MaxMailboxSize);
     if (isGzip(Bytes)) {
       Inflated Unpacked = gunzip(Bytes, MaxMailboxSize, File.string());
@@ -109,8 +114,9 @@ private:
                          File.string());
       Bytes = std::move(Unpacked.Bytes);
     }
-    // Each mail has a charset of its own, so a mailbox stays as it is.
-    if (!looksLikeMail(Bytes))
+    // Each mail has a charset of its own, so a mailbox stays as it is, unless
+    // its lines end in CR alone.
+    if (!looksLikeMail(Bytes) || Bytes.find('\n') == Bytes.npos)
       Bytes = cleanText(Bytes);
     std::string_view Text = trim(Bytes);
     if (looksLikeMail(Text))
@@ -125,15 +131,33 @@ private:
   }
 
   void importJsonLines(const fs::path &File, std::string_view Text) {
+    for (size_t Number = 0; std::string_view Line : splitLines(Text))
+      importJsonLine(File, ++Number, Line);
+  }
+
+  /// A whole data set is too large to hold, so the limit is on each record.
+  void streamJsonLines(const fs::path &File) {
+    constexpr size_t MaxRecordSize = 64 * MiB;
+    std::ifstream In(File, std::ios::binary);
+    std::string Line(MaxRecordSize, 0);
     size_t Number = 0;
-    for (std::string_view Line : splitLines(Text))
-      if (std::string Origin = fmt::format("{}:{}", File.string(), ++Number);
-          !trim(Line).empty())
-        try {
-          importRecord(parseJson(Line, Origin), Origin);
-        } catch (const InputError &Error) {
-          Out.skip(Error.what());
-        }
+    while (In.getline(Line.data(), MaxRecordSize))
+      importJsonLine(File, ++Number, cleanText(Line.c_str()));
+    if (!In.eof())
+      throw InputError("{}:{} cannot be read, or is longer than the limit of "
+                       "{} MiB; write one record a line",
+                       File.string(), Number + 1, MaxRecordSize / MiB);
+  }
+
+  void importJsonLine(const fs::path &File, size_t Number,
+                      std::string_view Line) {
+    std::string Origin = fmt::format("{}:{}", File.string(), Number);
+    try {
+      if (!trim(Line).empty())
+        importRecord(parseJson(Line, Origin), Origin);
+    } catch (const InputError &Error) {
+      Out.skip(Error.what());
+    }
   }
 
   void importJson(const fs::path &File, const Json &Value) {

@@ -183,10 +183,11 @@ Inflated gunzip(std::string_view Bytes, size_t Limit, std::string_view Origin) {
     Stream.next_out = reinterpret_cast<Bytef *>(Chunk.data());
     Stream.avail_out = Chunk.size();
     State = inflate(&Stream, Z_NO_FLUSH);
-    Result.Bytes.append(Chunk, 0, Chunk.size() - Stream.avail_out);
-    if (Result.Bytes.size() > Limit)
-      throw InputError("{} unpacks to more than {} MiB; split it", Origin,
-                       Limit / MiB);
+    size_t Count = Chunk.size() - Stream.avail_out;
+    if (Result.Bytes.size() + Count > Limit)
+      throw InputError("{} unpacks to more than the limit of {} MiB; split it",
+                       Origin, Limit / MiB);
+    Result.Bytes.append(Chunk, 0, Count);
     // `cat a.gz b.gz` is a gzip file too.
     if (State == Z_STREAM_END && Stream.avail_in)
       State = inflateReset(&Stream);

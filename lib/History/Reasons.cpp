@@ -1,5 +1,6 @@
 #include "Reasons.h"
 #include "kreach/History/Regex.h"
+#include "kreach/Patch/Patch.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -23,11 +24,12 @@ const ReasonRule ReasonRules[] = {
      R"((?i)commit (?:message|msg|log|desc|title|text|subject|info)|change ?log)"
      R"(|patch (?:desc|title|subject)|\b(?:subject|title|description)\b)"
      R"(|(?:fixes|closes|stable|link|by)["':]* (?:tags?|line|trailer))"
-     R"(|\btags\b|\bfixes:|signed-off|reported-by|cc:? stable|target tree)"
-     R"(|real name|\bmetadata adj|\breword|\bin the message|reported by|submitting-patches)"},
+     R"(|\btags\b|\bfixes:|signed-off|reported-by|cc:? (?:to )?stable|target tree)"
+     R"(|what commit|which commit|^(?:please )?(?:explain|describe)\b|\bexplanation)"
+     R"(|real name|\bmetadata adj|\breword|\bin the message|for reported by|submitting-patches)"},
     {"build",
      R"((?i)(?:build|compil\w+|link\w*|sparse|smatch|clang|gcc) (?:err|warn|fail)"
-     R"(|break|issue|problem|fix)|(?:n't|not|fails? to) (?:even )?(?:compile|build))"
+     R"(|break|issue|problem|fix)|(?:n't|not|fails? to) (?:even )?(?:compile|build)(?:[.,]|$| with| on| for| when))"
      R"(|unused variable|\bkconfig\b|\bifdef|\bCONFIG_\w+ ?(?:=n|is (?:not|dis|off)))"
      R"(|\brebase|(?:n't|not) apply (?:to|on|cleanly))"},
     {"documentation",
@@ -38,34 +40,35 @@ const ReasonRule ReasonRules[] = {
      R"((?i)\bnits?\b|nitpick|\bstyle\b|indent|white ?space|blank line|empty line|newline)"
      R"(|\btypos?\b|spelling|checkpatch|\bbraces|parenthes|(?:xmas|christmas) tree)"
      R"(|line (?:length|wrap|break)|80 (?:col|char)|\brenam|\bnaming|better name)"
-     R"(|readab|code (?:alignment|format)|^s/.*/)"},
+     R"(|readab|code (?:alignment|format)|(?:^| )s/\w.*/)"},
     {"incomplete-fix",
      R"((?i)\bincomplete\b|(?:not|n't) (?:\w+ )?(?:enough|sufficient|complete)\b)"
      R"(|insufficient|same (?:problem|issue|bug|fix|pattern|check))"
      R"(|similar (?:problem|issue|bug|fix|pattern|check))"
      R"(|other (?:places|callers?|call ?sites|paths|cases|users|instances))"
-     R"(|(?:also|still) needs?\b|(?:should|must|need to) also\b|only (?:fixes|covers))"
-     R"(|\bmissed (?:a|one|the|some)\b|still (?:see|trigger|reproduc|crash|happen|be)\w*)"
-     R"(|all (?:the )?(?:callers|places|cases|paths))"},
+     R"(|(?:also|still) needs? to\b|also needs?\b|(?:should|must|need to) also\b|only (?:fixes|covers))"
+     R"(|\bmissed (?:a|one|the|some)\b|still (?:trigger|reproduc|crash|happen|hit)\w*)"
+     R"(|all (?:the )?(?:callers|places|cases|paths)|\baudit all)"},
     {"race",
      R"((?i)\brac(?:e|es|y|ing)\b|dead ?lock|concurren|lockdep|\block(?:s|ed|ing|less)?\b)"
-     R"(|\w_(?:un)?lock\b|\bunlock|\bmutex|spinlock|\brcu\b|(?:READ|WRITE)_ONCE)"
+     R"(|\w_(?:un)?lock\b|\bunlock|mutex|spinlock|\brcu\b|(?:READ|WRITE)_ONCE)"
      R"(|\bbarrier|seriali[sz]|synchroni[sz]|in parallel|atomic context)"},
     {"error-handling",
      R"((?i)error[ -](?:path|handling|code|case|value|return|check|label))"
      R"(|return (?:value|code|an? error)|returns? (?-i:-?E[A-Z]{2,}\b)|(?-i:-E[A-Z]{2,}\b))"
-     R"(|\berrno\b|\bunwind|\bgoto\b|failure (?:path|case)|propagat\w+ .*err)"
-     R"(|\b(?:if|when) .{0,40}\bfails\b|on (?:error|failure))"},
+     R"(|\berrno\b|\bunwind|\bgoto\b|propagat\w+ .*err)"
+     R"(|what (?:if|happens) .{0,40}\bfails\b|on (?:error|failure))"},
     {"memory-safety",
      R"((?i)use[- ]after[- ]free|\buaf\b|double[- ]free|\bleak|out[- ]of[- ]bound)"
      R"(|\boob\b|overflow|underflow|null[- ](?:ptr|pointer|deref)|dangling)"
      R"(|uninitiali[sz]ed|\bref ?count|reference count|\bfreed\b)"},
     {"performance",
-     R"((?i)performance|overhead|(?:hot|fast)[- ]?path|\bexpensive|\bslows?\b)"
+     R"((?i)performance|overhead|(?:hot|fast)[- ]?path|\bexpensive|\bslows\b)"
      R"(|\bslower|efficien|\bcostly|cache ?line|\blatency)"},
     {"scope",
      R"((?i)(?:separate|another|different|own|follow[- ]?up|two) (?:patch|commit))"
      R"(|\bsplit\b|unrelated|\bsquash|\bfold\w* (?:it|this|in)|minimal fix)"
+     R"(|(?:do we|is (?:this|it|that)) (?:still|really|even) (?:need|necessary|required))"
      R"(|(?:drop|remov)\w* .{0,30}(?:clean-?ups?|hunk|changes?\b))"},
     {"correctness",
      R"((?i)\bwrong\b|incorrect|(?:not|n't) (?:\w+ )?(?:correct|right|work|safe|fix|help)\b)"
@@ -152,6 +155,20 @@ std::multiset<std::string> signedLines(const DiffLines &Lines, bool OnlyCode) {
   return Result;
 }
 
+/// Each changed line of code with the one above it, so that a move shows.
+std::multiset<std::string> placedCode(std::string_view Diff) {
+  std::multiset<std::string> Result;
+  for (const FileDiff &File : parseDiff(Diff, "a diff", Damage::Skip))
+    for (const Hunk &Part : File.Hunks)
+      for (std::string Above; const std::string &Line : Part.Lines)
+        if (std::string Code = codeOf(Line.substr(1)); !Code.empty()) {
+          if (Line[0] != ' ')
+            Result.insert(Above + '\n' + Line[0] + Code);
+          Above = std::move(Code);
+        }
+  return Result;
+}
+
 size_t countMatching(const DiffLines &Lines, const Regex &What) {
   return std::ranges::count_if(
       Lines.Added, [&](const std::string &Line) { return What.matches(Line); });
@@ -189,7 +206,8 @@ std::vector<std::string> ownSentences(std::string_view Body) {
 std::vector<Remark> objectionsIn(std::string_view ReviewBody) {
   static const Regex Approval(
       R"((?i)^(?:\w+, )?(?:applied|queued|thanks?|lgtm|acked|nice|good catch)\b)"
-      R"(|looks? (?:good|fine|ok|correct|right) to me\.?$)");
+      R"(|^[^,]*looks? (?:good|fine|ok|correct|right) to me\.?$)"
+      R"(|^I(?:'ve| have| haven't| did| didn't)\b)");
   // Reviewers also just explain code. An objection asks, doubts or demands.
   static const Regex Pushes(
       R"((?i)\?|n't\b|\b(?:not?|but|should|must|needs?|please|can|could|would|might)"
@@ -227,8 +245,10 @@ std::vector<Remark> objectionsOfBot(std::string_view Body) {
 std::vector<Remark> reasonsInChangelog(std::string_view Text,
                                        unsigned Version) {
   static const Regex Bookkeeping(
-      R"((?i)^link to v|(?:add|collect|pick)\w* .*(?:reviewed|acked|tested|r-?b\b))");
-  static const Regex Repair(R"((?i)^(?:fix|correct|handle|avoid))");
+      R"((?i)^link to v|(?:add|collect|pick)\w* .*(?:reviewed|acked|tested|r-?b\b))"
+      R"(|^(?:use|adapt|apply)\w* .{0,30}suggestion[^,]{0,12}$)");
+  static const Regex Repair(
+      R"((?i)^(?:fix|correct|handle|avoid|add\w* (?:a |the )?missing))");
   std::vector<Remark> Remarks;
   for (const std::string &Item : ownSentences(changelogEntry(Text, Version))) {
     if (Bookkeeping.matches(Item))
@@ -239,6 +259,11 @@ std::vector<Remark> reasonsInChangelog(std::string_view Text,
               "changelog", Item);
   }
   return Remarks;
+}
+
+bool keepsCode(const PatchVersion &Old, const PatchVersion &New) {
+  return Old.Shape.Functions == New.Shape.Functions &&
+         placedCode(Old.Diff) == placedCode(New.Diff);
 }
 
 std::vector<Remark> reasonsInChange(const PatchVersion &Old,
@@ -253,14 +278,19 @@ std::vector<Remark> reasonsInChange(const PatchVersion &Old,
   };
   DiffLines Before = changedLinesOf(Old.Diff), After = changedLinesOf(New.Diff);
   auto Gains = [&](const Regex &What) {
-    return countMatching(After, What) && !countMatching(Before, What);
+    auto Holds = [&](const std::string &Line) {
+      return What.matches(withoutComment(Line));
+    };
+    return std::ranges::any_of(After.Added, Holds) &&
+           std::ranges::none_of(Before.Added, Holds);
   };
-  if (signedLines(Before, false) == signedLines(After, false)) {
+  if (keepsCode(Old, New) &&
+      signedLines(Before, false) == signedLines(After, false)) {
     if (Old.Title != New.Title || Old.Message != New.Message)
       Add("commit-message", "Only the commit message changed.");
     return Remarks;
   }
-  if (signedLines(Before, true) == signedLines(After, true)) {
+  if (keepsCode(Old, New)) {
     if (countMatching(Before, Comment) || countMatching(After, Comment))
       Add("documentation", "Only comments and layout changed.");
     else
@@ -269,7 +299,8 @@ std::vector<Remark> reasonsInChange(const PatchVersion &Old,
   }
   if (Gains(Locking))
     Add("race", "The new version adds locking or marked accesses.");
-  if (Gains(Unwinding))
+  // A fix that was written anew gains an error path by chance.
+  if (Old.Shape.Functions == New.Shape.Functions && Gains(Unwinding))
     Add("error-handling", "The new version adds an error path.");
   if (New.HasFixesTag && !Old.HasFixesTag)
     Add("commit-message", "The new version adds a Fixes tag.");

@@ -19,4 +19,7 @@ std::vector<Remark> reasonsInChangelog(std::string_view Text, unsigned Version);
 std::vector<Remark> reasonsInChange(const PatchVersion &Old,
                                     const PatchVersion &New);
 
+/// True if only the message, comments or white space differ.
+bool keepsCode(const PatchVersion &Old, const PatchVersion &New);
+
 } // namespace kreach

@@ -59,6 +59,15 @@ void Database::fail() const {
   case SQLITE_BUSY:
     throw Failure("another kreach is writing {}; try again when it is done",
                   Path.string());
+  case SQLITE_FULL:
+  case SQLITE_IOERR:
+    throw Failure("the history {} stays as it was: {}; free some space and run "
+                  "the command again",
+                  Path.string(), Why);
+  case SQLITE_READONLY:
+    throw Failure("cannot write the history {}: it or its directory is "
+                  "read-only; name another file with --history",
+                  Path.string());
   default:
     throw Failure("the history {}: {}", Path.string(), Why);
   }

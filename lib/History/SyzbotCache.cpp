@@ -8,7 +8,6 @@ namespace kreach {
 namespace {
 
 constexpr std::string_view CacheSchema = "kreach.syzbot-cache/1";
-constexpr size_t MaxCacheSize = 512 * MiB;
 
 std::vector<Frame> cachedFrames(const Json &Bug, std::string_view Key) {
   std::vector<Frame> Frames;

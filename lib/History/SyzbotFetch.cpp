@@ -76,7 +76,7 @@ std::vector<SyzbotBug> bugsInPage(std::string_view Html) {
 }
 
 std::vector<SyzbotBug> bugsInFile(const fs::path &File) {
-  std::string Text = readText(File, 512 * MiB);
+  std::string Text = readText(File, MaxCacheSize);
   if (File.extension() == ".json" || trim(Text).starts_with('{')) {
     Json Value = parseJson(Text, File.string());
     if (auto Listed = listedBugs(Value))

@@ -140,6 +140,9 @@ Threads::Mails repliesOf(const Threads &Mail, const Posted &Each) {
 std::string readReview(const Threads &Mail, Posted &Each) {
   PatchVersion &Version = Each.Version;
   std::string AppliedOn;
+  // Further down a thread, talk drifts from the patch.
+  constexpr unsigned RepliesRead = 2;
+  std::map<std::string, unsigned> Written;
   for (const MailHead *Reply : repliesOf(Mail, Each)) {
     if (Reply->Is == MailHead::Kind::Applied) {
       AppliedOn = dayIn(Reply->Time);
@@ -151,7 +154,9 @@ std::string readReview(const Threads &Mail, Posted &Each) {
       if (Reply->sharesAuthor(Each.first()))
         continue;
       ++Version.ReviewerReplies;
-      addRemarks(Version.Objections, objectionsIn(Mail.bodyOf(*Reply)), *Reply);
+      if (++Written[Reply->Author] <= RepliesRead)
+        addRemarks(Version.Objections, objectionsIn(Mail.bodyOf(*Reply)),
+                   *Reply);
     }
   }
   return AppliedOn;
@@ -159,11 +164,21 @@ std::string readReview(const Threads &Mail, Posted &Each) {
 
 void explainRevision(const PatchVersion &Old, Posted &Each) {
   PatchVersion &New = Each.Version;
+  // What the new version did nothing about was not its reason: the code, if it
+  // stayed, and else the lint of a bot, which most patches fail.
+  bool SameCode = keepsCode(Old, New);
+  auto WasIgnored = [&](const Remark &Said) {
+    bool IsOfForm = Said.Reason == "commit-message" || Said.Reason == "style" ||
+                    Said.Reason == "documentation";
+    return SameCode ? !IsOfForm : IsOfForm && Said.Source == "bot";
+  };
   for (const Remark &Said : Old.Objections)
     if (Said.Day <= New.Day)
       New.Reasons.push_back(Said);
+  std::erase_if(New.Reasons, WasIgnored);
   addRemarks(New.Reasons, reasonsInChangelog(Each.Changelog, New.Number),
              Each.first());
+  std::erase_if(New.Reasons, WasIgnored);
   addRemarks(New.Reasons, reasonsInChange(Old, New), Each.first());
 }
 

@@ -152,6 +152,20 @@ TEST_CASE("replies, resends, rivals and series are told from new versions") {
                    mailOf("b", "rob@x", 3, "Re: a", "a cycle", "a")) == "1.v1");
 }
 
+TEST_CASE("an objection to code that then stayed is no reason for a revision") {
+  Archive Past;
+  Past.import("t.mbox",
+              SampleFirstPatch +
+                  mailOf("no", "rob@x", 3, "Re: foo",
+                         "Is it not racy? Please add a Fixes tag.", "v1") +
+                  mailOf("v2", "ann@x", 4, "[PATCH v2] foo: check the peer",
+                         patchBody(SampleFirstDiff)));
+  std::vector<PatchVersion> Versions = Past.sample().Versions;
+  CHECK(Versions.at(0).Objections.size() == 2);
+  REQUIRE(Versions.at(1).Reasons.size() == 1);
+  CHECK(Versions[1].Reasons[0].Reason == "commit-message");
+}
+
 TEST_CASE("importing twice changes nothing, and one bad mail costs that mail") {
   Archive Past;
   std::string Mailbox =
@@ -166,6 +180,15 @@ TEST_CASE("importing twice changes nothing, and one bad mail costs that mail") {
   CHECK_THROWS_AS(Past.import("cut.gz", gzipped(Mailbox).substr(0, 99)),
                   InputError);
   CHECK((readFile(Past.File, 10 * MiB) == Bytes));
+}
+
+TEST_CASE("a mailbox reads the same with a BOM and with any line ends") {
+  for (const char *End : {"\r\n", "\r"})
+    for (std::string Saved : {"", "\xEF\xBB\xBF"}) {
+      for (std::string_view Line : splitLines(SampleThread))
+        (Saved += Line) += End;
+      CHECK(versionsOf(Saved) == "1.v1 1.v2");
+    }
 }
 
 TEST_CASE("MIME, encoded headers and list rewriting are undone") {

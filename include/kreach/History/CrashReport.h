@@ -83,7 +83,10 @@ constexpr size_t MaxReportSize = 16 * MiB;
 /// the text holds neither a known headline nor a stack.
 std::optional<CrashReport> parseCrashReport(std::string_view Text);
 
-/// Throws InputError if the file holds no report. "-" is standard input.
+/// Also undoes a mail's encoding. Throws InputError, naming \p Origin, if
+/// \p Bytes holds no report.
+CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin);
+/// Likewise from a file; "-" is standard input.
 CrashReport readCrashReport(const fs::path &Path);
 
 /// The class of bug that a syzbot title names: "use-after-free",

@@ -10,7 +10,7 @@ namespace kreach {
 
 class Database;
 
-/// $XDG_DATA_HOME/kreach/history.db.
+/// $KREACH_HISTORY, or else $XDG_DATA_HOME/kreach/history.db.
 fs::path defaultHistoryFile();
 
 enum class HistoryDetail : uint8_t {

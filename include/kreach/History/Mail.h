@@ -24,7 +24,7 @@ struct Mail {
   void setAuthor(std::string_view Mailbox);
 };
 
-constexpr size_t MaxMailSize = 4 * MiB, MaxMailboxSize = 1024 * MiB;
+constexpr size_t MaxMailSize = 4 * MiB, MaxMailboxSize = 256 * MiB;
 
 /// True if \p Bytes starts as an mbox or as a single mail does.
 bool looksLikeMail(std::string_view Bytes);

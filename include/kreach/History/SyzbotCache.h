@@ -48,6 +48,8 @@ struct SyzbotBug {
   Json toJson() const;
 };
 
+constexpr size_t MaxCacheSize = 256 * MiB;
+
 struct SyzbotCache {
   std::string GeneratedAt, Source;
   std::vector<SyzbotBug> Bugs;
