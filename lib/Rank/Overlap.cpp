@@ -1,28 +1,9 @@
 #include "Overlap.h"
 #include "Features.h"
-#include "kreach/History/SyzbotCache.h"
 #include <algorithm>
 #include <utility>
 
 namespace kreach {
-
-std::vector<PastBug> loadSyzbotBugs(const fs::path &Cache) {
-  std::vector<PastBug> All;
-  for (const SyzbotBug &Bug : SyzbotCache::load(Cache).Bugs) {
-    PastBug Past{"syzbot",   Bug.key(), Bug.Title,     Bug.Url,
-                 Bug.Status, {},        Bug.Subsystems};
-    for (const std::vector<Frame> *Frames :
-         {&Bug.FixSites, &Bug.Frames, &Bug.RelatedFrames})
-      for (const Frame &One :
-           std::span(*Frames).first(std::min<size_t>(Frames->size(), 5)))
-        Past.Places.push_back({One.Function, One.File, One.Line});
-    if (Past.Places.empty())
-      for (const FileHit &Hit : Bug.FileHits)
-        Past.Places.push_back({"", Hit.Path, Hit.Line});
-    All.push_back(std::move(Past));
-  }
-  return All;
-}
 
 void Overlap::Touches::add(uint32_t Bug, double Strength) {
   if (!List.empty() && List.back().Bug == Bug)

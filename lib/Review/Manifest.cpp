@@ -78,6 +78,7 @@ Manifest manifestFrom(const Json &Root) {
       .KernelConfig = inputFrom(member(Origin, "kernel_config")),
       .ProfileFile = inputFrom(member(Origin, "profile_file")),
       .SyzbotData = inputFrom(member(Origin, "syzbot_data")),
+      .HistoryFile = field(Origin, "history"),
       .Templates = field(Origin, "templates"),
       .TokenBudget = field(Origin, "token_budget", Manifest().TokenBudget),
       .TopN = field<unsigned>(Root, "top_n"),
@@ -168,6 +169,7 @@ Json toJson(const Manifest &Units) {
         {"profile", Units.Profile},
         {"profile_file", inputJson(Units.ProfileFile)},
         {"syzbot_data", inputJson(Units.SyzbotData)},
+        {"history", nullIfEmpty(Units.HistoryFile)},
         {"templates", nullIfEmpty(Units.Templates)},
         {"token_budget", Units.TokenBudget}}},
       {"candidates", Candidates}};

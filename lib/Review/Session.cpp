@@ -67,8 +67,9 @@ Json findingTemplate() {
 }
 
 void describeOrigin(Manifest &Units) {
-  for (fs::path *Path : {&Units.RepoRoot, &Units.BuildDirectory,
-                         &Units.IndexDirectory, &Units.Templates})
+  for (fs::path *Path :
+       {&Units.RepoRoot, &Units.BuildDirectory, &Units.IndexDirectory,
+        &Units.HistoryFile, &Units.Templates})
     if (!Path->empty())
       *Path = fs::weakly_canonical(fs::absolute(*Path));
   for (InputFile *Input :

@@ -87,12 +87,14 @@ std::vector<std::string> Subject::caveats() const {
 
 std::string Subject::bundleFor(const Task &Asked, const Ruling *Previous) {
   const Manifest &Units = Directory.manifest();
+  auto IfPresent = [](const fs::path &File) {
+    return fs::exists(File) ? File : fs::path();
+  };
   if (!Ranker)
     Ranker =
         std::make_unique<Ranking>(*Kernel, profileOf(Units),
-                                  fs::exists(Units.SyzbotData.Path)
-                                      ? loadSyzbotBugs(Units.SyzbotData.Path)
-                                      : std::vector<PastBug>());
+                                  loadPastBugs(IfPresent(Units.SyzbotData.Path),
+                                               IfPresent(Units.HistoryFile)));
   Unit Target = Ranker->unitFor(Asked.Target);
   BundleOptions Options{.Budget = Units.TokenBudget,
                         .Templates = Units.Templates};

@@ -1,2 +1,2 @@
-kreach_test(History kreachHistory)
+kreach_test(History kreachHistory kreachRunner)
 add_dependencies(HistoryTests kreach)

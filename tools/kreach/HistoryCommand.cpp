@@ -1,4 +1,4 @@
-#include "HistoryOption.h"
+#include "AdviceChoice.h"
 #include "kreach/History/BugRecord.h"
 #include "kreach/History/Dates.h"
 #include "kreach/History/Summaries.h"
@@ -11,11 +11,12 @@ namespace kreach {
 namespace {
 
 struct HistoryOptions {
-  HistoryChoice History;
+  AdviceChoice Learnt;
+  HistoryChoice &History = Learnt.History;
   std::vector<std::string> Paths;
   HistoryFetchRequest Fetch{std::string(SyzbotDashboard) + "/upstream/fixed",
                             "https://lore.kernel.org/all"};
-  std::string Format = "chat", Out, Split;
+  std::string Format = "chat", Out, Split, Html;
   bool NoMail = false, AsJson = false;
 };
 
@@ -41,8 +42,12 @@ int printHistoryImport(const HistoryOptions &Options,
 int runHistoryStats(const HistoryOptions &Options) {
   Json Stats = historyStats(
       History(Options.History.file()).lifecycles(HistoryDetail::Outline));
+  if (!Options.Html.empty())
+    writeFile(Options.Html, historyStatsPage(Stats));
   if (Options.AsJson)
     printJson(Stats);
+  else if (!Options.Html.empty())
+    printLine("charts={}", Options.Html);
   else
     writeOut(historyStatsText(Stats));
   return 0;
@@ -160,10 +165,13 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
 
   declareHistoryFetch(Parent, Options);
 
-  historySubcommand(Parent, Options, "stats",
-                    "Tabulate reviews, reasons for revisions and fixes' places",
-                    "kreach history stats")
-      .onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
+  Command Stats = historySubcommand(
+      Parent, Options, "stats",
+      "Tabulate reviews, reasons for revisions and fixes' places",
+      "kreach history stats --html history.html");
+  Stats.option("--html", Options.Html, "Draw the tables, as one offline page")
+      .valueName("FILE");
+  Stats.onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
 
   Command Export = historySubcommand(
       Parent, Options, "export",
@@ -178,6 +186,8 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
       .valueName("YYYY-MM-DD");
   Export.onRun(
       [&](const GlobalOptions &) { return runHistoryExport(Options); });
+
+  declareHistoryLearning(Parent, Options.Learnt);
 });
 
 } // namespace

@@ -12,7 +12,8 @@ struct HistoryChoice {
 
   void declare(Command &In) {
     In.option("--history", Given,
-              "The history database (default ~/.local/share/kreach/history.db)")
+              "The history database (default $KREACH_HISTORY, or "
+              "~/.local/share/kreach/history.db)")
         .valueName("FILE");
   }
   fs::path file() const {

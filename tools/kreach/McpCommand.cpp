@@ -14,16 +14,19 @@ std::multimap<int, ToolRegistration::Adder> &mcpRegisteredTools() {
 }
 
 void declareMcp(Command &Root) {
-  Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
-                  "codex mcp add kreach -- kreach -C ~/linux mcp")
-      .onRun([](const GlobalOptions &Global) {
-        IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
-        if (!fs::exists(Layout.index()))
-          warn("there is no index in {} yet; run `kreach index`",
-               Layout.Directory.string());
-        serveMcp(makeModelTools(Global));
-        return 0;
-      });
+  auto &Without = Command::storage<std::string>();
+  Command Serve =
+      Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
+                      "codex mcp add kreach -- kreach -C ~/linux mcp");
+  Serve.option("--without", Without, "A tool not to offer").valueName("TOOL");
+  Serve.onRun([&](const GlobalOptions &Global) {
+    IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
+    if (!fs::exists(Layout.index()))
+      warn("there is no index in {} yet; run `kreach index`",
+           Layout.Directory.string());
+    serveMcp(makeModelTools(Global, Without));
+    return 0;
+  });
 }
 
 const CommandRegistration McpCommand(390, declareMcp);
@@ -34,16 +37,22 @@ ToolRegistration::ToolRegistration(int Order, Adder Add) {
   mcpRegisteredTools().emplace(Order, Add);
 }
 
-Toolbox makeModelTools(const GlobalOptions &Global) {
+Toolbox makeModelTools(const GlobalOptions &Global,
+                       const std::string &Without) {
   fs::path Build = fs::absolute(Global.Build);
   IndexLayout Layout = IndexLayout::of(Build, Global.Index);
   auto Context = std::make_shared<ToolContext>(Build, Layout);
-  Toolbox Tools;
+  Toolbox All, Tools;
   for (auto [Order, Add] : mcpRegisteredTools())
-    Add(Tools, Context);
+    Add(All, Context);
+  for (const Tool &Offered : All.tools())
+    if (Offered.Name != Without)
+      Tools.add(Offered);
   Tools.ServerCommand = {
       siblingProgram("kreach"),      "mcp", "-C", Build, "--index",
       fs::absolute(Layout.Directory)};
+  if (!Without.empty())
+    Tools.ServerCommand.push_back("--without=" + Without);
   return Tools;
 }
 

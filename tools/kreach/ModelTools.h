@@ -12,7 +12,9 @@ struct ToolRegistration {
   ToolRegistration(int Order, Adder Add);
 };
 
-/// For the index that -C and --index name, which need not exist yet.
-Toolbox makeModelTools(const GlobalOptions &Global);
+/// For the index that -C and --index name, which need not exist yet. The tool
+/// named \p Without is left out.
+Toolbox makeModelTools(const GlobalOptions &Global,
+                       const std::string &Without = "");
 
 } // namespace kreach

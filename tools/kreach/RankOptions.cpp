@@ -12,6 +12,8 @@ void RankOptions::declare(Command &On) {
       .valueName("FILE");
   On.option("--syzbot-json", SyzbotFile, "A cache made by syzbot-fetch")
       .valueName("FILE");
+  On.option("--history", HistoryFile, "A database made by `kreach history`")
+      .valueName("FILE");
 }
 
 Profile RankOptions::profile() const {
@@ -20,8 +22,7 @@ Profile RankOptions::profile() const {
 }
 
 std::vector<PastBug> RankOptions::bugs() const {
-  return SyzbotFile.empty() ? std::vector<PastBug>()
-                            : loadSyzbotBugs(SyzbotFile);
+  return loadPastBugs(SyzbotFile, HistoryFile);
 }
 
 void PromptOptions::declare(Command &On) {

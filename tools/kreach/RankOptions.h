@@ -8,7 +8,7 @@
 namespace kreach {
 
 struct RankOptions {
-  std::string ProfileName = "default", ProfileFile, SyzbotFile;
+  std::string ProfileName = "default", ProfileFile, SyzbotFile, HistoryFile;
 
   void declare(Command &On);
   Profile profile() const;

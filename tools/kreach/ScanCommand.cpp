@@ -1,8 +1,6 @@
+#include "NewReview.h"
 #include "OpenIndex.h"
-#include "RankOptions.h"
-#include "kreach/Index/Queries.h"
 #include "kreach/Indexer/Indexer.h"
-#include "kreach/Review/Session.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -17,45 +15,6 @@ struct ScanArguments {
   RankOptions Rank;
   PromptOptions Prompt;
 };
-
-Candidate scanCandidate(const Index &Kernel, const Unit &From) {
-  Json Access = functionJson(
-      Kernel, Kernel.resolveBuilt(From.File + ':' + From.Function));
-  auto Word = [&](const char *Key) {
-    return Access[Key].is_string() ? Access[Key].get<std::string>() : "";
-  };
-  Candidate To{
-      .Path = From.File,
-      .Function = From.Function,
-      .Line = From.Line,
-      .EndLine = From.EndLine,
-      .Subsystem = From.File.substr(0, From.File.find('/')),
-      .Entrypoint = From.Entry,
-      .Score = From.Score,
-      .Status = Word("status"),
-      .Privilege = Word("privilege"),
-      .Setup = Word("setup"),
-      .Actors = Access["actors"],
-      .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
-  for (const ScorePart &Part : From.Parts) {
-    To.ScoreParts.push_back({Part.Group + ':' + Part.Name, Part.Points});
-    if (Part.Group == "path")
-      To.PathSignals.push_back(Part.Name);
-  }
-  for (const UnitMember &Member : From.Members)
-    To.Related.push_back(Member.File + "::" + Member.Function);
-  for (const UnitSignal &Hit : From.Signals)
-    To.Signals.push_back(
-        {Hit.Name, Hit.Weight, Hit.Line, Hit.Text, Hit.Summary});
-  for (const UnitLead &Lead : From.Leads)
-    To.Leads.push_back({Lead.Source, Lead.Weight, Lead.Summary, Lead.Url,
-                        dumpJson({{"extid", Lead.Id},
-                                  {"title", Lead.Title},
-                                  {"status", Lead.Status},
-                                  {"overlap", Lead.Overlap}},
-                                 -1)});
-  return To;
-}
 
 void printScanUnits(std::span<const Unit> Units) {
   for (unsigned Rank = 1; const Unit &One : Units) {
@@ -105,18 +64,13 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
                      "directories ({}); choose another "
                      "--profile, or index a config that builds them",
                      Chosen.Name, join(Chosen.IncludeDirs, ", "));
-  Manifest Made{.RepoRoot = Kernel->origin().Build.SourceRoot,
-                .BuildDirectory = Global.Build,
-                .IndexDirectory = Kernel->layout().Directory,
-                .Profile = Chosen.Name,
-                .KernelConfig = {Kernel->origin().Build.ConfigFile},
-                .ProfileFile = {Arguments.Rank.ProfileFile},
-                .SyzbotData = {Arguments.Rank.SyzbotFile},
-                .Templates = Arguments.Prompt.Templates,
-                .TokenBudget = Arguments.Prompt.Budget};
+  Manifest Made = newManifest(*Kernel, Global, Chosen, Arguments.Prompt);
+  Made.ProfileFile = {Arguments.Rank.ProfileFile};
+  Made.SyzbotData = {Arguments.Rank.SyzbotFile};
+  Made.HistoryFile = Arguments.Rank.HistoryFile;
   std::vector<std::string> Bundles;
   for (const Unit &One : Units) {
-    Made.Candidates.push_back(scanCandidate(*Kernel, One));
+    Made.Candidates.push_back(candidateOf(*Kernel, One));
     if (Bundles.size() < Arguments.Top)
       Bundles.push_back(
           makeBundle(*Kernel, One, Arguments.Prompt.bundle()).Text);

@@ -23,8 +23,10 @@ struct PastBug {
   std::vector<std::string> Subsystems;
 };
 
-/// The bugs in a cache of `syzbot-fetch` or kernel-harness. Throws InputError.
-std::vector<PastBug> loadSyzbotBugs(const fs::path &Cache);
+/// The bugs in a cache of `syzbot-fetch` or kernel-harness, and in a history
+/// database. Either path may be empty. Throws InputError.
+std::vector<PastBug> loadPastBugs(const fs::path &Cache,
+                                  const fs::path &HistoryFile);
 
 struct RankedFunction {
   FunctionId Id = None;

@@ -72,6 +72,8 @@ struct Manifest {
   std::string Profile;
   /// Set the paths; createSession adds the hashes. Each may be empty.
   InputFile KernelConfig, ProfileFile, SyzbotData;
+  /// Not hashed, as a history is meant to grow. May be empty.
+  fs::path HistoryFile;
   /// Where bundles written later take their templates from; empty for the
   /// shipped ones.
   fs::path Templates;

@@ -1,0 +1,140 @@
+// From a crash report to where its fix probably belongs, how like bugs were
+// fixed, and what reviewers will ask. All of it is advice: nothing is proved.
+#pragma once
+
+#include "kreach/Advise/Code.h"
+#include "kreach/Advise/Memory.h"
+#include "kreach/Advise/Weights.h"
+#include "kreach/Patch/Patch.h"
+
+namespace kreach {
+
+class History;
+
+struct Diagnosis {
+  /// The innermost frames that are not machinery; without a Function if the
+  /// report has no such stack.
+  Frame Crash, Allocation, Free;
+  /// The struct, and its field at the report's offset, as this config lays it
+  /// out. Each is a guess and may be empty.
+  std::string Record, Field;
+  /// The system call on the crashing stack, if any.
+  std::string Syscall;
+  /// The innermost frame that the index has a path to; may have no Function.
+  CodePlace Reached;
+};
+
+struct FixSite {
+  CodePlace Place;
+  /// Its share of the model's belief.
+  double Probability = 0;
+  bool OnStack = false;
+  std::vector<std::string> Reasons;
+};
+
+struct Concern {
+  /// One of ReasonNames.
+  std::string Reason;
+  /// That a second version, if there is one, has this reason.
+  double Probability = 0;
+  /// What a reviewer said of a like patch, and that patch's title.
+  std::string Sentence, SaidOf;
+
+  std::string_view question() const;
+};
+
+/// A patch that has not been posted yet.
+struct Draft {
+  std::vector<Patch> Series;
+  bool HasMessage = false, HasFixesTag = false;
+
+  /// Throws InputError if there is no diff in \p Bytes.
+  static Draft read(std::string_view Bytes, std::string_view Origin);
+};
+
+struct DraftFinding {
+  /// "does-not-apply", "error-path", "lock", "missed-site", "off-target" or
+  /// "commit-message".
+  std::string Kind;
+  /// Empty, with line 0, for the patch as a whole.
+  std::string File;
+  unsigned Line = 0;
+  std::string Message;
+};
+
+struct PastObjection {
+  std::string Title, Url;
+  Remark Said;
+};
+
+struct DraftReview {
+  std::string Diff;
+  PatchShape Shape;
+  std::vector<DraftFinding> Findings;
+  std::vector<PastObjection> Objections;
+};
+
+struct SimilarBug {
+  /// As it stood on the day that was asked for.
+  Lifecycle Life;
+  double Similarity = 0;
+};
+
+struct Advice {
+  CrashReport Report;
+  Diagnosis Found;
+  /// Best first, as are the other lists.
+  std::vector<FixSite> Sites;
+  std::vector<SimilarBug> Similar;
+  std::vector<Strategy> Strategies;
+  std::vector<Lesson> Lessons;
+  std::vector<Concern> Concerns;
+  std::optional<DraftReview> Review;
+  /// The bugs that could be recalled, and the fixes that were trained on.
+  size_t PastBugs = 0, TrainedOn = 0;
+  /// What an advisor model wrote; set by the caller.
+  std::string ModelDiagnosis;
+};
+
+struct AdviceOptions {
+  /// A day; the history is hidden from then on. Empty hides nothing.
+  std::string Before;
+  /// If false, the history is recalled but the weights stay as they are.
+  bool Train = true;
+  unsigned MaxSites = 10;
+};
+
+class Advisor {
+public:
+  /// \p Past may be null. Training starts from \p Start and stays near it.
+  Advisor(const Index &Kernel, const History *Past,
+          AdviceWeights Start = AdviceWeights::shipped());
+  ~Advisor();
+
+  /// \p Patch may be null.
+  Advice advise(const CrashReport &Report, const Draft *Patch,
+                const AdviceOptions &Options);
+  std::vector<FixSite> sites(const CrashReport &Report,
+                             const AdviceOptions &Options);
+  /// Those worth a reviewer's checklist. \p Patch may be null.
+  std::vector<Concern> concerns(const SyzbotBug &Bug, const PatchVersion *Patch,
+                                const AdviceOptions &Options);
+  /// The weights after training on what is dated before the day.
+  AdviceWeights trained(std::string_view Before);
+
+  Code &code();
+  const Memory &memory() const;
+
+private:
+  struct State;
+  std::unique_ptr<State> Self;
+};
+
+/// "kreach.advise/1".
+Json adviceJson(const Index &Kernel, const Advice &Given);
+std::string adviceText(const Index &Kernel, const Advice &Given);
+/// profiles/prompts/repair.md: the guidance for a coding agent.
+std::string advicePrompt(const Index &Kernel, const Advice &Given,
+                         unsigned Budget, const fs::path &Templates);
+
+} // namespace kreach

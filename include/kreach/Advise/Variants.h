@@ -1,0 +1,36 @@
+// Other code with the shape that a fix removed. The shape is read from the
+// hunks' text, so the fix need not apply to this tree. A match is a lead.
+#pragma once
+
+#include "kreach/Advise/Code.h"
+#include "kreach/Patch/Patch.h"
+
+namespace kreach {
+
+/// Later hunks are not searched for.
+constexpr size_t MaxFixHunks = 40;
+
+struct Variant {
+  CodePlace Place;
+  /// The line that is most like the fixed code.
+  unsigned Line = 0;
+  /// From 0 to 100.
+  double Score = 0;
+  Status State = Status::NotBuilt;
+  /// The fixed function that it resembles.
+  std::string Like;
+  std::vector<std::string> Reasons;
+};
+
+/// How many hunks change C code that was there before.
+size_t searchableHunks(std::span<const FileDiff> Fix);
+
+/// Best first, one for each function, reachable or not.
+std::vector<Variant> findVariants(Code &Tree, std::span<const FileDiff> Fix);
+
+/// The diffs of all the patches, in order.
+std::vector<FileDiff> diffsOf(const std::vector<Patch> &Series);
+/// For a prompt: the hunks under their files' names.
+std::string diffText(std::span<const FileDiff> Files);
+
+} // namespace kreach

@@ -1,0 +1,22 @@
+// The sections of advice, which the terminal and the prompt share. Each is
+// empty if there is nothing to say.
+#pragma once
+
+#include "kreach/Advise/Advice.h"
+#include "kreach/Index/Queries.h"
+
+namespace kreach {
+
+/// Needs Found.Reached.
+ReachAnswer reachOfCrash(const Index &Kernel, const Diagnosis &Found);
+
+std::string diagnosisText(const Index &Kernel, const Advice &Given);
+std::string sitesText(std::span<const FixSite> Sites);
+std::string similarText(std::span<const SimilarBug> Bugs);
+/// The strategies and the lessons.
+std::string experienceText(const Advice &Given);
+std::string findingsText(std::span<const DraftFinding> Findings);
+std::string draftText(const DraftReview &Review);
+std::string concernsText(std::span<const Concern> Concerns);
+
+} // namespace kreach

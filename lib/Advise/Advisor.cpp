@@ -1,0 +1,135 @@
+#include "Concerns.h"
+#include "DraftChecks.h"
+#include "Sites.h"
+#include "kreach/Advise/Variants.h"
+#include "kreach/History/History.h"
+#include <algorithm>
+
+namespace kreach {
+namespace {
+
+template <typename T> std::vector<T> firstOf(std::vector<T> All, size_t Most) {
+  All.resize(std::min(All.size(), Most));
+  return All;
+}
+
+/// A bug whose review is known teaches more than one with a fix alone, so the
+/// last places are kept for such bugs.
+std::vector<SimilarBug> similarBugs(const Memory &Past, const SyzbotBug &Bug,
+                                    std::string_view Before) {
+  constexpr size_t Shown = 5, KeptForReviewed = 2;
+  std::vector<SimilarBug> Chosen, Spare;
+  size_t Unreviewed = 0;
+  for (auto [Life, Similarity] : firstOf(Past.recall(Bug, Before), 60)) {
+    Lifecycle Then = *Life->before(Before);
+    bool IsReviewed =
+        std::ranges::any_of(Then.Versions, [](const PatchVersion &Version) {
+          return !Version.Objections.empty() || !Version.Reasons.empty();
+        });
+    (IsReviewed || ++Unreviewed <= Shown - KeptForReviewed ? Chosen : Spare)
+        .push_back({std::move(Then), Similarity});
+  }
+  std::ranges::move(Spare, std::back_inserter(Chosen));
+  Chosen = firstOf(std::move(Chosen), Shown);
+  std::ranges::stable_sort(Chosen, std::greater(), &SimilarBug::Similarity);
+  return Chosen;
+}
+
+} // namespace
+
+struct Advisor::State {
+  Code Tree;
+  const History *Source;
+  Memory Past;
+  AdviceWeights Start;
+  std::optional<Examples> Fixes;
+
+  const Examples &fixes() {
+    if (!Fixes)
+      Fixes = Source ? siteExamples(Tree, Past, *Source) : Examples();
+    return *Fixes;
+  }
+  ClueWeights trainSites(std::string_view Before) {
+    constexpr double PriorStrength = 4;
+    return fixes().train(Start.Sites, PriorStrength, Before);
+  }
+};
+
+Advisor::Advisor(const Index &Kernel, const History *Past, AdviceWeights Start)
+    : Self(new State{Code(Kernel), Past,
+                     Past ? Memory(Past->lifecycles(HistoryDetail::Outline))
+                          : Memory(),
+                     std::move(Start)}) {}
+
+Advisor::~Advisor() = default;
+
+Code &Advisor::code() { return Self->Tree; }
+const Memory &Advisor::memory() const { return Self->Past; }
+
+AdviceWeights Advisor::trained(std::string_view Before) {
+  AdviceWeights Weights{Self->trainSites(Before), Self->Start.Concerns,
+                        std::string(Before)};
+  trainConcerns(Weights, Self->Past, Before);
+  return Weights;
+}
+
+std::vector<FixSite> Advisor::sites(const CrashReport &Report,
+                                    const AdviceOptions &Options) {
+  constexpr size_t MostReasons = 3;
+  ClueWeights Weights =
+      Options.Train ? Self->trainSites(Options.Before) : Self->Start.Sites;
+  std::vector<FixSite> Sites;
+  std::vector<double> Belief;
+  for (SiteCandidate &Site : siteCandidates(
+           code(), memory(), symbolised(code(), Report), Options.Before)) {
+    Belief.push_back(weigh(Site.Seen, Weights));
+    Site.Reasons = firstOf(std::move(Site.Reasons), MostReasons);
+    Sites.push_back(std::move(static_cast<FixSite &>(Site)));
+  }
+  softmax(Belief);
+  for (size_t At = 0; At < Sites.size(); ++At)
+    Sites[At].Probability = Belief[At];
+  std::ranges::stable_sort(Sites, std::greater(), &FixSite::Probability);
+  return firstOf(std::move(Sites), Options.MaxSites);
+}
+
+std::vector<Concern> Advisor::concerns(const SyzbotBug &Bug,
+                                       const PatchVersion *Patch,
+                                       const AdviceOptions &Options) {
+  AdviceWeights Weights{{}, Self->Start.Concerns};
+  if (Options.Train)
+    trainConcerns(Weights, memory(), Options.Before);
+  return likelyConcerns(Weights, memory(), Bug, Patch, Options.Before);
+}
+
+Advice Advisor::advise(const CrashReport &Report, const Draft *Patch,
+                       const AdviceOptions &Options) {
+  constexpr size_t Shown = 4;
+  const std::string &Before = Options.Before;
+  Advice Given{symbolised(code(), Report)};
+  SyzbotBug Bug = bugOfReport(Given.Report);
+  Given.Found = diagnose(code(), Given.Report);
+  Given.Sites = sites(Given.Report, Options);
+  Given.Similar = similarBugs(memory(), Bug, Before);
+  Given.Strategies = firstOf(memory().strategies(Bug.Type, Before), Shown);
+  Given.Lessons = firstOf(memory().lessons(Bug.Type, Before), Shown);
+  Given.PastBugs =
+      std::ranges::count_if(memory().all(), [&](const Lifecycle &Life) {
+        return isBefore(Life.Reported, Before);
+      });
+  Given.TrainedOn = Options.Train ? Self->fixes().countBefore(Before) : 0;
+  if (!Patch) {
+    Given.Concerns = concerns(Bug, nullptr, Options);
+    return Given;
+  }
+  PatchVersion First{.Shape = shapeOf(diffsOf(Patch->Series)),
+                     .HasFixesTag = Patch->HasFixesTag};
+  Given.Concerns = concerns(Bug, &First, Options);
+  Given.Review = {
+      diffText(diffsOf(Patch->Series)), First.Shape,
+      checkDraft(code(), *Patch, Given.Sites),
+      firstOf(objectionsToLike(memory(), Bug, &First, Before), Shown)};
+  return Given;
+}
+
+} // namespace kreach

@@ -1,0 +1,1 @@
+kreach_module(Advise kreachBundle kreachHistory kreachIndexer kreachRunner)

@@ -1,0 +1,163 @@
+#include "Concerns.h"
+#include "Sites.h"
+#include <algorithm>
+#include <cmath>
+
+namespace kreach {
+namespace {
+
+Clues concernClues(const SyzbotBug &Bug, const PatchVersion *Patch) {
+  // Large, so that the prior hardly holds back the base rate.
+  Clues Seen = {{"always", 3}};
+  Seen["family-" + std::string(familyOf(Bug.Type))] = 1;
+  const std::string &File = Patch && !Patch->Shape.Files.empty()
+                                ? Patch->Shape.Files.front()
+                                : Bug.GuiltyFile;
+  if (size_t Slash = File.find('/'); Slash != std::string::npos)
+    Seen["under-" + File.substr(0, Slash)] = 1;
+  if (!Patch)
+    return Seen;
+  const PatchShape &Shape = Patch->Shape;
+  for (const std::string &Pattern : Shape.Patterns)
+    Seen["pattern-" + Pattern] = 1;
+  if (std::string_view Where = localityOf(Bug, Shape); !Where.empty())
+    Seen["in-" + std::string(Where)] = 1;
+  constexpr double UsualLines = 8;
+  Seen["size"] = std::log((Shape.Added + Shape.Removed + 1) / UsualLines);
+  Seen[Patch->HasFixesTag ? "fixes-tag" : "no-fixes-tag"] = 1;
+  if (Shape.Functions.size() > 1)
+    Seen["several-functions"] = 1;
+  if (Shape.Removed == 0)
+    Seen["only-adds"] = 1;
+  return Seen;
+}
+
+double patchLikeness(const PatchShape &One, const PatchShape &Other) {
+  double Likeness = 0;
+  for (const std::string &Pattern : One.Patterns)
+    if (Pattern != "other" && std::ranges::count(Other.Patterns, Pattern))
+      Likeness += 0.4 / std::max(One.Patterns.size(), Other.Patterns.size());
+  if (std::ranges::find_first_of(One.Files, Other.Files) != One.Files.end())
+    Likeness += 0.3;
+  if (std::ranges::any_of(One.Functions,
+                          [&](const Frame &At) { return Other.changes(At); }))
+    Likeness += 0.3;
+  return Likeness;
+}
+
+} // namespace
+
+std::string_view Concern::question() const {
+  // In the order of ReasonNames.
+  constexpr std::array<std::string_view, ReasonNames.size()> Questions = {
+      "Does it remove the cause, or only hide this crash?",
+      "Are the other callers, siblings and paths with the same flaw fixed too?",
+      "Which lock or reference keeps the state valid from the check to the "
+      "use?",
+      "Does each new exit undo what came before, and return the right error?",
+      "Does scripts/checkpatch.pl pass, and does it read like the code nearby?",
+      "Does the message explain the cause, with Fixes, Reported-by and Closes?",
+      "Does it add work to a hot path that set-up could do once?",
+      "Is there a helper for this, or a layer where the check belongs?",
+      "Is it one minimal change, with clean-ups left to another patch?",
+      "Can it leak, free twice, overflow, or leave a pointer dangling?",
+      "Do the comments still hold, and is the subtle step explained?",
+      "Does it build without warnings, with the related options off too?"};
+  return Questions.at(std::ranges::find(ReasonNames, Reason) -
+                      ReasonNames.begin());
+}
+
+std::vector<Revised> revisedPatches(const Memory &Past,
+                                    std::string_view Before) {
+  std::vector<Revised> Found;
+  for (const Lifecycle &Life : Past.all())
+    for (size_t At = 1; At < Life.Versions.size(); ++At)
+      if (const PatchVersion &First = Life.Versions[At - 1],
+          &Second = Life.Versions[At];
+          First.Number == 1 && !First.IsRevision && Second.IsRevision &&
+          !Second.Reasons.empty() && isBefore(Life.Reported, Before) &&
+          isBefore(Second.Day, Before))
+        Found.push_back({&Life, &First, &Second});
+  return Found;
+}
+
+void trainConcerns(AdviceWeights &Weights, const Memory &Past,
+                   std::string_view Before) {
+  constexpr double PriorStrength = 20;
+  std::vector<Revised> Known = revisedPatches(Past, Before);
+  std::vector<Clues> Seen;
+  Seen.reserve(Known.size());
+  for (const Revised &One : Known)
+    Seen.push_back(concernClues(One.Life->Bug, One.First));
+  for (std::string_view Reason : ReasonNames) {
+    Examples Asked;
+    for (size_t At = 0; At < Known.size(); ++At) {
+      bool Met = std::ranges::count(Known[At].Second->Reasons, Reason,
+                                    &Remark::Reason);
+      Asked.ask("");
+      Asked.offer(Seen[At], Met);
+      Asked.offer({}, !Met);
+    }
+    ClueWeights &Own = Weights.Concerns[std::string(Reason)];
+    Own = Asked.train(Own, PriorStrength, "");
+  }
+}
+
+std::vector<PastObjection> objectionsToLike(const Memory &Past,
+                                            const SyzbotBug &Bug,
+                                            const PatchVersion *Patch,
+                                            std::string_view Before) {
+  constexpr double LeastLikeness = 0.1;
+  std::map<const Lifecycle *, double> Similarities;
+  for (auto [Life, Similarity] : Past.recall(Bug, Before))
+    Similarities[Life] = Similarity;
+  std::multimap<double, PastObjection, std::greater<>> ByLikeness;
+  for (const Lifecycle &Life : Past.all())
+    for (const PatchVersion &Version : Life.Versions) {
+      double Likeness =
+          Similarities[&Life] +
+          (Patch ? patchLikeness(Patch->Shape, Version.Shape) : 0);
+      for (const Remark &Said : Version.Objections)
+        if (Likeness >= LeastLikeness && Said.Source == "review" &&
+            isBefore(Life.Reported, Before) && isBefore(Said.Day, Before))
+          ByLikeness.insert({Likeness, {Version.Title, Life.Bug.Url, Said}});
+    }
+  std::vector<PastObjection> Found;
+  for (auto &[Likeness, One] : ByLikeness)
+    Found.push_back(std::move(One));
+  return Found;
+}
+
+std::vector<Concern> likelyConcerns(const AdviceWeights &Weights,
+                                    const Memory &Past, const SyzbotBug &Bug,
+                                    const PatchVersion *Patch,
+                                    std::string_view Before) {
+  Clues Seen = concernClues(Bug, Patch);
+  std::vector<Concern> All;
+  double Expected = 0;
+  for (std::string_view Reason : ReasonNames)
+    if (auto Own = Weights.Concerns.find(Reason);
+        Own != Weights.Concerns.end()) {
+      All.push_back(
+          {Own->first, 1 / (1 + std::exp(-weigh(Seen, Own->second)))});
+      Expected += All.back().Probability;
+    }
+  std::ranges::stable_sort(All, std::greater(), &Concern::Probability);
+
+  // The list ends where one more reason would lower its expected F1.
+  size_t Count = 0;
+  for (double Hits = 0; Count < All.size() &&
+                        All[Count].Probability * (Count + Expected) > Hits;)
+    Hits += All[Count++].Probability;
+  All.resize(Count);
+
+  for (const PastObjection &One : objectionsToLike(Past, Bug, Patch, Before))
+    if (auto Own = std::ranges::find(All, One.Said.Reason, &Concern::Reason);
+        Own != All.end() && Own->Sentence.empty()) {
+      Own->Sentence = One.Said.Sentence;
+      Own->SaidOf = One.Title;
+    }
+  return All;
+}
+
+} // namespace kreach

@@ -1,0 +1,140 @@
+#include "Learning.h"
+#include "kreach/History/Lifecycle.h"
+#include <algorithm>
+#include <cmath>
+
+namespace kreach {
+namespace {
+
+/// Raise it when a clue's meaning changes.
+constexpr std::string_view ExamplesFormat = "examples/1";
+
+template <typename T>
+void copyTable(const TableFile &File, const char *Name, std::vector<T> &Into) {
+  appendRows(Into, File.get<T>(Name));
+}
+
+} // namespace
+
+double weigh(const Clues &Seen, const ClueWeights &Weights) {
+  double Sum = 0;
+  for (const auto &[Name, Value] : Seen)
+    if (auto Known = Weights.find(Name); Known != Weights.end())
+      Sum += Known->second * Value;
+  return Sum;
+}
+
+void softmax(std::vector<double> &Scores) {
+  double Highest = Scores.empty() ? 0 : std::ranges::max(Scores), Sum = 0;
+  for (double &Score : Scores)
+    Sum += Score = std::exp(Score - Highest);
+  for (double &Score : Scores)
+    Score /= Sum;
+}
+
+Examples Examples::load(const fs::path &File, std::string_view Key) {
+  TableFile Stored(File, ExamplesFormat);
+  if (Stored.bytes("key") != Key)
+    throw DamagedFile("{} was made from other inputs", File.string());
+  Examples Read;
+  SymbolTable Texts(Stored);
+  for (Symbol Id = 1; Id < Texts.size(); ++Id)
+    Read.Names.intern(Texts[Id]);
+  copyTable(Stored, "clues", Read.AllClues);
+  copyTable(Stored, "choices", Read.Choices);
+  copyTable(Stored, "questions", Read.Questions);
+  if (std::ranges::any_of(
+          Read.AllClues,
+          [&](const Clue &One) { return One.Name >= Read.Names.size(); }) ||
+      std::ranges::any_of(Read.Questions, [&](const Question &One) {
+        return One.Day >= Read.Names.size();
+      }))
+    reportBadRow();
+  return Read;
+}
+
+void Examples::save(const fs::path &File, std::string_view Key) const {
+  TableWriter Out;
+  Out.addBytes("key", Key);
+  Names.save(Out);
+  Out.add("clues", AllClues);
+  Out.add("choices", Choices);
+  Out.add("questions", Questions);
+  Out.write(File, ExamplesFormat);
+}
+
+void Examples::ask(std::string_view Day) {
+  Questions.push_back({Names.intern(Day), {uint32_t(Choices.size()), 0}});
+}
+
+void Examples::offer(const Clues &Seen, bool IsRight) {
+  Choices.push_back(
+      {{uint32_t(AllClues.size()), uint32_t(Seen.size())}, IsRight});
+  for (const auto &[Name, Value] : Seen)
+    AllClues.push_back(
+        {Names.intern(Name), int32_t(std::lround(Value * 1000))});
+  ++Questions.back().Offered.Count;
+}
+
+size_t Examples::countBefore(std::string_view Day) const {
+  return std::ranges::count_if(Questions, [&](const Question &Asked) {
+    return isBefore(Names[Asked.Day], Day);
+  });
+}
+
+/// Of the logarithm of the belief in all the right choices together.
+void Examples::addGradient(const Question &Asked,
+                           const std::vector<double> &Weights,
+                           std::vector<double> &Gradient) const {
+  Table<Choice> Offered = Table<Choice>(Choices)[Asked.Offered];
+  Table<Clue> Seen(AllClues);
+  std::vector<double> Belief(Offered.size());
+  for (size_t At = 0; At < Offered.size(); ++At)
+    for (const Clue &One : Seen[Offered[At].Seen])
+      Belief[At] += Weights[One.Name] * One.Thousandths * 1e-3;
+  softmax(Belief);
+  double Right = 1e-12;
+  for (size_t At = 0; At < Offered.size(); ++At)
+    Right += Belief[At] * Offered[At].IsRight;
+  for (size_t At = 0; At < Offered.size(); ++At) {
+    double Pull = Belief[At] * (Offered[At].IsRight / Right - 1) * 1e-3;
+    for (const Clue &One : Seen[Offered[At].Seen])
+      Gradient[One.Name] += Pull * One.Thousandths;
+  }
+}
+
+ClueWeights Examples::train(const ClueWeights &Start, double PriorStrength,
+                            std::string_view Before) const {
+  std::vector<const Question *> Known;
+  for (const Question &Asked : Questions)
+    if (isBefore(Names[Asked.Day], Before))
+      Known.push_back(&Asked);
+  std::vector<double> Prior(Names.size());
+  for (const auto &[Name, Weight] : Start)
+    if (Symbol Id = Names.find(Name))
+      Prior[Id] = Weight;
+
+  // AdaGrad, on batches that each span the whole history.
+  constexpr size_t Batches = 8, Steps = 20 * Batches;
+  constexpr double Rate = 0.25;
+  std::vector<double> Weights = Prior, Squares(Names.size(), 1.0);
+  for (size_t Step = 0; Step < Steps; ++Step) {
+    std::vector<double> Gradient(Names.size());
+    for (size_t At = Step % Batches; At < Known.size(); At += Batches)
+      addGradient(*Known[At], Weights, Gradient);
+    double Settling = std::min(1.0, 2.0 * (Steps - Step) / Steps);
+    for (Symbol Id = 0; Id < Names.size(); ++Id) {
+      double Slope =
+          Gradient[Id] - PriorStrength * (Weights[Id] - Prior[Id]) / Batches;
+      Squares[Id] += Slope * Slope;
+      Weights[Id] += Rate * Settling * Slope / std::sqrt(Squares[Id]);
+    }
+  }
+  ClueWeights Trained = Start;
+  for (Symbol Id = 1; Id < Names.size(); ++Id)
+    if (Weights[Id] != Prior[Id])
+      Trained[std::string(Names[Id])] = Weights[Id];
+  return Trained;
+}
+
+} // namespace kreach

@@ -1,0 +1,58 @@
+// One learner for both models: of several choices, each described by clues,
+// which is right? A yes-or-no question is a choice against one with no clues.
+#pragma once
+
+#include "kreach/Advise/Weights.h"
+#include "kreach/Support/Symbols.h"
+
+namespace kreach {
+
+using Clues = std::map<std::string, double>;
+
+double weigh(const Clues &Seen, const ClueWeights &Weights);
+
+/// Turns scores into shares that add up to 1.
+void softmax(std::vector<double> &Scores);
+
+class Examples {
+public:
+  Examples() = default;
+  /// Throws DamagedFile unless the file was saved with this \p Key.
+  static Examples load(const fs::path &File, std::string_view Key);
+  void save(const fs::path &File, std::string_view Key) const;
+
+  /// Starts a question whose answer was known on \p Day.
+  void ask(std::string_view Day);
+  void offer(const Clues &Seen, bool IsRight);
+
+  size_t countBefore(std::string_view Day) const;
+
+  /// The likeliest weights, given the answers known before the day and a normal
+  /// prior around \p Start. The same examples give the same weights.
+  ClueWeights train(const ClueWeights &Start, double PriorStrength,
+                    std::string_view Before) const;
+
+private:
+  struct Clue {
+    Symbol Name;
+    int32_t Thousandths;
+  };
+  struct Choice {
+    Range Seen;
+    uint32_t IsRight;
+  };
+  struct Question {
+    Symbol Day;
+    Range Offered;
+  };
+
+  void addGradient(const Question &Asked, const std::vector<double> &Weights,
+                   std::vector<double> &Gradient) const;
+
+  SymbolPool Names;
+  std::vector<Clue> AllClues;
+  std::vector<Choice> Choices;
+  std::vector<Question> Questions;
+};
+
+} // namespace kreach

@@ -1,0 +1,36 @@
+// The functions in which a crash might be fixed, each with the clues for it.
+#pragma once
+
+#include "Learning.h"
+#include "kreach/Advise/Advice.h"
+
+namespace kreach {
+
+struct SiteCandidate : FixSite {
+  Clues Seen;
+};
+
+/// The report as the history would store it.
+SyzbotBug bugOfReport(const CrashReport &Report);
+
+/// Bug types that are repaired alike: "lifetime", "bounds", "locking", ...
+std::string_view familyOf(std::string_view Type);
+
+/// Gives frames the files that this tree has for them, where the report was not
+/// symbolised.
+CrashReport symbolised(Code &Tree, CrashReport Report);
+
+std::vector<SiteCandidate> siteCandidates(Code &Tree, const Memory &Past,
+                                          const CrashReport &Report,
+                                          std::string_view Before);
+
+/// The keys of the functions of this tree that the fix changed.
+std::vector<std::string> fixedKeys(Code &Tree, const MergedFix &Fix);
+
+/// One question for each fixed bug, as it looked on the day of its report. They
+/// are kept beside the index, since they take seconds to make.
+Examples siteExamples(Code &Tree, const Memory &Past, const History &Source);
+
+Diagnosis diagnose(Code &Tree, const CrashReport &Report);
+
+} // namespace kreach

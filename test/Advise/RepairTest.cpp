@@ -1,0 +1,99 @@
+// The repair loop, against a model whose answers are scripted.
+#include "FooKernel.h"
+#include "StandIn.h"
+
+namespace kreach::test {
+namespace {
+
+std::string draftAnswer(const std::string &Old, const std::string &New,
+                        const std::string &File = "net/foo/dev.c") {
+  return dumpJson(
+      {{"subject", "foo: forget\nthe peer"},
+       {"message", "It dangles.\n\nSigned-off-by: A <a@x>\nTested-by: A <a@x>"},
+       {"edits", Json::array({{{"file", File}, {"old", Old}, {"new", New}}})}});
+}
+
+const std::string FreesPeer = "\tkfree(f->peer);\n";
+const std::string GoodDraft =
+    draftAnswer(FreesPeer, FreesPeer + "\tf->peer = 0;\n");
+const std::string Acceptance = R"({"accept": true, "objections": []})";
+
+TEST_CASE("a draft is revised until it applies, compiles and passes review") {
+  MockServer Model(
+      {chatAnswer(draftAnswer("no such line", "")),
+       chatAnswer(draftAnswer(FreesPeer, "\tkfree(f->pear);\n")),
+       chatAnswer(draftAnswer(FreesPeer, "")),
+       chatAnswer(R"({"accept": false, "objections": ["Now it leaks."]})"),
+       chatAnswer(GoodDraft), chatAnswer(Acceptance)});
+  ScratchDirectory Out;
+  std::string Before = readFile(fooKernel().root() / "net/foo/dev.c", MiB);
+  Json Repair = adviseFoo({"--runner", "openai", "--model", "m", "--base-url",
+                           Model.url("/v1"), "--rounds", "9", "--out",
+                           Out / "p"})["repair"];
+  CHECK(column(Repair["rounds"], "outcome") ==
+        "does-not-apply does-not-compile objections accepted");
+  std::vector<MockRequest> Asked = Model.requests();
+  REQUIRE(Asked.size() == 6);
+  CHECK_THAT(Asked[0].Body, has("\"callers\"") && !has("\"advise\""));
+  CHECK_THAT(Asked[2].Body, has("no member named 'pear'"));
+  CHECK_THAT(Asked[4].Body, has("Now it leaks."));
+
+  CHECK_THAT(readFile(Out / "p", MiB),
+             has("Subject: [PATCH] UNTESTED: foo: forget the peer\n") &&
+                 has("+\tf->peer = 0;") && !has("-by: A"));
+  CHECK(runProcess({"git", "apply", "--check", Out / "p"},
+                   {.Directory = fooKernel().root()})
+            .succeeded());
+  CHECK(readFile(fooKernel().root() / "net/foo/dev.c", MiB) == Before);
+}
+
+TEST_CASE("the rounds are bounded, and edits stay inside the tree") {
+  std::string Outside = savedInput("outside.h", "int mine;\n");
+  MockServer Model(
+      {chatAnswer(draftAnswer("int mine;", "", Outside)),
+       chatAnswer(draftAnswer(FreesPeer, "#include \"" + Outside + "\"\n"))});
+  ScratchDirectory Out;
+  ProcessResult Run =
+      runOnFoo({"advise", "--report", "-", "--runner", "openai", "--model", "m",
+                "--base-url", Model.url("/v1"), "--out", Out / "p"},
+               {.Input = SampleReport});
+  CHECK(Run.Code == 1);
+  CHECK_THAT(Run.Out,
+             has("no .c or .h file of this tree") && has("not allowed"));
+  CHECK(Model.requests().size() == 3);
+  CHECK_FALSE(fs::exists(Out / "p"));
+  CHECK(readFile(Outside, KiB) == "int mine;\n");
+}
+
+TEST_CASE(
+    "a patch is kept when its review fails, and replaces no earlier one") {
+  ScratchDirectory Work;
+  writeFile(Work / "draft", codexEvents(GoodDraft));
+  writeFile(Work / "artifacts/fixes/untested-1.patch", "earlier");
+  fs::path Codex =
+      writeScript(Work / "codex", "grep -q 'review this patch' && exit 3\n"
+                                  "cat \"$(dirname \"$0\")/draft\"");
+  Json Repair = adviseFoo({"--runner", "codex", "--runner-program", Codex},
+                          {.Directory = Work.path()})["repair"];
+  CHECK(column(Repair["rounds"], "outcome") == "unreviewed");
+  CHECK(Repair["accepted"] == false);
+  CHECK(Repair["patch"] == "artifacts/fixes/untested-2.patch");
+  CHECK_THAT(readFile(Work / "artifacts/fixes/untested-2.patch", MiB),
+             has("untested at run time"));
+}
+
+TEST_CASE("an advisor model writes first, and never sees the runner's key") {
+  MockServer Served({chatAnswer("The peer outlives close.")});
+  Json Answer = adviseFoo({"--advisor-model", "tuned", "--advisor-url",
+                           Served.url("/v1"), "--prompt"},
+                          {.Environment = {{"OPENAI_API_KEY", "made-up"}}});
+  CHECK_THAT(Answer["prompt"].get<std::string>(),
+             has("The peer outlives close."));
+  MockRequest Asked = Served.requests().at(0);
+  CHECK_THAT(Asked.Body,
+             has("Diagnose this Linux kernel crash") && has("tuned"));
+  CHECK_FALSE(Asked.Headers.contains("authorization"));
+}
+
+} // namespace
+} // namespace kreach::test

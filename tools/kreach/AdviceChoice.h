@@ -1,0 +1,28 @@
+// What advice has learnt from: --history and --weights.
+#pragma once
+
+#include "HistoryOption.h"
+#include "kreach/Advise/Weights.h"
+
+namespace kreach {
+
+struct AdviceChoice {
+  HistoryChoice History;
+  std::string WeightsFile;
+
+  void declare(Command &In) {
+    History.declare(In);
+    In.option("--weights", WeightsFile,
+              "Start from these, made by `history train`, not the shipped ones")
+        .valueName("FILE");
+  }
+  AdviceWeights weights() const {
+    return WeightsFile.empty() ? AdviceWeights::shipped()
+                               : AdviceWeights::read(WeightsFile);
+  }
+};
+
+/// Adds `train` and `replay` to `history`.
+void declareHistoryLearning(Command &Parent, AdviceChoice &Learnt);
+
+} // namespace kreach

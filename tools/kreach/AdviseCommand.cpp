@@ -1,0 +1,195 @@
+#include "AdviceChoice.h"
+#include "ModelTools.h"
+#include "OpenIndex.h"
+#include "RankOptions.h"
+#include "RunnerOptions.h"
+#include "kreach/Advise/Repair.h"
+#include "kreach/History/Dates.h"
+#include "kreach/History/LooseJson.h"
+#include "kreach/History/Summaries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct AdviseArguments {
+  std::string Report, Patch, Out, AdvisorUrl, AdvisorModel, AdvisorKey;
+  unsigned Rounds = 3;
+  bool AsPrompt = false, AsJson = false;
+  AdviceOptions Options;
+  AdviceChoice Learnt;
+  PromptOptions Prompt;
+  RunnerChoice Model;
+};
+
+void checkAdviseArguments(const AdviseArguments &Given) {
+  checkDay(Given.Options.Before, "--before");
+  if (Given.AsPrompt && Given.Model.chosen())
+    throw InputError("--prompt prints the guidance and --runner acts on it; "
+                     "give one of them");
+  if (!Given.Out.empty() && !Given.Model.chosen())
+    throw InputError("--out names the patch that a model writes; add --runner");
+  if (Given.AdvisorModel.empty() && !Given.AdvisorUrl.empty())
+    throw InputError("--advisor-url needs --advisor-model");
+  if (Given.Report == "-" && Given.Patch == "-")
+    throw InputError("only one of --report and --patch can be standard input");
+  for (const std::string &Input : {Given.Report, Given.Patch})
+    if (std::error_code Missing; fs::equivalent(Input, Given.Out, Missing))
+      throw InputError("--out would overwrite {}; name another file", Input);
+}
+
+std::unique_ptr<Runner> advisorRunner(const AdviseArguments &Given) {
+  const RunnerOptions &Main = Given.Model.Options;
+  RunnerOptions Served{.Name = "openai", .Model = Given.AdvisorModel};
+  // The runner's key is not for a server of the advisor's own.
+  bool Shares = Given.AdvisorUrl.empty();
+  Served.BaseUrl = Shares ? Main.BaseUrl : Given.AdvisorUrl;
+  Served.KeyVariable =
+      Shares && Given.AdvisorKey.empty() ? Main.KeyVariable : Given.AdvisorKey;
+  return Runner::create(Served);
+}
+
+std::string askAdvisor(const Runner &Served, const CrashReport &Report,
+                       std::chrono::milliseconds Timeout) {
+  RunResult Reply =
+      Served.run({.Prompt = advisorQuestion(Report.Text), .Timeout = Timeout});
+  if (!Reply.answered())
+    throw Failure("the advisor model gave no diagnosis: {}; try again, or "
+                  "leave out --advisor-model",
+                  Reply.Error);
+  return std::string(trim(Reply.Answer));
+}
+
+/// By default in a directory that git ignores, under a name not yet taken.
+fs::path repairFile(const std::string &Out) {
+  if (!Out.empty())
+    return Out;
+  fs::path Directory = "artifacts/fixes";
+  makeIgnoredDirectory(Directory);
+  for (unsigned Number = 1;; ++Number)
+    if (fs::path File = Directory / fmt::format("untested-{}.patch", Number);
+        !fs::exists(File))
+      return File;
+}
+
+int printRepair(const RepairResult &Done, const fs::path &File, Json Answer) {
+  Json Rounds = Json::array();
+  for (const RepairRound &Round : Done.Rounds) {
+    Rounds.push_back(
+        {{"outcome", Round.Outcome}, {"feedback", Round.Feedback}});
+    if (Answer.is_null())
+      printLine("round {}: {}\n{}", Rounds.size(), Round.Outcome,
+                Round.Feedback);
+  }
+  if (!Answer.is_null()) {
+    Answer["repair"] = {{"rounds", Rounds},
+                        {"patch", loose::orNull(File.string())},
+                        {"accepted", Done.isAccepted()},
+                        {"tokens", Done.Tokens}};
+    printJson(Answer);
+  } else if (!File.empty()) {
+    printLine("patch={}\nIt is untested at run time{}. Nothing was sent.",
+              File.string(),
+              Done.isAccepted() ? "" : ", and its review did not accept it");
+  }
+  if (File.empty())
+    throw Failure("no draft applied and compiled, so no patch was written; "
+                  "see the last round, or raise --rounds");
+  return 0;
+}
+
+int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
+  checkAdviseArguments(Given);
+  CrashReport Report = readCrashReport(Given.Report);
+  std::optional<Draft> Patch;
+  if (!Given.Patch.empty())
+    Patch = Draft::read(readFile(Given.Patch, MaxPatchSize), Given.Patch);
+  std::unique_ptr<Runner> Writer =
+      Given.Model.chosen() ? Runner::create(Given.Model.Options) : nullptr;
+  std::unique_ptr<Runner> Served =
+      Given.AdvisorModel.empty() ? nullptr : advisorRunner(Given);
+  std::chrono::milliseconds Timeout = Given.Model.timeout();
+
+  std::unique_ptr<History> Past = Given.Learnt.History.openIfAny();
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+  Advisor Taught(*Kernel, Past.get(), Given.Learnt.weights());
+  Advice Made = Taught.advise(Report, Patch ? &*Patch : nullptr, Given.Options);
+  if (Served)
+    Made.ModelDiagnosis = askAdvisor(*Served, Report, Timeout);
+
+  Json Answer = Given.AsJson ? adviceJson(*Kernel, Made) : Json();
+  std::string Guidance = Given.AsPrompt || Writer
+                             ? advicePrompt(*Kernel, Made, Given.Prompt.Budget,
+                                            Given.Prompt.Templates)
+                             : "";
+  if (Writer) {
+    // That tool would heed neither --history nor --before.
+    Toolbox Tools = makeModelTools(Global, "advise");
+    fs::path File;
+    RepairRequest Request{Given.Rounds,
+                          Guidance,
+                          Given.Prompt.Templates,
+                          {.Tree = Kernel->origin().Build.SourceRoot,
+                           .Tools = &Tools,
+                           .Timeout = Timeout},
+                          [&](const std::string &Text) {
+                            if (File.empty())
+                              File = repairFile(Given.Out);
+                            writeFile(File, Text);
+                          }};
+    RepairResult Done = repair(Taught, Made, Given.Options, *Writer, Request);
+    return printRepair(Done, File, std::move(Answer));
+  }
+  if (Given.AsJson && Given.AsPrompt)
+    Answer["prompt"] = Guidance;
+  if (Given.AsJson)
+    printJson(Answer);
+  else
+    writeOut(Given.AsPrompt ? Guidance : adviceText(*Kernel, Made));
+  return 0;
+}
+
+void declareAdvise(Command &Root) {
+  auto &Given = Command::storage<AdviseArguments>();
+  Command Self = Root.subcommand(
+      "advise", "Where a crash's fix belongs, and what reviewers will ask",
+      "kreach advise --report crash.txt --patch draft.patch");
+  Self.option("--report", Given.Report,
+              "A console log or a mail; - for standard input")
+      .valueName("FILE")
+      .required();
+  Self.option("--patch", Given.Patch, "A draft of the fix, to review")
+      .valueName("FILE");
+  Given.Learnt.declare(Self);
+  Self.option("--before", Given.Options.Before,
+              "Hide the history from this day on")
+      .valueName("YYYY-MM-DD");
+  Self.option("--top", Given.Options.MaxSites, "Sites to list").between(1, 100);
+  Self.flag("--json", Given.AsJson, "Answer in JSON");
+  Self.flag("--prompt", Given.AsPrompt, "Print guidance for a coding agent");
+  Given.Prompt.declare(Self);
+  addRunnerOptions(Self, Given.Model);
+  Self.option("--rounds", Given.Rounds, "With --runner: drafts at most")
+      .between(1, 20);
+  Self.option("--out", Given.Out,
+              "With --runner: the patch (default in artifacts/fixes)")
+      .valueName("FILE");
+  Self.option("--advisor-model", Given.AdvisorModel,
+              "A served model that writes a diagnosis first")
+      .valueName("NAME");
+  Self.option("--advisor-url", Given.AdvisorUrl,
+              "Its chat-completions server (default: as --base-url)")
+      .valueName("URL");
+  Self.option("--advisor-key-env", Given.AdvisorKey,
+              "The environment variable with that server's key")
+      .valueName("NAME");
+  Self.onRun(
+      [&](const GlobalOptions &Global) { return runAdvise(Given, Global); });
+}
+
+const CommandRegistration AdviseCommand(430, declareAdvise);
+
+} // namespace
+} // namespace kreach

@@ -1,0 +1,59 @@
+#include "NewReview.h"
+#include "kreach/Index/Queries.h"
+#include "kreach/Support/Json.h"
+
+namespace kreach {
+
+Candidate candidateOf(const Index &Kernel, const Unit &From) {
+  FunctionId Id = Kernel.resolve(From.File + ':' + From.Function).Id;
+  Json Access = Id != None ? functionJson(Kernel, Id)
+                           : Json{{"status", nameOf(Status::NotBuilt)},
+                                  {"actors", Json::array()}};
+  auto Word = [&](const char *Key) {
+    return Access[Key].is_string() ? Access[Key].get<std::string>() : "";
+  };
+  Candidate To{
+      .Path = From.File,
+      .Function = From.Function,
+      .Line = From.Line,
+      .EndLine = From.EndLine,
+      .Subsystem = From.File.substr(0, From.File.find('/')),
+      .Entrypoint = From.Entry,
+      .Score = From.Score,
+      .Status = Word("status"),
+      .Privilege = Word("privilege"),
+      .Setup = Word("setup"),
+      .Actors = Access["actors"],
+      .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
+  for (const ScorePart &Part : From.Parts) {
+    To.ScoreParts.push_back({Part.Group + ':' + Part.Name, Part.Points});
+    if (Part.Group == "path")
+      To.PathSignals.push_back(Part.Name);
+  }
+  for (const UnitMember &Member : From.Members)
+    To.Related.push_back(Member.File + "::" + Member.Function);
+  for (const UnitSignal &Hit : From.Signals)
+    To.Signals.push_back(
+        {Hit.Name, Hit.Weight, Hit.Line, Hit.Text, Hit.Summary});
+  for (const UnitLead &Lead : From.Leads)
+    To.Leads.push_back({Lead.Source, Lead.Weight, Lead.Summary, Lead.Url,
+                        dumpJson({{"extid", Lead.Id},
+                                  {"title", Lead.Title},
+                                  {"status", Lead.Status},
+                                  {"overlap", Lead.Overlap}},
+                                 -1)});
+  return To;
+}
+
+Manifest newManifest(const Index &Kernel, const GlobalOptions &Global,
+                     const Profile &Chosen, const PromptOptions &Prompt) {
+  return {.RepoRoot = Kernel.origin().Build.SourceRoot,
+          .BuildDirectory = Global.Build,
+          .IndexDirectory = Kernel.layout().Directory,
+          .Profile = Chosen.Name,
+          .KernelConfig = {Kernel.origin().Build.ConfigFile},
+          .Templates = Prompt.Templates,
+          .TokenBudget = Prompt.Budget};
+}
+
+} // namespace kreach
