@@ -81,6 +81,8 @@ Lowering::Value Lowering::value(const clang::Expr &Written) {
   const clang::Expr &E = *Written.IgnoreParens();
   switch (E.getStmtClass()) {
   case Stmt::IntegerLiteralClass:
+    if (Shared && Words.Log.isCounter(E.getExprLoc()))
+      return {};
     return folded(cast<clang::IntegerLiteral>(E).getValue().getLimitedValue(),
                   E);
   case Stmt::CharacterLiteralClass:
@@ -162,6 +164,9 @@ Lowering::Value Lowering::evaluated(const clang::Expr &E) {
   clang::Expr::EvalResult Result;
   if (E.isValueDependent() || !E.EvaluateAsInt(Result, Words.AST))
     return {};
+  if (const auto *SizeOf = llvm::dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&E))
+    if (const auto *Measured = SizeOf->getTypeOfArgument()->getAsRecordDecl())
+      Words.OpenedRecords.insert(Measured);
   return folded(Result.Val.getInt().extOrTrunc(64).getZExtValue(), E,
                 llvm::isa<clang::UnaryExprOrTypeTraitExpr>(E));
 }
@@ -204,13 +209,14 @@ Lowering::Value Lowering::member(const clang::MemberExpr &E) {
 
 Lowering::Value Lowering::string(const clang::StringLiteral &E) {
   constexpr size_t LongestString = 200;
+  // A header's facts leave out the strings that go through a macro (pr_fmt,
+  // KBUILD_MODNAME), or each includer would have its own variant.
+  if (Shared && !std::all_of(E.tokloc_begin(), E.tokloc_end(),
+                             [](auto At) { return At.isFileID(); }))
+    return {Out.add(makeNode(NodeKind::String, Words.typeOf(E.getType()),
+                             SM.getExpansionLoc(E.getExprLoc())))};
   NodeId Id = emit(NodeKind::String, E);
-  // SourceLog::see says why a header keeps only its own strings.
-  auto IsOwn = [&](clang::SourceLocation At) {
-    return SM.isInFileID(SM.getSpellingLoc(At), File);
-  };
-  if (E.getCharByteWidth() == 1 &&
-      (!Shared || std::all_of(E.tokloc_begin(), E.tokloc_end(), IsOwn)))
+  if (E.getCharByteWidth() == 1)
     at(Id).Name = Words.Symbols.intern(E.getString().take_front(LongestString));
   return {Id};
 }

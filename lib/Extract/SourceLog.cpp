@@ -1,6 +1,6 @@
 #include "SourceLog.h"
-#include "kreach/Support/Text.h"
 #include <clang/Lex/Preprocessor.h>
+#include <cstring>
 
 namespace kreach {
 
@@ -21,8 +21,6 @@ public:
                         clang::SourceLocation) override {
     if (Reason == LexedFileChangeReason::EnterFile)
       Log.enterFile(File);
-    else if (Log.Open.size() > 1)
-      Log.Open.pop_back();
   }
 
   void MacroExpands(const clang::Token &Name,
@@ -41,67 +39,58 @@ private:
 };
 
 SourceLog::SourceLog(clang::Preprocessor &PP, SourceHasher &Hasher,
-                     uint64_t Seed)
-    : SM(PP.getSourceManager()), Hasher(Hasher), Seed(Seed), Open{{{}, Seed}} {
+                     const TreeRoots &Roots)
+    : PP(PP), SM(PP.getSourceManager()), Hasher(Hasher), Roots(Roots) {}
+
+void SourceLog::listen() {
   PP.addPPCallbacks(std::make_unique<Callbacks>(*this, PP));
-  PP.setTokenWatcher([this](const clang::Token &Tok) { see(Tok); });
 }
 
 void SourceLog::enterFile(clang::FileID File) {
-  uint64_t Hash = Seed;
-  if (clang::OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File)) {
-    llvm::SmallString<256> Path(Entry->getName());
-    SM.getFileManager().makeAbsolutePath(Path);
-    llvm::sys::path::remove_dots(Path, true);
-    SourceByFile[File] = Sources.size();
-    Sources.push_back({Path.str().str(),
-                       Hasher.fingerprint(Path.str(), SM.getBufferData(File))});
-    Hash = mixHash(Hash, keyOf(Sources.back()));
-  }
-  Open.push_back({File, Hash});
-}
-
-uint64_t SourceLog::hashToken(const clang::Token &Tok) {
-  if (Tok.is(clang::tok::identifier))
-    return hashBytes(withoutCounter(Tok.getIdentifierInfo()->getName()));
-  if (Tok.isLiteral() && Tok.getLiteralData())
-    return hashBytes({Tok.getLiteralData(), Tok.getLength()});
-  return Tok.getKind();
+  clang::OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
+  if (!Entry)
+    return;
+  llvm::SmallString<256> Path(Entry->getName());
+  SM.getFileManager().makeAbsolutePath(Path);
+  llvm::sys::path::remove_dots(Path, true);
+  SourceByFile[File] = Sources.size();
+  SourceFile Read{Roots.portable(Path.str()),
+                  Hasher.fingerprint(Path.str(), SM.getBufferData(File))};
+  Sources.push_back({Path.str().str(), Read, keyOf(Read)});
 }
 
 void SourceLog::see(const clang::Token &Tok) {
-  // A header's facts leave out the strings that macros from elsewhere bring in
-  // (pr_fmt, KBUILD_MODNAME), or each includer would have its own variant.
-  if (Tok.is(clang::tok::string_literal) &&
-      !SM.isInFileID(SM.getSpellingLoc(Tok.getLocation()), Open.back().Id))
+  if (!Depth)
     return;
-  if (!InBody) {
-    Open.back().Hash = mixHash(Open.back().Hash, hashToken(Tok));
-    return;
-  }
-  BodyTokens &Current = Bodies.back();
-  Current.Tokens = mixHash(Current.Tokens, hashToken(Tok));
+  Depth += Tok.is(clang::tok::l_brace) - Tok.is(clang::tok::r_brace);
   if (Tok.is(clang::tok::identifier)) {
     Identifiers.push_back(Tok.getIdentifierInfo());
-    ++Current.Identifiers.Count;
-  } else if (Tok.is(clang::tok::l_brace)) {
-    ++Depth;
-  } else if (Tok.is(clang::tok::r_brace)) {
-    InBody = --Depth > 0;
+    ++Bodies.back().Identifiers.Count;
   }
 }
 
-uint32_t SourceLog::beginBody() {
-  InBody = true;
+void SourceLog::beginBody(const clang::FunctionDecl &Function,
+                          const clang::IdentifierInfo *Name) {
   Depth = 1;
-  Bodies.push_back(
-      {Open.back().Hash, Open.back().Hash, {uint32_t(Identifiers.size()), 0}});
-  return Bodies.size() - 1;
+  Bodies.push_back({&Function, Name, {uint32_t(Identifiers.size()), 0}});
 }
 
 void SourceLog::finish() {
-  llvm::sort(UserMarks);
-  std::ranges::stable_sort(Macros, std::less<>(), &WrittenMacro::At);
+  auto FirstMark = UserMarks.begin() + SortedMarks;
+  std::sort(FirstMark, UserMarks.end());
+  std::inplace_merge(UserMarks.begin(), FirstMark, UserMarks.end());
+  // A later unit's files have later locations.
+  std::ranges::stable_sort(Macros.begin() + SortedMacros, Macros.end(),
+                           std::less<>(), &WrittenMacro::At);
+  SortedMarks = UserMarks.size();
+  SortedMacros = Macros.size();
+}
+
+uint32_t SourceLog::sourceOf(clang::SourceLocation At) const {
+  if (At.isInvalid())
+    return None;
+  auto Found = SourceByFile.find(SM.getFileID(SM.getExpansionLoc(At)));
+  return Found == SourceByFile.end() ? None : Found->second;
 }
 
 const std::string &SourceLog::pathOf(clang::FileID File) const {
@@ -117,6 +106,16 @@ SourceLog::macrosIn(clang::SourceRange FileRange) const {
   return {Begin,
           std::ranges::upper_bound(Begin, Macros.end(), FileRange.getEnd(),
                                    std::less<>(), &WrittenMacro::At)};
+}
+
+bool SourceLog::isCounter(clang::SourceLocation At) const {
+  while (At.isMacroID() && SM.isMacroArgExpansion(At))
+    At = SM.getImmediateSpellingLoc(At);
+  constexpr std::string_view Name = "__COUNTER__";
+  return At.isMacroID() &&
+         std::strncmp(
+             SM.getCharacterData(SM.getImmediateExpansionRange(At).getBegin()),
+             Name.data(), Name.size()) == 0;
 }
 
 bool SourceLog::hasUserMark(clang::SourceRange Within) const {

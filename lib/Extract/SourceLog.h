@@ -1,13 +1,15 @@
 // What the preprocessor sees and the AST loses: the files read, the macros
-// written, where __user stood, and the tokens of each function body.
+// written, where __user stood, and the names in each shared function.
 #pragma once
 
 #include "kreach/Facts/Facts.h"
 #include "kreach/Facts/SourceHasher.h"
+#include "kreach/Facts/TreeRoots.h"
 #include <clang/Basic/SourceLocation.h>
 #include <llvm/ADT/DenseMap.h>
 
 namespace clang {
+class FunctionDecl;
 class IdentifierInfo;
 class MacroInfo;
 class Preprocessor;
@@ -17,14 +19,19 @@ class Token;
 
 namespace kreach {
 
-/// Identifies a function body by its tokens after macro expansion.
+/// A shared function, and the names in its body after macro expansion.
 struct BodyTokens {
-  /// Covers the file's text and its tokens before the body.
-  uint64_t Site = 0;
-  /// Covers those and the body's.
-  uint64_t Tokens = 0;
+  const clang::FunctionDecl *Function = nullptr;
+  const clang::IdentifierInfo *Name = nullptr;
   /// Of SourceLog::identifiers.
   Range Identifiers;
+};
+
+struct ReadFile {
+  /// Absolute and without "..".
+  std::string Path;
+  SourceFile Stored;
+  uint64_t Key = 0;
 };
 
 struct WrittenMacro {
@@ -39,49 +46,57 @@ std::string_view withoutCounter(std::string_view Name);
 
 class SourceLog {
 public:
-  /// \p Seed stands for the flags that change what equal tokens mean.
-  SourceLog(clang::Preprocessor &PP, SourceHasher &Hasher, uint64_t Seed);
+  SourceLog(clang::Preprocessor &PP, SourceHasher &Hasher,
+            const TreeRoots &Roots);
+  /// Joins the preprocessor's callbacks.
+  void listen();
 
-  /// Call at a function's opening brace. Returns its index in bodies().
-  uint32_t beginBody();
-  /// Call once, after the last token.
+  /// Call for each token that the parser gets.
+  void see(const clang::Token &Tok);
+  /// Call at a function's opening brace.
+  void beginBody(const clang::FunctionDecl &Function,
+                 const clang::IdentifierInfo *Name);
+  /// Call after a unit's last token.
   void finish();
 
+  /// The index in bodies() of the one that is being read, or None.
+  uint32_t openBody() const { return Depth ? Bodies.size() - 1 : None; }
   const std::vector<BodyTokens> &bodies() const { return Bodies; }
   Table<const clang::IdentifierInfo *> identifiers(const BodyTokens &Of) const {
     return Table(Identifiers)[Of.Identifiers];
   }
-  const std::vector<SourceFile> &sources() const { return Sources; }
+  /// One for each time that a file was entered.
+  const std::vector<ReadFile> &sources() const { return Sources; }
+  /// The index in sources() of the text that holds \p At, or None.
+  uint32_t sourceOf(clang::SourceLocation At) const;
   /// Absolute and without "..".
   const std::string &pathOf(clang::FileID File) const;
 
   std::span<const WrittenMacro> macrosIn(clang::SourceRange FileRange) const;
   bool hasUserMark(clang::SourceRange Within) const;
+  /// Whether the number there is a value of __COUNTER__. A header's facts leave
+  /// those out, as they depend on what was included before.
+  bool isCounter(clang::SourceLocation At) const;
 
 private:
   class Callbacks;
   void enterFile(clang::FileID File);
-  void see(const clang::Token &Tok);
-  uint64_t hashToken(const clang::Token &Tok);
 
+  clang::Preprocessor &PP;
   clang::SourceManager &SM;
   SourceHasher &Hasher;
-  uint64_t Seed;
+  const TreeRoots &Roots;
 
-  struct OpenFile {
-    clang::FileID Id;
-    uint64_t Hash;
-  };
-  std::vector<OpenFile> Open;
-  unsigned Depth = 0;
-  bool InBody = false;
+  /// Of braces, within a shared body.
+  int Depth = 0;
   std::vector<BodyTokens> Bodies;
   std::vector<const clang::IdentifierInfo *> Identifiers;
 
-  std::vector<SourceFile> Sources;
+  std::vector<ReadFile> Sources;
   llvm::DenseMap<clang::FileID, uint32_t> SourceByFile;
   std::vector<WrittenMacro> Macros;
   std::vector<clang::SourceLocation> UserMarks;
+  size_t SortedMacros = 0, SortedMarks = 0;
 };
 
 } // namespace kreach

@@ -1,39 +1,27 @@
 #include "UnitCollector.h"
 #include "Lowering.h"
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 
 namespace kreach {
 namespace {
 
-class UnitCollector : public clang::ASTConsumer {
+class UnitCollector {
 public:
-  UnitCollector(clang::Preprocessor &PP, const CollectorSettings &Settings,
-                CollectedUnit &Out)
-      : Log(PP, Settings.Hasher, Settings.Dialect), Settings(Settings),
-        Out(Out) {}
+  UnitCollector(clang::ASTContext &AST, const SourceLog &Log,
+                const ParsedUnit &Parsed, const CollectorSettings &Settings,
+                ItemKeys &Made, CollectedUnit &Out)
+      : AST(AST), Log(Log), Parsed(Parsed), Settings(Settings), Made(Made),
+        Out(Out), Words(AST, Log, Out.Symbols,
+                        {Settings.Roots.Source, Settings.Roots.Build}) {}
 
-  bool shouldSkipFunctionBody(clang::Decl *Declared) override {
-    const clang::FunctionDecl *Function = Declared->getAsFunction();
-    if (!Function || !isShared(*Function, Log))
-      return false;
-    uint32_t Tokens = Log.beginBody();
-    Candidates[Function->getIdentifier()] = {Function, Tokens};
-    Inlines.push_back({Function, Tokens});
-    return Settings.Known && Settings.Known->maySkip(Log.bodies()[Tokens].Site);
-  }
-
-  void HandleTranslationUnit(clang::ASTContext &AST) override {
-    Log.finish();
-    Words.emplace(AST, Log, Out.Symbols, Settings.Roots);
-    for (const clang::Decl *Declared : AST.getTranslationUnitDecl()->decls())
-      if (const auto *Named = llvm::dyn_cast<clang::DeclaratorDecl>(Declared);
-          Named && Named->getIdentifier())
-        collectOwn(*Named);
-    if (Settings.Known)
-      for (const Candidate &Inline : Inlines)
-        offer(Inline);
+  void run() {
+    Candidates.reserve(Parsed.Bodies.size());
+    for (uint32_t Inline : Parsed.Bodies)
+      Candidates[Log.bodies()[Inline].Name] = {Log.bodies()[Inline].Function,
+                                               Inline};
+    for (const clang::DeclaratorDecl *Declared : Parsed.Declarations)
+      collectOwn(*Declared);
     for (const Body &Own : Out.Unit.Bodies)
       needReferencesOf(Own);
     for (const Alias &Other : Out.Unit.Aliases)
@@ -70,20 +58,19 @@ private:
     if (const auto *Other = Declared.getAttr<clang::AliasAttr>()) {
       if (Declared.getAsFunction() && !Other->isInherited())
         Out.Unit.Aliases.push_back(
-            {Words->nameOf(Declared), Out.Symbols.intern(Other->getAliasee()),
+            {Words.nameOf(Declared), Out.Symbols.intern(Other->getAliasee()),
              (Declared.isExternallyVisible() ? 0 : Definition::Static) |
                  (Declared.hasAttr<clang::WeakAttr>() ? Definition::Weak : 0)});
     } else if (isDefinition(Declared)) {
       if (!isShared(Declared, Log))
-        Out.Unit.Bodies.push_back(Lowering::lower(Declared, *Words));
+        Out.Unit.Bodies.push_back(Lowering::lower(Declared, Words));
       else if (!Declared.getAsFunction())
         Candidates[Declared.getIdentifier()] = {&Declared};
     }
   }
 
   bool isNew(uint64_t Key) {
-    return !(Settings.Known && Settings.Known->Stored.contains(Key)) &&
-           Packed.insert(Key).second;
+    return !Settings.Stored.contains(Key) && Packed.insert(Key).second;
   }
 
   uint64_t store(Body Item) {
@@ -95,20 +82,13 @@ private:
     return Key;
   }
 
-  /// Stores a body that was parsed, used here or not, so that others can skip
-  /// it.
-  void offer(const Candidate &Inline) {
-    const BodyTokens &Tokens = Log.bodies()[Inline.Tokens];
-    if (Settings.Known->ItemByTokens.contains(Tokens.Tokens))
-      return;
-    if (Inline.Defined->getAsFunction()->hasSkippedBody()) {
-      Settings.Known->VaryingSites.insert(Tokens.Site);
-    } else if (Inline.Defined->getBody()) {
-      Out.Pack.Offers.push_back(
-          {Tokens.Site, Tokens.Tokens,
-           store(Lowering::lower(*Inline.Defined, *Words))});
-      Offered[Tokens.Tokens] = Out.Pack.Offers.back().Item;
+  uint64_t store(Record Layout) {
+    uint64_t Key = keyOf(Layout, Out.Symbols);
+    if (isNew(Key)) {
+      Out.Pack.Keys.push_back(Key);
+      Out.Pack.Records.push_back(std::move(Layout));
     }
+    return Key;
   }
 
   void need(const clang::IdentifierInfo *Name) {
@@ -121,75 +101,98 @@ private:
   void needReferencesOf(const Body &User) {
     for (const Node &N : User.Nodes)
       if (N.is(NodeKind::Function) || N.is(NodeKind::Global))
-        need(&Words->AST.Idents.get(Out.Symbols[N.Name]));
+        need(&AST.Idents.get(Out.Symbols[N.Name]));
   }
 
   void collectShared(const Candidate &Used) {
     if (Used.Tokens == None) {
-      Body Variable = Lowering::lower(*Used.Defined, *Words);
+      Body Variable = Lowering::lower(*Used.Defined, Words);
       needReferencesOf(Variable);
       Out.Unit.Needs.push_back(store(std::move(Variable)));
       return;
     }
-    // By its tokens, so that it makes no difference whether it was skipped.
     const BodyTokens &Tokens = Log.bodies()[Used.Tokens];
     for (const clang::IdentifierInfo *Name : Log.identifiers(Tokens))
       need(Name);
-    uint64_t Key = Offered.lookup(Tokens.Tokens);
-    if (!Key && Settings.Known)
-      Key = Settings.Known->ItemByTokens.lookup(Tokens.Tokens);
-    if (!Key && Used.Defined->getAsFunction()->hasSkippedBody())
-      Out.MustParseAgain = true;
-    else if (Key || Used.Defined->getBody())
-      Out.Unit.Needs.push_back(
-          Key ? Key : store(Lowering::lower(*Used.Defined, *Words)));
+    if (Parsed.DifferingBodies.contains(Used.Tokens))
+      Out.Conflict = Tokens.Name->getName().str() + " expands differently here";
+    else if (Used.Defined->getBody())
+      needOnce(*Used.Defined,
+               [&] { return store(Lowering::lower(*Used.Defined, Words)); });
+  }
+
+  void needOnce(const clang::Decl &Shared,
+                llvm::function_ref<uint64_t()> Make) {
+    uint64_t &Key = Made[&Shared];
+    Key = Key ? Key : Make();
+    Out.Unit.Needs.push_back(Key);
   }
 
   void collectRecords() {
-    for (const clang::RecordDecl *Used : Words->UsedRecords) {
+    for (const clang::RecordDecl *Opened : Words.OpenedRecords)
+      if (!Parsed.includes(Log.sourceOf(Opened->getLocation())))
+        Out.Conflict = "a record is used without its header";
+    for (const clang::RecordDecl *Used : Words.UsedRecords) {
       const clang::RecordDecl *Defined = Used->getDefinition();
       while (Defined && Defined->isAnonymousStructOrUnion())
         Defined =
             llvm::dyn_cast<clang::RecordDecl>(Defined->getLexicalDeclContext());
-      if (!Defined || Defined->isInvalidDecl())
+      if (!Defined || Defined->isInvalidDecl() ||
+          !Parsed.includes(Log.sourceOf(Defined->getLocation())))
         continue;
-      Record Layout = Words->layoutOf(*Defined);
-      Out.Unit.Needs.push_back(keyOf(Layout, Out.Symbols));
-      if (isNew(Out.Unit.Needs.back())) {
-        Out.Pack.Keys.push_back(Out.Unit.Needs.back());
-        Out.Pack.Records.push_back(std::move(Layout));
-      }
+      needOnce(*Defined, [&] { return store(Words.layoutOf(*Defined)); });
     }
   }
 
   void collectSources() {
-    for (const SourceFile &Read : Log.sources()) {
-      Out.Unit.Inputs.push_back(keyOf(Read));
+    for (uint32_t Source : Parsed.Sources.set_bits()) {
+      const ReadFile &Read = Log.sources()[Source];
+      Out.Unit.Inputs.push_back(Read.Key);
       if (isNew(Out.Unit.Inputs.back())) {
         Out.Pack.Keys.push_back(Out.Unit.Inputs.back());
-        Out.Pack.Sources.push_back(Read);
+        Out.Pack.Sources.push_back(Read.Stored);
       }
     }
   }
 
-  SourceLog Log;
+  clang::ASTContext &AST;
+  const SourceLog &Log;
+  const ParsedUnit &Parsed;
   const CollectorSettings &Settings;
+  ItemKeys &Made;
   CollectedUnit &Out;
-  std::optional<Vocabulary> Words;
+  Vocabulary Words;
 
-  std::vector<Candidate> Inlines;
   llvm::DenseMap<const clang::IdentifierInfo *, Candidate> Candidates;
   llvm::SmallVector<Candidate> Pending;
-  llvm::DenseMap<uint64_t, uint64_t> Offered;
   llvm::DenseSet<uint64_t> Packed;
 };
 
 } // namespace
 
-std::unique_ptr<clang::ASTConsumer>
-makeCollector(clang::Preprocessor &PP, const CollectorSettings &Settings,
-              CollectedUnit &Out) {
-  return std::make_unique<UnitCollector>(PP, Settings, Out);
+void noteBody(const clang::Decl &Declared, SourceLog &Log) {
+  const clang::FunctionDecl *Function = Declared.getAsFunction();
+  if (Function && isShared(*Function, Log))
+    Log.beginBody(*Function, Function->getIdentifier());
+}
+
+const clang::DeclaratorDecl *asPossibleDefinition(const clang::Decl &Declared) {
+  const auto *Named = llvm::dyn_cast<clang::DeclaratorDecl>(&Declared);
+  if (!Named || !Named->getIdentifier())
+    return nullptr;
+  const clang::FunctionDecl *Function = Named->getAsFunction();
+  const auto *Variable = llvm::dyn_cast<clang::VarDecl>(Named);
+  bool Defines = Function
+                     ? Function->doesThisDeclarationHaveABody() ||
+                           Function->hasAttr<clang::AliasAttr>()
+                     : Variable && Variable->isThisDeclarationADefinition();
+  return Defines ? Named : nullptr;
+}
+
+void collectUnit(clang::ASTContext &AST, const SourceLog &Log,
+                 const ParsedUnit &Parsed, const CollectorSettings &Settings,
+                 ItemKeys &Made, CollectedUnit &Out) {
+  UnitCollector(AST, Log, Parsed, Settings, Made, Out).run();
 }
 
 } // namespace kreach

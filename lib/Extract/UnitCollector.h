@@ -1,37 +1,60 @@
 // Turns a parsed unit into its own facts and a pack of new shared items.
-//
-// A header body is skipped on the guess that it expands as it did before. The
-// guess is then checked against its tokens. If it was wrong for a body that the
-// unit needs, the site is marked as varying and the unit must be parsed again.
 #pragma once
 
-#include "SharedItems.h"
 #include "SourceLog.h"
-#include <memory>
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace clang {
-class ASTConsumer;
+class ASTContext;
+class Decl;
+class DeclaratorDecl;
 } // namespace clang
 
 namespace kreach {
 
+/// The part of an AST and its SourceLog that one unit consists of.
+struct ParsedUnit {
+  /// Those that asPossibleDefinition picks, in the order of the text.
+  std::vector<const clang::DeclaratorDecl *> Declarations;
+  /// Of SourceLog::bodies.
+  std::vector<uint32_t> Bodies;
+  /// Those of Bodies that would expand otherwise in this unit.
+  llvm::DenseSet<uint32_t> DifferingBodies;
+  /// Of SourceLog::sources.
+  llvm::BitVector Sources;
+
+  /// What Clang itself declares has no source, and is in every unit.
+  bool includes(uint32_t Source) const {
+    return Source == None || (Source < Sources.size() && Sources[Source]);
+  }
+};
+
 struct CollectedUnit {
   SymbolPool Symbols;
   Facts Unit, Pack;
-  bool MustParseAgain = false;
+  /// Why something shared does not hold here. The facts are then of no use.
+  std::string Conflict;
 };
 
 struct CollectorSettings {
-  std::vector<fs::path> Roots;
+  TreeRoots Roots;
   SourceHasher &Hasher;
-  /// Null to parse every body and keep only those that the unit needs.
-  SharedItems *Known;
-  /// Stands for the target and the flags that change what tokens mean.
-  uint64_t Dialect;
+  /// The keys of the items that are in a pack already.
+  const llvm::DenseSet<uint64_t> &Stored;
 };
 
-std::unique_ptr<clang::ASTConsumer>
-makeCollector(clang::Preprocessor &PP, const CollectorSettings &Settings,
-              CollectedUnit &Out);
+/// The keys of what has been made from one AST's shared declarations.
+using ItemKeys = llvm::DenseMap<const clang::Decl *, uint64_t>;
+
+/// Call at the opening brace of each function.
+void noteBody(const clang::Decl &Declared, SourceLog &Log);
+
+/// Null for a declaration that adds nothing to the facts.
+const clang::DeclaratorDecl *asPossibleDefinition(const clang::Decl &Declared);
+
+void collectUnit(clang::ASTContext &AST, const SourceLog &Log,
+                 const ParsedUnit &Parsed, const CollectorSettings &Settings,
+                 ItemKeys &Made, CollectedUnit &Out);
 
 } // namespace kreach

@@ -100,12 +100,14 @@ TypeFacts Vocabulary::typeOf(const clang::DeclaratorDecl &Declared) {
   return Types[&Declared] = Facts;
 }
 
-uint32_t Vocabulary::bytesIn(clang::QualType Type) const {
+uint32_t Vocabulary::bytesIn(clang::QualType Type) {
   if (Type->isIncompleteType() || Type->isFunctionType() ||
       Type->isDependentType() || !Type->isConstantSizeType())
     return 0;
   const clang::RecordDecl *Element =
       Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  if (Element)
+    OpenedRecords.insert(Element);
   return Element && Element->isInvalidDecl()
              ? 0
              : AST.getTypeSizeInChars(Type).getQuantity();
@@ -154,11 +156,12 @@ Symbol Vocabulary::recordName(const clang::RecordDecl &Declared) {
 
 Symbol Vocabulary::fieldName(const clang::FieldDecl &Declared) {
   auto [Known, IsNew] = Names.try_emplace(&Declared);
-  if (IsNew)
-    Known->second = Symbols.intern(
-        fmt::format("{}.{}", Symbols[recordName(*Declared.getParent())],
-                    withoutCounter(Declared.getName())));
-  return Known->second;
+  if (!IsNew)
+    return Known->second;
+  OpenedRecords.insert(Declared.getParent());
+  return Known->second = Symbols.intern(
+             fmt::format("{}.{}", Symbols[recordName(*Declared.getParent())],
+                         withoutCounter(Declared.getName())));
 }
 
 void Vocabulary::addFields(const clang::RecordDecl &Defined, uint64_t Offset,

@@ -34,7 +34,7 @@ public:
   /// With __user and bit-field widths; for a function, of its result.
   TypeFacts typeOf(const clang::DeclaratorDecl &Declared);
   /// 0 if it has no fixed size.
-  uint32_t bytesIn(clang::QualType Type) const;
+  uint32_t bytesIn(clang::QualType Type);
 
   /// The name that the linker sees.
   Symbol nameOf(const clang::DeclaratorDecl &Declared);
@@ -47,6 +47,8 @@ public:
   SymbolPool &Symbols;
   /// The records that the unit's own code has used so far.
   llvm::SetVector<const clang::RecordDecl *> UsedRecords;
+  /// The records whose fields or size were asked for.
+  llvm::DenseSet<const clang::RecordDecl *> OpenedRecords;
 
 private:
   TypeFacts classify(const clang::Type &Canonical);

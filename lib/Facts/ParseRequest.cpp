@@ -18,14 +18,14 @@ std::string ParseRequest::encode() const {
                   {"source_root", encodeBytes(SourceRoot)},
                   {"object_root", encodeBytes(ObjectRoot)},
                   {"output", encodeBytes(Output)},
-                  {"pack_directory", encodeBytes(PackDirectory)}};
+                  {"pack_directory", encodeBytes(PackDirectory)},
+                  {"plain", Plain}};
   for (const std::string &Argument : Arguments)
     Message["arguments"].push_back(encodeBytes(Argument));
   for (const auto &[Path, Text] : Overlay)
     Message["overlay"].push_back(
         Json::array({encodeBytes(Path), encodeBytes(Text)}));
-  for (const KnownPack &Pack : NewPacks)
-    Message["packs"].push_back(Json::array({Pack.Name, Pack.Current}));
+  Message["packs"] = NewPacks;
   return dumpJson(Message, -1) + '\n';
 }
 
@@ -35,23 +35,30 @@ ParseRequest ParseRequest::decode(std::string_view Line) {
                        .SourceRoot = decodeBytes(Message["source_root"]),
                        .ObjectRoot = decodeBytes(Message["object_root"]),
                        .Output = decodeBytes(Message["output"]),
-                       .PackDirectory = decodeBytes(Message["pack_directory"])};
+                       .PackDirectory = decodeBytes(Message["pack_directory"]),
+                       .Plain = Message["plain"]};
   for (const Json &Argument : Message["arguments"])
     Request.Arguments.push_back(decodeBytes(Argument));
   for (const Json &File : Message["overlay"])
     Request.Overlay[decodeBytes(File.at(0))] = decodeBytes(File.at(1));
   for (const Json &Pack : Message["packs"])
-    Request.NewPacks.push_back({Pack.at(0), Pack.at(1)});
+    Request.NewPacks.push_back(Pack);
   return Request;
 }
 
 std::string ParseReply::encode() const {
-  return dumpJson({{"pack", Pack}, {"fatal", Fatal}}, -1) + '\n';
+  return dumpJson({{"pack", Pack},
+                   {"fatal", encodeBytes(Fatal)},
+                   {"route", Route},
+                   {"reason", encodeBytes(Reason)}},
+                  -1) +
+         '\n';
 }
 
 ParseReply ParseReply::decode(std::string_view Line) {
   Json Message = parseJson(Line, "a worker's reply");
-  return {Message.at("pack"), Message.at("fatal")};
+  return {Message.at("pack"), decodeBytes(Message.at("fatal")),
+          Message.at("route"), decodeBytes(Message.at("reason"))};
 }
 
 } // namespace kreach

@@ -1,16 +1,11 @@
 #include "FactsCache.h"
 #include <algorithm>
-#include <set>
+#include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 namespace {
 
 constexpr size_t LargestSource = 256 * MiB;
-
-std::vector<fs::path> filesIn(const fs::path &Directory) {
-  std::error_code Missing;
-  return {fs::directory_iterator(Directory, Missing), fs::directory_iterator()};
-}
 
 Facts readOrRemove(const fs::path &Path, SymbolPool &Symbols) {
   try {
@@ -33,8 +28,14 @@ std::optional<Facts> tryReadOutline(const fs::path &Path) {
 
 } // namespace
 
+std::vector<fs::path> filesIn(const fs::path &Directory) {
+  std::error_code Missing;
+  return {fs::directory_iterator(Directory, Missing), fs::directory_iterator()};
+}
+
 FactsCache::FactsCache(const IndexLayout &Layout, const KernelBuild &Build)
-    : Layout(Layout), Build(Build), Hasher(Build.ObjectRoot) {
+    : Layout(Layout), Build(Build), Roots{Build.SourceRoot, Build.ObjectRoot},
+      Hasher(Build.ObjectRoot) {
   rescan();
 }
 
@@ -45,23 +46,22 @@ void FactsCache::rescan() {
     std::optional<Facts> Outline = tryReadOutline(Path);
     if (!Outline)
       continue;
-    Stored.insert(Outline->Keys.begin(), Outline->Keys.end());
+    auto &[Name, Contents] = *Packs.try_emplace(Path.filename()).first;
+    for (uint64_t Key : Outline->Keys)
+      Stored.try_emplace(Key, &Name);
     for (SourceFile &Source : Outline->Sources)
       Sources.try_emplace(keyOf(Source), std::move(Source));
-    Packs[Path.filename()] = {std::move(Outline->Keys),
-                              std::move(Outline->Inputs)};
+    Contents = std::move(Outline->Keys);
   }
 }
 
-std::vector<KnownPack> FactsCache::packs() {
-  std::vector<KnownPack> Known;
-  Known.reserve(Packs.size());
-  for (const auto &[Name, Contents] : Packs)
-    Known.push_back({Name, areCurrent(Contents.Inputs)});
-  return Known;
+std::vector<std::string> FactsCache::packs() const {
+  auto Names = llvm::make_first_range(Packs);
+  return {Names.begin(), Names.end()};
 }
 
-const FactsCache::CheckedFile &FactsCache::check(const std::string &Path) {
+const FactsCache::CheckedFile &FactsCache::check(const SourceFile &Source) {
+  std::string Path = Roots.absolute(Source.Path);
   auto [Known, IsNew] = Checked.try_emplace(Path);
   if (IsNew) {
     // The stamp comes first, so that an edit in between shows as stale.
@@ -78,26 +78,40 @@ bool FactsCache::areCurrent(const std::vector<uint64_t> &Inputs) {
       return Known->second;
     auto Source = Sources.find(Key);
     return Source != Sources.end() &&
-           (IsCurrent[Key] = check(Source->second.Path).Fingerprint ==
+           (IsCurrent[Key] = check(Source->second).Fingerprint ==
                              Source->second.Fingerprint);
   });
 }
 
-std::optional<Facts> FactsCache::findCurrent(const CompileCommand &Command) {
-  std::optional<Facts> Outline = tryReadOutline(Layout.factsOf(Command));
-  bool Holds = Outline && areCurrent(Outline->Inputs) &&
-               std::ranges::all_of(Outline->Needs, [&](uint64_t Key) {
-                 return Stored.contains(Key);
-               });
+bool FactsCache::areStored(const std::vector<uint64_t> &Keys) const {
+  return std::ranges::all_of(
+      Keys, [&](uint64_t Key) { return Stored.contains(Key); });
+}
+
+std::optional<Facts> FactsCache::findCurrent(const fs::path &Unit) {
+  std::optional<Facts> Outline = tryReadOutline(Unit);
+  // A file with errors is tried again: a header that was missing is no input.
+  bool Holds = Outline && Outline->Errors.empty() &&
+               areCurrent(Outline->Inputs) && areStored(Outline->Needs);
   return Holds ? std::move(Outline) : std::nullopt;
 }
 
+void FactsCache::listPacks(const Facts &Unit,
+                           std::set<std::string_view> &Names) const {
+  llvm::SmallDenseSet<const std::string *, 64> Found;
+  for (const std::vector<uint64_t> *Keys : {&Unit.Needs, &Unit.Inputs})
+    for (uint64_t Key : *Keys)
+      if (const std::string *Name = Stored.lookup(Key);
+          Found.insert(Name).second)
+        Names.insert(*Name);
+}
+
 std::vector<FileStamp>
-FactsCache::stampsOf(const std::unordered_set<uint64_t> &Inputs) {
+FactsCache::stampsOf(const llvm::DenseSet<uint64_t> &Inputs) {
   std::vector<FileStamp> Stamps;
   for (uint64_t Key : Inputs)
     if (auto Source = Sources.find(Key); Source != Sources.end())
-      Stamps.push_back(check(Source->second.Path).Stamp);
+      Stamps.push_back(check(Source->second).Stamp);
   std::ranges::sort(Stamps, {}, &FileStamp::Path);
   return Stamps;
 }
@@ -105,7 +119,7 @@ FactsCache::stampsOf(const std::unordered_set<uint64_t> &Inputs) {
 LinkInput
 FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
   LinkInput Input;
-  std::unordered_set<uint64_t> Needed;
+  llvm::DenseSet<uint64_t> Needed;
   for (const CompileCommand *Command : Commands) {
     Input.Units.push_back(
         {Command->File, Command->Module,
@@ -116,7 +130,7 @@ FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
   }
   for (const auto &[Name, Contents] : Packs) {
     if (std::ranges::none_of(
-            Contents.Keys, [&](uint64_t Key) { return Needed.contains(Key); }))
+            Contents, [&](uint64_t Key) { return Needed.contains(Key); }))
       continue;
     Facts Items = readOrRemove(Layout.packs() / Name, Input.Symbols);
     Table<uint64_t> Keys = Items.Keys;
@@ -135,7 +149,7 @@ void FactsCache::removeUnused() {
   std::set<fs::path> Wanted;
   for (const CompileCommand &Command : Build.Commands)
     Wanted.insert(Layout.factsOf(Command));
-  std::unordered_set<uint64_t> Needed;
+  llvm::DenseSet<uint64_t> Needed;
   for (const fs::path &Path : filesIn(Layout.units())) {
     if (std::optional<Facts> Unit =
             Wanted.contains(Path) ? tryReadOutline(Path) : std::nullopt) {
@@ -145,14 +159,10 @@ void FactsCache::removeUnused() {
       fs::remove(Path);
     }
   }
-  std::erase_if(Packs, [&](const auto &Named) {
-    const auto &[Name, Contents] = Named;
-    bool Used = areCurrent(Contents.Inputs) ||
-                std::ranges::any_of(Contents.Keys, [&](uint64_t Key) {
-                  return Needed.contains(Key);
-                });
-    return !Used && fs::remove(Layout.packs() / Name);
-  });
+  for (const auto &[Name, Contents] : Packs)
+    if (std::ranges::none_of(
+            Contents, [&](uint64_t Key) { return Needed.contains(Key); }))
+      fs::remove(Layout.packs() / Name);
 }
 
 } // namespace kreach

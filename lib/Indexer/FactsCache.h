@@ -1,13 +1,19 @@
-// The facts on disk: which are still true, and loading them for the linker.
+// A directory of facts: which are still true, and loading them for the linker.
 #pragma once
 
-#include "kreach/Facts/ParseRequest.h"
 #include "kreach/Facts/SourceHasher.h"
+#include "kreach/Facts/TreeRoots.h"
 #include "kreach/Index/Origin.h"
 #include "kreach/Link/Linker.h"
-#include <unordered_set>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <map>
+#include <set>
 
 namespace kreach {
+
+/// Empty if there is no such directory.
+std::vector<fs::path> filesIn(const fs::path &Directory);
 
 class FactsCache {
 public:
@@ -16,41 +22,43 @@ public:
 
   /// Takes in the packs that were written since.
   void rescan();
-  std::vector<KnownPack> packs();
+  std::vector<std::string> packs() const;
 
-  /// The unit's outline, if its sources are unchanged and what it needs is
-  /// there.
-  std::optional<Facts> findCurrent(const CompileCommand &Command);
+  /// The outline of the unit in this file, if it has no errors, its sources are
+  /// unchanged and what it needs is there.
+  std::optional<Facts> findCurrent(const fs::path &Unit);
+  /// Adds the names of the packs that \p Unit draws on.
+  void listPacks(const Facts &Unit, std::set<std::string_view> &Names) const;
   /// The files behind these Inputs, as they were when they were checked.
-  std::vector<FileStamp> stampsOf(const std::unordered_set<uint64_t> &Inputs);
+  std::vector<FileStamp> stampsOf(const llvm::DenseSet<uint64_t> &Inputs);
 
-  /// Removes a file that proves damaged,
-  /// and then throws DamagedFile.
+  /// Removes a file that proves damaged, and then throws DamagedFile.
   LinkInput load(const std::vector<const CompileCommand *> &Commands);
 
   /// Removes the facts of commands that the build no longer has, and the packs
-  /// that no unit needs.
+  /// that no unit needs. Call it last.
   void removeUnused();
 
 private:
-  struct Pack {
-    std::vector<uint64_t> Keys, Inputs;
-  };
   struct CheckedFile {
     FileStamp Stamp;
     std::optional<uint64_t> Fingerprint;
   };
 
-  const CheckedFile &check(const std::string &Path);
+  const CheckedFile &check(const SourceFile &Source);
   bool areCurrent(const std::vector<uint64_t> &Inputs);
+  bool areStored(const std::vector<uint64_t> &Keys) const;
 
   const IndexLayout &Layout;
   const KernelBuild &Build;
+  TreeRoots Roots;
   SourceHasher Hasher;
-  std::map<std::string, Pack> Packs;
-  std::unordered_set<uint64_t> Stored;
+  /// The keys in each pack, by its name.
+  std::map<std::string, std::vector<uint64_t>> Packs;
+  /// The name of a pack that holds each key.
+  llvm::DenseMap<uint64_t, const std::string *> Stored;
   std::unordered_map<uint64_t, SourceFile> Sources;
-  std::unordered_map<uint64_t, bool> IsCurrent;
+  llvm::DenseMap<uint64_t, bool> IsCurrent;
   std::unordered_map<std::string, CheckedFile> Checked;
 };
 

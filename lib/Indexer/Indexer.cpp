@@ -1,5 +1,5 @@
 #include "kreach/Indexer/Indexer.h"
-#include "FactsCache.h"
+#include "SharedCache.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Indexer/Workers.h"
 #include "kreach/Model/KernelModel.h"
@@ -35,6 +35,20 @@ selectCommands(const KernelBuild &Build, const std::vector<std::string> &Only) {
   return Commands;
 }
 
+/// Headers read differently under other flags (-DMODULE, -DDEBUG), so files
+/// with the same flags are parsed in a row.
+void groupByFlags(std::vector<const CompileCommand *> &Commands) {
+  llvm::DenseMap<const CompileCommand *, uint64_t> Flags;
+  for (const CompileCommand *Command : Commands)
+    for (llvm::StringRef Word : Command->Arguments)
+      if (Word.starts_with("-") && !Word.starts_with("-I") &&
+          !Word.contains("KBUILD_"))
+        Flags[Command] = mixHash(Flags[Command], hashBytes(Word));
+  std::ranges::stable_sort(Commands, {}, [&](const CompileCommand *Command) {
+    return Flags[Command];
+  });
+}
+
 class IndexRun {
 public:
   IndexRun(const IndexLayout &Layout, const IndexOptions &Options)
@@ -49,55 +63,98 @@ public:
         Cache(Layout, Build) {}
 
   IndexReport run() {
-    IndexReport Report{Commands.size(), parseMissing()};
+    Report.Files = Commands.size();
+    std::vector<const CompileCommand *> Missing = withoutFacts(Commands);
+    if (!Missing.empty() && !Options.Rebuild)
+      useSharedCache([&](SharedCache &Shared) {
+        Shared.fetch(Missing);
+        Cache.rescan();
+        size_t Before = Missing.size();
+        Missing = withoutFacts(Missing);
+        Report.Reused = Before - Missing.size();
+      });
+    Report.Parsed = Missing.size();
+    if (Report.Parsed)
+      parse(std::move(Missing));
+    useSharedCache([&](SharedCache &Shared) {
+      Shared.store(Commands, Cache, Options.SharedCacheMiB * uint64_t(MiB));
+    });
     Origin Made{Options.Scope, Build, Build.Commands.size(), surveyFacts()};
-    Report.Linked = !isAlreadyLinked(Made.Fingerprint);
+    Report.Linked = Options.Rebuild || !isAlreadyLinked(Made.Fingerprint);
     if (Report.Linked)
       linkAndWrite();
     std::vector<FileStamp> Stamps = Cache.stampsOf(Inputs);
     if (!Build.ConfigFile.empty())
       Stamps.push_back(FileStamp::of(Build.ConfigFile));
     Made.write(Layout, Stamps);
-    if (Report.Parsed)
+    if (Report.Parsed || Report.Reused)
       Cache.removeUnused();
     return Report;
   }
 
 private:
-  size_t parseMissing() {
+  std::vector<const CompileCommand *>
+  withoutFacts(const std::vector<const CompileCommand *> &Among) {
     std::vector<const CompileCommand *> Missing;
-    std::vector<ParseRequest> Requests;
-    for (const CompileCommand *Command : Commands) {
-      // A file with errors is tried again: a header that was missing is no
-      // input.
-      if (std::optional<Facts> Unit = Cache.findCurrent(*Command);
-          Unit && Unit->Errors.empty()) {
+    for (const CompileCommand *Command : Among) {
+      if (std::optional<Facts> Unit =
+              Cache.findCurrent(Layout.factsOf(*Command)))
         Outlines[Command] = std::move(*Unit);
-        continue;
-      }
-      Missing.push_back(Command);
-      Requests.push_back({Command->Arguments, Command->Directory,
-                          Build.SourceRoot, Build.ObjectRoot,
-                          Layout.factsOf(*Command), Layout.packs()});
+      else
+        Missing.push_back(Command);
     }
-    if (Missing.empty())
-      return 0;
+    return Missing;
+  }
+
+  /// The index does not depend on the shared cache, so its troubles only warn.
+  void useSharedCache(const std::function<void(SharedCache &)> &Use) {
+    if (Options.SharedCache.empty())
+      return;
+    try {
+      SharedCache Shared(Options.SharedCache, Layout, Build);
+      Use(Shared);
+    } catch (const std::runtime_error &Error) {
+      warn("going on without the shared cache: {}", Error.what());
+    }
+  }
+
+  void parse(std::vector<const CompileCommand *> Missing) {
+    groupByFlags(Missing);
+    std::vector<ParseRequest> Requests;
+    Requests.reserve(Missing.size());
+    for (const CompileCommand *Command : Missing)
+      Requests.push_back({Command->Arguments,
+                          Command->Directory,
+                          Build.SourceRoot,
+                          Build.ObjectRoot,
+                          Layout.factsOf(*Command),
+                          Layout.packs(),
+                          {},
+                          {},
+                          Options.Plain});
+    auto OnReply = [&](size_t Request, const ParseReply &Reply) {
+      Report.Shared += Reply.Route == ParseRoute::Shared;
+      if (Options.Verbose && !Reply.Reason.empty())
+        note("{}: {}: {}", Missing[Request]->File,
+             Reply.Route == ParseRoute::Alone ? "parsed alone"
+                                              : "headers parsed again",
+             Reply.Reason);
+    };
 
     note("parsing {} of {}", Missing.size(), counted(Commands.size(), "file"));
     Progress Parsing("parsing", Missing.size());
-    runWorkers(
-        Requests,
-        {Jobs, std::chrono::seconds(Options.TimeoutSeconds), Cache.packs()},
-        [&](size_t Request, const std::string &Problem) {
-          if (Problem.empty())
-            Outlines[Missing[Request]] =
-                readFactsOutline(Requests[Request].Output);
-          else
-            Problems[Missing[Request]->File] = Problem;
-          Parsing.advance();
-        });
+    runWorkers(Requests,
+               {Jobs, std::chrono::seconds(Options.TimeoutSeconds),
+                Cache.packs(), OnReply},
+               [&](size_t Request, const std::string &Problem) {
+                 if (Problem.empty())
+                   Outlines[Missing[Request]] =
+                       readFactsOutline(Requests[Request].Output);
+                 else
+                   Problems[Missing[Request]->File] = Problem;
+                 Parsing.advance();
+               });
     Cache.rescan();
-    return Missing.size();
   }
 
   /// Returns a hash of all that the index depends on.
@@ -174,8 +231,9 @@ private:
   KernelBuild Build;
   std::vector<const CompileCommand *> Commands, Parsed;
   FactsCache Cache;
+  IndexReport Report;
   std::unordered_map<const CompileCommand *, Facts> Outlines;
-  std::unordered_set<uint64_t> Inputs;
+  llvm::DenseSet<uint64_t> Inputs;
   std::map<std::string, std::string> Problems;
 };
 
@@ -190,6 +248,11 @@ void removePartialFiles(const IndexLayout &Layout) {
 }
 
 } // namespace
+
+std::string defaultSharedCache() {
+  const char *Chosen = std::getenv("KREACH_CACHE");
+  return Chosen ? Chosen : "";
+}
 
 IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
   if (!fs::exists(Options.Scope.Path))

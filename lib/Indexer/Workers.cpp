@@ -2,7 +2,9 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Process.h"
+#include "kreach/Support/TableFile.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 #include <csignal>
 #include <poll.h>
 #include <unistd.h>
@@ -18,17 +20,19 @@ public:
   WorkerPool(const std::vector<ParseRequest> &Requests,
              const WorkerOptions &Options, const ParseCallback &OnDone)
       : Requests(Requests), Timeout(Options.Timeout), OnDone(OnDone),
-        Packs(Options.Packs),
+        OnReply(Options.OnReply), Packs(Options.Packs),
         Workers(std::min<size_t>(std::max(Options.Jobs, 1U), Requests.size())) {
     const char *Chosen = std::getenv("KREACH_WORKER");
     Program = Chosen ? fs::path(Chosen) : siblingProgram("kreach-extract");
+    if (!Workers.empty())
+      Workers[0].Queue = {0, uint32_t(Requests.size())};
   }
 
   void run() {
     while (Finished < Requests.size()) {
       std::vector<pollfd> Waits;
       for (Worker &One : Workers) {
-        if (!One.Request && Next < Requests.size())
+        if (!One.Request && (One.Queue.Count || takeOver(One)))
           assign(One);
         Waits.push_back({One.Request ? One.Process->Out.get() : -1, POLLIN, 0});
         Waits.push_back({One.Request ? One.Process->Err.get() : -1, POLLIN, 0});
@@ -44,18 +48,38 @@ private:
   struct Worker {
     std::unique_ptr<Child> Process;
     std::optional<size_t> Request;
+    Range Queue;
+    bool IsSecondTry = false;
     Clock::time_point Deadline;
     size_t PacksKnown = 0;
     std::string Reply, Complaint;
   };
 
+  /// Takes the far half of the longest queue.
+  bool takeOver(Worker &Idle) {
+    Range &Longest = std::ranges::max_element(Workers, {}, [](auto &One) {
+                       return One.Queue.Count;
+                     })->Queue;
+    uint32_t Half = (Longest.Count + 1) / 2;
+    Longest.Count -= Half;
+    Idle.Queue = {Longest.end(), Half};
+    return Half;
+  }
+
   void assign(Worker &To) {
+    To.Request = To.Queue.First++;
+    --To.Queue.Count;
+    To.IsSecondTry = false;
+    send(To);
+  }
+
+  void send(Worker &To) {
     if (!To.Process)
       To.Process = std::make_unique<Child>(std::vector<std::string>{Program});
-    ParseRequest Request = Requests[Next];
+    ParseRequest Request = Requests[*To.Request];
+    Request.Plain |= To.IsSecondTry;
     Request.NewPacks.assign(Packs.begin() + To.PacksKnown, Packs.end());
     To.PacksKnown = Packs.size();
-    To.Request = Next++;
     To.Deadline = Clock::now() + Timeout;
 
     // A worker that has died is noticed when its reply is read.
@@ -95,7 +119,9 @@ private:
     if (!Reply.Fatal.empty())
       throw Failure("{}", Reply.Fatal);
     if (!Reply.Pack.empty())
-      Packs.push_back({Reply.Pack});
+      Packs.push_back(Reply.Pack);
+    if (OnReply)
+      OnReply(*One.Request, Reply);
     finish(*std::exchange(One.Request, {}), "");
   }
 
@@ -108,10 +134,20 @@ private:
     replace(One, fmt::format("Clang {}", End.describe()));
   }
 
+  /// What was shared with earlier files may be to blame, so the file is tried
+  /// once more without.
   void replace(Worker &One, const std::string &Problem) {
     size_t Request = *One.Request;
-    One = Worker();
-    finish(Request, Problem);
+    bool WasPlain = One.IsSecondTry || Requests[Request].Plain ||
+                    Requests[Request].PackDirectory.empty();
+    One = {.Queue = One.Queue};
+    if (WasPlain)
+      return finish(Request, Problem);
+    One.Request = Request;
+    One.IsSecondTry = true;
+    if (OnReply)
+      OnReply(Request, {.Reason = Problem});
+    send(One);
   }
 
   void finish(size_t Request, const std::string &Problem) {
@@ -122,10 +158,11 @@ private:
   const std::vector<ParseRequest> &Requests;
   std::chrono::seconds Timeout;
   const ParseCallback &OnDone;
+  decltype(WorkerOptions::OnReply) OnReply;
   fs::path Program;
-  std::vector<KnownPack> Packs;
+  std::vector<std::string> Packs;
   std::vector<Worker> Workers;
-  size_t Next = 0, Finished = 0;
+  size_t Finished = 0;
 };
 
 } // namespace

@@ -54,6 +54,8 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
                       {"index", Kernel.layout().Directory.string()},
                       {"files", Report.Files},
                       {"parsed", Report.Parsed},
+                      {"parsed_with_shared_headers", Report.Shared},
+                      {"from_shared_cache", Report.Reused},
                       {"linked", Report.Linked},
                       {"functions", Calls.Functions.size()},
                       {"calls", Calls.Sites.size()},
@@ -63,8 +65,12 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
                       {"problems", Problems}});
   printLine("{} {}", Report.Linked ? "indexed into" : "up to date:",
             Kernel.layout().Directory.string());
-  printLine("  {}: {} parsed now, {} with errors",
-            counted(Report.Files, "file"), Report.Parsed, Problems.size());
+  printLine("  {}: {} parsed now, {}{} with errors",
+            counted(Report.Files, "file"), Report.Parsed,
+            Report.Reused
+                ? fmt::format("{} from the shared cache, ", Report.Reused)
+                : "",
+            Problems.size());
   printLine("  {}, {}", counted(Calls.Functions.size(), "function"),
             counted(Entries, "entry point"));
   printLine("  {}: {} indirect, {} of those with no known target",
@@ -97,7 +103,19 @@ void declareIndex(Command &Root) {
               "Give up on a file after this long")
       .between(1, 86400)
       .valueName("SECONDS");
+  Self.option("--cache", Arguments.SharedCache,
+              "Share facts with other builds through this directory (default: "
+              "$KREACH_CACHE)")
+      .valueName("DIR");
+  Self.option("--cache-limit", Arguments.SharedCacheMiB,
+              "The most that the shared cache may hold")
+      .between(1, 1 << 24)
+      .valueName("MIB");
   Self.flag("--rebuild", Arguments.Rebuild, "Drop the cached facts first");
+  Self.flag("--plain", Arguments.Plain,
+            "Share no parsing between files: slower, with the same result");
+  Self.flag("-v,--verbose", Arguments.Verbose,
+            "Say why a file cannot use the headers parsed for others");
   Self.flag("--json", Arguments.AsJson, "Print the summary as JSON");
   Self.onRun([&](const GlobalOptions &Global) {
     IndexScope &Scope = Arguments.Scope;

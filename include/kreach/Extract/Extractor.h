@@ -1,5 +1,5 @@
-// C to facts, with Clang. One Extractor serves many files, and remembers which
-// header bodies it need not parse again.
+// C to facts, with Clang. One Extractor serves many files, and parses
+// the headers that they share once.
 #pragma once
 
 #include "kreach/Facts/ParseRequest.h"

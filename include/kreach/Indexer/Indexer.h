@@ -5,6 +5,9 @@
 
 namespace kreach {
 
+/// $KREACH_CACHE.
+std::string defaultSharedCache();
+
 struct IndexOptions {
   IndexScope Scope;
   /// 0 for one a core.
@@ -12,10 +15,21 @@ struct IndexOptions {
   unsigned TimeoutSeconds = 300;
   /// Drops the facts cache first.
   bool Rebuild = false;
+  /// Parses each file by itself. The facts are the same.
+  bool Plain = false;
+  /// Says why, whenever a file cannot use the headers parsed for others.
+  bool Verbose = false;
+  /// A directory of facts that other builds use too; empty for none.
+  std::string SharedCache = defaultSharedCache();
+  unsigned SharedCacheMiB = 4096;
 };
 
 struct IndexReport {
   size_t Files = 0, Parsed = 0;
+  /// Those of Parsed that used the headers parsed for earlier files.
+  size_t Shared = 0;
+  /// Files whose facts came from the shared cache.
+  size_t Reused = 0;
   /// False if nothing had changed.
   bool Linked = false;
 };

@@ -13,7 +13,9 @@ struct WorkerOptions {
   /// For one file.
   std::chrono::seconds Timeout{300};
   /// The packs that are there already.
-  std::vector<KnownPack> Packs;
+  std::vector<std::string> Packs;
+  /// Told how each file was parsed, before the ParseCallback.
+  std::function<void(size_t Request, const ParseReply &)> OnReply;
 };
 
 /// Gets the position of a request, and why it gave no facts file, if it did
@@ -21,6 +23,7 @@ struct WorkerOptions {
 using ParseCallback =
     std::function<void(size_t Request, const std::string &Problem)>;
 
+/// Each worker gets runs of neighbouring requests, which share most headers.
 /// Throws Failure if a worker cannot start or cannot write.
 void runWorkers(const std::vector<ParseRequest> &Requests,
                 const WorkerOptions &Options, const ParseCallback &OnDone);

@@ -1,0 +1,35 @@
+// One Clang that parses many units in a row into one AST, so that each header
+// is parsed once for all of them. HeaderReplay gives each unit the macros that
+// it would have alone, and UnitScope the names. Whatever they cannot vouch for,
+// and any error, ends the session; the unit is then parsed in another way.
+#pragma once
+
+#include "UnitCollector.h"
+#include "UnitCommand.h"
+#include <memory>
+
+namespace kreach {
+
+class Session {
+public:
+  enum class Outcome : uint8_t {
+    Parsed,
+    Conflict,    ///< It may do in a new session.
+    Unsupported, ///< It must be parsed alone.
+  };
+
+  Session(const ParseRequest &First, const UnitCommand &Command,
+          CollectorSettings Settings);
+  ~Session();
+
+  /// Whether it has the same flags, and room for another unit.
+  bool accepts(const ParseRequest &Request, const UnitCommand &Command) const;
+  /// Unless it gives Parsed, the session cannot be used again.
+  Outcome parse(const UnitCommand &Command, CollectedUnit &Out);
+
+private:
+  class Compilation;
+  std::unique_ptr<Compilation> Self;
+};
+
+} // namespace kreach
