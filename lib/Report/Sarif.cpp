@@ -32,8 +32,7 @@ constexpr SarifRule SarifRules[] = {
      "A reviewer found a defect that no actor can turn into harm today."},
     {"review_target", "note", nullptr, "Worth reviewing",
      "This code ranks high and has no conclusive verdict yet. A rank orders "
-     "the "
-     "work and is not a finding."}};
+     "the work and is not a finding."}};
 
 /// In a message, brackets make links and braces make placeholders.
 Json sarifMessage(std::string_view Text) {

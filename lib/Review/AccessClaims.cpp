@@ -1,6 +1,8 @@
 // The claimed entry point, actor and privilege against `reach`.
 #include "IndexClaims.h"
 #include "kreach/Support/Text.h"
+#include <map>
+#include <re2/re2.h>
 
 namespace kreach {
 namespace {
@@ -19,15 +21,18 @@ public:
 private:
   using enum Claim::Result;
 
-  PathAnswer pathsFrom(const std::string &From, uint32_t Line = 0) const {
-    return Kernel.reach().findPaths(
-        Calls, {.Target = Subject, .Line = Line, .From = From, .Count = 3});
-  }
+  const PathAnswer &pathsFrom(const std::string &From) const;
   std::vector<std::string> entriesNamed() const;
   std::string knownEntries() const;
   bool isOnAPath(const std::string &Function) const;
+  bool handles(FunctionId Id, const std::string &From) const;
+  bool takesUnlistedCommand(const std::string &Command) const;
+  bool routeMayStartAt(const std::string &From) const;
+  bool isUsualEntry(const std::string &From) const;
+  std::optional<Level> levelAt(FunctionId Id, uint32_t Line) const;
+  Level levelOfStep(size_t Step) const;
   std::vector<Level> levelsOfCitedLines() const;
-  bool mayNeedMore() const;
+  bool citesUnknownGate() const;
 
   const Index &Kernel;
   const Graph &Calls;
@@ -35,7 +40,17 @@ private:
   const std::vector<NamedFunction> &Route;
   FunctionId Subject;
   const Access &Known;
+  /// A search from one entry covers the whole kernel.
+  mutable std::map<std::string, PathAnswer> Searched;
 };
+
+const PathAnswer &AccessCheck::pathsFrom(const std::string &From) const {
+  auto [Found, IsNew] = Searched.try_emplace(From);
+  if (IsNew)
+    Found->second = Kernel.reach().findPaths(
+        Calls, {.Target = Subject, .From = From, .Count = 3});
+  return Found->second;
+}
 
 /// In "the TUNSETIFF ioctl" the command is the claim, and "ioctl" only its
 /// setting.
@@ -51,18 +66,21 @@ std::vector<std::string> AccessCheck::entriesNamed() const {
       (isupper(Word[0]) ? Commands : Others).push_back(Word);
     else if (Kinds.contains(Word) && Word != "syscall")
       KindsNamed.push_back(Word);
-  if (!Commands.empty())
-    return Commands;
   Others.insert(Others.end(), KindsNamed.begin(), KindsNamed.end());
-  return Others;
+  std::vector<std::string> &Named = Commands.empty() ? Others : Commands;
+  constexpr size_t MaxSearches = 6;
+  Named.resize(std::min(Named.size(), MaxSearches));
+  return Named;
 }
 
 std::string AccessCheck::knownEntries() const {
   std::vector<std::string> Names;
   for (const Path &Each : pathsFrom("").Paths)
     if (Each.Through != None)
-      Names.emplace_back(
-          Calls.text(Kernel.reach().entries()[Each.Through].Name));
+      if (std::string Name(
+              Calls.text(Kernel.reach().entries()[Each.Through].Name));
+          !std::ranges::count(Names, Name))
+        Names.push_back(Name);
   return join(Names, ", ");
 }
 
@@ -74,25 +92,86 @@ bool AccessCheck::isOnAPath(const std::string &Function) const {
   return false;
 }
 
+bool AccessCheck::handles(FunctionId Id, const std::string &From) const {
+  return std::ranges::any_of(Kernel.reach().entries(), [&](const Entry &Way) {
+    return Way.Handler == Id && Calls.text(Way.Name) == From;
+  });
+}
+
+/// True if a function on the way tests for the command, and the index did not
+/// make that test an entry point.
+bool AccessCheck::takesUnlistedCommand(const std::string &Command) const {
+  std::set<FunctionId> OnTheWay;
+  for (const NamedFunction &Step : Route)
+    OnTheWay.insert(Step.Ids.begin(), Step.Ids.end());
+  for (const Path &Each : pathsFrom("").Paths)
+    for (const PathStep &Step : Each.Steps)
+      OnTheWay.insert(Step.In);
+  return isupper(Command[0]) &&
+         std::ranges::any_of(OnTheWay, [&](FunctionId Id) {
+           return lineNaming(Kernel, Id, Command) && !handles(Id, Command);
+         });
+}
+
+/// False if the answer's own call path belongs to another entry.
+bool AccessCheck::routeMayStartAt(const std::string &From) const {
+  if (Route.empty() || Route[0].Ids.empty())
+    return true;
+  for (const NamedFunction &Step : Route)
+    for (FunctionId Id : Step.Ids)
+      if (handles(Id, From))
+        return true;
+  FunctionId Head = Route[0].Ids[0];
+  PathAnswer ToHead =
+      Kernel.reach().findPaths(Calls, {.Target = Head, .From = From});
+  return !ToHead.Paths.empty() &&
+         ToHead.Paths[0].Detours <= Kernel.reach()[Head].Detours;
+}
+
+/// By way of reclaim, logging and the like, nearly every entry reaches every
+/// function, so a path with one more such detour shows nothing.
+bool AccessCheck::isUsualEntry(const std::string &From) const {
+  const std::vector<Path> &Paths = pathsFrom(From).Paths;
+  return !Paths.empty() && Paths[0].Detours <= Known.Detours;
+}
+
 Claim AccessCheck::checkEntry() const {
+  auto Ruled = [&](Claim::Result Found, std::string Detail) {
+    return Claim{"entry", Said.EntryPoint, Found, std::move(Detail)};
+  };
   std::string_view Name = Calls.name(Subject);
-  std::vector<std::string> Named = entriesNamed();
-  for (const std::string &From : Named)
+  std::vector<std::string> Named = entriesNamed(), Roundabout;
+  for (const std::string &From : Named) {
+    if (isUsualEntry(From))
+      return Ruled(Confirmed, fmt::format("{} reaches {}", From, Name));
     if (!pathsFrom(From).Paths.empty())
-      return {"entry", Said.EntryPoint, Confirmed,
-              fmt::format("{} reaches {}", From, Name)};
+      Roundabout.push_back(From);
+  }
   if (std::vector Words = identifiersIn(Said.EntryPoint);
       Named.empty() && !Words.empty() && isOnAPath(Words[0]))
-    return {"entry", Said.EntryPoint, Confirmed,
-            fmt::format("{} is on a path to {}", Words[0], Name)};
+    return Ruled(Confirmed,
+                 fmt::format("{} is on a path to {}", Words[0], Name));
   // What a peer or a device sends has no name that could be looked up.
   bool FromOutside = !Said.Actor.empty() && Said.Actor != "local";
-  if (Named.empty() || FromOutside)
-    return {"entry", Said.EntryPoint, Unchecked,
-            fmt::format("the index knows {} by {}", Name, knownEntries())};
-  return {"entry", Said.EntryPoint, Contradicted,
-          fmt::format("no path from {} to {}; there is one from {}", Named[0],
-                      Name, knownEntries())};
+  if (Named.empty() || FromOutside ||
+      std::ranges::any_of(Named, [&](const std::string &From) {
+        return takesUnlistedCommand(From);
+      }))
+    return Ruled(Unchecked,
+                 fmt::format("the index knows {} by {}", Name, knownEntries()));
+  if (Roundabout.empty())
+    return Ruled(Contradicted,
+                 fmt::format("no path from {} to {}; there is one from {}",
+                             Named[0], Name, knownEntries()));
+  bool Possible = std::ranges::any_of(Roundabout, [&](const std::string &From) {
+    return routeMayStartAt(From);
+  });
+  return Ruled(Possible ? Unchecked : Contradicted,
+               fmt::format("{} gets to {} only by a detour{}; the index knows "
+                           "it by {}",
+                           Roundabout[0], Name,
+                           Possible ? "" : ", and not by this call path",
+                           knownEntries()));
 }
 
 Claim AccessCheck::checkActor() const {
@@ -111,6 +190,34 @@ Claim AccessCheck::checkActor() const {
                       join(Actors, ", "))};
 }
 
+/// Line 0 asks about the function. Empty without a local path.
+std::optional<Level> AccessCheck::levelAt(FunctionId Id, uint32_t Line) const {
+  PathQuery Query{.Target = Id, .Line = Line, .Count = 0};
+  Access There = Line ? Kernel.reach().findPaths(Calls, Query).Summary
+                      : Kernel.reach()[Id];
+  return There.has(Actor::Local) ? std::optional(There.Privilege)
+                                 : std::nullopt;
+}
+
+/// The least that it takes to get to a function of the answer's path, and on to
+/// its call of the next.
+Level AccessCheck::levelOfStep(size_t Step) const {
+  std::vector<Level> Levels;
+  for (FunctionId Id : Route[Step].Ids) {
+    std::vector<uint32_t> Lines;
+    if (Step + 1 < Route.size())
+      for (const CallSite &Site : Calls.sitesIn(Id))
+        for (FunctionId Callee : Calls.calleesOf(Site))
+          if (std::ranges::count(Route[Step + 1].Ids, Callee))
+            Lines.push_back(Site.Line);
+    if (Lines.empty())
+      Lines.push_back(0);
+    for (uint32_t Line : Lines)
+      Levels.push_back(levelAt(Id, Line).value_or(Level::User));
+  }
+  return Levels.empty() ? Level::User : std::ranges::min(Levels);
+}
+
 /// A check inside the function may guard the lines that matter.
 std::vector<Level> AccessCheck::levelsOfCitedLines() const {
   constexpr size_t MaxLines = 8;
@@ -119,16 +226,28 @@ std::vector<Level> AccessCheck::levelsOfCitedLines() const {
     if (Levels.size() < MaxLines && Cited.File.ends_with(Calls.file(Subject)) &&
         Cited.Line >= Calls[Subject].Line &&
         Cited.Line <= Calls[Subject].EndLine)
-      if (Access There = pathsFrom("", Cited.Line).Summary;
-          There.has(Actor::Local))
-        Levels.push_back(There.Privilege);
+      if (std::optional<Level> There = levelAt(Subject, Cited.Line))
+        Levels.push_back(*There);
   return Levels;
 }
 
 /// The index's privilege is a lower bound: it can miss a gate.
-bool AccessCheck::mayNeedMore() const {
-  return std::ranges::any_of(Said.Citations, [](const Citation &Cited) {
-    return Cited.Quote.find("capable(") != std::string::npos;
+bool AccessCheck::citesUnknownGate() const {
+  static const RE2 Check(R"(capable\w*\(|locked_down\(|\binit_(\w+_ns|net)\b)");
+  auto IsKnown = [&](const Citation &Cited) {
+    // A condition may span lines.
+    constexpr int64_t Slack = 2;
+    for (const Path &Each : pathsFrom("").Paths)
+      for (const Gate &Passed : Each.Gates)
+        if (Passed.Privilege > Level::User &&
+            Cited.File.ends_with(Calls.text(Passed.File)) &&
+            Cited.Line >= Passed.Line - Slack &&
+            Cited.Line <= Passed.Line + Slack)
+          return true;
+    return false;
+  };
+  return std::ranges::any_of(Said.Citations, [&](const Citation &Cited) {
+    return RE2::PartialMatch(Cited.Quote, Check) && !IsKnown(Cited);
   });
 }
 
@@ -148,24 +267,19 @@ Claim AccessCheck::checkPrivilege() const {
       Needs = std::move(By);
     }
   };
-  for (const NamedFunction &Step : Route)
-    if (!Step.Ids.empty() && std::ranges::all_of(Step.Ids, [&](FunctionId Id) {
-          return Kernel.reach()[Id].has(Actor::Local);
-        })) {
-      Level Lowest = Level::Root;
-      for (FunctionId Id : Step.Ids)
-        Lowest = std::min(Lowest, Kernel.reach()[Id].Privilege);
-      Raise(Lowest, Step.Name);
-    }
+  for (size_t Step = 0; Step < Route.size(); ++Step)
+    Raise(levelOfStep(Step), "the path through " + Route[Step].Name);
   std::vector<Level> Lines = levelsOfCitedLines();
   if (!Lines.empty())
     Raise(std::ranges::min(Lines), "each cited line of " + Needs);
   Level Most = std::max(Least, Known.Setup);
   for (Level Each : Lines)
     Most = std::max(Most, Each);
-  if (std::vector Named = entriesNamed(); !Named.empty())
+  if (std::vector Named = entriesNamed();
+      !Named.empty() && isUsualEntry(Named[0]))
     if (Access By = pathsFrom(Named[0]).Summary; By.has(Actor::Local)) {
-      Most = std::max({Most, By.Privilege, By.Setup});
+      const Path &Best = pathsFrom(Named[0]).Paths[0];
+      Most = std::max({Most, Best.Privilege, Best.Setup});
       if (Named.size() == 1)
         Raise(By.Privilege, "the path from " + Named[0]);
     }
@@ -175,7 +289,7 @@ Claim AccessCheck::checkPrivilege() const {
     return Ruled(Contradicted,
                  fmt::format("{} needs {}", Needs, nameOf(Least)));
   if (Claimed > Most)
-    return Ruled(mayNeedMore() ? Unchecked : Contradicted,
+    return Ruled(citesUnknownGate() ? Unchecked : Contradicted,
                  fmt::format("{} is enough to reach {}", nameOf(Least),
                              Calls.name(Subject)));
   return Ruled(Confirmed, Known.Setup > Claimed
@@ -211,12 +325,15 @@ void checkAccess(const Index &Kernel, const Answer &Said,
   FunctionId Subject = subjectOf(Kernel, Path, Unit);
   Status State =
       Subject == None ? Status::NotBuilt : Kernel.reach()[Subject].State;
+  std::optional<AccessCheck> Checker;
+  if (State == Status::Reachable)
+    Checker.emplace(Kernel, Said, Path, Subject);
   auto Add = [&](const char *Kind, const std::string &Text,
                  Claim (AccessCheck::*Check)() const) {
     if (Text.empty())
       return;
-    if (State == Status::Reachable)
-      Claims.push_back((AccessCheck(Kernel, Said, Path, Subject).*Check)());
+    if (Checker)
+      Claims.push_back((*Checker.*Check)());
     else if (State == Status::BootOnly)
       Claims.push_back(
           {Kind, Text, Claim::Result::Contradicted,

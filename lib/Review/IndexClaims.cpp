@@ -56,6 +56,18 @@ std::vector<std::string> identifiersIn(std::string_view Text) {
   return Found;
 }
 
+unsigned lineNaming(const Index &Kernel, FunctionId Id, const std::string &Word,
+                    const char *After) {
+  const Graph &Calls = Kernel.graph();
+  const std::vector<std::string> &Lines = Kernel.sourceLines(Calls.file(Id));
+  for (unsigned Line = Calls[Id].Line + 1;
+       Line <= std::min<size_t>(Calls[Id].EndLine, Lines.size()); ++Line)
+    if (Lines[Line - 1].find(Word + After) != std::string::npos &&
+        std::ranges::count(identifiersIn(Lines[Line - 1]), Word))
+      return Line;
+  return 0;
+}
+
 IndexClaims::IndexClaims(const Index &Kernel, const VisibleTree &Tree)
     : Kernel(Kernel), Calls(Kernel.graph()), Tree(Tree) {
   for (const std::string &Path : Origin::changedInputs(Kernel.layout()))
@@ -84,6 +96,11 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
   if (!Named.Ids.empty() && (File.empty() || !Elsewhere(Named.Ids[0])))
     return Ruled(Confirmed, "");
 
+  if (Named.Ids.empty() &&
+      std::ranges::any_of(Calls.Macros, [&](const MacroUse &Use) {
+        return Calls.text(Use.Name) == Name;
+      }))
+    return Ruled(Unchecked, "it is a macro");
   for (const LexicalDefinition &Each :
        Kernel.conditions().definitionsNamed(Name))
     if (Named.Ids.empty() || Each.File == File) {
@@ -93,10 +110,6 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
   if (!Named.Ids.empty())
     return Ruled(hasChanged(File) ? Unchecked : Contradicted,
                  fmt::format("it is defined in {}", Calls.file(Named.Ids[0])));
-  if (std::ranges::any_of(Calls.Macros, [&](const MacroUse &Use) {
-        return Calls.text(Use.Name) == Name;
-      }))
-    return Ruled(Unchecked, "it is a macro");
   if (GivenFile.ends_with(".S") || Name.starts_with("entry_") ||
       std::ranges::any_of(Calls.Sites, [&](const CallSite &Site) {
         return Site.Kind == CallKind::Direct &&
@@ -181,13 +194,9 @@ std::string IndexClaims::whyCallIsUnknown(const NamedFunction &Caller,
           (Site.Guessed || !Site.Targets.Count))
         return fmt::format("the targets of the call at line {} are not known",
                            Site.Line);
-    const std::vector<std::string> &Lines = Kernel.sourceLines(Calls.file(Id));
-    for (size_t Line = Calls[Id].Line + 1;
-         Line <= std::min<size_t>(Calls[Id].EndLine, Lines.size()); ++Line)
-      if (Lines[Line - 1].find(Callee.Name + '(') != std::string::npos &&
-          std::ranges::count(identifiersIn(Lines[Line - 1]), Callee.Name))
-        return fmt::format(
-            "line {} names it, and this build makes no call there", Line);
+    if (unsigned Line = lineNaming(Kernel, Id, Callee.Name, "("))
+      return fmt::format("line {} names it, and this build makes no call there",
+                         Line);
   }
   return {};
 }

@@ -49,6 +49,11 @@ void checkAccess(const Index &Kernel, const Answer &Said,
                  const std::vector<NamedFunction> &Path,
                  const NamedFunction &Unit, std::vector<Claim> &Claims);
 
+/// The first line of a function's body that has the identifier \p Word and then
+/// \p After; 0 if none has.
+unsigned lineNaming(const Index &Kernel, FunctionId Id, const std::string &Word,
+                    const char *After = "");
+
 /// The identifiers in \p Text, in order.
 std::vector<std::string> identifiersIn(std::string_view Text);
 

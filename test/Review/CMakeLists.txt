@@ -1,1 +1,1 @@
-kreach_test(Review kreachReview)
+kreach_test(Review kreachReview kreachTinyKernel)

@@ -40,6 +40,10 @@ void doctorIndex(const Index &Kernel, Json &Report) {
         fmt::format("{}: {}", Calls.text(Each.File), Calls.text(Each.Message)));
   for (Symbol Name : Kernel.unmatchedModelEntries())
     Unmatched.push_back(Calls.text(Name));
+  if (!Unmatched.empty())
+    note("this build has no match for {} in the kernel model; expect that of "
+         "other versions and architectures, and of code that is not built",
+         counted(Unmatched.size(), "name"));
   Report.update({{"kernel_version", Kernel.origin().Build.Version},
                  {"kernel_config", Kernel.origin().Build.ConfigFile.string()},
                  {"files_in_build", Kernel.origin().FilesInBuild},

@@ -24,6 +24,8 @@ int runLoop(const GlobalOptions &Global, const LoopOptions &Options) {
     break;
   case Collected::End::Stale:
     warn("the answer was not recorded: {}", Taken.Why);
+    if (!Work->state().Pending)
+      printLine("stale_response_without_pending_target=1");
     printLine("stale_response_archive={}\n", Archive);
     break;
   case Collected::End::SetAside:
