@@ -1,0 +1,147 @@
+#include "kreach/Review/Answer.h"
+#include "Prose.h"
+#include "Testing.h"
+#include "kreach/Runner/Toolbox.h"
+#include "kreach/Support/Error.h"
+#include "kreach/Support/Json.h"
+#include <random>
+
+using namespace kreach;
+using test::has;
+
+namespace {
+
+const char *const FullProse = R"(## Analysis
+1. **Entry point:** the `TUNSETIFF` ioctl
+2. **Attacker control**: `len`, read at drivers/net/tun.c:12: `len = req->len;`
+   and never bounded (drivers/net/tun.c:20-22).
+
+### Broken invariant
+len <= 16
+- Concrete impact: a stack overflow
+- Why existing checks do not stop it: none looks at len
+- Privilege: CAP_NET_ADMIN in a user namespace
+- Call path: `tun_ioctl()` → `tun_set` (tun.c) -> memcpy
+
+This is unrelated to CVE-2024-1111. It was fixed in commit 0123456789ab.
+
+**Strict verdict:**
+- `plausible_security_bug`.
+
+**Single best next target:** `drivers/net/tun.c::tun_free`.
+)";
+
+} // namespace
+
+TEST_CASE("a verdict is read as models write it") {
+  std::string Text = GENERATE(
+      "Strict verdict: not_cve_candidate",
+      "**Strict verdict:** not_cve_candidate.",
+      "**Final Verdict**: `not_cve_candidate`",
+      "Strict verdict:\n- not_cve_candidate\n",
+      "## 5. Strict verdict\n\n**Not a CVE candidate**, as the lock is held",
+      "Strict verdict:\n```text\nnot_cve_candidate\n```",
+      "```\nFINAL VERDICT — NOT\\_CVE\\_CANDIDATE\n```",
+      "| Verdict | not_cve_candidate |", "__Verdict__: _not_cve_candidate_",
+      "So the final verdict is not_cve_candidate (not latent_bug).",
+      "Strict verdict: cve_candidate\nWait.\nFinal verdict: not_cve_candidate",
+      "Verdict: not_cve_candidate\nPrevious verdict: cve_candidate",
+      "<think>Strict verdict: cve_candidate</think>Verdict: not_cve_candidate",
+      "\x1b[1mStrict verdict:\x1b[0m not_cve_candidate",
+      "Strict\u00A0verdict\u00A0: not_cve_candidate", "not_cve_candidate.",
+      R"({"verdict": "not_cve_candidate"})",
+      "In f() { x; }:\n```json\n{\"verdict\": \"Not CVE candidate\"}\n```\n");
+  INFO(Text);
+  CHECK(parseAnswer(Text).Judged == Verdict::NotCveCandidate);
+}
+
+TEST_CASE("what gives no one verdict is refused") {
+  std::string Text = GENERATE(
+      "", "This might be a cve_candidate.", "Strict verdict: looks bad",
+      "Strict verdict: cve_candidate | latent_bug | not_cve_candidate",
+      "Strict verdict:\n- cve_candidate\n- plausible_security_bug\n",
+      "Strict verdict: cve_candidates abound", R"({"verdict": "bad"})",
+      R"({"verdict": "cve_candidate", "summary": "cut sho)",
+      R"({"verdict": ["cve_candidate"]})");
+  INFO(Text);
+  CHECK_THROWS_AS(parseAnswer(Text), InputError);
+}
+
+TEST_CASE("a prompt is not an answer") {
+  setenv("KREACH_PROFILES", (test::projectRoot() / "profiles").c_str(), 0);
+  CHECK_THROWS_AS(parseAnswer(answerInstructions()), InputError);
+}
+
+TEST_CASE("labelled prose gives its evidence") {
+  Answer Said = parseAnswer(FullProse);
+  CHECK(Said.Judged == Verdict::PlausibleSecurityBug);
+  CHECK(Said.EntryPoint == "the `TUNSETIFF` ioctl");
+  CHECK_THAT(Said.ControlledState, has("never bounded"));
+  CHECK(Said.BrokenInvariant == "len <= 16");
+  CHECK(Said.Impact == "a stack overflow");
+  CHECK(Said.WhyChecksFail == "none looks at len");
+  CHECK(Said.Privilege == "userns");
+  REQUIRE(Said.CallPath.size() == 3);
+  CHECK(Said.CallPath[1].Function == "tun_set");
+  REQUIRE(Said.Citations.size() == 2);
+  CHECK(Said.Citations[0].Quote == "len = req->len;");
+  CHECK(Said.Citations[1].Line == 20);
+  CHECK(Said.Citations[1].Quote.empty());
+  CHECK(Said.NextTarget == "drivers/net/tun.c::tun_free");
+}
+
+TEST_CASE("an answer is stored in the form of the schema, and reads back") {
+  Json Schema = readJson(
+      test::projectRoot() / "profiles/schemas/review-answer.json", MiB);
+  Json Stored = toJson(parseAnswer(FullProse));
+  CHECK(schemaViolation(Schema, Stored) == "");
+  CHECK(toJson(parseAnswer(dumpJson(Stored))) == Stored);
+  Stored.erase("impact");
+  CHECK_THAT(schemaViolation(Schema, Stored), has("impact"));
+}
+
+TEST_CASE("next targets") {
+  auto [Text, Expected] = GENERATE(table<std::string, std::string>(
+      {{"none", ""},
+       {"**None.** net/a.c is fine", ""},
+       {"N/A", ""},
+       {"No further target", ""},
+       {"`net/a.c`", "net/a.c"},
+       {"net/a.c.", "net/a.c"},
+       {"net/a.c:120", "net/a.c:120"},
+       {"net/a.c (the teardown)", "net/a.c"},
+       {"net/a.c::rcv because it frees", "net/a.c::rcv"},
+       {"net/a.c:a_rcv()", "net/a.c::a_rcv"},
+       {"`a_rcv()` in `net/a.c`", "net/a.c::a_rcv"},
+       {"node_put", "node_put"},
+       {"\n- `__a_rcv`.", "__a_rcv"}}));
+  CHECK(readProse("Single best next target: " + Text).NextTarget == Expected);
+}
+
+TEST_CASE("a reference counts only if it is said to be this bug") {
+  auto Same = [](const char *Text) { return referencesIn(Text).at(0).SameBug; };
+  CHECK(Same("This is CVE-2024-1234, and it is not fixed here."));
+  CHECK(Same("No lock is held. It is a known issue."));
+  CHECK_FALSE(Same("It is not a known issue."));
+  CHECK_FALSE(Same("Known issue: no"));
+  CHECK_FALSE(Same("Similar to CVE-2024-1234."));
+  CHECK_FALSE(Same("CVE-2024-1234 is a different bug."));
+}
+
+TEST_CASE("a damaged answer is read or refused, and nothing worse") {
+  std::mt19937 Random(7);
+  std::string Samples[] = {FullProse, dumpJson(toJson(parseAnswer(FullProse)))};
+  unsigned Read = 0;
+  for (int Round = 0; Round < 400; ++Round) {
+    std::string Text = Samples[Round % 2];
+    Text.erase(Random() % Text.size(), Random() % 20);
+    Text[Random() % Text.size()] = char(Random());
+    try {
+      Read += parseAnswer(Text).Judged == Verdict::PlausibleSecurityBug;
+    } catch (const InputError &Error) {
+      CHECK_THAT(Error.what(), has("verdict"));
+    }
+  }
+  CHECK(Read > 200);
+  CHECK_THROWS_WITH(parseAnswer(std::string(2 * MiB, '{')), has("limit"));
+}

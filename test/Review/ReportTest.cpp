@@ -1,0 +1,84 @@
+// tools/integration/report.mjs opens the page in a browser and validates the
+// SARIF against its schema.
+#include "Sample.h"
+#include "kreach/Support/Text.h"
+
+using namespace kreach;
+using namespace kreach::test;
+
+namespace {
+
+const char *const Markup = "</script><b>{{data}} [x](y)";
+
+/// Rank 1 has a finding, 2 an unsupported one, 3 is cleared, the rest are open.
+struct ReportedReview : SampleReview {
+  ReportedReview() {
+    Answer Said = trueAnswer();
+    Said.Target.clear();
+    Said.Summary = Markup;
+    run({"ingest", "--rank", "1"}, dumpJson(toJson(Said)));
+    Said.Citations[0].Line = 8;
+    run({"ingest", "--rank", "2"}, dumpJson(toJson(Said)));
+    run({"record", "--rank", "3", "--verdict", "not_cve_candidate"});
+  }
+};
+
+bool hasEmptyString(const Json &Value) {
+  return Value.is_structured()
+             ? std::any_of(Value.begin(), Value.end(), hasEmptyString)
+             : Value == "";
+}
+
+} // namespace
+
+TEST_CASE("the page holds the review as data, and markup cannot leave it") {
+  ReportedReview Sample;
+  CHECK_THAT(Sample.run({"report"}).Out, has("report.html"));
+  std::string Page = Sample.text("report.html");
+  CHECK_THAT(Page, has("default-src 'none'") && !has("<b>"));
+
+  size_t Start = Page.find('>', Page.find("<script id=\"data\"")) + 1;
+  Json Data = parseJson(
+      Page.substr(Start, Page.find("</script", Start) - Start), "the page");
+  REQUIRE(Data["units"].size() == 6);
+  const Json &First = Data["units"][0];
+  CHECK(First["verdicts"][0]["notes"] == Markup);
+  CHECK(First["route"]["entry"]["name"] == "demo");
+  CHECK(Data["surface"][0]["area"] == "net");
+  CHECK(Data["surface"][0]["root"] == 1);
+}
+
+TEST_CASE("SARIF has findings first, with code flows, by GitHub's rules") {
+  ReportedReview Sample;
+  Sample.run({"report", "--out", Sample.Directory / "a.sarif"});
+  Json Log = parseJson(Sample.text("a.sarif"), "the log");
+  CHECK_FALSE(hasEmptyString(Log));
+
+  Json &Run = Log["runs"][0];
+  std::vector<std::string> Rules;
+  std::set<std::string> Fingerprints;
+  for (Json &Result : Run["results"]) {
+    Rules.push_back(Result["ruleId"]);
+    CHECK(Run["tool"]["driver"]["rules"][Result["ruleIndex"].get<size_t>()]
+             ["id"] == Result["ruleId"]);
+    CHECK(Result["locations"][0]["physicalLocation"]["region"].size() == 4);
+    Fingerprints.insert(Result["partialFingerprints"]["primaryLocationLineHash"]
+                            .get<std::string>());
+  }
+  CHECK(Rules == std::vector<std::string>{
+                     "cve_candidate", "unsupported_finding", "review_target",
+                     "review_target", "review_target"});
+  CHECK(Fingerprints.size() == Rules.size());
+
+  Json &Finding = Run["results"][0];
+  Json &Place = Finding["locations"][0]["physicalLocation"];
+  CHECK(Place["artifactLocation"]["uri"] == "net/demo.c");
+  CHECK(Place["region"]["startLine"] == 7);
+  CHECK_THAT(Finding["message"]["text"].get<std::string>(),
+             has(R"({{{{data}}}} \[x\](y))") && has("A person must validate"));
+  std::vector<std::string> Steps;
+  for (Json &Step : Finding["codeFlows"][0]["threadFlows"][0]["locations"])
+    Steps.push_back(Step["location"]["message"]["text"]);
+  CHECK_THAT(join(Steps, ", "),
+             has("demo_dispatch (direct), demo_copy (indirect)"));
+}
