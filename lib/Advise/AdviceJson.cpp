@@ -32,9 +32,7 @@ Json diagnosisJson(const Index &Kernel, const Advice &Given) {
           {"allocation", frameOrNull(Found.Allocation)},
           {"free", frameOrNull(Found.Free)},
           {"syscall", loose::orNull(Found.Syscall)},
-          {"reach", Found.Reached.Id == None
-                        ? Json()
-                        : reachJson(Kernel, reachOfCrash(Kernel, Found))},
+          {"reach", Found.Reached ? reachJson(Kernel, *Found.Reached) : Json()},
           {"advisor", loose::orNull(Given.ModelDiagnosis)}};
 }
 

@@ -3,12 +3,8 @@
 #pragma once
 
 #include "kreach/Advise/Advice.h"
-#include "kreach/Index/Queries.h"
 
 namespace kreach {
-
-/// Needs Found.Reached.
-ReachAnswer reachOfCrash(const Index &Kernel, const Diagnosis &Found);
 
 std::string diagnosisText(const Index &Kernel, const Advice &Given);
 std::string sitesText(std::span<const FixSite> Sites);

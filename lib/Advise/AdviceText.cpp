@@ -47,7 +47,7 @@ std::string lifeText(const Lifecycle &Life) {
   for (bool Objected : {true, false})
     for (const PatchVersion &Version : Life.Versions)
       for (const Remark &Said : Objected ? Version.Objections : Version.Reasons)
-        if (Shown.size() < MostRemarks &&
+        if (Shown.size() < MostRemarks && !(Objected && Said.Source == "bot") &&
             !std::ranges::count(Shown, Said.Reason)) {
           Shown.push_back(Said.Reason);
           Row(Objected ? "objection" : fmt::format("v{}", Version.Number),
@@ -61,22 +61,6 @@ std::string lifeText(const Lifecycle &Life) {
 }
 
 } // namespace
-
-ReachAnswer reachOfCrash(const Index &Kernel, const Diagnosis &Found) {
-  const CodePlace &At = Found.Reached;
-  FunctionRef Subject{At.Id, At.Function, At.File, At.Line, At.EndLine};
-  // The way that the crash really took, where the index knows it.
-  if (!Found.Syscall.empty())
-    try {
-      if (ReachAnswer Same =
-              answerReach(Kernel, Subject, {.From = Found.Syscall});
-          !Same.Paths.empty())
-        return Same;
-    } catch (
-        const InputError &) { // NOLINT(bugprone-empty-catch): not built here
-    }
-  return answerReach(Kernel, Subject, {});
-}
 
 std::string diagnosisText(const Index &Kernel, const Advice &Given) {
   const Diagnosis &Found = Given.Found;
@@ -97,14 +81,14 @@ std::string diagnosisText(const Index &Kernel, const Advice &Given) {
   Row("allocated", describe(Found.Allocation));
   Row("freed", describe(Found.Free));
   Row("syscall", Found.Syscall);
-  std::vector<Path> Paths;
-  if (Found.Reached.Id != None)
-    Paths = reachOfCrash(Kernel, Found).Paths;
-  if (Paths.empty())
+  if (!Found.Reached) {
     Row("path", "this index has no path to a function of the crashing stack");
-  else
-    Text += fmt::format("\nA path to {}\n{}", Found.Reached.Function,
-                        pathText(Kernel, Paths[0]));
+    return Text;
+  }
+  Text += fmt::format("\nA path to {}\n{}", Found.Reached->Subject.Name,
+                      pathText(Kernel, Found.Reached->Paths[0]));
+  if (!Found.Onward.empty())
+    Text += "  then, by the report: " + join(Found.Onward, ", ") + '\n';
   return Text;
 }
 

@@ -24,7 +24,9 @@ std::vector<SimilarBug> similarBugs(const Memory &Past, const SyzbotBug &Bug,
     Lifecycle Then = *Life->before(Before);
     bool IsReviewed =
         std::ranges::any_of(Then.Versions, [](const PatchVersion &Version) {
-          return !Version.Objections.empty() || !Version.Reasons.empty();
+          return std::ranges::count(Version.Objections, "review",
+                                    &Remark::Source) ||
+                 !Version.Reasons.empty();
         });
     (IsReviewed || ++Unreviewed <= Shown - KeptForReviewed ? Chosen : Spare)
         .push_back({std::move(Then), Similarity});

@@ -38,6 +38,57 @@ const RecordLayout *recordOfObject(Code &Tree, const CrashReport &Report) {
   return Best;
 }
 
+/// By the report's system call, where the index knows that way.
+ReachAnswer reachBy(const Index &Kernel, const CodePlace &At,
+                    const std::string &Syscall) {
+  FunctionRef Subject{At.Id, At.Function, At.File, At.Line, At.EndLine};
+  if (!Syscall.empty())
+    try {
+      if (ReachAnswer Same = answerReach(Kernel, Subject, {.From = Syscall});
+          !Same.Paths.empty())
+        return Same;
+    } catch (const InputError &) { // NOLINT(bugprone-empty-catch): not built
+    }
+  return answerReach(Kernel, Subject, {});
+}
+
+/// The best path to a function need not be the one that the crash took, so
+/// frames are tried outwards until one's path agrees with the stack.
+void findWayIn(Code &Tree, const CrashReport &Report, Diagnosis &Found) {
+  constexpr size_t MostTried = 5;
+  std::vector<Frame> Frames = tellingFrames(Report, StackRole::Crash);
+  std::erase_if(Frames,
+                [](const Frame &At) { return At.File.ends_with(".h"); });
+  // By file, as functions are renamed, split and inlined between versions.
+  auto IsStray = [&](const PathStep &Step) {
+    std::string_view File = Tree.graph().file(Step.In);
+    return File.ends_with(".c") &&
+           !std::ranges::count(Report.frames(), File, &Frame::File);
+  };
+  size_t Tried = 0, Fewest = SIZE_MAX;
+  for (size_t Depth = 0; Depth < Frames.size() && Tried < MostTried; ++Depth) {
+    CodePlace Place = Tree.find(Frames[Depth]);
+    if (Place.Id == None ||
+        Tree.index().reach()[Place.Id].State != Status::Reachable)
+      continue;
+    ++Tried;
+    ReachAnswer Answer = reachBy(Tree.index(), Place, Found.Syscall);
+    if (Answer.Paths.empty())
+      continue;
+    if (size_t Strays = std::ranges::count_if(Answer.Paths[0].Steps, IsStray);
+        Strays < Fewest) {
+      Fewest = Strays;
+      Found.Reached = std::move(Answer);
+      Found.Onward.clear();
+      for (size_t Inner = Depth; Inner-- > 0;)
+        Found.Onward.push_back(Frames[Inner].Function);
+    }
+    // The stack of a work item or an interrupt does not show who caused it.
+    if (!Fewest || Found.Syscall.empty())
+      return;
+  }
+}
+
 } // namespace
 
 CrashReport symbolised(Code &Tree, CrashReport Report) {
@@ -73,16 +124,10 @@ Diagnosis diagnose(Code &Tree, const CrashReport &Report) {
       *Into = Own == Frames.end() ? Frames.front() : *Own;
     }
 
-  for (const Frame &At : Report.frames()) {
+  for (const Frame &At : Report.frames())
     if (Found.Syscall.empty())
       Found.Syscall = SyscallStub.group(At.Function);
-    if (Found.Reached.Id != None || isMachinery(At) || At.File.ends_with(".h"))
-      continue;
-    if (CodePlace Place = Tree.find(At);
-        Place.Id != None &&
-        Tree.index().reach()[Place.Id].State == Status::Reachable)
-      Found.Reached = Place;
-  }
+  findWayIn(Tree, Report, Found);
 
   const Graph &Calls = Tree.graph();
   if (const RecordLayout *Layout = recordOfObject(Tree, Report)) {

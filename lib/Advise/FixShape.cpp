@@ -1,5 +1,6 @@
 #include "FixShape.h"
 #include "kreach/History/PatchShape.h"
+#include "kreach/History/Regex.h"
 #include "kreach/Kbuild/Lexer.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -132,6 +133,36 @@ std::vector<size_t> distancesFromChange(const Hunk &Part) {
   return OldSide;
 }
 
+/// A new test of a local is about the call that gave its value, which may lie
+/// above the hunk's context.
+void addProducers(Code &Tree, const Hunk &Part, FixShape &Shape) {
+  static const Regex Assigns(R"(^\s*(?:\w+[ *]+)*(\w+) = (\w+)\()");
+  static const Regex Words(R"((?:^|[^\w.>])([a-z_]\w*))");
+  constexpr unsigned Above = 8;
+  std::set<std::string_view> Tested;
+  for (const std::string &Line : Part.Lines)
+    if (Line[0] == '+' &&
+        trim(std::string_view(Line).substr(1)).starts_with("if ("))
+      for (std::string_view Word : Words.all(Line))
+        Tested.insert(Word);
+  const std::vector<std::string> &Text =
+      Tree.index().sourceLines(Shape.Origin.File);
+  // From the hunk's leading context upwards, the nearest assignment only.
+  unsigned Context =
+      std::ranges::find_if(Part.Lines,
+                           [](const std::string &L) { return L[0] != ' '; }) -
+      Part.Lines.begin();
+  for (unsigned Line = Shape.Lines.First + Context - 1;
+       Shape.Lines.Count && Shape.Origin.holds(Line) &&
+       Line + Above >= Shape.Lines.First;
+       --Line)
+    if (auto Parts = Assigns.find(Text.at(Line - 1));
+        Parts && Tested.erase((*Parts)[1])) {
+      std::string Name = std::string((*Parts)[2]) + "()";
+      raiseTerm(Shape.Flaw, {hashBytes(Name), 1, Name}, 5);
+    }
+}
+
 FixShape shapeOfHunk(Code &Tree, const FileDiff &File, const Hunk &Part) {
   FixShape Shape;
   std::unordered_set<uint64_t> Elsewhere =
@@ -165,6 +196,7 @@ FixShape shapeOfHunk(Code &Tree, const FileDiff &File, const Hunk &Part) {
         raiseTerm(Shape.Cure, Term, Elsewhere.contains(Term.Hash) ? 0.3 : 1);
     }
   }
+  addProducers(Tree, Part, Shape);
   Shape.Reach = std::clamp<size_t>(Old.size(), 6, 20);
   return Shape;
 }

@@ -7,7 +7,7 @@ namespace kreach {
 namespace {
 
 /// Raise it when a clue's meaning changes.
-constexpr std::string_view ExamplesFormat = "examples/1";
+constexpr std::string_view ExamplesFormat = "examples/2";
 
 template <typename T>
 void copyTable(const TableFile &File, const char *Name, std::vector<T> &Into) {

@@ -20,9 +20,13 @@ public:
   void read(std::string_view Line) {
     if (Line.empty())
       return close();
-    if (readHeading(Line))
+    InSlab |= Line.find("belongs to the cache") != Line.npos;
+    if (readHeading(Line)) {
+      // Whoever had a slab's page before has nothing to do with its objects.
+      Skipping = InSlab && trim(Line).starts_with("page last");
       return;
-    if (std::optional<Frame> Found = parseFrame(Line))
+    }
+    if (std::optional<Frame> Found = parseFrame(Line); Found && !Skipping)
       readFrame(Line, std::move(*Found));
   }
 
@@ -128,6 +132,7 @@ private:
   std::vector<Stack> Stacks;
   std::vector<Frame> Headline;
   bool Open = false, HasCrash = false, OnlyInstruction = false;
+  bool InSlab = false, Skipping = false;
   size_t Repeated = SIZE_MAX;
 };
 

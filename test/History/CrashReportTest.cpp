@@ -34,6 +34,17 @@ TEST_CASE("a KASAN report gives its title, object and three stacks") {
         "read of 4 bytes, at offset 8, 64-byte object, in kmalloc-64");
 }
 
+TEST_CASE("a page's last owners count, unless the object is in a slab") {
+  std::string Owner = "page last free pid 1 tgid 1 stack trace:\n "
+                      "bar_drop+0x1/0x2 fs/bar.c:3\n";
+  CHECK(parseCrashReport(SampleReport + Owner)->Stacks.size() == 3);
+  CHECK(parseCrashReport(
+            SampleReport.substr(0, SampleReport.find("Allocated by")) + Owner)
+            ->frames(StackRole::Free)
+            .at(0)
+            .Function == "bar_drop");
+}
+
 TEST_CASE("log and quote prefixes change nothing") {
   std::string Prefix =
       GENERATE("> ", "> > ", ">", "[   12.345678] ", "[   12.345678][ T5012] ",

@@ -5,6 +5,7 @@
 #include "kreach/Advise/Code.h"
 #include "kreach/Advise/Memory.h"
 #include "kreach/Advise/Weights.h"
+#include "kreach/Index/Queries.h"
 #include "kreach/Patch/Patch.h"
 
 namespace kreach {
@@ -20,8 +21,11 @@ struct Diagnosis {
   std::string Record, Field;
   /// The system call on the crashing stack, if any.
   std::string Syscall;
-  /// The innermost frame that the index has a path to; may have no Function.
-  CodePlace Reached;
+  /// The index's path to a frame of the crashing stack, if it has one: the
+  /// innermost frame whose path keeps to that stack.
+  std::optional<ReachAnswer> Reached;
+  /// The report's frames from there on, the crash last.
+  std::vector<std::string> Onward;
 };
 
 struct FixSite {
