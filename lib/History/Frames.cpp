@@ -142,7 +142,8 @@ bool isMachinery(const Frame &At) {
       R"(|percpu_down_.*|local_lock_acquire|cpus_read_lock|mark_(?:lock|usage).*)"
       R"(|check_(?:noncircular|prevs?_add|deadlock)|validate_chain|\w*assertfail)"
       R"(|vmalloc.*|\w+_panic|brk_handler)"
-      R"(|list_(?:add|del).*|refcount_.*|might_(?:sleep|resched|fault)|report_bug)"
+      R"(|list_(?:add|del).*|refcount_.*|might_(?:sleep|resched|fault|alloc))"
+      R"(|sb_start_\w+|report_bug)"
       R"(|handle_bug|process_(?:one_work|scheduled_works)|worker_thread|kthread)$)");
   return File.matches(At.File) || Name.matches(At.Function);
 }

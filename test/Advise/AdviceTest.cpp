@@ -187,6 +187,16 @@ TEST_CASE("variants lists code with the flaw, and not code with the cure") {
              has("not_built"));
 }
 
+TEST_CASE("a new check is matched by the call that gave the checked value") {
+  // The hunk's context does not show read_index().
+  ProcessResult Run = runOnFoo(
+      {"variants", "--patch", "-"},
+      {.Input =
+           "--- a/net/foo/slots.c\n+++ b/net/foo/slots.c\n@@ -5,2 +5,4 @@\n \n"
+           "+\tif (at < 0)\n+\t\treturn at;\n \tf->slots[at] = 1;\n"});
+  CHECK_THAT(Run.Out, has("foo_get") && has("also uses read_index()"));
+}
+
 TEST_CASE("variants takes a fix from the history, and names what is missing") {
   auto OfBug = [](const std::string &Bug) {
     return runOnFoo({"variants", "--history", fooHistory(), "--bug", Bug});

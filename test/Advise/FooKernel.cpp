@@ -10,7 +10,7 @@ void mutex_lock(struct mutex *), mutex_unlock(struct mutex *), kfree(void *);
 void *kzalloc(unsigned long, int);
 int read_index(long arg), foo_send(struct foo *), foo_open(struct foo *);
 void foo_close(struct foo *), foo_reset(struct foo *), foo_slow(struct foo *),
-	foo_fast(struct foo *), foo_idle(struct foo *);
+	foo_fast(struct foo *);
 int foo_set(struct foo *, long), foo_get(struct foo *, long),
 	foo_clear(struct foo *, long);
 )";
