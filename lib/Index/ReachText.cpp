@@ -65,13 +65,19 @@ std::string pathText(const Index &Kernel, const Path &Route) {
               ? fmt::format(" ({})\n", counted(Route.Detours, "detour"))
               : "\n";
 
+  // One SYSCALL_DEFINE makes several stubs; the last has the body.
+  std::span<const PathStep> Steps = Route.Steps;
+  while (Route.Syscall && Steps.size() > 1 &&
+         Calls[Steps[0].In].File == Calls[Steps[1].In].File &&
+         Calls[Steps[0].In].Line == Calls[Steps[1].In].Line)
+    Steps = Steps.subspan(1);
   size_t NameWidth = 0, PlaceWidth = 0;
-  for (const PathStep &Step : Route.Steps) {
+  for (const PathStep &Step : Steps) {
     NameWidth = std::max(NameWidth, Calls.name(Step.In).size());
     PlaceWidth = std::max(
         PlaceWidth, placeText(Calls, Calls[Step.In].File, Step.Line).size());
   }
-  for (const PathStep &Step : Route.Steps) {
+  for (const PathStep &Step : Steps) {
     std::string Place = placeText(Calls, Calls[Step.In].File, Step.Line);
     if (Step.Installed != None)
       Place = fmt::format("{:{}}  {}: {}", Place, PlaceWidth, Step.Edge,

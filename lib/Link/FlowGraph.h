@@ -1,10 +1,12 @@
-// Sets of installs that flow along edges between slots, to a fixed point.
+// Sets of numbers (installs, or tables) that flow along edges between slots, to
+// a fixed point.
 #pragma once
 
-#include "kreach/Graph/Graph.h"
+#include "kreach/Graph/Program.h"
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SparseBitVector.h>
+#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 
@@ -12,8 +14,9 @@ class FlowGraph {
 public:
   using Slot = uint32_t;
   using Contents = llvm::SparseBitVector<>;
-  /// All objects share a Field. A Temporary is (function, node).
-  enum class Kind : uint8_t { Field, Global, Local, Result, Temporary };
+  /// All objects share a Field; Moved is what it gets from other slots. A
+  /// Temporary is (function, node).
+  enum class Kind : uint8_t { Field, Moved, Global, Local, Result, Temporary };
 
   Slot slot(Kind What, uint32_t Owner, uint32_t Part = 0) {
     auto [Known, IsNew] = Ids.try_emplace(
@@ -23,9 +26,25 @@ public:
     return Known->second;
   }
 
+  /// The model's "record.field", "function#2" (a parameter) or "function()"
+  /// (its result). Empty if this build has none.
+  std::vector<Slot> named(const Program &Linked, llvm::StringRef Name) {
+    auto [Function, Parameter] = Name.split('#');
+    uint32_t Position = 0;
+    bool IsResult = Function.consume_back("()");
+    std::vector<Slot> Found;
+    if (IsResult || !Parameter.getAsInteger(10, Position))
+      for (FunctionId Id : Linked.graph().functionsNamed(Function))
+        Found.push_back(
+            slot(IsResult ? Kind::Result : Kind::Local, Id, Position));
+    else if (Symbol Field = Linked.Symbols.find(Name))
+      Found.push_back(slot(Kind::Field, Field));
+    return Found;
+  }
+
   const Contents &contents(Slot Of) const { return Slots[Of].Held; }
 
-  void insert(Slot Into, InstallId Value) {
+  void insert(Slot Into, uint32_t Value) {
     Slots[Into].Held.set(Value);
     enqueue(Into);
   }

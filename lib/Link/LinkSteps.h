@@ -2,8 +2,11 @@
 #pragma once
 
 #include "kreach/Link/Linker.h"
+#include <llvm/ADT/DenseSet.h>
 
 namespace kreach {
+
+class ModelEntry;
 
 /// Fills in the bodies, functions, globals and records, and points each
 /// Function and Global node at its definition.
@@ -19,12 +22,20 @@ struct PointerFacts {
   std::vector<DraftSite> Sites;
   /// Sorted by target.
   std::vector<Install> Installs;
-  /// The installs whose address can end up in each field.
+  /// The installs whose address can end up in each field, and in each
+  /// parameter that a dispatcher is fed from.
   std::unordered_map<Symbol, std::vector<InstallId>> InstallsByField;
+  /// Those that may be copied from their field into another struct's.
+  llvm::DenseSet<InstallId> Moved;
 };
 
 /// Finds every call, and the targets of those through a pointer.
 PointerFacts followPointers(Program &Linked, KernelModel &Model);
+
+const std::vector<ModelEntry> &dispatcherRules(const KernelModel &Model);
+
+/// Drops the targets that belong to other tables, and finds the Notifications.
+void narrowCalls(Program &Linked, KernelModel &Model, PointerFacts &Found);
 
 /// Adds a deferred site wherever a callback is queued.
 void addDeferredCalls(const Program &Linked, KernelModel &Model,

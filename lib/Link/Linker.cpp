@@ -35,6 +35,7 @@ std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model) {
   auto Linked = std::make_unique<Program>();
   resolveNames(std::move(Input), *Linked);
   PointerFacts Found = followPointers(*Linked, Model);
+  narrowCalls(*Linked, Model, Found);
   addDeferredCalls(*Linked, Model, Found);
   layOutCalls(std::move(Found), Linked->Tables);
   return Linked;

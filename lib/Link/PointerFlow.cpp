@@ -44,11 +44,17 @@ public:
     for (const ModelEntry &Entry :
          Model.section("pointer_flows", {"from!", "to!"}))
       for (const std::string &From : Entry.list("from")) {
-        if (!Symbols.find(From))
+        bool Matched = false;
+        for (Slot Source : Flows.named(Linked, From))
+          for (Slot Destination : Flows.named(Linked, Entry.text("to"))) {
+            Flows.connect(Source, Destination);
+            Matched = true;
+          }
+        if (!Matched)
           Model.noteUnmatched(Entry, From);
-        Flows.connect(fieldSlot(Symbols.intern(From)),
-                      fieldSlot(Symbols.intern(Entry.text("to"))));
       }
+    for (const ModelEntry &Entry : dispatcherRules(Model))
+      appendRows(Watched, Entry.list("from"));
   }
 
   PointerFacts run() {
@@ -132,9 +138,10 @@ private:
       return;
     case NodeKind::Local:
       // Looking through a macro's temporary keeps the install where it is
-      // stored.
+      // stored, and follows a pointer that is held as an integer.
       if (NodeId Origin = In.Code.origin(Id);
-          In.Code[Origin].is(NodeKind::Function))
+          In.Code[Origin].is(NodeKind::Function) ||
+          (N.isInteger() && isFunctional(In.Code[Origin])))
         return findSources(In, Origin, Found);
       if (mayHoldFunction(N))
         Found.Slots.push_back(Flows.slot(SlotKind::Local, In.Number, N.A));
@@ -249,6 +256,10 @@ private:
       return;
     for (Slot Source : From.Slots) {
       Flows.connect(Source, To);
+      if (const Node &User = In.Code[At];
+          User.is(NodeKind::Assign) && In.Code[User.A].is(NodeKind::Member))
+        Flows.connect(Source,
+                      Flows.slot(SlotKind::Moved, In.Code[User.A].Name));
       // What is stored through a pointer to pointers is seen at its source.
       if (In.Code[Value].Form == Shape::FunctionTable)
         Flows.connect(To, Source);
@@ -386,7 +397,15 @@ private:
       if (Member.Form == Shape::FunctionPointer &&
           !Found.InstallsByField.contains(Member.Name))
         for (InstallId Id : Flows.contents(fieldSlot(Member.Name)))
-          Found.InstallsByField[Member.Name].push_back(Sorted[Id]);
+          if (Linked.Bodies[Found.Installs[Id].Target].Type == Member.Type)
+            Found.InstallsByField[Member.Name].push_back(Sorted[Id]);
+    for (const std::string &Name : Watched)
+      for (Slot One : Flows.named(Linked, Name))
+        for (InstallId Id : Flows.contents(One))
+          Found.InstallsByField[Symbols.intern(Name)].push_back(Sorted[Id]);
+    for (auto [Id, Where] : llvm::enumerate(Found.Installs))
+      if (Flows.contents(Flows.slot(SlotKind::Moved, Where.Slot)).test(Id))
+        Found.Moved.insert(Sorted[Id]);
     std::ranges::stable_sort(Found.Installs, {}, &Install::Target);
     return std::move(Found);
   }
@@ -395,6 +414,7 @@ private:
   SymbolPool &Symbols;
   std::vector<StaticCallRule> StaticCalls;
   llvm::DenseSet<Symbol> Updates;
+  std::vector<std::string> Watched;
   FlowGraph Flows;
   std::vector<IndirectCall> Indirect;
   PointerFacts Found;

@@ -38,6 +38,9 @@ void CallPolicy::findCallbacks(Handlers &Tables) {
       for (const CallTarget &Target : Work.Calls.targetsOf(Site))
         HandedOff.insert(Target.Installed);
 
+  for (const Notification &One : Work.Linked.Notifications)
+    HandedOff.insert(One.Handler);
+
   std::vector<std::string> Owned;
   for (const ModelEntry &Rule :
        Work.Model.section("lifetimes", {"boot_sections", "handle_tables",

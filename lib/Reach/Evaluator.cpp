@@ -298,6 +298,8 @@ private:
       return N.Form == Shape::Record && !N.has(Node::Read)
                  ? Value::of({As::Object, N.A})
                  : Value();
+    if (Values[N.A].is(As::Message) && Values[N.A].Id == N.Name)
+      return Value::number(Values[N.A].Number);
     bool KeepsKind =
         Values[N.A].is(As::OfKind) && Facts.Kinds.carriesKind(N.Type);
     return KeepsKind ? Value{Values[N.A]} : Value();
@@ -311,7 +313,12 @@ private:
       return Now.Locals[Tracked[N.A]];
     if (Variable.Definition < Code.idOf(N))
       return Values[Variable.Definition];
-    return Variable.Assigned || Variable.AddressTaken ? Value() : argument(N.A);
+    // A filter that gets a command's address may rewrite it, but none is
+    // installed by default.
+    Value Given = argument(N.A);
+    bool IsCommand = Given.is(As::Command) || Given.is(As::Chosen);
+    return Variable.Assigned || (Variable.AddressTaken && !IsCommand) ? Value()
+                                                                      : Given;
   }
 
   Value cast(const Node &N) const {
@@ -531,7 +538,9 @@ Bindings Evaluator::relevant(FunctionId Callee, Bindings Arguments) const {
   const ParameterUses &Uses = Facts.usesOf(Callee);
   for (auto [Position, One] : llvm::enumerate(Arguments)) {
     uint32_t Wanted =
-        One.isNumber() || One.is(As::Command) ? Uses.AsNumber : Uses.AsObject;
+        One.isNumber() || One.is(As::Command) || One.is(As::Message)
+            ? Uses.AsNumber
+            : Uses.AsObject;
     if (Position >= 32 || !(Wanted >> Position & 1) || One.is(As::Tunable))
       One = {};
   }

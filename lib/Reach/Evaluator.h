@@ -18,6 +18,8 @@ struct Known {
     Command,
     /// A command that has turned out to be this Number.
     Chosen,
+    /// A message whose field Id, its type, holds Number.
+    Message,
     /// Id is a FunctionId.
     Function,
     /// The address of the global Id.

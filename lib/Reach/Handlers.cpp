@@ -21,13 +21,14 @@ Actor actorOf(const ModelEntry &Rule) {
 Handlers::Handlers(Workspace &Work, const TableReader &Tables)
     : Work(Work), Tables(Tables), Files(Work, Tables),
       EntryRules(Work.Model.section(
-          "handlers", {"slots!", "kind", "name", "detail", "command",
-                       "syscalls", "syscall", "actor", "cost", "access",
-                       "write_argument", "kernel_calls_too", "when", "files"})),
-      GateRules(Work.Model.section("table_gates",
-                                   {"slots!", "kind!", "detail!", "privilege",
-                                    "setup", "when", "files", "checked_in",
-                                    "checked_at", "spares_kernel_when"})) {
+          "handlers",
+          {"slots!", "kind", "name", "detail", "command", "syscalls", "syscall",
+           "actor", "cost", "access", "write_argument", "kernel_calls_too",
+           "when", "files", "type_field", "type"})),
+      GateRules(Work.Model.section(
+          "table_gates", {"slots!", "kind!", "detail!", "privilege", "setup",
+                          "when", "files", "checked_in", "checked_at",
+                          "spares_kernel", "spares_kernel_when"})) {
   llvm::DenseSet<Symbol> Slots;
   for (const Install &Where : Work.Calls.Installs)
     Slots.insert(Where.Slot);
@@ -42,8 +43,10 @@ Handlers::Handlers(Workspace &Work, const TableReader &Tables)
               return matchesGlob(Glob, Work.text(Slot));
             }))
           Work.Model.noteUnmatched(Rule, Glob);
-  for (const ModelEntry &Rule : EntryRules)
+  for (const ModelEntry &Rule : EntryRules) {
     Work.addLane(Rule, "syscalls");
+    appendRows(Work.TypeFields, Work.symbols(Rule, "type_field"));
+  }
 }
 
 const Handlers::SlotRules &Handlers::rulesFor(Symbol Slot) {
@@ -98,6 +101,7 @@ HandlerUse Handlers::tableGates(InstallId Id, Symbol Slot) {
       return Work.Out.Gates[Old].Kind == Work.Out.Gates[Next].Kind;
     });
     Gates.push_back(Next);
+    Use.Flags |= Rule->flag("spares_kernel") ? RouteEdge::SparesKernel : 0;
     for (const std::string &Condition : Rule->list("spares_kernel_when"))
       Use.Flags |=
           Tables.holds(In, *Rule, Condition) ? RouteEdge::SparesKernel : 0;
@@ -124,9 +128,16 @@ std::vector<HandlerUse> Handlers::describe(const ModelEntry &Rule, InstallId Id,
     Name = Words["function"];
 
   HandlerUse Plain = tableGates(Id, Slot);
+  Plain.Cost = Rule.number("cost", 0);
   Plain.Lane = Work.addLane(Rule, "syscalls");
   Plain.Flags |=
       Plain.Lane && !Rule.flag("kernel_calls_too") ? RouteEdge::LocalOnly : 0;
+  if (std::optional<int64_t> Type = Rule.has("type")
+                                        ? Tables.number(In, Rule.text("type"))
+                                        : std::nullopt) {
+    Plain.TypeField = Work.Symbols.find(Rule.text("type_field"));
+    Plain.Type = *Type;
+  }
   std::vector<PublishedFile> Served =
       Rule.has("access") ? Files.servedBy(Id) : std::vector<PublishedFile>();
   if (Served.empty()) {

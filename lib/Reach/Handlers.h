@@ -9,12 +9,16 @@ namespace kreach {
 struct HandlerUse {
   EntryId Through = None;
   GateSetId Gates = 0;
+  uint16_t Cost = 0;
   uint8_t Lane = 0;
   /// RouteEdge's flags.
   uint8_t Flags = 0;
   /// If set, only for calls whose argument WriteArgument says read, or write.
   FileAccess Access = FileAccess::Any;
   uint8_t WriteArgument = 0;
+  /// If set, the field of the message that holds Type.
+  Symbol TypeField = 0;
+  int64_t Type = 0;
 };
 
 /// A handler that something other than a call in C starts.

@@ -102,7 +102,9 @@ void Knowledge::findParameterUses(FunctionId Id) {
       if (Code[N.A].is(NodeKind::Local))
         InLocal[Code[N.A].A] |= From[N.B];
     } else if (N.is(NodeKind::Member)) {
-      From[At] = N.Form == Shape::FunctionPointer || Kinds.carriesKind(N.Type)
+      From[At] = N.Form == Shape::FunctionPointer ||
+                         Kinds.carriesKind(N.Type) ||
+                         llvm::is_contained(Work.TypeFields, N.Name)
                      ? From[N.A]
                      : 0;
     } else if (N.isBinary()) {

@@ -145,9 +145,11 @@ private:
       throw InputError("--from {}: no syscall, entry or entry kind has that "
                        "name; see `kreach entries`",
                        Query.From);
-    bool IsSyscall = llvm::any_of(Map.Syscalls, [&](const SyscallLanes &One) {
-      return Calls.text(One.Name) == Query.From;
-    });
+    const SyscallLanes *Syscall =
+        llvm::find_if(Map.Syscalls, [&](const SyscallLanes &One) {
+          return Calls.text(One.Name) == Query.From;
+        });
+    bool IsSyscall = Syscall != Map.Syscalls.end();
 
     Search Own(Map);
     for (auto [Id, Edge] : llvm::enumerate(Map.Edges)) {
@@ -158,6 +160,7 @@ private:
         if (!Matches[Next.Through])
           return;
         Next.Parent = None;
+        Next.Lanes |= IsSyscall ? Syscall->Borrowed : 0;
         for (uint32_t Earlier : edgesTo(Map.Labels, Before))
           Next.Parent = Own.remember({.Parent = Next.Parent, .Edge = Earlier});
         Own.offer(Next);

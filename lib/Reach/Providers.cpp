@@ -83,6 +83,8 @@ public:
       if (Needed.Of != None && !Provided[Needed.Of].Bits) {
         Edge.Cost += DetourCost;
         Edge.Flags |= RouteEdge::Detour;
+        Edge.Gates =
+            Work.joinGates(Edge.Gates, Work.addGates(noteUnused(Needed.Of)));
       } else if (Ways Best = waysTo(Needed);
                  !Best.easiest().atMost(Work.asksOf(Edge.Gates)) &&
                  Best.Deciding != None) {
@@ -119,13 +121,26 @@ private:
                : From.raised(Work.asksOf(Gates), strongest(Gates));
   }
 
+  const Definition &provided(ProviderId Id) const {
+    const Graph &Calls = Work.Calls;
+    if (Id < Calls.Globals.size())
+      return Calls.Globals[Id];
+    return Calls[Calls.Installs[Id - Calls.Globals.size()].Target];
+  }
+
+  GateId noteUnused(ProviderId Id) {
+    const Definition &What = provided(Id);
+    return Work.addGate(
+        "note",
+        fmt::format(
+            "no code that can run in this build was found to install {}",
+            Work.text(What.Name)),
+        What.File, What.Line, {});
+  }
+
   GateId explain(ProviderId Id, const Ways &Best) {
     Gate Cause = Out.Gates[Best.Deciding];
-    uint32_t Globals = Work.Calls.Globals.size();
-    std::string_view What =
-        Id < Globals
-            ? Work.text(Work.Calls.Globals[Id].Name)
-            : Work.Calls.name(Work.Calls.Installs[Id - Globals].Target);
+    std::string_view What = Work.text(provided(Id).Name);
     Needs Asks = Best.easiest();
     bool IsCallers = Asks.Privilege >= Asks.Setup;
     return Work.addGate(

@@ -48,6 +48,11 @@ public:
          Work.Model.section("syscall_costs", {"syscalls!", "cost!"}))
       for (const std::string &Name : Rule.list("syscalls"))
         Costs[Work.Symbols.intern(Name)] = Rule.number("cost");
+    std::map<std::string, LaneSet> Borrowed;
+    for (const ModelEntry &Rule :
+         Work.Model.section("syscall_variants", {"syscalls!", "of!"}))
+      for (const std::string &Name : Rule.list("syscalls"))
+        Borrowed[Name] |= Work.lanesOf(Rule.text("of"));
     uint16_t Usual = Costs.lookup(Work.Symbols.intern("*"));
 
     for (const ModelEntry &Rule :
@@ -72,7 +77,7 @@ public:
                 Rule.number("cost", 0));
         Found.back().IsSyscall = true;
         Work.Out.Syscalls.push_back(
-            {Work.lanesOf(Name), Work.Symbols.find(Name)});
+            {Work.lanesOf(Name), Borrowed[Bare], Work.Symbols.find(Name)});
       }
     }
     std::ranges::sort(Work.Out.Syscalls, {}, &SyscallLanes::Name);

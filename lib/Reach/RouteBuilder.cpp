@@ -2,6 +2,7 @@
 #include "RouteBuilder.h"
 #include "CallPolicy.h"
 #include "Evaluator.h"
+#include "InputRange.h"
 #include "Providers.h"
 #include "Roots.h"
 #include "kreach/Support/Text.h"
@@ -13,7 +14,9 @@ namespace {
 using As = Known::As;
 
 /// Past these, a function's further callers share a context that knows less.
-constexpr unsigned MostContextsByNumber = 12, MostContexts = 700;
+constexpr unsigned MostContextsByNumber = 48, MostContexts = 700;
+
+constexpr uint16_t CallbackCost = 4;
 
 struct CommandSource {
   std::string Kind, Syscall;
@@ -24,8 +27,10 @@ class RouteBuilder {
 public:
   explicit RouteBuilder(Workspace &Work)
       : Work(Work), Calls(Work.Calls), Out(Work.Out), Tables(Work),
-        Served(Work, Tables), Policy(Work, Served), Facts(Work, Tables),
-        Machine(Work, Facts), ContextCounts(Calls.Functions.size()),
+        Served(Work, Tables), Policy(Work, Served), Inputs(Work),
+        Facts(Work, Tables), Machine(Work, Facts),
+        ContextCounts(Calls.Functions.size()),
+        CommandParameters(Calls.Functions.size()),
         IsSyscall(Calls.Functions.size()) {
     for (const ModelEntry &Rule : Work.Model.section(
              "commands", {"functions!", "argument", "kind", "syscall"})) {
@@ -50,7 +55,7 @@ public:
       addEdge(Root.Edge);
     }
     for (const HandlerRoot &Root : Served.roots())
-      addEdge({.To = contextFor(Calls.Installs[Root.Installed].Target, {}),
+      addEdge({.To = handlerContext(Calls.Installs[Root.Installed], {}),
                .Line = Root.Syscall,
                .Installed = Root.Installed,
                .Gates = Root.Use.Gates,
@@ -85,8 +90,15 @@ private:
       if (Arguments[Position].is(As::Unknown))
         Arguments[Position] = {As::Command, Source->second};
     }
-    // With no calls, nothing but its commands could depend on its arguments.
-    if (!Calls[Id].Sites.Count && Calls[Id].has(Definition::Shared))
+    // A constant in a command's place is a command: compat code translates.
+    for (auto [Position, One] : llvm::enumerate(Arguments))
+      if (uint32_t Bit = Position < 32 ? 1U << Position : 0;
+          One.is(As::Command))
+        CommandParameters[Id] |= Bit;
+      else if (One.is(As::Number) && (CommandParameters[Id] & Bit))
+        One.How = As::Chosen;
+    // With no calls, it can only inspect a command.
+    if (!Calls[Id].Sites.Count)
       Arguments.clear();
     Arguments = Machine.relevant(Id, std::move(Arguments));
     if (auto Found = ContextIds.find(hashBindings(Id, Arguments));
@@ -103,7 +115,9 @@ private:
                                                  Out.Contexts.size());
     if (IsNew) {
       ++ContextCounts[Id];
-      Out.Contexts.push_back({.Function = Id, .IsInit = Policy.isInit(Id)});
+      Out.Contexts.push_back({.Function = Id,
+                              .IsInit = Policy.isInit(Id),
+                              .EndsInput = Inputs.endsAt(Id)});
       Pending.push_back(std::move(Arguments));
     }
     return Found->second;
@@ -118,6 +132,11 @@ private:
                 Edge.Cost);
     if (Edge.From != None && !EdgesMade.insert(Key >> 1).second)
       return;
+    Edge.Flags |= Edge.From == None
+                      ? 0
+                      : Inputs.straysInto(Out.Contexts[Edge.To].Function,
+                                          Needed.Of != None ||
+                                              Edge.Kind == EdgeKind::Deferred);
     Out.Edges.push_back(Edge);
     Requirements.push_back(Needed);
   }
@@ -158,19 +177,30 @@ private:
     return Source.is(NodeKind::Member) ? In.Ran.Values[Source.A] : Known();
   }
 
-  void addHandlerEdges(const Caller &In, const CallSite &Site,
-                       const CallTarget &Target, RouteEdge Edge,
-                       Bindings Arguments) {
+  /// Adds what the handler's table says about its arguments.
+  ContextId handlerContext(const Install &Where, Bindings Arguments,
+                           const HandlerUse &Use = {}) {
+    const Body &Code = Work.Linked.Bodies[Where.Target];
+    GlobalId Kind = Facts.Kinds.kindOf(Where.Holder);
+    Arguments.resize(Code.Parameters);
+    for (auto [Parameter, One] : llvm::zip(Code.Locals, Arguments))
+      if (Kind != None && Facts.Kinds.carriesKind(Parameter.Type))
+        One = {As::OfKind, Kind};
+      else if (Use.TypeField &&
+               recordOf(Work.text(Use.TypeField)) == Work.text(Parameter.Type))
+        One = {As::Message, Use.TypeField, Use.Type};
+    return contextFor(Where.Target, std::move(Arguments));
+  }
+
+  void addHandlerEdges(const CallSite &Site, const CallTarget &Target,
+                       RouteEdge Edge, const Bindings &Arguments) {
     const Install &Where = Calls.Installs[Target.Installed];
-    if (GlobalId Kind = Facts.Kinds.kindOf(Where.Holder); Kind != None)
-      for (auto [Position, One] : llvm::enumerate(Arguments))
-        if (Facts.Kinds.carriesKind(
-                In.Code[In.Code.argument(In.Code[Site.At], Position)].Type))
-          One = {As::OfKind, Kind};
-    Edge.To = contextFor(Target.Callee, Arguments);
+    const std::vector<HandlerUse> &Uses =
+        Served.usesOf(Target.Installed, Site.Through);
+    Edge.To = handlerContext(Where, Arguments, Uses[0]);
     GateSetId Gates = Work.joinGates(Edge.Gates, openGates(Where));
-    for (const HandlerUse &Use :
-         Served.usesOf(Target.Installed, Site.Through)) {
+    uint16_t Cost = Edge.Cost;
+    for (const HandlerUse &Use : Uses) {
       Known Writes = Use.WriteArgument < Arguments.size()
                          ? Arguments[Use.WriteArgument]
                          : Known();
@@ -181,6 +211,7 @@ private:
       Edge.Through = Use.Through;
       Edge.Lane = Use.Lane;
       Edge.Flags = Use.Flags;
+      Edge.Cost = Cost + Use.Cost;
       addEdge(Edge,
               {providerOf(Target.Installed), Policy.isHandle(Site.Through)});
     }
@@ -221,7 +252,7 @@ private:
       Edge.Cost =
           Policy.costOf(Site, Target.Callee) +
           (OfOtherKind || Policy.isCallback(Target.Installed) ? DetourCost : 0);
-      addHandlerEdges(In, Site, Target, Edge, Arguments);
+      addHandlerEdges(Site, Target, Edge, Arguments);
     }
   }
 
@@ -253,8 +284,28 @@ private:
     }
   }
 
+  void addNotifications(const Caller &In) {
+    for (const Notification &One :
+         std::ranges::equal_range(Work.Linked.Notifications, In.Function, {},
+                                  &Notification::Caller)) {
+      if (In.gatesAt(One.At) == None)
+        continue;
+      // The handler gets its own block in the chain's place.
+      Bindings Arguments = argumentsAt(In, *Calls.siteAt(In.Function, One.At));
+      Arguments[0] = {};
+      addEdge({.From = In.Id,
+               .To = contextFor(Calls.Installs[One.Handler].Target, Arguments),
+               .Line = In.Code[One.At].Line,
+               .Installed = One.Handler,
+               .Gates = Work.joinGates(In.gatesAt(One.At),
+                                       Served.usesOf(One.Handler, 0)[0].Gates),
+               .Cost = 2 * CallbackCost,
+               .Kind = EdgeKind::Callback},
+              {providerOf(One.Handler)});
+    }
+  }
+
   void addInstalls(const Caller &In) {
-    constexpr uint16_t CallbackCost = 4;
     for (InstallId Id : InstallsBy.lookup(In.Function)) {
       const Install &Where = Calls.Installs[Id];
       GateSetId Gates = In.gatesAt(Where.At);
@@ -364,6 +415,7 @@ private:
     auto First = uint32_t(Out.Edges.size());
     EdgesMade.clear();
     addCallEdges(In);
+    addNotifications(In);
     addInstalls(In);
     addTableUses(In);
     addCommandEdges(In, std::move(Arguments));
@@ -377,6 +429,7 @@ private:
   TableReader Tables;
   Handlers Served;
   CallPolicy Policy;
+  InputRange Inputs;
   Knowledge Facts;
   Evaluator Machine;
 
@@ -389,6 +442,8 @@ private:
 
   std::unordered_map<uint64_t, ContextId> ContextIds;
   std::vector<unsigned> ContextCounts;
+  /// By function, a bit for each parameter that has been given a command.
+  std::vector<uint32_t> CommandParameters;
   std::vector<bool> IsSyscall;
   /// The arguments of the contexts still to expand.
   std::deque<Bindings> Pending;

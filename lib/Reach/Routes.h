@@ -53,7 +53,13 @@ struct RouteEdge {
     Detour = 4,
     /// The handler's own file replaces any that the path named so far.
     NamesFile = 8,
+    /// This bit and the three above it: see strayFlag.
+    Strays = 16,
   };
+
+  /// Marks an edge that a packet, a device, an image or a guest is not expected
+  /// to travel.
+  static uint8_t strayFlag(Actor Who) { return Strays << (unsigned(Who) - 1); }
 
   /// From is None on an Entry edge.
   ContextId From = None, To = None;
@@ -91,8 +97,11 @@ struct Context {
   /// The lanes that have a dispatcher close ahead.
   LaneSet Lanes = 0;
   FunctionId Function = None;
-  /// 1 in code that is freed after boot.
-  uint32_t IsInit = 0;
+  /// In code that is freed after boot.
+  bool IsInit = false;
+  /// A service that works on its own state, whatever input led to the call.
+  bool EndsInput = false;
+  uint16_t Unused = 0;
   /// Lines is empty if all are live and ungated.
   Range Edges, Incoming, Lines, Labels;
 };
@@ -104,16 +113,19 @@ struct RouteLabel {
   EntryId Through = None;
   Symbol Syscall = 0;
   uint16_t Cost = 0;
-  uint8_t Depth = 0, Rank = 0;
+  /// The cost just after the last dispatcher.
+  uint8_t Settled = 0;
+  uint8_t Depth = 0, Rank : 7 = 0, Beaten : 1 = 0;
   Needs Asks;
   Actor Who = Actor::Local;
-  bool Beaten = false;
 
   unsigned detours() const { return Cost / DetourCost; }
 };
 
 struct SyscallLanes {
   LaneSet Lanes = 0;
+  /// Those of the syscalls that it is a variant of, as pwrite64 is of write.
+  LaneSet Borrowed = 0;
   uint64_t Name = 0;
 };
 

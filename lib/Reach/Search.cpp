@@ -10,7 +10,10 @@ namespace {
 
 /// The cost of a path just after its dispatcher, and the share of the way there
 /// that still counts.
-constexpr unsigned DispatchCost = 6, ApproachShare = 6;
+constexpr unsigned DispatchCost = 8, ApproachShare = 6;
+
+/// So input strays once or twice before its path ends.
+constexpr unsigned StrayCost = 32;
 
 bool suppliesInput(Actor Who) {
   return Who != Actor::Kernel && Who != Actor::Boot;
@@ -35,6 +38,12 @@ RouteLabel start(const Routes &Map, const RouteEdge &Edge) {
   return Label;
 }
 
+unsigned costFor(Actor Who, const RouteEdge &Edge) {
+  bool Strays = Who != Actor::Local && suppliesInput(Who) &&
+                (Edge.Flags & RouteEdge::strayFlag(Who));
+  return Edge.Cost + (Strays ? StrayCost : 0);
+}
+
 bool mayTake(const RouteLabel &Label, const RouteEdge &Edge) {
   if (Label.Who == Actor::Local)
     return true;
@@ -44,7 +53,7 @@ bool mayTake(const RouteLabel &Label, const RouteEdge &Edge) {
   // hold capabilities.
   return !suppliesInput(Label.Who) || Edge.From == None ||
          (Edge.Asks.Privilege == Level::User && !Edge.Lane &&
-          Label.Cost + Edge.Cost < DetourCost);
+          Label.Cost + costFor(Label.Who, Edge) < DetourCost);
 }
 
 } // namespace
@@ -56,7 +65,9 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
   RouteLabel Next = Edge.From == None ? start(Map, Edge) : From;
   if (Next.Who == Actor::Boot && Edge.Kind == EdgeKind::Deferred && !To.IsInit)
     Next.Who = Actor::Kernel;
-  if (!mayTake(Next, Edge) || (To.IsInit && Next.Who != Actor::Boot))
+  bool IsInput = Next.Who != Actor::Local && suppliesInput(Next.Who);
+  if (!mayTake(Next, Edge) || (IsInput && To.EndsInput) ||
+      (To.IsInit && Next.Who != Actor::Boot))
     return std::nullopt;
 
   Next.Edge = Id;
@@ -65,13 +76,16 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
     Next.Asks = Next.Asks | Edge.Asks;
   else if (suppliesInput(Next.Who))
     Next.Asks.Setup = std::max(Next.Asks.Setup, Edge.Asks.highest());
-  unsigned Cost = Next.Cost + Edge.Cost;
+  unsigned Cost = Next.Cost + costFor(Next.Who, Edge);
   bool InLane =
       (Next.Lanes & laneBit(Edge.Lane)) && !Edge.has(RouteEdge::Detour);
-  if (InLane)
-    Cost = std::min(Cost, DispatchCost + Cost / ApproachShare);
-  else if (Edge.Lane)
+  if (InLane) {
+    Cost = Next.Settled + (Next.Settled ? 1 : DispatchCost) +
+           (Cost - Next.Settled) / ApproachShare;
+    Next.Settled = std::min(Cost, DetourCost);
+  } else if (Edge.Lane) {
     Cost += DetourCost;
+  }
   Next.Cost = std::min<unsigned>(Cost, UINT16_MAX);
   Next.Depth += Edge.From != None && Edge.Kind != EdgeKind::Command &&
                 Next.Depth < UINT8_MAX;
@@ -141,7 +155,8 @@ void Search::offer(const RouteLabel &Label) {
           Here, [&](uint32_t Id) { return beats(Labels[Id], Label); }))
     return;
   std::erase_if(Here, [&](uint32_t Id) {
-    return Labels[Id].Beaten = beats(Label, Labels[Id]);
+    Labels[Id].Beaten = beats(Label, Labels[Id]);
+    return Labels[Id].Beaten;
   });
   Here.push_back(remember(Label));
   // Lanes go first, because their cost can still fall.

@@ -149,7 +149,15 @@ std::vector<TableRow> TableReader::select(const TableRow &In,
   llvm::copy_if(
       Nearby->second, std::back_inserter(Found),
       [&](const TableRow &One) { return One.Code->File == In.Code->File; });
-  return Found.empty() && Sign == '~' ? Nearby->second : Found;
+  if (Found.empty() && Sign == '~')
+    Found = Nearby->second;
+  // fs/ext4 also defines ext2_fs_type; it goes by its own name.
+  llvm::StringRef Own =
+      llvm::StringRef(Nearby->first.second).rtrim('/').rsplit('/').second;
+  std::ranges::stable_partition(Found, [&](const TableRow &One) {
+    return Work.text(One.Code->Name).starts_with(Own);
+  });
+  return Found;
 }
 
 std::string TableReader::textAt(const TableRow &In,

@@ -60,6 +60,8 @@ public:
   SymbolPool &Symbols;
   const Graph Calls;
   RouteDraft Out;
+  /// The fields that tell a handler which message it was called for.
+  std::vector<Symbol> TypeFields;
 
 private:
   llvm::DenseMap<Symbol, int64_t> Constants;

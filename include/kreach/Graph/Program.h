@@ -6,6 +6,13 @@
 
 namespace kreach {
 
+/// A call that runs a notifier chain, and one handler on that chain.
+struct Notification {
+  FunctionId Caller;
+  NodeId At;
+  InstallId Handler;
+};
+
 struct Program {
   /// Saved with the index, so an analysis may intern the text of its results.
   SymbolPool Symbols;
@@ -14,6 +21,8 @@ struct Program {
   std::vector<Body> Bodies;
   /// By GlobalId; without nodes if it has no initialiser.
   std::vector<Body> Initialisers;
+  /// Sorted by caller.
+  std::vector<Notification> Notifications;
 
   Graph graph() const { return {Tables, Symbols}; }
 };
