@@ -16,7 +16,8 @@ std::string headWithin(std::string_view Text, size_t Tokens) {
   std::string Head;
   size_t Spent = 0;
   for (std::string_view Line : splitLines(Text)) {
-    if ((Spent += estimateTokens(Line) + 1) > Tokens)
+    Spent += estimateTokens(Line) + 1;
+    if (Spent > Tokens)
       return Head + "[cut to fit the budget]\n";
     (Head += Line) += '\n';
   }

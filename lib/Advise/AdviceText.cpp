@@ -19,6 +19,7 @@ std::string quotedBriefly(std::string_view Sentence) {
 std::string shapeText(const PatchShape &Shape) {
   constexpr size_t Most = 3;
   std::vector<std::string> Places;
+  Places.reserve(Shape.Functions.size());
   for (const Frame &At : Shape.Functions)
     Places.push_back(At.Function + "()");
   if (Places.empty())

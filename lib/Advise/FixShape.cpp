@@ -88,9 +88,9 @@ void raiseTerm(FixShape::Terms &Terms, const CodeTerm &Term, double Factor,
 std::vector<std::string> placeHunk(Code &Tree, const FileDiff &File,
                                    const Hunk &Part, FixShape &Shape) {
   std::span<const std::string> Text = Tree.index().sourceLines(File.path());
-  char Sign = '+';
-  if (!(Shape.Lines = locateSide(Text, Part, Sign)).Count)
-    Shape.Lines = locateSide(Text, Part, Sign = '-');
+  Shape.Lines = locateSide(Text, Part, '+');
+  if (!Shape.Lines.Count)
+    Shape.Lines = locateSide(Text, Part, '-');
   unsigned Changed =
       Shape.Lines.First +
       (std::ranges::find_if(Part.Lines,

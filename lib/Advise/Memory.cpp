@@ -133,6 +133,7 @@ std::vector<Lesson> Memory::lessons(std::string_view Type,
     }
   }
   std::vector<Lesson> Found;
+  Found.reserve(ByKind.size());
   for (auto &[Kind, Learnt] : ByKind)
     Found.push_back(std::move(Learnt));
   std::ranges::stable_sort(Found, std::greater(), &Lesson::Revisions);

@@ -86,6 +86,7 @@ public:
     addUntaggedPatches();
     addCommits();
     std::vector<Lifecycle> All;
+    All.reserve(Dossiers.size());
     for (auto &[Key, Known] : Dossiers)
       All.push_back(lifecycleOf(std::move(Known)));
     return All;

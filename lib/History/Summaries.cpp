@@ -93,6 +93,7 @@ Json historyStats(const std::vector<Lifecycle> &All) {
       Patterns.add(Pattern);
   }
   std::vector<Tally::Row> ByDistance;
+  ByDistance.reserve(LocalityNames.size());
   for (std::string_view Name : LocalityNames)
     ByDistance.emplace_back(Name, Localities[std::string(Name)]);
   return {{"schema", "kreach.history-stats/1"},

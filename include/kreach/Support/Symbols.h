@@ -12,7 +12,7 @@ using Symbol = uint32_t;
 class SymbolPool {
 public:
   SymbolPool();
-  SymbolPool(SymbolPool &&) = default;
+  SymbolPool(SymbolPool &&) = default; // NOLINT(*-noexcept-*): deque's is not
   SymbolPool &operator=(SymbolPool &&) = default;
 
   Symbol intern(std::string_view Text);
