@@ -6,9 +6,12 @@
 namespace kreach {
 namespace {
 
-/// Checked before parsing, because copying and printing a value recurse.
-bool nestsTooDeep(std::string_view Text) {
-  size_t Depth = 0;
+constexpr size_t MaxJsonKeys = 4096;
+
+/// Checked before parsing, because copying and printing a value recurse, and
+/// each key is compared with all before it in its object.
+void refuseOversized(std::string_view Text, std::string_view Origin) {
+  std::vector<size_t> KeysByDepth;
   bool InString = false;
   for (size_t I = 0; I < Text.size(); ++I) {
     char C = Text[I];
@@ -17,13 +20,20 @@ bool nestsTooDeep(std::string_view Text) {
     else if (InString)
       I += C == '\\';
     else if (C == '[' || C == '{')
-      ++Depth;
-    else if ((C == ']' || C == '}') && Depth)
-      --Depth;
-    if (Depth > MaxJsonDepth)
-      return true;
+      KeysByDepth.push_back(0);
+    else if (KeysByDepth.empty())
+      continue;
+    else if (C == ']' || C == '}')
+      KeysByDepth.pop_back();
+    else if (C == ':' && ++KeysByDepth.back() > MaxJsonKeys)
+      throw InputError("{} has an object with more than the limit of {} keys; "
+                       "check that it is the right file",
+                       Origin, MaxJsonKeys);
+    if (KeysByDepth.size() > MaxJsonDepth)
+      throw InputError("{} nests deeper than the limit of {} levels; check "
+                       "that it is the right file",
+                       Origin, MaxJsonDepth);
   }
-  return false;
 }
 
 } // namespace
@@ -32,10 +42,7 @@ Json parseJson(std::string_view Text, std::string_view Origin) {
   if (trim(Text).empty())
     throw InputError("{} is empty, and JSON was expected; write it again",
                      Origin);
-  if (nestsTooDeep(Text))
-    throw InputError("{} nests deeper than the limit of {} levels; check that "
-                     "it is the right file",
-                     Origin, MaxJsonDepth);
+  refuseOversized(Text, Origin);
   try {
     return Json::parse(Text);
   } catch (const Json::exception &Error) {
