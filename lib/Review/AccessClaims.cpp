@@ -1,4 +1,5 @@
 // The claimed entry point, actor and privilege against `reach`.
+#include "EntryNames.h"
 #include "IndexClaims.h"
 #include "kreach/Support/Text.h"
 #include <map>
@@ -12,7 +13,8 @@ public:
   AccessCheck(const Index &Kernel, const Answer &Said,
               const std::vector<NamedFunction> &Route, FunctionId Subject)
       : Kernel(Kernel), Calls(Kernel.graph()), Said(Said), Route(Route),
-        Subject(Subject), Known(Kernel.reach()[Subject]) {}
+        Subject(Subject), Known(Kernel.reach()[Subject]),
+        Named(entriesNamedIn(Said.EntryPoint, Kernel)) {}
 
   Claim checkEntry() const;
   Claim checkActor() const;
@@ -22,7 +24,6 @@ private:
   using enum Claim::Result;
 
   const PathAnswer &pathsFrom(const std::string &From) const;
-  std::vector<std::string> entriesNamed() const;
   std::string knownEntries() const;
   bool isOnAPath(const std::string &Function) const;
   bool handles(FunctionId Id, const std::string &From) const;
@@ -33,6 +34,7 @@ private:
   Level levelOfStep(size_t Step) const;
   std::vector<Level> levelsOfCitedLines() const;
   bool citesUnknownGate() const;
+  std::string distributionNote() const;
 
   const Index &Kernel;
   const Graph &Calls;
@@ -40,6 +42,7 @@ private:
   const std::vector<NamedFunction> &Route;
   FunctionId Subject;
   const Access &Known;
+  std::vector<std::string> Named;
   /// A search from one entry covers the whole kernel.
   mutable std::map<std::string, PathAnswer> Searched;
 };
@@ -50,27 +53,6 @@ const PathAnswer &AccessCheck::pathsFrom(const std::string &From) const {
     Found->second = Kernel.reach().findPaths(
         Calls, {.Target = Subject, .From = From, .Count = 3});
   return Found->second;
-}
-
-/// In "the TUNSETIFF ioctl" the command is the claim, and "ioctl" only its
-/// setting.
-std::vector<std::string> AccessCheck::entriesNamed() const {
-  std::set<std::string_view> Names, Kinds;
-  for (const Entry &Way : Kernel.reach().entries()) {
-    Names.insert(Calls.text(Way.Name));
-    Kinds.insert(Calls.text(Way.Kind));
-  }
-  std::vector<std::string> Commands, Others, KindsNamed;
-  for (const std::string &Word : identifiersIn(Said.EntryPoint.substr(0, KiB)))
-    if (Names.contains(Word))
-      (isupper(Word[0]) ? Commands : Others).push_back(Word);
-    else if (Kinds.contains(Word) && Word != "syscall")
-      KindsNamed.push_back(Word);
-  Others.insert(Others.end(), KindsNamed.begin(), KindsNamed.end());
-  std::vector<std::string> &Named = Commands.empty() ? Others : Commands;
-  constexpr size_t MaxSearches = 6;
-  Named.resize(std::min(Named.size(), MaxSearches));
-  return Named;
 }
 
 std::string AccessCheck::knownEntries() const {
@@ -140,38 +122,35 @@ Claim AccessCheck::checkEntry() const {
     return Claim{"entry", Said.EntryPoint, Found, std::move(Detail)};
   };
   std::string_view Name = Calls.name(Subject);
-  std::vector<std::string> Named = entriesNamed(), Roundabout;
-  for (const std::string &From : Named) {
+  for (const std::string &From : Named)
     if (isUsualEntry(From))
       return Ruled(Confirmed, fmt::format("{} reaches {}", From, Name));
-    if (!pathsFrom(From).Paths.empty())
-      Roundabout.push_back(From);
-  }
   if (std::vector Words = identifiersIn(Said.EntryPoint);
       Named.empty() && !Words.empty() && isOnAPath(Words[0]))
     return Ruled(Confirmed,
                  fmt::format("{} is on a path to {}", Words[0], Name));
+
+  std::string Usually =
+      fmt::format("the index knows {} by {}", Name, knownEntries());
+  auto Meant = std::ranges::find_if(Named, [&](const std::string &From) {
+    return isMeantAsName(From, Said.EntryPoint);
+  });
   // What a peer or a device sends has no name that could be looked up.
   bool FromOutside = !Said.Actor.empty() && Said.Actor != "local";
-  if (Named.empty() || FromOutside ||
-      std::ranges::any_of(Named, [&](const std::string &From) {
-        return takesUnlistedCommand(From);
-      }))
-    return Ruled(Unchecked,
-                 fmt::format("the index knows {} by {}", Name, knownEntries()));
-  if (Roundabout.empty())
-    return Ruled(Contradicted,
-                 fmt::format("no path from {} to {}; there is one from {}",
-                             Named[0], Name, knownEntries()));
-  bool Possible = std::ranges::any_of(Roundabout, [&](const std::string &From) {
-    return routeMayStartAt(From);
-  });
-  return Ruled(Possible ? Unchecked : Contradicted,
-               fmt::format("{} gets to {} only by a detour{}; the index knows "
-                           "it by {}",
-                           Roundabout[0], Name,
-                           Possible ? "" : ", and not by this call path",
-                           knownEntries()));
+  if (Meant == Named.end() || FromOutside)
+    return Ruled(Unchecked, Usually);
+  for (const std::string &From : Named) {
+    if (takesUnlistedCommand(From))
+      return Ruled(Unchecked, Usually);
+    if (!pathsFrom(From).Paths.empty() && routeMayStartAt(From))
+      return Ruled(Unchecked, fmt::format("{} gets there only by a detour; {}",
+                                          From, Usually));
+  }
+  return Ruled(Contradicted, fmt::format("{} from {}; {}",
+                                         pathsFrom(*Meant).Paths.empty()
+                                             ? "there is no path"
+                                             : "this call path does not come",
+                                         *Meant, Usually));
 }
 
 Claim AccessCheck::checkActor() const {
@@ -251,6 +230,16 @@ bool AccessCheck::citesUnknownGate() const {
   });
 }
 
+/// The kernel's own defaults decide, and a reader should know where that
+/// matters.
+std::string AccessCheck::distributionNote() const {
+  for (const Path &Each : pathsFrom("").Paths)
+    for (const Gate &Passed : Each.Gates)
+      if (Calls.text(Passed.Kind) == "note")
+        return fmt::format(" by default; {}", Calls.text(Passed.Detail));
+  return {};
+}
+
 Claim AccessCheck::checkPrivilege() const {
   auto Ruled = [&](Claim::Result Found, std::string Detail) {
     return Claim{"privilege", Said.Privilege, Found, std::move(Detail)};
@@ -275,19 +264,19 @@ Claim AccessCheck::checkPrivilege() const {
   Level Most = std::max(Least, Known.Setup);
   for (Level Each : Lines)
     Most = std::max(Most, Each);
-  if (std::vector Named = entriesNamed();
-      !Named.empty() && isUsualEntry(Named[0]))
-    if (Access By = pathsFrom(Named[0]).Summary; By.has(Actor::Local)) {
-      const Path &Best = pathsFrom(Named[0]).Paths[0];
-      Most = std::max({Most, Best.Privilege, Best.Setup});
-      if (Named.size() == 1)
-        Raise(By.Privilege, "the path from " + Named[0]);
-    }
+  for (const std::string &From : Named) {
+    const PathAnswer &By = pathsFrom(From);
+    if (!isUsualEntry(From) || !By.Summary.has(Actor::Local))
+      continue;
+    Most = std::max({Most, By.Paths[0].Privilege, By.Paths[0].Setup});
+    if (Named.size() == 1)
+      Raise(By.Summary.Privilege, "the path from " + From);
+  }
 
   Level Claimed = parseLevel(Said.Privilege).value_or(Level::User);
   if (Claimed < Least)
-    return Ruled(Contradicted,
-                 fmt::format("{} needs {}", Needs, nameOf(Least)));
+    return Ruled(Contradicted, fmt::format("{} needs {}{}", Needs,
+                                           nameOf(Least), distributionNote()));
   if (Claimed > Most)
     return Ruled(citesUnknownGate() ? Unchecked : Contradicted,
                  fmt::format("{} is enough to reach {}", nameOf(Least),

@@ -50,13 +50,28 @@ std::string withoutDisplayMarks(std::string Text) {
   return Text;
 }
 
+/// The cause goes into the request for a repair, so it must be the real one.
+[[noreturn]] void refuseAnswer(std::string_view Text) {
+  if (trim(Text).empty())
+    throw InputError("it is empty");
+  static const RE2 Opening(R"((\{\s*"\w+"\s*:))");
+  if (re2::StringPiece Start;
+      RE2::PartialMatch({Text.data(), Text.size()}, Opening, &Start)) {
+    std::string_view Object = Text.substr(Start.data() - Text.data());
+    // Without what follows it, unless it was cut short.
+    if (size_t End = Object.rfind('}'); End != Object.npos)
+      Object = Object.substr(0, End + 1);
+    parseJson(Object, "it");
+  }
+  throw InputError("it has neither a JSON \"verdict\" nor a \"Strict "
+                   "verdict:\" followed by one of {}",
+                   join(verdictNames(), ", "));
+}
+
 Answer parseProse(std::string_view Text) {
   std::optional<Verdict> Judged = findProseVerdict(Text);
   if (!Judged)
-    throw InputError("it has neither a valid JSON object with a \"verdict\" "
-                     "(nested at most {} deep) nor a \"Strict verdict:\" "
-                     "followed by one of {}",
-                     MaxJsonDepth, join(verdictNames(), ", "));
+    refuseAnswer(Text);
   Answer Said = readProse(Text);
   Said.Judged = *Judged;
   return Said;
@@ -93,8 +108,7 @@ Answer answerFrom(const Json &Object) {
       .EntryPoint = looseText(Object, "entry_point"),
       .Actor = wordAmong(looseText(Object, "actor"),
                          {"local", "network", "peripheral", "image", "guest"}),
-      .Privilege =
-          wordAmong(looseText(Object, "privilege"), {"user", "userns", "root"}),
+      .Privilege = privilegeIn(looseText(Object, "privilege")),
       .ControlledState = looseText(Object, "controlled_state"),
       .BrokenInvariant = looseText(Object, "broken_invariant"),
       .Impact = looseText(Object, "impact"),

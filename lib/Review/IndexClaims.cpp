@@ -101,6 +101,10 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
         return Calls.text(Use.Name) == Name;
       }))
     return Ruled(Unchecked, "it is a macro");
+  // Each miss lists the whole tree, and by now the answer is refuted anyway.
+  constexpr unsigned MaxInvented = 3;
+  if (Invented >= MaxInvented)
+    return Ruled(Unchecked, "too many names before it do not exist");
   for (const LexicalDefinition &Each :
        Kernel.conditions().definitionsNamed(Name))
     if (Named.Ids.empty() || Each.File == File) {
@@ -120,6 +124,7 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
         return Calls.text(Way.Name) == Name;
       }))
     return Ruled(Unchecked, "it is an entry point, not a function");
+  ++Invented;
   return Ruled(Contradicted, "the tree has no such function");
 }
 

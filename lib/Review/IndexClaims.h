@@ -41,6 +41,7 @@ private:
   const Graph &Calls;
   const VisibleTree &Tree;
   std::set<std::string, std::less<>> Changed;
+  mutable unsigned Invented = 0;
 };
 
 /// Compares the entry point, actor and privilege with `reach`. \p Path is the

@@ -132,19 +132,6 @@ struct ProseSections {
   }
 };
 
-/// Only what is said first and plainly: a wrong guess would be held against the
-/// answer.
-std::string privilegeIn(const std::string &Text) {
-  static const RE2 Namespaced("^userns|user namespace"), Root("^root"),
-      User("^(user|none|unprivileged|any (local )?user)\\b");
-  std::string Plain = plainWords(Text.substr(0, Text.find_first_of(".;")));
-  if (RE2::PartialMatch(Plain, Namespaced))
-    return (' ' + Plain).find(" no") == std::string::npos ? "userns" : "";
-  if (RE2::PartialMatch(Plain, Root))
-    return "root";
-  return RE2::PartialMatch(Plain, User) ? "user" : "";
-}
-
 /// The first run of names with arrows between them.
 std::vector<ClaimedStep> stepsIn(std::string Text) {
   static const RE2 Decoration(R"(\([^()]*\)|[`*])"),
@@ -185,6 +172,21 @@ std::string plainWords(std::string_view Text) {
     else if (!Plain.empty() && Plain.back() != ' ')
       Plain += ' ';
   return std::string(trim(Plain));
+}
+
+std::string privilegeIn(const std::string &Text) {
+  static const RE2 Initial("^(cap|root) .*init(ial)? user (namespace|ns)"),
+      Namespaced("^userns|user namespace"), Root("^root"),
+      User("^(user|none|unprivileged|any (local )?user)\\b");
+  std::string Plain = plainWords(Text.substr(0, Text.find_first_of(".;")));
+  bool Negated = (' ' + Plain).find(" no") != std::string::npos;
+  if (RE2::PartialMatch(Plain, Initial))
+    return Negated ? "" : "root";
+  if (RE2::PartialMatch(Plain, Namespaced))
+    return Negated ? "" : "userns";
+  if (RE2::PartialMatch(Plain, Root))
+    return "root";
+  return RE2::PartialMatch(Plain, User) ? "user" : "";
 }
 
 std::optional<Verdict> findProseVerdict(std::string_view Text) {

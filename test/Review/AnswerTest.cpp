@@ -67,6 +67,24 @@ TEST_CASE("what gives no one verdict is refused") {
   CHECK_THROWS_AS(parseAnswer(Text), InputError);
 }
 
+TEST_CASE("a refusal names its cause") {
+  CHECK_THROWS_WITH(parseAnswer(" \n"), has("empty"));
+  CHECK_THROWS_WITH(parseAnswer("```json\n{\"verdict\": \"latent_bug\",}\n```"),
+                    has("not valid JSON") && has("column"));
+  CHECK_THROWS_WITH(parseAnswer(R"({"summary": "x"})"), has("\"verdict\""));
+}
+
+TEST_CASE("a privilege in words is still checked") {
+  auto Read = [](const char *Words) {
+    return answerFrom({{"verdict", "latent_bug"}, {"privilege", Words}})
+        .Privilege;
+  };
+  CHECK(Read("Unprivileged user") == "user");
+  CHECK(Read("CAP_NET_ADMIN in a user namespace") == "userns");
+  CHECK(Read("CAP_SYS_ADMIN in the initial user namespace") == "root");
+  CHECK(Read("unknown") == "");
+}
+
 TEST_CASE("a prompt is not an answer") {
   setenv("KREACH_PROFILES", (test::projectRoot() / "profiles").c_str(), 0);
   CHECK_THROWS_AS(parseAnswer(answerInstructions()), InputError);
@@ -139,7 +157,7 @@ TEST_CASE("a damaged answer is read or refused, and nothing worse") {
     try {
       Read += parseAnswer(Text).Judged == Verdict::PlausibleSecurityBug;
     } catch (const InputError &Error) {
-      CHECK_THAT(Error.what(), has("verdict"));
+      CHECK_THAT(Error.what(), has("verdict") || has("not valid JSON"));
     }
   }
   CHECK(Read > 200);

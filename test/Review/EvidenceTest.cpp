@@ -106,6 +106,10 @@ TEST_CASE("entry, actor and privilege are compared with reach") {
     Said.EntryPoint = "admin()";
     CHECK_THAT(Check.doubts(Said), contradicted("no path from admin"));
   }
+  SECTION("one entry of two") {
+    Said.EntryPoint = "admin(), and then demo()";
+    CHECK(Check.doubts(Said) == "");
+  }
   SECTION("an entry that cannot be looked up") {
     Said.EntryPoint = "a crafted request";
     CHECK_THAT(Check.doubts(Said), leftOpen("knows demo_copy by demo"));
@@ -166,7 +170,10 @@ SYSCALL_DEFINE1(guarded, n)
       Claiming("allocate", "user", {{"sys_allocate"}, {"try_to_free_pages"}}),
       leftOpen("only by a detour"));
   CHECK_THAT(Claiming("allocate", "user", {{"sys_meant"}}),
-             contradicted("not by this call path"));
+             contradicted("does not come from allocate"));
+  CHECK_THAT(
+      Claiming("whoever may allocate some memory", "user", {{"sys_meant"}}),
+      leftOpen("knows target by"));
 
   CHECK(Claiming("", "root", {{"sys_guarded"}}) == "");
   CHECK_THAT(Claiming("", "user", {{"sys_guarded"}}),

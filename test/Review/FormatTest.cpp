@@ -2,6 +2,7 @@
 #include "Schemas.h"
 #include "StandIn.h"
 #include "kreach/Support/Text.h"
+#include <fmt/core.h>
 
 using namespace kreach;
 using namespace kreach::test;
@@ -92,9 +93,13 @@ TEST_CASE("an answer past a limit is refused, and the limit is named") {
   Flood.CallPath.resize(201);
   std::string Deep = R"({"verdict": "latent_bug", "summary": )" +
                      std::string(9999, '[') + std::string(9999, ']') + "}";
+  std::string Wide = R"({"verdict": "latent_bug")";
+  for (int Key = 0; Key < 4096; ++Key)
+    Wide += fmt::format(R"(, "k{}": 0)", Key);
   for (const auto &[Text, Limit] : std::map<std::string, std::string>{
            {std::string(MiB + 1, 'a'), "1 MiB"},
-           {Deep, "64 deep"},
+           {Deep, "64 levels"},
+           {Wide + "}", "4096 keys"},
            {dumpJson(toJson(Flood)), "200 citations"}}) {
     ProcessResult Run = Sample.run({"ingest", "--rank", "1"}, Text);
     CHECK(Run.Code == 2);
