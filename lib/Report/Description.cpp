@@ -140,10 +140,14 @@ private:
 
   Json trajectoryOf(const Ruling &Made) const {
     fs::path File = Home.directory() / Made.TrajectoryFile;
-    if (!isWithin(File, Home.directory()))
+    if (Made.TrajectoryFile.empty() || !isWithin(File, Home.directory()))
       return {};
-    Json Run = Json::parse(tryReadFile(File, 256 * MiB).value_or(""), nullptr,
-                           /*allow_exceptions=*/false);
+    Json Run;
+    try {
+      Run = readJson(File, 256 * MiB);
+    } catch (const InputError &) {
+      return {};
+    }
     if (!Run.contains("events") || !Run["events"].is_array())
       return {};
     Json &Events = Run["events"];

@@ -73,9 +73,8 @@ function showSurface() {
   const rows = data.surface.slice().sort((a, b) => ranked.has(b.area) - ranked.has(a.area) || total(b) - total(a));
   const widest = Math.max(...rows.map(total));
   const line = (row) => set(
-    el("button.area", el("span", row.area),
-      el("span.bar", kinds.map((kind) => segment(kind, row[kind] / widest * 0.999)), segment("remote", row.network / widest)),
-      el("span.muted", total(row))),
+    el("button.area", el("span", row.area), el("span.muted", total(row)),
+      el("span.bar", kinds.map((kind) => segment(kind, row[kind] / widest * 0.999)), segment("remote", row.network / widest))),
     {
       disabled: !ranked.has(row.area),
       title: Object.entries(row).map(([key, value]) => `${words(key)}: ${value}`).join("\n"),
@@ -125,7 +124,7 @@ function verdictView(made) {
     .filter((key) => made.answer[key]).map((key) => el("tr", el("th", words(key)), el("td", made.answer[key])));
   return el("div.verdict",
     tag(made.verdict),
-    isFinding && [made.supported ? tag("supported") : tag("contradicted", "unsupported"), tag(made.classification.bucket)],
+    isFinding && [tag(made.supported ? "supported" : "unsupported"), tag(made.classification.bucket)],
     made.superseded && tag("superseded"),
     made.follow_up > 0 && el("p.small", `Follow-up ${made.follow_up}: `, el("code", made.target)),
     el("p", made.notes), el("table", fields),
@@ -153,23 +152,38 @@ function routeView(route) {
       { title: step.text?.trim() ?? "" })));
 }
 
+/** One bar for each group, as `kreach scan` prints them, with its parts beneath. */
 function partsView(unit) {
-  const largest = Math.max(...unit.score_parts.map((part) => Math.abs(part.value)));
-  return el("div.parts", unit.score_parts.map((part) => [
-    el("span", part.name),
-    el("span.bar", segment(part.value < 0 ? "root" : "gain", Math.abs(part.value) / largest)),
-    el("span", `${part.value > 0 ? "+" : ""}${part.value.toFixed(1)}`)]));
+  const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(1)}`;
+  const groups = new Map();
+  for (const { name, value } of unit.score_parts) {
+    const [prefix, ...rest] = name.split(":");
+    const title = ["base", "size", "shape"].includes(prefix) ? "code" : prefix;
+    const group = groups.get(title) ?? { title, value: 0, parts: [] };
+    group.value += value;
+    group.parts.push(`${rest.join(":")}\u00a0${signed(value)}`);
+    groups.set(title, group);
+  }
+  const sorted = [...groups.values()].sort((a, b) => b.value - a.value);
+  const largest = Math.max(...sorted.map((group) => Math.abs(group.value)));
+  return el("div.parts", sorted.map((group) => [
+    el("span", group.title), el("span", signed(group.value)),
+    el("span.bar", segment(group.value < 0 ? "root" : "gain", Math.abs(group.value) / largest)),
+    el("span.muted", group.parts.join(", "))]));
 }
 
 function sourceView(unit) {
   const cited = unit.verdicts.flatMap((made) => made.places).filter((at) => at.file === unit.path).map((at) => at.line);
   const gap = () => el("div.muted", el("span", "⋮"));
+  // That a line locks or allocates needs no sentence of its own.
+  const isPlain = (hit) => unit.score_parts.some(({ name }) => name === `api:${hit.name}` || name === `surface:${hit.name}`);
   return el("div.source", unit.source.map(([line, text], index) => {
     const hits = unit.signals.filter((hit) => hit.line_no === line && hit.file === unit.path);
     return [
       index > 0 && unit.source[index - 1][0] !== line - 1 && gap(),
-      el(`div${hits.length ? ".signal" : ""}${cited.includes(line) ? ".cited" : ""}`, el("span", line), el("span", text)),
-      hits.map((hit) => el("div.why", el("span"), el("span", el("b", `${hit.name}: `), hit.rationale)))];
+      el(`div${hits.length ? ".signal" : ""}${cited.includes(line) ? ".cited" : ""}`, el("span", line), el("span", text),
+        hits.filter(isPlain).map((hit) => set(el("span.aside", hit.name), { title: hit.rationale }))),
+      hits.filter((hit) => !isPlain(hit)).map((hit) => el("div.why", el("span"), el("span", el("b", `${hit.name}: `), hit.rationale)))];
   }), unit.source.at(-1)[0] < unit.end_line && gap());
 }
 
@@ -179,8 +193,8 @@ function leadView(lead) {
 }
 
 function showUnit(unit) {
-  $("tr.chosen")?.classList.remove("chosen");
-  unit.row.classList.add("chosen");
+  for (const each of units) each.row?.classList.remove("chosen");
+  rowFor(unit).classList.add("chosen");
   $("#detail").replaceChildren(el("div",
     el("h2", unit.name),
     el("p", `Rank ${unit.rank} `, place({ file: unit.path, line: unit.line }), " ", unit.access.map((name) => tag(name))),
@@ -200,32 +214,49 @@ const COLUMNS = [
   ["#", "50px", (unit) => unit.rank],
   ["Unit", "auto", (unit) => `${unit.path} ${unit.name}`],
   ["Score", "68px", (unit) => -unit.score],
-  ["Access", "96px", (unit) => (LEVELS.includes(unit.access[0]) ? LEVELS.indexOf(unit.access[0]) : LEVELS.length)],
-  ["Verdict", "152px", (unit) => OUTCOMES.indexOf(unit.outcome)],
+  ["Access", "120px", (unit) => (LEVELS.includes(unit.access[0]) ? LEVELS.indexOf(unit.access[0]) : LEVELS.length)],
+  ["Verdict", "156px", (unit) => OUTCOMES.indexOf(unit.outcome)],
 ];
 const order = { column: 0, sign: 1 };
+let matching = [];
 
 function rowFor(unit) {
   const choose = () => { location.hash = `rank-${unit.rank}`; };
-  return set(
+  const [first, ...others] = unit.access;
+  return unit.row ??= set(
     el("tr", el("td.muted", unit.rank),
       el("td", el("code", unit.name), el("div.muted.small", unit.path)),
       el("td", unit.score.toFixed(1)),
-      el("td", unit.access.map((name) => tag(name))),
+      el("td", first && tag(first), el("div.muted.small", others.join(", "))),
       el("td", unit.outcome !== "not_reviewed" && tag(unit.outcome))),
-    { tabIndex: 0, title: unit.entrypoint, onclick: choose, onkeydown: (event) => event.key === "Enter" && choose() });
+    {
+      tabIndex: 0,
+      title: `${unit.entrypoint}\n${unit.access.join(", ")}`,
+      onclick: choose,
+      onkeydown: (event) => event.key === "Enter" && choose(),
+    });
+}
+
+/** Laying out a table is what takes time, so rows are added as the reader nears its end. */
+function addRows() {
+  const BATCH = 100;
+  const list = $("#rows"), body = $("#rows tbody");
+  if (body.rows.length > 0 && list.scrollHeight - list.scrollTop > 3 * list.clientHeight) return;
+  body.append(...matching.slice(body.rows.length, body.rows.length + BATCH).map(rowFor));
 }
 
 function showRows() {
   const terms = $("#search").value.toLowerCase().split(/\s+/);
   const allows = (id, values) => !$(id).value || values.includes($(id).value);
   const key = COLUMNS[order.column][2];
-  const shown = units
+  matching = units
     .filter((unit) => terms.every((term) => unit.haystack.includes(term)) && allows("#area", [unit.area])
       && allows("#access", unit.access) && allows("#outcome", [unit.outcome]))
     .sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
-  $("#rows tbody").replaceChildren(...shown.map((unit) => unit.row));
-  $("#shown").textContent = `${shown.length} of ${units.length}`;
+  $("#rows tbody").replaceChildren();
+  $("#rows").scrollTop = 0;
+  addRows();
+  $("#shown").textContent = `${matching.length} of ${units.length}`;
   document.querySelectorAll("#rows th").forEach((cell, column) => {
     cell.setAttribute("aria-sort", column !== order.column ? "none" : order.sign > 0 ? "ascending" : "descending");
   });
@@ -247,7 +278,7 @@ function showTable() {
     cell.style.width = width;
     return cell;
   })));
-  for (const unit of units) unit.row = rowFor(unit);
+  $("#rows").onscroll = addRows;
   showRows();
 }
 

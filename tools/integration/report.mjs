@@ -47,19 +47,27 @@ async function checkPage(browser, file, candidates) {
   const rows = page.locator("#rows tbody tr");
   const firstRank = async () => Number(await rows.first().locator("td").first().textContent());
   const times = [];
+  // The page's own CPU time, which other work on the machine does not change.
+  const devtools = await page.context().newCDPSession(page);
   async function timed(name, action) {
-    const start = performance.now();
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
     await action();
     await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted))));
-    times.push(`${name} ${Math.round(performance.now() - start)} ms`);
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    await devtools.send("Performance.disable");
+    times.push(`${name} ${Math.round(1000 * metrics.find((each) => each.name === "TaskDuration").value)} ms`);
   }
 
   await timed("open", () => page.goto(`${pathToFileURL(file).href}#rank-2`));
-  assert.equal(await rows.count(), UNITS);
+  assert.equal(await page.textContent("#shown"), `${UNITS} of ${UNITS}`);
   assert((await page.textContent("#detail")).includes(MARKUP));
   assert.equal(await page.locator("img, #planted").count(), 0);
   await page.screenshot({ path: `${out}/overview.png` });
 
+  await page.waitForFunction((count) => {
+    document.querySelector("#rows").scrollTop = 1e9;
+    return document.querySelectorAll("#rows tbody tr").length === count;
+  }, UNITS);
   await timed("sort", () => page.click("#rows th:first-child"));
   assert.equal(await firstRank(), UNITS);
   await page.click("#rows th:last-child");
@@ -70,18 +78,21 @@ async function checkPage(browser, file, candidates) {
 
   const [best] = candidates;
   await timed("filter", () => page.fill("#search", best.function));
-  assert(await rows.count() < UNITS);
+  assert.notEqual(await page.textContent("#shown"), `${UNITS} of ${UNITS}`);
   await rows.filter({ has: page.getByText(best.function, { exact: true }) }).first().click();
   await page.locator("#detail h2").getByText(best.function, { exact: true }).waitFor();
   for (const part of [".route li", ".parts > span", ".source > div"]) assert(await page.locator(part).count() > 0, part);
+  await page.locator(".parts").evaluate((node) => node.previousElementSibling.scrollIntoView());
   await page.screenshot({ path: `${out}/unit.png` });
 
   await page.emulateMedia({ colorScheme: "dark" });
   await page.setViewportSize({ width: 420, height: 900 });
   assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "it is wider than a phone");
-  await page.screenshot({ path: `${out}/narrow.png`, fullPage: true });
+  assert((await rows.first().locator("td").nth(1).boundingBox()).width > 100, "the names are squeezed out");
+  await page.locator("#list").evaluate((node) => node.scrollIntoView());
+  await page.screenshot({ path: `${out}/narrow.png` });
   assert.deepEqual(problems, []);
-  console.log(`html: ${UNITS} units, ${(statSync(file).size / 1e6).toFixed(1)} MB; ${times.join(", ")}`);
+  console.log(`html: ${UNITS} units, ${(statSync(file).size / 1e6).toFixed(1)} MB; CPU: ${times.join(", ")}`);
 }
 
 const { session, candidates } = makeReview();
