@@ -123,11 +123,20 @@ public:
         Members[chainAt(Draft->Site)] |=
             Tables.tablesAt(Draft->Site.Caller, Block);
     }
-    Members.erase(AnyTable);
+    // A handler in a block that was not seen to join may be on any chain that
+    // has a block with no known handler.
+    FlowGraph::Contents Joined, Filled;
+    for (const auto &[Chain, Blocks] : Members)
+      Joined |= Blocks;
+    for (InstallId Id : Found.InstallsByField[Slot])
+      Filled.set(Holders[Id]);
+    Joined.reset(AnyTable);
+    Filled.reset(AnyTable);
     for (const DraftSite *Draft : sitesOf(Rule, "called_by", Callee))
-      for (InstallId Id : Found.InstallsByField[Slot])
-        if (Holders[Id] != AnyTable &&
-            Members[chainAt(Draft->Site)].test(Holders[Id]))
+      for (const FlowGraph::Contents &Blocks = Members[chainAt(Draft->Site)];
+           InstallId Id : Found.InstallsByField[Slot])
+        if (Joined.test(Holders[Id]) ? Blocks.test(Holders[Id])
+                                     : !(Blocks - Filled).empty())
           Linked.Notifications.push_back(
               {Draft->Site.Caller, Draft->Site.At, Id});
   }

@@ -58,6 +58,7 @@ public:
   }
 
   PointerFacts run() {
+    joinUnions();
     for (FunctionId Id = 0; Id < Linked.Bodies.size(); ++Id)
       scan({Linked.Bodies[Id], Id, Id});
     for (GlobalId Id = 0; Id < Linked.Initialisers.size(); ++Id)
@@ -98,6 +99,21 @@ private:
   };
 
   Slot fieldSlot(Symbol Name) { return Flows.slot(SlotKind::Field, Name); }
+
+  /// What is stored in one member of a union can be called through another.
+  void joinUnions() {
+    for (const RecordLayout &Layout : Linked.Tables.Records) {
+      llvm::SmallDenseMap<uint32_t, Slot> ByOffset;
+      for (const Field &Member : Table(Linked.Tables.Fields)[Layout.Fields])
+        if (Member.InUnion && Member.Form == Shape::FunctionPointer) {
+          Slot Own = fieldSlot(Member.Name),
+               First =
+                   ByOffset.try_emplace(Member.BitOffset, Own).first->second;
+          Flows.connect(Own, First);
+          Flows.connect(First, Own);
+        }
+    }
+  }
 
   /// A static call's key is a slot of its own, whatever names it.
   Slot staticCallKey(const Body &Code, NodeId Id) {

@@ -22,17 +22,36 @@ CallPolicy::CallPolicy(Workspace &Work, Handlers &Tables)
         SlotCosts[Site.Through] = Cost;
   }
   for (const ModelEntry &Rule :
-       Work.Model.section("lifetimes", {"boot_sections", "handle_tables",
-                                        "lasting_slots", "stack_callbacks"}))
+       Work.Model.section("function_gates", {"functions!", "kind!", "detail!",
+                                             "privilege", "setup"}))
+    for (FunctionId Id : Work.functions(Rule, "functions"))
+      Guarded[Id] =
+          Work.addGates(Work.addGate(Rule.text("kind"), Rule.text("detail"),
+                                     Work.Calls[Id].File, Work.Calls[Id].Line,
+                                     {Workspace::level(Rule, "privilege"),
+                                      Workspace::level(Rule, "setup")}));
+
+  std::vector<std::string> Owned;
+  llvm::DenseSet<Symbol> Makers;
+  for (const ModelEntry &Rule : Work.Model.section(
+           "lifetimes", {"boot_sections", "handle_tables", "lasting_slots",
+                         "stack_callbacks", "constructors"})) {
+    appendRows(Owned, Rule.list("stack_callbacks"));
     for (auto [Key, Set] : {std::pair("boot_sections", &InitSections),
                             std::pair("handle_tables", &Handles),
-                            std::pair("lasting_slots", &Lasting)})
+                            std::pair("lasting_slots", &Lasting),
+                            std::pair("constructors", &Makers)})
       for (Symbol Name : Work.symbols(Rule, Key))
         Set->insert(Name);
-  findCallbacks(Tables);
+  }
+  for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs))
+    if (Where.Installer == None && Makers.contains(Where.Slot))
+      Constructors[Where.Holder] = Id;
+  findCallbacks(Tables, Owned);
 }
 
-void CallPolicy::findCallbacks(Handlers &Tables) {
+void CallPolicy::findCallbacks(Handlers &Tables,
+                               const std::vector<std::string> &Owned) {
   for (const CallSite &Site : Work.Calls.Sites)
     if (Site.Kind == CallKind::Deferred)
       for (const CallTarget &Target : Work.Calls.targetsOf(Site))
@@ -41,11 +60,6 @@ void CallPolicy::findCallbacks(Handlers &Tables) {
   for (const Notification &One : Work.Linked.Notifications)
     HandedOff.insert(One.Handler);
 
-  std::vector<std::string> Owned;
-  for (const ModelEntry &Rule :
-       Work.Model.section("lifetimes", {"boot_sections", "handle_tables",
-                                        "lasting_slots", "stack_callbacks"}))
-    appendRows(Owned, Rule.list("stack_callbacks"));
   for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs)) {
     if (Where.Installer == None || Where.Holder != None ||
         HandedOff.contains(Id) || Tables.isDescribed(Where.Slot))

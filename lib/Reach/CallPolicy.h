@@ -27,14 +27,24 @@ public:
   }
   bool outlastsCaller(Symbol Field) const { return Lasting.contains(Field); }
 
+  /// The install that must run before a table's other handlers can, or None.
+  InstallId constructorOf(GlobalId Table) const {
+    auto Found = Table == None ? Constructors.end() : Constructors.find(Table);
+    return Found == Constructors.end() ? None : Found->second;
+  }
+  /// What the model says it takes to get into a function.
+  GateSetId gatesInto(FunctionId Id) const { return Guarded.lookup(Id); }
+
 private:
-  void findCallbacks(Handlers &Tables);
+  void findCallbacks(Handlers &Tables, const std::vector<std::string> &Owned);
 
   Workspace &Work;
   /// By function and by field: the cost of going in.
   std::vector<uint16_t> EntryCosts;
   llvm::DenseMap<Symbol, uint16_t> SlotCosts;
   llvm::DenseSet<Symbol> InitSections, Handles, Lasting;
+  llvm::DenseMap<GlobalId, InstallId> Constructors;
+  llvm::DenseMap<FunctionId, GateSetId> Guarded;
   llvm::DenseSet<InstallId> Callbacks, HandedOff;
 };
 

@@ -60,7 +60,7 @@ bool clearsFewBits(int64_t Mask) { return std::popcount(uint32_t(~Mask)) <= 8; }
 class Evaluator::Run {
 public:
   Run(Evaluator &Owner, FunctionId Id, const Bindings &Arguments)
-      : Owner(Owner), Work(Owner.Work), Facts(Owner.Facts),
+      : Owner(Owner), Work(Owner.Work), Facts(Owner.Facts), Function(Id),
         Code(Work.Linked.Bodies[Id]), Arguments(Arguments), Masks(Work),
         Values(Code.Nodes.size()), States(Code.Blocks.size()),
         Tracked(Code.Locals.size(), None) {}
@@ -106,6 +106,12 @@ private:
                : Value();
   }
 
+  /// A local whose address is taken can change unseen, so only a command, which
+  /// is not updated in place, is believed to stay in it.
+  Value storable(uint32_t Variable, const Value &V) const {
+    return Code.Locals[Variable].AddressTaken && !V.isCommand() ? Value() : V;
+  }
+
   /// Locals whose value depends on the way taken. The others have one
   /// Definition.
   void trackLocals() {
@@ -120,11 +126,13 @@ private:
           IsReturned[Code[Result].A] = true;
       }
     States[0].Held = 0;
+    bool HasCommand = llvm::any_of(Arguments, std::mem_fn(&Known::isCommand));
     for (auto [I, Variable] : llvm::enumerate(Code.Locals))
-      if (Variable.Assigned && !Variable.AddressTaken && Variable.Bits &&
+      if (Variable.Assigned && Variable.Bits &&
+          (HasCommand || !Variable.AddressTaken) &&
           (Variable.Definition == None || IsReturned[I])) {
         Tracked[I] = States[0].Locals.size();
-        States[0].Locals.push_back(argument(I));
+        States[0].Locals.push_back(storable(I, argument(I)));
       }
   }
 
@@ -184,8 +192,10 @@ private:
         if (Other.is(NodeKind::Function) && callsDirectly(Other))
           return Value::number(N.is(NodeKind::NotEqual));
       }
-    if (N.is(NodeKind::And) && (Left.is(As::Command) || Left.is(As::Chosen)))
-      return Right.isNumber() && clearsFewBits(Right.Number) ? Left : Value();
+    if (N.is(NodeKind::And) && Left.isCommand() &&
+        (Right.isNumber() ? clearsFewBits(Right.Number)
+                          : Facts.intrinsic(N.Macro) == Intrinsic::SameValue))
+      return Left;
     if ((Left.isNumber() || Left.is(As::Tunable)) && Right.isNumber() &&
         N.isInteger())
       if (std::optional<int64_t> Folded =
@@ -199,13 +209,12 @@ private:
     return {};
   }
 
-  bool callsDirectly(const Node &Function) const {
+  bool callsDirectly(const Node &Named) const {
     auto IsCall = [](const Node &N) { return N.is(NodeKind::Call); };
-    auto Next = std::find_if(Code.Nodes.begin() + Code.idOf(Function),
+    auto Next = std::find_if(Code.Nodes.begin() + Code.idOf(Named),
                              Code.Nodes.end(), IsCall);
-    return Function.A != None && !Work.Calls.installsOf(Function.A).empty() &&
-           Next != Code.Nodes.end() && Next->Name == Function.Name &&
-           Next->Macro;
+    return Named.A != None && !Work.Calls.installsOf(Named.A).empty() &&
+           Next != Code.Nodes.end() && Next->Name == Named.Name && Next->Macro;
   }
 
   Value capability(const Node &Call, const CapabilityCheck &Check) {
@@ -268,7 +277,7 @@ private:
   }
 
   Value call(const Node &N) {
-    if (N.Form == Shape::Void || !N.Name)
+    if (N.Form == Shape::Void)
       return {};
     if (const CapabilityCheck *Check = Facts.checkMadeBy(N.Name))
       return capability(N, *Check);
@@ -277,17 +286,27 @@ private:
     if (Facts.intrinsic(N.Name) == Intrinsic::SameValue &&
         !Code.arguments(N).empty())
       return Values[Code.argument(N, 0)];
-    FunctionId Callee = Code[N.A].A;
-    if (Callee == None || !Facts.resultMatters(Callee))
+    std::vector<FunctionId> Callees =
+        Facts.calleesThatMatter(Function, Code.idOf(N));
+    if (Callees.empty())
       return {};
     Bindings Passed;
     for (NodeId Argument : Code.arguments(N))
       Passed.push_back(Values[Argument].is(As::Command) ? Known()
                                                         : Values[Argument]);
-    Outcome Result = Owner.outcomeOf(Callee, Owner.relevant(Callee, Passed));
-    return {Result.Result,
-            {import(Result.Passed[Negative], N), import(Result.Passed[Zero], N),
-             import(Result.Passed[Positive], N)}};
+    Value Either{{}, {Impossible, Impossible, Impossible}};
+    for (FunctionId Callee : Callees) {
+      Outcome Result = Owner.outcomeOf(Callee, Owner.relevant(Callee, Passed));
+      for (Sign S : {Negative, Zero, Positive})
+        Either.Passed[S] =
+            Masks.meet(Either.Passed[S], import(Result.Passed[S], N));
+      if (N.Name)
+        static_cast<Known &>(Either) = Result.Result;
+    }
+    // A module may add a handler that returns something else.
+    for (GateMask &Mask : Either.Passed)
+      Mask = Mask == Impossible && !N.Name ? 0 : Mask;
+    return Either;
   }
 
   Value read(const Node &N) const {
@@ -313,12 +332,8 @@ private:
       return Now.Locals[Tracked[N.A]];
     if (Variable.Definition < Code.idOf(N))
       return Values[Variable.Definition];
-    // A filter that gets a command's address may rewrite it, but none is
-    // installed by default.
-    Value Given = argument(N.A);
-    bool IsCommand = Given.is(As::Command) || Given.is(As::Chosen);
-    return Variable.Assigned || (Variable.AddressTaken && !IsCommand) ? Value()
-                                                                      : Given;
+
+    return Variable.Assigned ? Value() : storable(N.A, argument(N.A));
   }
 
   Value cast(const Node &N) const {
@@ -362,7 +377,7 @@ private:
     case NodeKind::Assign:
       if (const Node &Place = Code[N.A];
           Place.is(NodeKind::Local) && Tracked[Place.A] != None)
-        Now.Locals[Tracked[Place.A]] = Values[N.B];
+        Now.Locals[Tracked[Place.A]] = storable(Place.A, Values[N.B]);
       return Values[N.B];
     case NodeKind::Return:
       if (N.A != None)
@@ -415,7 +430,8 @@ private:
       return Through(Code.argument(N, 0), *When);
 
     const Node &Place = N.is(NodeKind::Assign) ? Code[N.A] : N;
-    if (!Place.is(NodeKind::Local) || Tracked[Place.A] == None)
+    if (!Place.is(NodeKind::Local) || Tracked[Place.A] == None ||
+        Code.Locals[Place.A].AddressTaken)
       return;
     for (NodeId Later = Id + 1; Later < B.Nodes.end(); ++Later)
       if (Code[Later].is(NodeKind::Assign) &&
@@ -495,6 +511,7 @@ private:
   Evaluator &Owner;
   Workspace &Work;
   const Knowledge &Facts;
+  FunctionId Function;
   const Body &Code;
   const Bindings &Arguments;
   GateMasks Masks;

@@ -35,6 +35,7 @@ struct Known {
 
   bool is(As Other) const { return How == Other; }
   bool isNumber() const { return is(As::Number) || is(As::Chosen); }
+  bool isCommand() const { return is(As::Command) || is(As::Chosen); }
   bool operator==(const Known &) const = default;
 };
 

@@ -26,6 +26,8 @@ public:
       return 0;
     GateMask Bit = GateMask(1) << Gates.size();
     Gates.push_back(Id);
+    if (Asks.highest() == Level::User && Work.text(Added.Kind) != "unknown")
+      Defaults |= Bit;
     // Having a capability is the usual way; changing a setting comes second.
     if (Asks.highest() > Level::User)
       ByStrength[2 * size_t(Asks.highest()) - 2 +
@@ -39,7 +41,8 @@ public:
       return First & Second;
     unsigned Strength = strength(First);
     if (unsigned Other = strength(Second); Other != Strength)
-      return Strength < Other ? First : Second;
+      return (Strength < Other ? First : Second) &
+             ~(Defaults & (First ^ Second));
     GateMask Both = First & Second;
     // capable(A) || capable(B): name one.
     return strength(Both) == Strength
@@ -68,6 +71,8 @@ private:
   Workspace &Work;
   llvm::SmallVector<GateId, 8> Gates;
   std::array<GateMask, 4> ByStrength = {};
+  /// Settings left as they are: no condition if the other way gets here too.
+  GateMask Defaults = 0;
 };
 
 } // namespace kreach

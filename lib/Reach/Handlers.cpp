@@ -22,9 +22,9 @@ Handlers::Handlers(Workspace &Work, const TableReader &Tables)
     : Work(Work), Tables(Tables), Files(Work, Tables),
       EntryRules(Work.Model.section(
           "handlers",
-          {"slots!", "kind", "name", "detail", "command", "syscalls", "syscall",
-           "actor", "cost", "access", "write_argument", "kernel_calls_too",
-           "when", "files", "type_field", "type"})),
+          {"slots!", "kind", "name", "detail", "command", "subcommand",
+           "syscalls", "syscall", "actor", "cost", "access", "write_argument",
+           "kernel_calls_too", "when", "files", "type_field", "type"})),
       GateRules(Work.Model.section(
           "table_gates", {"slots!", "kind!", "detail!", "privilege", "setup",
                           "when", "files", "checked_in", "checked_at",
@@ -144,7 +144,9 @@ std::vector<HandlerUse> Handlers::describe(const ModelEntry &Rule, InstallId Id,
     if (!Kind.empty())
       Plain.Through =
           Work.addEntry(Kind, Name, Detail, Where.Target, actorOf(Rule),
-                        Rule.flag("command") ? CommandRank : 1);
+                        Rule.flag("subcommand") ? CommandRank + 1
+                        : Rule.flag("command")  ? CommandRank
+                                                : 1);
     return {Plain};
   }
 

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t SmallFunction = 24;
 /// How many helpers deep a check is followed: may_mount, ns_capable.
 constexpr unsigned DeepestHelper = 5;
+constexpr uint32_t FewTargets = 16;
 
 } // namespace
 
@@ -51,6 +52,23 @@ std::string Knowledge::capabilityName(int64_t Number) const {
   auto Found = CapabilityNames.find(Number);
   return Found == CapabilityNames.end() ? fmt::format("capability {}", Number)
                                         : std::string(Work.text(Found->second));
+}
+
+std::vector<FunctionId> Knowledge::calleesThatMatter(FunctionId In,
+                                                     NodeId Call) const {
+  const Body &Code = Work.Linked.Bodies[In];
+  std::vector<FunctionId> Callees;
+  if (const Node &Named = Code[Code[Call].A]; Code[Call].Name) {
+    if (Named.A != None && ResultMatters[Named.A])
+      Callees.push_back(Named.A);
+  } else if (const CallSite *Site = Work.Calls.siteAt(In, Call);
+             Site && Site->Targets.Count <= FewTargets) {
+    Callees = Work.Calls.calleesOf(*Site);
+    if (!llvm::all_of(Callees,
+                      [&](FunctionId Id) { return ResultMatters[Id]; }))
+      Callees.clear();
+  }
+  return Callees;
 }
 
 void Knowledge::findResultsThatMatter() {

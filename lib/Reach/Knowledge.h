@@ -44,8 +44,9 @@ public:
   std::string capabilityName(int64_t Number) const;
 
   const ParameterUses &usesOf(FunctionId Id) const { return Uses[Id]; }
-  /// It is small, or its result may tell that a gate was passed.
-  bool resultMatters(FunctionId Id) const { return ResultMatters[Id]; }
+  /// A call's targets, if they are few and each is small or has a result that
+  /// may tell that a gate was passed.
+  std::vector<FunctionId> calleesThatMatter(FunctionId In, NodeId Call) const;
 
   const Tunables Settings;
   const ObjectKinds Kinds;

@@ -125,17 +125,19 @@ private:
     const Graph &Calls = Work.Calls;
     if (Id < Calls.Globals.size())
       return Calls.Globals[Id];
-    return Calls[Calls.Installs[Id - Calls.Globals.size()].Target];
+    const Install &Where = Calls.Installs[Id - Calls.Globals.size()];
+    if (Where.Installer == None)
+      return Calls.Globals[Where.Holder];
+    return Calls[Where.Target];
   }
 
   GateId noteUnused(ProviderId Id) {
     const Definition &What = provided(Id);
-    return Work.addGate(
-        "note",
-        fmt::format(
-            "no code that can run in this build was found to install {}",
-            Work.text(What.Name)),
-        What.File, What.Line, {});
+    return Work.addGate("setup",
+                        fmt::format("nothing that runs in this build was found "
+                                    "to install {}; a module may",
+                                    Work.text(What.Name)),
+                        What.File, What.Line, {U, R});
   }
 
   GateId explain(ProviderId Id, const Ways &Best) {

@@ -21,6 +21,7 @@ constexpr uint16_t CallbackCost = 4;
 struct CommandSource {
   std::string Kind, Syscall;
   uint32_t Argument;
+  uint8_t Rank;
 };
 
 class RouteBuilder {
@@ -32,12 +33,14 @@ public:
         ContextCounts(Calls.Functions.size()),
         CommandParameters(Calls.Functions.size()),
         IsSyscall(Calls.Functions.size()) {
-    for (const ModelEntry &Rule : Work.Model.section(
-             "commands", {"functions!", "argument", "kind", "syscall"})) {
+    for (const ModelEntry &Rule :
+         Work.Model.section("commands", {"functions!", "argument", "kind",
+                                         "syscall", "subcommand"})) {
       for (FunctionId Id : Work.functions(Rule, "functions"))
         SourceOf[Id] = Rule.has("kind") ? Commands.size() : None;
       Commands.push_back({Rule.text("kind"), Rule.text("syscall"),
-                          uint32_t(Rule.number("argument", 0))});
+                          uint32_t(Rule.number("argument", 0)),
+                          uint8_t(CommandRank + Rule.flag("subcommand"))});
     }
     for (auto [Id, Where] : llvm::enumerate(Calls.Installs)) {
       if (Where.Installer != None)
@@ -124,6 +127,10 @@ private:
   }
 
   void addEdge(RouteEdge Edge, Requirement Needed = {}) {
+    if (GateSetId Own = Policy.gatesInto(Out.Contexts[Edge.To].Function)) {
+      Edge.Flags |= Edge.Gates ? 0 : RouteEdge::SparesKernel;
+      Edge.Gates = Work.joinGates(Edge.Gates, Own);
+    }
     Edge.Flags |=
         Edge.Cost >= DetourCost && Edge.From != None ? RouteEdge::Detour : 0;
     uint64_t Key =
@@ -143,6 +150,9 @@ private:
 
   ProviderId providerOf(InstallId Id) const {
     const Install &Where = Calls.Installs[Id];
+    if (InstallId Maker = Policy.constructorOf(Where.Holder);
+        Maker != None && Maker != Id)
+      return Calls.Globals.size() + Maker;
     return Where.Installer == None ? Where.Holder : Calls.Globals.size() + Id;
   }
 
@@ -231,11 +241,12 @@ private:
                                               Facts.Kinds.kindOf(Holder));
     };
     bool AnyFits = llvm::any_of(Calls.targetsOf(Site), Fits);
-    // A table that can be written may have been filled in elsewhere.
+    // A table without an initialiser may have been copied from any other.
     bool IsExact =
         Callee.is(As::Function) ||
         (Callee.is(As::Object) &&
-         (AnyFits || Calls.Globals[Callee.Id].has(Definition::Const)));
+         (Calls.Globals[Callee.Id].has(Definition::Const) ||
+          (AnyFits && !Work.Linked.Initialisers[Callee.Id].Nodes.empty())));
 
     for (const CallTarget &Target : Calls.targetsOf(Site)) {
       Edge.Installed = Target.Installed;
@@ -306,6 +317,11 @@ private:
   }
 
   void addInstalls(const Caller &In) {
+    for (const Install &Where : Calls.installsOf(In.Function))
+      if (InstallId Id = Calls.Installs.indexOf(Where);
+          Policy.constructorOf(Where.Holder) == Id)
+        Provisions.push_back(
+            {In.Id, ProviderId(Calls.Globals.size() + Id), 0, true});
     for (InstallId Id : InstallsBy.lookup(In.Function)) {
       const Install &Where = Calls.Installs[Id];
       GateSetId Gates = In.gatesAt(Where.At);
@@ -379,7 +395,7 @@ private:
       *Open = {As::Chosen, 0, In.Code[At].value()};
       EntryId Through = Source.Syscall.empty()
                             ? Work.addEntry(Source.Kind, Name, "", In.Function,
-                                            Actor::Local, CommandRank)
+                                            Actor::Local, Source.Rank)
                             : Work.addEntry(Source.Kind, Source.Syscall, Name,
                                             In.Function, Actor::Local, 1);
       addEdge({.From = In.Id,

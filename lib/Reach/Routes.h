@@ -31,7 +31,8 @@ struct Needs {
 /// An edge of this cost is a detour. So is a path that wanders as far.
 constexpr uint32_t DetourCost = 100;
 
-/// Entries of this rank are single commands: none after them is more specific.
+/// Entries of this rank are single commands. Only a subcommand, of the next
+/// rank, is more specific.
 constexpr uint8_t CommandRank = 3;
 
 enum class EdgeKind : uint8_t {

@@ -90,10 +90,10 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
   Next.Depth += Edge.From != None && Edge.Kind != EdgeKind::Command &&
                 Next.Depth < UINT8_MAX;
 
-  if (Edge.From != None && Edge.Through != None && Next.Who == Actor::Local &&
-      Next.Rank < CommandRank) {
+  if (Edge.From != None && Edge.Through != None && Next.Who == Actor::Local) {
     uint8_t Rank = Map.Entries[Edge.Through].Rank;
-    if (Rank == CommandRank || ((InLane || !Edge.Lane) && Rank >= Next.Rank)) {
+    if (Rank >= CommandRank ? Rank > Next.Rank
+                            : (InLane || !Edge.Lane) && Rank >= Next.Rank) {
       Next.Through = Edge.Through;
       Next.Rank = Rank;
       Next.Depth = 0;
@@ -101,7 +101,7 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
   }
   bool LeavesLane = Edge.has(RouteEdge::Detour) ||
                     Edge.Kind == EdgeKind::Deferred || (Edge.Lane && !InLane) ||
-                    (InLane && Next.Rank == CommandRank) ||
+                    (InLane && Next.Rank >= CommandRank) ||
                     Next.Cost >= DetourCost;
   Next.Lanes &= LeavesLane ? 0 : To.Lanes;
   return Next;

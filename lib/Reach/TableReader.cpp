@@ -203,17 +203,21 @@ bool TableReader::holds(const TableRow &In, const ModelEntry &Rule,
   auto [Subject, Predicate] = llvm::StringRef(Condition).split(' ');
   auto [Verb, Operand] = Predicate.split(' ');
   if (Operand.empty() ||
-      !llvm::is_contained({"has", "lacks", "is", "is_not", "passed_to"}, Verb))
+      !llvm::is_contained(
+          {"has", "lacks", "is", "is_not", "passed_to", "not_passed_to"}, Verb))
     Rule.reject(fmt::format(
-        "\"{}\" must be PATH has|lacks|is|is_not|passed_to VALUE", Condition));
+        "\"{}\" must be PATH has|lacks|is|is_not|passed_to|not_passed_to VALUE",
+        Condition));
   std::string_view Path = Subject;
   std::vector<TableRow> Found = select(In, Path);
   return !Found.empty() && llvm::all_of(Found, [&](const TableRow &One) {
-    if (Verb == "passed_to")
+    if (Verb.ends_with("passed_to"))
       return One.Holder != None &&
-             llvm::any_of(Mentions[One.Holder], [&](const Mention &Use) {
-               return matchesAny(alternatives(Operand), Work.text(Use.Slot));
-             });
+             (Verb == "passed_to") ==
+                 llvm::any_of(Mentions[One.Holder], [&](const Mention &Use) {
+                   return matchesAny(alternatives(Operand),
+                                     Work.text(Use.Slot));
+                 });
     if (Verb == "is" || Verb == "is_not") {
       std::string Text = textAt(One, Path);
       return matchesAny(alternatives(Operand), Text.empty() ? "0" : Text) ==

@@ -54,8 +54,9 @@ public:
   expand(const TableRow &In, std::string_view Pattern,
          const std::map<std::string_view, std::string_view> &Words = {}) const;
 
-  /// "PATH has FLAG", "lacks", "is A|B*", "is_not", or "PATH passed_to f|g". A
-  /// field that is left out is 0. Of several structs, it must hold for each.
+  /// "PATH has FLAG", "lacks", "is A|B*", "is_not", "PATH passed_to f|g" or
+  /// "not_passed_to". A field that is left out is 0. Of several structs, it
+  /// must hold for each.
   bool holds(const TableRow &In, const ModelEntry &Rule,
              std::string_view Condition) const;
 
