@@ -2,6 +2,7 @@
 #include "kreach/Support/Text.h"
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace kreach {
@@ -29,6 +30,14 @@ bool pointsElsewhere(const clang::VarDecl &Variable) {
            !Reference->isNonOdrUse() &&
            llvm::isa<clang::VarDecl, clang::FunctionDecl>(Reference->getDecl());
   });
+}
+
+std::string templateOf(const clang::GCCAsmStmt &S) {
+#if LLVM_VERSION_MAJOR >= 21
+  return S.getAsmString();
+#else
+  return S.getAsmString()->getString().str();
+#endif
 }
 
 } // namespace
@@ -307,8 +316,8 @@ void Lowering::assembly(const clang::GCCAsmStmt &S) {
   Node Made = makeNode(NodeKind::Asm, {}, S.getAsmLoc());
   Made.B = Out.addArguments(Inputs);
   if (!Shared && S.getAsmLoc().isFileID())
-    Made.Name = Words.Symbols.intern(fmt::format(
-        "{:x}", hashBytes(std::string(S.getAsmString()->getString()))));
+    Made.Name =
+        Words.Symbols.intern(fmt::format("{:x}", hashBytes(templateOf(S))));
   NodeId Id = Out.add(Made);
   for (NodeId Place : Outputs) {
     at(Place).Flags |= at(Place).is(NodeKind::Local) ? 0 : Node::Marked;

@@ -9,7 +9,11 @@
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/Parser.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#endif
 
 namespace kreach {
 namespace {
@@ -108,6 +112,9 @@ private:
       Arguments.push_back(Argument.c_str());
     Arguments.push_back(Scaffold);
     Compiler.emplace();
+#if LLVM_VERSION_MAJOR >= 22
+    Compiler->setVirtualFileSystem(Disk);
+#endif
     Compiler->createDiagnostics(&Errors, false);
     std::shared_ptr<clang::CompilerInvocation> Invocation =
         clang::createInvocation(Arguments, {&Compiler->getDiagnostics(), Disk});
@@ -120,9 +127,9 @@ private:
     Invocation->getPreprocessorOpts().addRemappedFile(
         Scaffold, llvm::MemoryBuffer::getMemBufferCopy(Text).release());
     Invocation->getFrontendOpts().DisableFree = false;
-    Compiler->setInvocation(std::move(Invocation));
+    Compiler->getInvocation() = *Invocation;
     Compiler->createDiagnostics(&Errors, false);
-    Compiler->createFileManager(Disk);
+    Compiler->setFileManager(new clang::FileManager({}, Disk));
     return Compiler->createTarget() &&
            BeginSourceFile(*Compiler, Compiler->getFrontendOpts().Inputs[0]);
   }

@@ -203,7 +203,8 @@ uint64_t Vocabulary::paddingIn(clang::QualType Type) {
 }
 
 Record Vocabulary::layoutOf(const clang::RecordDecl &Defined) {
-  clang::QualType Type = AST.getRecordType(&Defined);
+  clang::QualType Type =
+      AST.getTypeDeclType(llvm::cast<clang::TypeDecl>(&Defined));
   Record Layout{{recordName(Defined), fileOf(Defined.getLocation()),
                  lineOf(Defined.getBeginLoc()), lineOf(Defined.getEndLoc()),
                  bytesIn(Type), uint32_t(paddingIn(Type))}};

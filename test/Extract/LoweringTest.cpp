@@ -82,6 +82,18 @@ TEST_CASE("only a cast that can change a value is kept") {
       Lowered("short f(int n) { return n; }").all(NodeKind::Cast).empty());
 }
 
+TEST_CASE("Clang's own headers stand in for those of GCC") {
+  TinyKernel Kernel(std::map<std::string, std::string>{
+      {"main.c", "#include <stddef.h>\nsize_t size;"},
+      {"cross/lib/gcc/12/include/stddef.h",
+       "typedef __only_gcc_knows size_t;"}});
+  Kernel.write(
+      "compile_commands.json",
+      R"([{"file": "main.c", "directory": ")" + Kernel.root().string() +
+          R"(", "command": "gcc -D__KERNEL__ -nostdinc -isystem cross/lib/gcc/12/include -c main.c"}])");
+  Kernel.index();
+}
+
 TEST_CASE("a body means the same when it is only moved or renamed inside") {
   auto MeaningOf = [](const std::string &Source) {
     Lowered F(Source);

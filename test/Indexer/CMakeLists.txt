@@ -1,1 +1,1 @@
-kreach_test(Indexer kreachTinyKernel)
+kreach_test(Indexer kreachTinyKernel kreachRunner)

@@ -1,3 +1,5 @@
+#include "Schemas.h"
+#include "StandIn.h"
 #include "TinyKernel.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
@@ -113,8 +115,9 @@ TEST_CASE("a file that fails, crashes or hangs Clang costs that file alone") {
     Expected = "--timeout";
     Timeout = "1";
   }
-  Json Problems =
-      Kernel.ask({"index", "-j1", "--timeout", Timeout})["problems"];
+  Json Problems = validated(
+      "index", Kernel.run({"index", "-j1", "--json", "--timeout", Timeout})
+                   .Out)["problems"];
   REQUIRE(Problems.size() == 1);
   CHECK(Problems[0]["file"] == "c.c");
   CHECK_THAT(Problems[0]["message"].get<std::string>(), has(Expected));
@@ -242,6 +245,26 @@ TEST_CASE("another checkout takes from the shared cache what holds for it") {
   std::string Reused = indexBytes(Second);
   CHECK(parsedBy(Second, {"--rebuild"}) == 3);
   CHECK((indexBytes(Second) == Reused));
+}
+
+TEST_CASE("tools/bench --verify tells equal facts from different ones") {
+  TinyKernel Kernel(ThreeFiles);
+  auto Verify = [&](const fs::path &Worker) {
+    return runProcess({projectRoot() / "tools/bench", Kernel.root(), "--verify",
+                       "--kreach", siblingProgram("kreach")},
+                      {.Environment = {{"KREACH_WORKER", Worker}}});
+  };
+  ProcessResult Same = Verify(siblingProgram("kreach-extract"));
+  CHECK(Same.succeeded());
+  CHECK_THAT(Same.Out, has("0 in 3 facts files"));
+
+  ProcessResult Different = Verify(
+      writeScript(Kernel.root() / "unsteady",
+                  "echo \"int x(void), n$$;\" > " +
+                      (Kernel.root() / "include/x.h").string() + "\nexec " +
+                      siblingProgram("kreach-extract").string()));
+  CHECK(Different.Code == 1);
+  CHECK_THAT(Different.Out, has("MISSED"));
 }
 
 TEST_CASE("the shared cache drops what was used longest ago") {
