@@ -169,6 +169,9 @@ void Api::Loader::loadMemory() {
           Is.ByCounter = Entry.flag("counter");
           Is.Delayed = Entry.flag("delayed");
         });
+  for (const ModelEntry &Entry : Model.section("final_releases", {"slots!"}))
+    data(Entry, "slots",
+         [](const ModelEntry &, DataRole &Is) { Is.ReleasesLast = true; });
   calls("holds", {"names!", "object", "counter"},
         [](const ModelEntry &Entry, Role &Is) {
           Is.Holds = true;
@@ -203,9 +206,12 @@ void Api::Loader::loadLocking() {
         [](const ModelEntry &, Role &Is) { Is.UsesRcu = true; });
   calls("work_operations", {"names!", "operation!", "work"},
         [](const ModelEntry &Entry, Role &Is) {
-          Is.Arms = Arming(1 + Entry.choice("operation", {"arm", "cancel"}));
+          Is.Arms = Arming(1 + Entry.choice("operation", {"arm", "cancel",
+                                                          "stop", "drain"}));
           Is.Work = position(Entry, "work", 0);
         });
+  calls("waits", {"names!"},
+        [](const ModelEntry &, Role &Is) { Is.Waits = true; });
 }
 
 void Api::Loader::loadUntrusted() {
@@ -235,6 +241,13 @@ void Api::Loader::loadUntrusted() {
        Model.section("attribute_validators", {"slots!"}))
     data(Entry, "slots",
          [](const ModelEntry &, DataRole &Is) { Is.Validates = true; });
+  for (const ModelEntry &Entry :
+       Model.section("attribute_policies", {"records!", "limits"})) {
+    data(Entry, "records",
+         [](const ModelEntry &, DataRole &Is) { Is.IsPolicy = true; });
+    data(Entry, "limits",
+         [](const ModelEntry &, DataRole &Is) { Is.LimitsAttribute = true; });
+  }
   for (const ModelEntry &Entry : Model.section("bookkeeping", {"records!"}))
     data(Entry, "records",
          [](const ModelEntry &, DataRole &Is) { Is.Bookkeeping = true; });

@@ -21,7 +21,8 @@ enum class Locking : uint8_t {
   Initialise,
   Unwrap
 };
-enum class Arming : uint8_t { No, Arm, Cancel };
+/// Cancel waits for the handler and Stop does not; Drain empties a whole queue.
+enum class Arming : uint8_t { No, Arm, Cancel, Stop, Drain };
 enum class Scope : uint8_t { No, Initial, Given, Object };
 enum class ErrorPointer : uint8_t { No, Test, TestOrNull, Convert };
 
@@ -53,6 +54,8 @@ struct Role {
 
   Arming Arms = Arming::No;
   Position Work = -1;
+  /// It sleeps until another party says that it is done.
+  bool Waits = false;
 
   /// Whose data the result is, or points to.
   Symbol Untrusted = 0;
@@ -97,6 +100,11 @@ struct DataRole {
   bool Bookkeeping = false;
   /// A slot whose function checks attributes before the handlers get them.
   bool Validates = false;
+  /// A slot whose function runs when an object's last reference is dropped.
+  bool ReleasesLast = false;
+  /// The record of a netlink policy's entries, and a field of it that narrows
+  /// an attribute's values.
+  bool IsPolicy = false, LimitsAttribute = false;
 };
 
 /// Functions, chosen by name or by a slot that they fill.

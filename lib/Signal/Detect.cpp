@@ -15,14 +15,15 @@ SignalTables<Vector> detectSignals(Program &Linked, const Reachability *Reach,
 
   findApiUses(Whole);
   findSurfaces(Whole);
+  Policies Rules(Whole);
   {
-    TaintAnalysis Flow(Whole);
+    TaintAnalysis Flow(Whole, Rules);
     findUntrustedUses(Whole, Flow);
     findUntrustedArithmetic(Whole, Flow);
   }
   findDoubleFetches(Whole);
   findUncheckedAttributes(Whole);
-  findAttributesWithoutPolicy(Whole);
+  findAttributesWithoutPolicy(Whole, Rules);
 
   Ownership Owners(Whole);
   Locks Held(Whole);

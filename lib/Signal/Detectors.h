@@ -14,7 +14,7 @@ void findUntrustedUses(Analysis &Whole, const TaintAnalysis &Flow);
 void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow);
 void findDoubleFetches(Analysis &Whole);
 void findUncheckedAttributes(Analysis &Whole);
-void findAttributesWithoutPolicy(Analysis &Whole);
+void findAttributesWithoutPolicy(Analysis &Whole, const Policies &Rules);
 
 void findUsesAfterRelease(Analysis &Whole, const Ownership &Owners);
 void findUsesAfterUnlock(Analysis &Whole, const Ownership &Owners, Locks &Held);
@@ -35,9 +35,6 @@ void findMissingSiblingChecks(Analysis &Whole);
 /// "the length of memcpy", "an index into table".
 std::string describeSink(const Analysis &Whole, const Body &Code,
                          const TaintedUse &Use);
-
-/// For `nla_get_u32(tb[X])` the node of `tb[X]`; else None.
-NodeId attributeReadBy(const Analysis &Whole, const Body &Code, const Node &At);
 
 /// True if \p Object has its address or value given to a call that zeroes or
 /// fills it, anywhere in the function.

@@ -173,12 +173,15 @@ void Locks::summarise(FunctionId Id, Span AtExit, Effect Anywhere) {
   constexpr size_t WrapperBlocks = 8;
   bool IsWrapper = Whole.body(Id).Blocks.size() <= WrapperBlocks ||
                    Whole.Calls.name(Id).find("lock") != std::string_view::npos;
-  // Read-side sections nest, so the outer unlock of two is not the caller's.
-  LockSetId Nested = intersect(Anywhere.Acquires,
-                               intern({Whole.Linked.Symbols.find(RcuLock)}));
+  // Read-side sections nest, so only a wrapper that unlocks on every path, and
+  // never locks, ends its caller's.
+  LockSetId Rcu = intern({Whole.Linked.Symbols.find(RcuLock)});
+  bool EndsSection = IsWrapper && intersect(AtExit.Dropped, Rcu) &&
+                     !intersect(Anywhere.Acquires, Rcu);
+  LockSetId Releases =
+      unite(AtExit.Dropped, subtract(Anywhere.Releases, Anywhere.Acquires));
   Effects[Id] = {IsWrapper ? AtExit.Taken : 0,
-                 unite(subtract(AtExit.Dropped, Nested),
-                       subtract(Anywhere.Releases, Anywhere.Acquires))};
+                 EndsSection ? Releases : subtract(Releases, Rcu)};
 }
 
 Locks::Span Locks::spanAt(FunctionId In, NodeId At) const {

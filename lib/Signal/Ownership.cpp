@@ -112,6 +112,23 @@ bool isFresh(const Analysis &Whole, const Body &Code, NodeId Value) {
           Whole.text(Made.Name).find("alloc") != std::string_view::npos);
 }
 
+bool dropsTimersReference(const Analysis &Whole, const Body &Code,
+                          const Release &Gone) {
+  if (Gone.How != Drop::Put)
+    return false;
+  BlockOrder Blocks(Code);
+  for (uint32_t From = Blocks.OnlyPredecessor[Code.blockOf(Gone.Call)];
+       From != None; From = Blocks.OnlyPredecessor[From]) {
+    NodeId Test = Code.Blocks[From].Condition;
+    while (Test != None && !Code[Code.origin(Test)].is(NodeKind::Call))
+      Test = Code[Code.origin(Test)].left();
+    if (Test != None &&
+        Whole.Roles[Code[Code.origin(Test)].Name].Arms != Arming::No)
+      return true;
+  }
+  return false;
+}
+
 std::string_view verbFor(Drop How) {
   return How == Drop::Free  ? "frees"
          : How == Drop::Put ? "drops a reference to"

@@ -48,6 +48,11 @@ private:
 /// True if \p Value is what an allocator, or a wrapper named like one, gave.
 bool isFresh(const Analysis &Whole, const Body &Code, NodeId Value);
 
+/// True for the put in `if (del_timer(&p->timer)) put(p)`, which drops the
+/// timer's reference and not the caller's.
+bool dropsTimersReference(const Analysis &Whole, const Body &Code,
+                          const Release &Gone);
+
 /// "frees", "drops a reference to", "hands off".
 std::string_view verbFor(Drop How);
 

@@ -148,25 +148,77 @@ void PathWalker::apply(const Node &At) {
     if (Place.is(NodeKind::Local) && bare(Code, At.A) != At.A)
       return;
     unsigned Possible = signsOf(At.B);
+    std::optional<int64_t> Number = numberOf(At.B);
     forget(At.A);
     assume(placeKey(Code, At.A), rootLocal(Code, At.A), Possible);
+    if (Number)
+      assumeNumber(At.A, *Number);
   }
 }
 
+std::optional<int64_t> PathWalker::numberOf(NodeId Value) const {
+  if (const Node &At = Code[bare(Code, Value)]; At.is(NodeKind::Constant))
+    return At.value();
+  auto Known =
+      std::ranges::find(Now.Facts, placeKey(Code, Value), &Fact::Subject);
+  return Known == Now.Facts.end() ? std::nullopt : Known->Number;
+}
+
+/// Only for variables: a callee may change anything else.
+void PathWalker::assumeNumber(NodeId Subject, int64_t Number) {
+  const Node &At = Code[bare(Code, Subject)];
+  if (!At.is(NodeKind::Local) || !At.isInteger() ||
+      Code.Locals[At.A].AddressTaken)
+    return;
+  assume(localKey(At.A), At.A, signOfNumber(Number));
+  Now.Facts.back().Number = Number;
+}
+
 bool PathWalker::narrow(NodeId Subject, unsigned Possible) {
-  Possible &= signsOf(Subject);
-  if (Possible)
+  unsigned Before = signsOf(Subject);
+  if (NonZeroIsError && Before == (Negative | Positive) &&
+      Possible == (Zero | Positive) && Code[Subject].Form == Shape::Signed)
+    return false;
+  Possible &= Before;
+  if (Possible && Possible != Before)
     assume(valueKey(Code, Subject), rootLocal(Code, Subject), Possible);
   return Possible != 0;
 }
 
+bool PathWalker::takeComparison(NodeId Condition, bool Holds) {
+  const Node &Test = Code[bare(Code, Condition)];
+  if (Test.is(NodeKind::Not))
+    return takeComparison(Test.A, !Holds);
+  if (!Test.isComparison())
+    return true;
+  std::optional<int64_t> Left = numberOf(Test.A), Right = numberOf(Test.B);
+  if (Left && Right)
+    return foldBinary(Test.Kind, *Left, *Right,
+                      Code[Test.A].Form == Shape::Signed) != int64_t(!Holds);
+  if (Right && Test.is(Holds ? NodeKind::Equal : NodeKind::NotEqual)) {
+    if (!(signsOf(Test.A) & signOfNumber(*Right)))
+      return false;
+    assumeNumber(Test.A, *Right);
+  }
+  return true;
+}
+
+bool PathWalker::takeCase(const Block &From, uint32_t Way) {
+  std::optional<int64_t> Number = numberOf(From.Condition);
+  const Successor &Case = Code.successors(From)[Way];
+  return !Number || Case.Low == None ||
+         (Code[Case.Low].value() <= *Number &&
+          *Number <= Code[Case.High].value());
+}
+
 bool PathWalker::take(const Block &From, uint32_t Way) {
   if (From.How != Block::Exit::Branch)
-    return true;
+    return From.How == Block::Exit::Jump || takeCase(From, Way);
   if (!Code[From.Condition].Macro)
     Now.BranchLine = Code[From.Condition].Line;
   SignTest Test = signTestOf(Roles, Code, From.Condition);
-  return narrow(Test.Subject, Way == 0 ? Test.IfTrue : Test.IfFalse);
+  return narrow(Test.Subject, Way == 0 ? Test.IfTrue : Test.IfFalse) &&
+         takeComparison(From.Condition, Way == 0);
 }
 
 bool PathWalker::walk(Visitor Visit) {
@@ -177,7 +229,7 @@ bool PathWalker::walk(Visitor Visit) {
   auto IsNew = [&](const Path &Next) {
     uint64_t Hash = Next.Mark;
     for (const Fact &Known : Next.Facts)
-      Hash += mixHash(Known.Subject, Known.Possible);
+      Hash += mixHash(Known.Subject + Known.Number.value_or(0), Known.Possible);
     std::vector<uint64_t> &Seen = Entered[Next.Block];
     if (Seen.size() == MaxEntries ||
         std::ranges::find(Seen, Hash) != Seen.end())

@@ -1,6 +1,7 @@
-// Follows the paths that leave a point in a function. It remembers the sign of
-// what each path has tested or assigned, and takes no branch that contradicts
-// it. Each block is entered only a few times, so paths may be missed.
+// Follows the paths that leave a point in a function. It remembers the sign,
+// or the number, of what each path has tested or assigned, and takes no branch
+// that contradicts it. Each block is entered only a few times, so paths may be
+// missed.
 #pragma once
 
 #include "Analysis.h"
@@ -27,6 +28,9 @@ public:
 
   void assume(Key Subject, uint32_t Root, unsigned Possible);
 
+  /// Takes a status that is not zero to be negative, as most error codes are.
+  bool NonZeroIsError = false;
+
   /// Returns false to end the current path.
   using Visitor = llvm::function_ref<bool(const Node &)>;
   /// Returns true if some path left the function without being ended.
@@ -44,12 +48,17 @@ private:
     Key Subject;
     uint32_t Root;
     unsigned Possible;
+    std::optional<int64_t> Number;
   };
   struct Path {
     uint32_t Block = 0, From = 0, Mark = None, BranchLine = 0;
     std::vector<Fact> Facts;
   };
 
+  std::optional<int64_t> numberOf(NodeId Value) const;
+  void assumeNumber(NodeId Subject, int64_t Number);
+  bool takeComparison(NodeId Condition, bool Holds);
+  bool takeCase(const Block &From, uint32_t Way);
   void replayUpTo(NodeId After);
   void forget(NodeId Place);
   void apply(const Node &At);

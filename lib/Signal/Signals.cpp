@@ -14,7 +14,7 @@ Table<SignalKind> signalKinds() {
       {"size-arithmetic", "api", "computes a length or size"},
       {"memcpy", "api", "copies or fills a run of bytes"},
       {"lock", "api", "takes a lock"},
-      {"rcu", "api", "reads or publishes under RCU"},
+      {"rcu", "api", "reads, publishes or frees under RCU"},
       {"capability-check", "api", "checks a capability"},
       {"deferred-work", "api", "arms or cancels a timer or work"},
 

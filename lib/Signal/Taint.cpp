@@ -9,8 +9,8 @@ static uint64_t pairKey(uint32_t High, uint32_t Low) {
   return uint64_t(High) << 32 | Low;
 }
 
-TaintAnalysis::TaintAnalysis(const Analysis &Whole)
-    : Whole(Whole), Functions(Whole.Calls.Functions.size()),
+TaintAnalysis::TaintAnalysis(const Analysis &Whole, const Policies &Rules)
+    : Whole(Whole), Rules(Rules), Functions(Whole.Calls.Functions.size()),
       UserMemory(Whole.Linked.Symbols.intern("user memory")) {
   seedParameters();
   // Results flow up in one pass; then arguments and fields flow down.
@@ -188,6 +188,8 @@ std::string TaintAnalysis::describe(const TraceStep &One) const {
     return fmt::format("check: {}", At.Macro ? Whole.text(At.Macro) : Text);
   case CalleeCompares:
     return fmt::format("check: {} compares it", Whole.calledName(At));
+  case PolicyLimits:
+    return fmt::format("check: {} limits it", Whole.text(One.Detail));
   case Masked:
     return fmt::format("check: limited by {}",
                        At.Macro ? Whole.text(At.Macro) : Text);

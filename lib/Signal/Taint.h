@@ -6,7 +6,7 @@
 // parameter keeps the one least checked value that any caller gives it.
 #pragma once
 
-#include "Analysis.h"
+#include "Policies.h"
 #include <unordered_map>
 
 namespace kreach::detect {
@@ -24,6 +24,7 @@ struct TraceStep {
     Compared,
     FieldCompared, ///< Detail is a field of the contents.
     CalleeCompares,
+    PolicyLimits, ///< Detail is the policy.
     Masked,
     Wrapped,
     Narrowed,
@@ -88,7 +89,7 @@ struct FlowResult {
 
 class TaintAnalysis {
 public:
-  explicit TaintAnalysis(const Analysis &Whole);
+  TaintAnalysis(const Analysis &Whole, const Policies &Rules);
 
   const std::vector<TaintedUse> &usesIn(FunctionId Id) const {
     return Functions[Id].Uses;
@@ -122,6 +123,7 @@ private:
   void wakeReaders();
 
   const Analysis &Whole;
+  const Policies &Rules;
   std::vector<TraceStep> Traces;
   std::vector<FunctionState> Functions;
   /// By file and field.

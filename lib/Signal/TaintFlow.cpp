@@ -61,13 +61,16 @@ TaintFlow::Binding *TaintFlow::find(Key Place) {
   return Known == Now.end() ? nullptr : &*Known;
 }
 
-void TaintFlow::bind(NodeId Place, const Taint &What) {
+void TaintFlow::bind(Key Where, uint32_t Root, const Taint &What) {
   constexpr size_t MaxBindings = 96;
-  Key Where = placeKey(Code, Place);
   if (Binding *Known = find(Where))
     Known->What = What;
   else if (Where && Now.size() < MaxBindings)
-    Now.push_back({Where, rootLocal(Code, Place), What});
+    Now.push_back({Where, Root, What});
+}
+
+void TaintFlow::bind(NodeId Place, const Taint &What) {
+  bind(placeKey(Code, Place), rootLocal(Code, Place), What);
 }
 
 Taint TaintFlow::extend(Taint What, const Node &At, Event How, Symbol Detail) {
@@ -210,6 +213,8 @@ void TaintFlow::leaveBlock(const Block &From, uint32_t Way) {
       Limit(Test->A, Bound::Both);
   } else if (!Holds && Test->isPlace()) {
     Limit(Code.idOf(*Test), Bound::Both);
+  } else if (Test->isPlace() && Test->Form == Shape::Unsigned) {
+    Limit(Code.idOf(*Test), Bound::Lower);
   }
 }
 
@@ -237,6 +242,9 @@ void TaintFlow::limit(NodeId Operand, Bound Side, const Node &Check,
     } else if (At.is(NodeKind::Call)) {
       if (Whole.Roles[At.Name].Converts)
         Follow(Code.argument(At, 0));
+      else if (Key Reader = readerKey(At))
+        bind(Reader, rootLocal(Code, Code.argument(At, 0)),
+             limited(Values[Part], Side, IsSigned, Check, How));
     } else if (!At.isPlace()) {
       Follow(At.left());
       Follow(At.right());
@@ -244,22 +252,27 @@ void TaintFlow::limit(NodeId Operand, Bound Side, const Node &Check,
   }
 }
 
+Taint TaintFlow::limited(Taint What, Bound Side, bool IsSigned,
+                         const Node &Check, Event How) {
+  if (What.bounded() && (What.HasLower || Side != Bound::Lower))
+    return What;
+  if (Side != Bound::Lower) {
+    What.MayBeNegative = Side == Bound::Upper && IsSigned && !What.HasLower;
+    What.HasUpper = true;
+    // The comparison itself is where a flaw before it is reported.
+    What.Flaw = None;
+  }
+  if (Side != Bound::Upper) {
+    What.HasLower = true;
+    What.MayBeNegative = false;
+  }
+  return extend(What, Check, How);
+}
+
 void TaintFlow::limitPlace(NodeId Place, Bound Side, bool IsSigned,
                            const Node &Check, Event How) {
-  auto Limited = [&](Taint What) {
-    if (What.bounded() && (What.HasLower || Side != Bound::Lower))
-      return What;
-    if (Side != Bound::Lower) {
-      What.MayBeNegative = Side == Bound::Upper && IsSigned && !What.HasLower;
-      What.HasUpper = true;
-      // The comparison itself is where a flaw before it is reported.
-      What.Flaw = None;
-    }
-    if (Side != Bound::Upper) {
-      What.HasLower = true;
-      What.MayBeNegative = false;
-    }
-    return extend(What, Check, How);
+  auto Limited = [&](const Taint &What) {
+    return limited(What, Side, IsSigned, Check, How);
   };
   Key Where = placeKey(Code, Place);
   const Binding *Known = find(Where);

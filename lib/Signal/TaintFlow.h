@@ -29,6 +29,7 @@ private:
   // TaintFlow.cpp: blocks, places and checks.
   static bool merge(State &Into, const State &From);
   Binding *find(Key Place);
+  void bind(Key Where, uint32_t Root, const Taint &What);
   void bind(NodeId Place, const Taint &What);
   Taint extend(Taint What, const Node &At, Event How, Symbol Detail = 0);
   Taint source(const Node &At, Symbol Origin, bool Contents);
@@ -38,6 +39,8 @@ private:
   Taint assign(const Node &At);
   void leaveBlock(const Block &From, uint32_t Way);
   void limit(NodeId Operand, Bound Side, const Node &Check, Event How);
+  Taint limited(Taint What, Bound Side, bool IsSigned, const Node &Check,
+                Event How);
   void limitPlace(NodeId Place, Bound Side, bool IsSigned, const Node &Check,
                   Event How);
 
@@ -47,6 +50,8 @@ private:
   Taint mask(const Node &At);
   Taint arithmetic(const Node &At);
   Taint call(const Node &At);
+  Key readerKey(const Node &Call) const;
+  Taint readInput(const Node &At, const Role &Is);
   Taint modelledCall(const Node &At, const Role &Is);
   Taint resultOf(const Node &At, FunctionId Callee);
   void passArguments(const Node &At, FunctionId Callee);

@@ -1,4 +1,5 @@
 #include "TaintFlow.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -117,6 +118,7 @@ Taint TaintFlow::arithmetic(const Node &At) {
   case NodeKind::Add:
     // A carry counts only at the top, or a sum of bytes would soon be wide.
     Bits += Bits >= At.Bits;
+    Value.HasLower |= Constant > 0 && Bits < At.Bits;
     break;
   case NodeKind::Subtract:
     Underflows = OnLeft && Constant > 0 && !Value.HasLower && !At.Macro;
@@ -178,6 +180,33 @@ void TaintFlow::fill(NodeId Pointer, Taint What) {
   bind(Place, What);
 }
 
+/// `nla_len(attr)` gives the same number each time, so a check of one call
+/// holds for the next. 0 for any other call.
+Key TaintFlow::readerKey(const Node &Call) const {
+  const Role &Is = Whole.Roles[Call.Name];
+  Key Given =
+      Is.Untrusted && !Is.GivesContents && Code.arguments(Call).size() == 1
+          ? placeKey(Code, Code.argument(Call, 0))
+          : 0;
+  return Given ? mixHash(Given, Call.Name) : 0;
+}
+
+Taint TaintFlow::readInput(const Node &At, const Role &Is) {
+  if (const Binding *Known = find(readerKey(At)))
+    return Known->What;
+  Taint Value = source(At, Is.Untrusted, Is.GivesContents);
+  Value.Bits = std::min(Value.Bits, Is.Bits);
+  NodeId Element = Value.Contents ? None : attributeGivenTo(Code, At);
+  const AttributeRule *Rule =
+      Element == None ? nullptr
+                      : Shared.Rules.ruleFor(attributeName(Code, Element));
+  if (!Rule || !Rule->Limited)
+    return Value;
+  Value.HasUpper = Value.HasLower = true;
+  return extend(Value, At, Event::PolicyLimits,
+                Whole.Calls.Globals[Rule->Policy].Name);
+}
+
 Taint TaintFlow::modelledCall(const Node &At, const Role &Is) {
   auto Given = [&](Position Which) { return argumentAt(Code, At, Which); };
   use(Sink::Size, At, Given(Is.Size));
@@ -198,11 +227,8 @@ Taint TaintFlow::modelledCall(const Node &At, const Role &Is) {
     fill(Given(Is.To), Copied);
     return {};
   }
-  if (Is.Untrusted) {
-    Taint Value = source(At, Is.Untrusted, Is.GivesContents);
-    Value.Bits = std::min(Value.Bits, Is.Bits);
-    return Value;
-  }
+  if (Is.Untrusted)
+    return readInput(At, Is);
   if (!Is.Converts || Given(0) == None)
     return Copied;
   Taint Value = Values[Given(0)];

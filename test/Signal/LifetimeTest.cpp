@@ -30,6 +30,8 @@ int put(struct sock *sk) {
   return sk->state; // use-after-put
 }
 int balanced(struct sock *sk) { sock_hold(sk); sock_put(sk); return sk->state; }
+int timers(struct sock *sk) { if (del_timer(sk)) sock_put(sk); return sk->state; }
+int waits(struct sk_buff *skb) { netif_rx(skb); wait_for_completion(0); return skb->len; }
 int deliver(struct sk_buff *skb) {
   netif_rx(skb);
   return skb->len; // use-after-handoff
@@ -54,6 +56,20 @@ int inside(void) {
   int state = sk->state;
   rcu_read_unlock();
   return state;
+}
+static void sometimes_unlocks(void) { if (step()) rcu_read_unlock(); }
+int nested(void) {
+  rcu_read_lock();
+  struct sock *sk = rcu_dereference(shared);
+  sometimes_unlocks();
+  return sk->state;
+}
+int claimed(void) {
+  rcu_read_lock();
+  struct sock *sk = rcu_dereference(shared);
+  sk->state++;
+  rcu_read_unlock();
+  return sk->state;
 }
 int pinned(void) {
   rcu_read_lock();
@@ -108,6 +124,30 @@ free:
 out:
   return error;
 }
+static char *kept;
+static int borrows(char *buffer) { return buffer[0]; }
+static int keeps(char *buffer) { kept = buffer; return 0; }
+int lent(void) {
+  char *first = kmalloc(8, 0);
+  if (first && keeps(first))
+    return -22;
+  char *second = kmalloc(8, 0);
+  if (second && borrows(second))
+    return -22; // error-leak
+  kfree(second);
+  return 0;
+}
+int by_status(void) {
+  int status = 0;
+  char *buffer = kmalloc(8, 0);
+  if (step())
+    keep(buffer);
+  else
+    status = -11;
+  if (status == -11)
+    kfree(buffer);
+  return status;
+}
 void twice(char *buffer) {
   if (step()) {
     kfree(buffer);
@@ -138,6 +178,9 @@ void hasty(struct poller *poller) {
 static void stop(struct poller *poller) { cancel_work_sync(&poller->work); }
 static void release(struct poller *poller) { kfree(poller); }
 void careful(struct poller *poller) { stop(poller); release(poller); }
+void drained(struct poller *poller) { destroy_workqueue(0); kfree(poller); }
+static void last_put(struct poller *poller) { kfree(poller); }
+struct device_type { void (*release)(struct poller *); } type = {last_put};
 void never_started(void) {
   struct poller *poller = kzalloc(sizeof *poller, 0);
   kfree(poller);

@@ -210,3 +210,51 @@ u32 parse(struct nlattr *nest) {
 )");
   Code.expect({"attribute-unchecked", "attribute-no-policy"});
 }
+
+TEST_CASE("a policy counts wherever it is applied") {
+  Snippet Code(R"(
+enum { UNSPEC, SMALL, ANY, FORGOTTEN, COUNT };
+enum { INNER = 1, LOOSE };
+const struct nla_policy inner[] = {[INNER] = {3}};
+const struct nla_policy outer[COUNT] = {[SMALL] = {3, .max = 7}, [ANY] = {3, .nested_policy = inner}};
+int table[8];
+u32 nested(struct nlattr *nest) {
+  struct nlattr *tb[COUNT];
+  nla_parse_nested_deprecated(tb, COUNT - 1, nest, NULL, NULL);
+  u32 sum = nla_get_u32(tb[INNER]);
+  return sum + nla_get_u32(tb[LOOSE]); // attribute-no-policy
+}
+u32 dispatched(struct nlattr **tb) {
+  u32 sum = table[nla_get_u32(tb[SMALL])]; // untrusted-index checked
+  sum += table[nla_get_u32(tb[ANY])]; // untrusted-index
+  return sum + nla_get_u32(tb[FORGOTTEN]); // attribute-no-policy
+}
+)");
+  Code.expect({"attribute-no-policy", "untrusted-index"});
+  CHECK_THAT(Code.textOf("untrusted-index"), has("check: outer limits it"));
+}
+
+TEST_CASE("a check holds for a value that is read again") {
+  Snippet(R"(
+struct tlv { u8 length; };
+struct option { u8 size; };
+struct state { u8 count; char bytes[8]; };
+void attribute(struct nlattr *first, struct nlattr *second, struct state *state) {
+  if (nla_len(first) > 32)
+    return;
+  state->count = nla_len(first);
+  state->count = nla_len(second); // untrusted-narrowing
+}
+int is_valid(struct tlv *tlv) { if (tlv->length < 2) return 0; return 1; }
+void parse(struct sk_buff *skb, struct state *state) {
+  struct tlv *tlv = (void *)skb->data;
+  struct option *option = (void *)skb->data;
+  memset(state->bytes, 0, tlv->length - 2);
+  memset(state->bytes, 0, option->size - 2); // untrusted-wrap
+}
+int overflows(struct nlattr *attribute, u32 base) {
+  return base + nla_get_u32(attribute) < base;
+}
+)")
+      .expect({"untrusted-narrowing", "untrusted-wrap"});
+}

@@ -1,7 +1,8 @@
 // An attribute that is read from a table which was parsed with no policy, or
-// with one that has no entry for it. Nothing has then checked its length,
-// unless the function asks for that itself. A parse with no policy is marked
-// checked, since it often repeats one that had a policy.
+// with one that has no entry for it; or one that no policy has an entry for,
+// though its neighbours' does. Nothing has then checked its length, unless the
+// function asks for that itself. A parse with no policy is marked checked,
+// since it often repeats one that had a policy.
 #include "Detectors.h"
 #include <algorithm>
 
@@ -23,17 +24,23 @@ bool describes(const Body &Policy, int64_t Attribute) {
 }
 
 /// True if the attribute is given to anything but a plain reader: nla_len, say.
-bool isMeasured(const Analysis &Whole, const Body &Code, Key Element) {
+bool isMeasured(const Analysis &Whole, const Body &Code, NodeId Element) {
   return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
     return At.is(NodeKind::Call) && !Whole.Roles[At.Name].ReadsAttribute &&
            std::ranges::any_of(Code.arguments(At), [&](NodeId Given) {
-             return placeKey(Code, Code.origin(Given)) == Element;
+             const Node &Other = Code[Code.origin(Given)];
+             return Other.is(NodeKind::Index) &&
+                    placeKey(Code, Other.A) ==
+                        placeKey(Code, Code[Element].A) &&
+                    (!isConstant(Code, Other.B) ||
+                     placeKey(Code, Code.idOf(Other)) ==
+                         placeKey(Code, Element));
            });
   });
 }
 
-void checkReads(Analysis &Whole, FunctionId Id, Key Attributes,
-                const ParsedTable &Parsed, unsigned Depth) {
+void checkReads(Analysis &Whole, const Policies &Rules, FunctionId Id,
+                Key Attributes, const ParsedTable &Parsed, unsigned Depth) {
   const Body &Code = Whole.body(Id);
   for (const CallSite &Site : Whole.Calls.sitesIn(Id)) {
     const Node &At = Code[Site.At];
@@ -44,13 +51,16 @@ void checkReads(Analysis &Whole, FunctionId Id, Key Attributes,
     for (uint32_t Number = 0;
          Callee != None && Number < Code.arguments(At).size(); ++Number)
       if (placeKey(Code, Code.argument(At, Number)) == Attributes)
-        checkReads(Whole, Callee, localKey(Number), Parsed, Depth - 1);
+        checkReads(Whole, Rules, Callee, localKey(Number), Parsed, Depth - 1);
 
     NodeId Element = attributeReadBy(Whole, Code, At);
     if (Element == None || placeKey(Code, Code[Element].A) != Attributes ||
         (Parsed.Policy &&
          describes(*Parsed.Policy, Code[Code[Element].B].value())) ||
-        isMeasured(Whole, Code, placeKey(Code, Element)))
+        isMeasured(Whole, Code, Element))
+      continue;
+    if (const AttributeRule *Rule = Rules.ruleFor(attributeName(Code, Element));
+        Rule && Rule->AppliedEarlier)
       continue;
     std::string Read = fmt::format("{} reads {}", Whole.calledName(At),
                                    Whole.spelled(Code, Element));
@@ -67,9 +77,49 @@ void checkReads(Analysis &Whole, FunctionId Id, Key Attributes,
   }
 }
 
+/// For tables that a dispatcher parsed, such as generic netlink's.
+void checkAgainstNeighbours(Analysis &Whole, const Policies &Rules,
+                            FunctionId Id) {
+  const Body &Code = Whole.body(Id);
+  std::map<Key, std::pair<NodeId, GlobalId>> Described;
+  std::vector<std::pair<const Node *, NodeId>> Unlisted;
+  for (const CallSite &Site : Whole.Calls.sitesIn(Id)) {
+    NodeId Element = attributeReadBy(Whole, Code, Code[Site.At]);
+    if (Element == None)
+      continue;
+    if (const AttributeRule *Rule = Rules.ruleFor(attributeName(Code, Element)))
+      Described.try_emplace(placeKey(Code, Code[Element].A), Element,
+                            Rule->Policy);
+    else
+      Unlisted.emplace_back(&Code[Site.At], Element);
+  }
+  for (auto [Call, Element] : Unlisted) {
+    auto Known = Described.find(placeKey(Code, Code[Element].A));
+    if (Known == Described.end())
+      continue;
+    auto [Neighbour, Table] = Known->second;
+    const Body &Policy = Whole.Linked.Initialisers[Table];
+    // One number can have two names.
+    if (describes(Policy, Code[Code[Element].B].value()) ||
+        isMeasured(Whole, Code, Element))
+      continue;
+    std::string Read = fmt::format("{} reads {}", Whole.calledName(*Call),
+                                   Whole.spelled(Code, Element));
+    Whole.report({Kind::AttributeNoPolicy,
+                  Id,
+                  Call->Line,
+                  fmt::format("{}, and {} has no entry for it", Read,
+                              Whole.text(Policy.Name)),
+                  {{Id, Code[Neighbour].Line,
+                    fmt::format("{} describes {}", Whole.text(Policy.Name),
+                                Whole.spelled(Code, Neighbour))},
+                   {Id, Call->Line, Read}}});
+  }
+}
+
 } // namespace
 
-void findAttributesWithoutPolicy(Analysis &Whole) {
+void findAttributesWithoutPolicy(Analysis &Whole, const Policies &Rules) {
   constexpr unsigned Depth = 2;
   for (FunctionId Id : Whole.Order) {
     const Body &Code = Whole.body(Id);
@@ -96,8 +146,9 @@ void findAttributesWithoutPolicy(Analysis &Whole) {
       if (Parsed.Policy ? !Parsed.Policy->Nodes.empty() &&
                               !Whole.Roles[Code[Call].Name].Strict
                         : Policy.is(NodeKind::Constant))
-        checkReads(Whole, Id, Attributes, Parsed, Depth);
+        checkReads(Whole, Rules, Id, Attributes, Parsed, Depth);
     }
+    checkAgainstNeighbours(Whole, Rules, Id);
   }
 }
 

@@ -8,20 +8,6 @@
 
 namespace kreach::detect {
 
-NodeId attributeReadBy(const Analysis &Whole, const Body &Code,
-                       const Node &At) {
-  if (!At.is(NodeKind::Call) || !Whole.Roles[At.Name].ReadsAttribute)
-    return None;
-  for (NodeId Given : Code.arguments(At)) {
-    const Node &Element = Code[Code.origin(Given)];
-    if (Element.is(NodeKind::Index) && Element.Form == Shape::Pointer &&
-        Element.Type && Code[Element.B].is(NodeKind::Constant) &&
-        Code[Element.B].Name)
-      return Code.idOf(Element);
-  }
-  return None;
-}
-
 namespace {
 
 /// Stands for every attribute, as in `for (...) if (!tb[i])`.
@@ -129,7 +115,7 @@ void findUncheckedAttributes(Analysis &Whole) {
         continue;
       if (!Tests)
         Tests.emplace(Whole, Code[Element].Type);
-      if (!Tests->isTestedNear(Id, Code[Code[Element].B].Name))
+      if (!Tests->isTestedNear(Id, attributeName(Code, Element)))
         Whole.report(
             {Kind::AttributeUnchecked,
              Id,

@@ -21,7 +21,8 @@ void findSecondDrop(Analysis &Whole, const Ownership &Owners, FunctionId Id,
     Release Second = Owners.releaseAt(Code, At);
     // Two different puts usually drop two different counts.
     if (placeKey(Code, Second.Object) != Object ||
-        (First.How == Drop::Put && At.Name != Call.Name))
+        (First.How == Drop::Put && At.Name != Call.Name) ||
+        dropsTimersReference(Whole, Code, Second))
       return true;
     std::string Name = Whole.spelled(Code, First.Object);
     std::string Again = fmt::format("{} {} {}", Whole.calledName(At),
@@ -52,7 +53,8 @@ void findDoubleDrops(Analysis &Whole, const Ownership &Owners) {
       };
       if (Object && std::ranges::count_if(All, IsSame) > 1 &&
           !Whole.Roles[Code[First.Call].Name].ByCounter &&
-          !Owners.holds(Code, Object))
+          !Owners.holds(Code, Object) &&
+          !dropsTimersReference(Whole, Code, First))
         findSecondDrop(Whole, Owners, Id, First);
     }
   }

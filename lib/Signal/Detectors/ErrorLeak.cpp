@@ -1,5 +1,6 @@
 // A path from an allocation, or a lookup that takes a reference, to an error
-// return, on which the pointer is not released, stored, returned or passed on.
+// return, on which the pointer is not released, stored, returned or passed to a
+// function that may keep it.
 #include "Detectors.h"
 #include "PathWalker.h"
 #include <algorithm>
@@ -19,8 +20,9 @@ bool carries(const Body &Code, NodeId Value, uint32_t Object) {
          rootLocal(Code, Value) == Object;
 }
 
+/// Callees are read \p Depth calls deep; one beyond that may keep the object.
 bool escapes(const Analysis &Whole, const Body &Code, const Node &At,
-             uint32_t Object) {
+             uint32_t Object, unsigned Depth = 3) {
   auto Carries = [&](NodeId Value) { return carries(Code, Value, Object); };
   if (At.is(NodeKind::Assign))
     return Carries(At.B) && bare(Code, At.A) == At.A;
@@ -35,7 +37,20 @@ bool escapes(const Analysis &Whole, const Body &Code, const Node &At,
     return false;
   const Role &Is = Whole.Roles[At.Name];
   bool OnlyBorrows = Is.Copies != Transfer::No || Is.Errors != ErrorPointer::No;
-  return !OnlyBorrows && std::ranges::any_of(Code.arguments(At), Carries);
+  if (OnlyBorrows || Is.Length >= 0)
+    return false;
+  FunctionId Callee = Depth ? Whole.calleeOf(Code, At) : None;
+  for (uint32_t Number = 0; Number < Code.arguments(At).size(); ++Number) {
+    if (!Carries(Code.argument(At, Number)))
+      continue;
+    if (Callee == None || Is.Drops != Drop::No ||
+        Number >= Whole.body(Callee).Parameters ||
+        std::ranges::any_of(Whole.body(Callee).Nodes, [&](const Node &Inner) {
+          return escapes(Whole, Whole.body(Callee), Inner, Number, Depth - 1);
+        }))
+      return true;
+  }
+  return false;
 }
 
 void followAcquired(Analysis &Whole, FunctionId Id, const Node &Assign,
@@ -44,6 +59,7 @@ void followAcquired(Analysis &Whole, FunctionId Id, const Node &Assign,
   uint32_t Object = Code[Assign.A].A;
   PathWalker Paths(Whole.Roles, Code, Code.idOf(Assign));
   Paths.assume(localKey(Object), Object, Positive);
+  Paths.NonZeroIsError = true;
   bool Reported = false;
   Paths.walk([&](const Node &At) {
     if (Reported || redefines(Code, At, Assign.A) ||

@@ -1,7 +1,8 @@
 // An object is freed whose timer or work is armed somewhere, and neither the
 // function, its near callers nor their near callees cancel it and wait. Frees
 // by the handler itself, and of an object that was only just allocated, are
-// left out.
+// left out; so is work that another directory arms, which is that layer's to
+// stop.
 #include "Detectors.h"
 #include <algorithm>
 
@@ -13,6 +14,7 @@ struct WorkField {
   Step Armed;
   /// The handlers, and the functions that cancel it or nearly do.
   std::vector<FunctionId> Safe;
+  bool IsEverCancelled = false;
 };
 
 /// By record.
@@ -38,7 +40,9 @@ void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
   if (Field == Fields.end())
     Field = Fields.insert(Field, {Code[Place].Name});
   if (Is.Arms == Arming::Cancel) {
-    appendRows(Field->Safe, Whole.callersWithin(Id, NearCalls));
+    Field->IsEverCancelled = true;
+    appendRows(Field->Safe,
+               Whole.callersWithin(Id, NearCalls, Analysis::AnyCall));
     return;
   }
   if (Field->Armed.In == None)
@@ -50,12 +54,32 @@ void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
       appendRows(Field->Safe, Whole.Calls.calleesOf(Site));
 }
 
+/// True if \p Value comes from a function that allocates such a record.
+bool isConstructed(const Analysis &Whole, const Body &Code, NodeId Value) {
+  FunctionId Callee = Whole.calleeOf(Code, Code[Code.origin(Value)]);
+  if (Callee == None)
+    return false;
+  const Body &Maker = Whole.body(Callee);
+  return std::ranges::any_of(Maker.Nodes, [&](const Node &At) {
+    return At.is(NodeKind::Assign) && Maker[At.A].Type == Code[Value].Type &&
+           isFresh(Whole, Maker, At.B);
+  });
+}
+
+/// Such a callback has no call path from the unregistering that cancels work.
+bool isFinalRelease(const Analysis &Whole, FunctionId Id) {
+  return std::ranges::any_of(
+      Whole.Calls.installsOf(Id), [&](const Install &Stored) {
+        return Whole.Roles.data(Stored.Slot).ReleasesLast;
+      });
+}
+
 /// True if the function allocates such a record, or drops the last reference to
 /// one: armed work then holds a reference of its own.
 bool ownsLifetime(const Analysis &Whole, const Body &Code, Symbol Type) {
   return std::ranges::any_of(Code.Nodes, [&](const Node &At) {
     if (At.is(NodeKind::Assign) && Code[At.A].Type == Type && !Code[At.A].Macro)
-      return isFresh(Whole, Code, At.B);
+      return isFresh(Whole, Code, At.B) || isConstructed(Whole, Code, At.B);
     return At.is(NodeKind::Call) && Whole.Roles[At.Name].ByCounter &&
            Whole.Roles[At.Name].Drops == Drop::Put;
   });
@@ -79,10 +103,19 @@ bool isPointerArray(const Analysis &Whole, FunctionId Id, NodeId Object) {
 
 void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
   WorkFields All;
-  for (const CallSite &Site : Whole.Calls.Sites)
-    if (Site.Kind == CallKind::Direct &&
-        Whole.Roles[Site.Through].Arms != Arming::No)
+  std::vector<FunctionId> Draining;
+  for (const CallSite &Site : Whole.Calls.Sites) {
+    Arming Does = Site.Kind == CallKind::Direct ? Whole.Roles[Site.Through].Arms
+                                                : Arming::No;
+    if (Does == Arming::Drain)
+      appendRows(Draining, Whole.callersWithin(Site.Caller, NearCalls));
+    else if (Does == Arming::Arm || Does == Arming::Cancel)
       noteWorkCall(Whole, Site.Caller, Whole.body(Site.Caller)[Site.At], All);
+  }
+  auto DirectoryOf = [&](FunctionId Id) {
+    std::string_view File = Whole.Calls.file(Id);
+    return File.substr(0, File.rfind('/') + 1);
+  };
 
   for (FunctionId Id : Whole.Order)
     for (const Release &Gone : Owners.releasesIn(Id)) {
@@ -97,12 +130,16 @@ void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
         continue;
       std::vector<FunctionId> Near =
           Whole.callersWithin(Id, NearCalls, Analysis::AnyCall);
-      if (std::ranges::any_of(Near, [&](FunctionId One) {
+      if (std::ranges::find_first_of(Near, Draining) != Near.end() ||
+          std::ranges::any_of(Near, [&](FunctionId One) {
             return ownsLifetime(Whole, Whole.body(One), Fields->first);
           }))
         continue;
+      bool IsFinal = std::ranges::any_of(
+          Near, [&](FunctionId One) { return isFinalRelease(Whole, One); });
       for (const WorkField &Field : Fields->second) {
-        if (Field.Armed.In == None ||
+        if (Field.Armed.In == None || (IsFinal && Field.IsEverCancelled) ||
+            DirectoryOf(Field.Armed.In) != DirectoryOf(Id) ||
             std::ranges::find_first_of(Near, Field.Safe) != Near.end())
           continue;
         std::string Freed = fmt::format("{} frees {}", Whole.calledName(Call),

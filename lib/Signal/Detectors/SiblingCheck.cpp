@@ -69,8 +69,9 @@ void compareSiblings(Analysis &Whole, const MadeChecks &Made, Symbol Slot,
       continue;
     const CallSite &Example = Whole.Calls.Sites[Sites.front()];
     for (FunctionId Id : Handlers)
-      if (std::ranges::find(Made[Id], Check, &MadeCheck::Check) ==
-          Made[Id].end())
+      if (Whole.body(Id).Name != Check &&
+          std::ranges::find(Made[Id], Check, &MadeCheck::Check) ==
+              Made[Id].end())
         Whole.report(
             {Kind::SiblingCheck,
              Id,

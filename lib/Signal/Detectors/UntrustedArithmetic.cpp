@@ -1,7 +1,9 @@
 // Arithmetic that can wrap, or a conversion that drops bits, on an untrusted
 // value with no upper bound, where the result then matters. It is reported at
-// the arithmetic.
+// the arithmetic. A field that nearby code tests is taken to be validated.
 #include "Detectors.h"
+#include <algorithm>
+#include <set>
 
 namespace kreach::detect {
 
@@ -17,6 +19,70 @@ bool matters(const TraceStep &Flaw, const Node &At, FunctionId User, Sink How) {
           !At.is(NodeKind::Subtract));
 }
 
+/// True for `a + b < a`.
+bool testsForWrap(const Body &Code, const TaintedUse &Use) {
+  if (Use.How != Sink::Comparison)
+    return false;
+  const Node &Test = Code[Use.At], &Sum = Code[Code.origin(Use.Value)];
+  Key Other = placeKey(Code, Test.A == Use.Value ? Test.B : Test.A);
+  return Other && Sum.is(NodeKind::Add) &&
+         (placeKey(Code, Sum.A) == Other || placeKey(Code, Sum.B) == Other);
+}
+
+/// Adds the integer fields that a value is computed from.
+void addFieldsBehind(const Body &Code, NodeId Value, unsigned Depth,
+                     std::set<Symbol> &Into) {
+  if (Value == None || Depth == 0 || !Code[Value].isInteger())
+    return;
+  const Node &At = Code[Value];
+  if (At.is(NodeKind::Member)) {
+    Into.insert(At.Name);
+  } else if (At.is(NodeKind::Local)) {
+    addFieldsBehind(Code, Code.Locals[At.A].Definition, Depth - 1, Into);
+  } else if (At.is(NodeKind::Call)) {
+    addFieldsBehind(Code, Code.argument(At, 0), Depth - 1, Into);
+  } else if (!At.isPlace()) {
+    addFieldsBehind(Code, At.left(), Depth - 1, Into);
+    addFieldsBehind(Code, At.right(), Depth - 1, Into);
+  }
+}
+
+constexpr unsigned ExpressionDepth = 8;
+
+/// True if a branch before node \p End, other than the one on line \p Except,
+/// depends on one of the fields.
+bool branchesOn(const Body &Code, const std::set<Symbol> &Fields, NodeId End,
+                uint32_t Except) {
+  std::set<Symbol> Tested;
+  for (const Block &Here : Code.Blocks)
+    if (Here.Condition < End && Code[Here.Condition].Line != Except &&
+        !Code[Here.Condition].Macro)
+      addFieldsBehind(Code, Here.Condition, ExpressionDepth, Tested);
+  return std::ranges::find_first_of(Fields, Tested) != Fields.end();
+}
+
+/// The flow loses a check when a header is fetched again, or when a parser
+/// validates a message before its handler runs.
+bool isValidatedNearby(const Analysis &Whole, const TaintAnalysis &Flow,
+                       const TraceStep &Flaw) {
+  const Body &Code = Whole.body(Flaw.In);
+  const Node &At = Code[Flaw.At];
+  std::set<Symbol> Fields;
+  addFieldsBehind(Code, Flaw.At, ExpressionDepth, Fields);
+  for (TraceId Past = Flaw.Before; Past != None; Past = Flow[Past].Before)
+    if (const TraceStep &One = Flow[Past];
+        One.What == TraceStep::Event::Assigned)
+      addFieldsBehind(Whole.body(One.In), Whole.body(One.In)[One.At].B,
+                      ExpressionDepth, Fields);
+  if (!At.is(NodeKind::Subtract))
+    return branchesOn(Code, Fields, Flaw.At, At.Line);
+  Range InFile = Whole.Calls.functionsIn(Whole.Calls.file(Flaw.In));
+  for (FunctionId Id = InFile.First; Id < InFile.end(); ++Id)
+    if (branchesOn(Whole.body(Id), Fields, Id == Flaw.In ? Flaw.At : None, 0))
+      return true;
+  return false;
+}
+
 } // namespace
 
 void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow) {
@@ -27,7 +93,8 @@ void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow) {
         continue;
       const TraceStep &Flaw = Flow[Use.What.Flaw];
       const Node &At = Whole.body(Flaw.In)[Flaw.At];
-      if (!matters(Flaw, At, Id, Use.How))
+      if (!matters(Flaw, At, Id, Use.How) || testsForWrap(Code, Use) ||
+          isValidatedNearby(Whole, Flow, Flaw))
         continue;
       std::string Becomes = describeSink(Whole, Code, Use);
       Finding Found{At.is(NodeKind::Cast) ? Kind::UntrustedNarrowing

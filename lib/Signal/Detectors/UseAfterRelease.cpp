@@ -14,7 +14,9 @@ void findUseAfter(Analysis &Whole, FunctionId Id, const Release &Gone) {
   Paths.assume(Object, rootLocal(Code, Gone.Object), Positive);
   bool Reported = false;
   Paths.walk([&](const Node &At) {
-    if (Reported || Code.idOf(At) == Gone.Call ||
+    bool GetsItBack = Gone.How != Drop::Free && At.is(NodeKind::Call) &&
+                      Whole.Roles[At.Name].Waits;
+    if (Reported || GetsItBack || Code.idOf(At) == Gone.Call ||
         redefines(Code, At, Gone.Object))
       return false;
     if (placeKey(Code, dereferenced(Code, At)) != Object)
@@ -51,7 +53,8 @@ void findUsesAfterRelease(Analysis &Whole, const Ownership &Owners) {
     for (const Release &Gone : Owners.releasesIn(Id)) {
       Key Object = placeKey(Code, Gone.Object);
       // A function that takes a reference of its own has another to spare.
-      if (Object && !tellsIfLast(Code, Gone) && !Owners.holds(Code, Object))
+      if (Object && !tellsIfLast(Code, Gone) && !Owners.holds(Code, Object) &&
+          !dropsTimersReference(Whole, Code, Gone))
         findUseAfter(Whole, Id, Gone);
     }
   }

@@ -22,6 +22,10 @@ bool mayPin(const Body &Code, const Ownership &Owners, const Node &At,
   // A reference to its module or device keeps an object too.
   if (rootLocal(Code, Owners.heldAt(Code, At)) == Object)
     return true;
+  // So does a count or a flag of its own that is set under the lock.
+  if (At.has(Node::Written) &&
+      placeKey(Code, dereferenced(Code, At)) == localKey(Object))
+    return true;
   return At.is(NodeKind::Call) &&
          std::ranges::any_of(Code.arguments(At), [&](NodeId Given) {
            NodeId Part = addressed(Code, Given);
