@@ -57,6 +57,18 @@ std::string_view headWithin(std::string_view Text, size_t Tokens) {
   return Text.substr(0, End + (End > 0));
 }
 
+/// \p Route from where it leaves \p Best.
+std::string branchText(const Index &Kernel, const Path &Best, Path Route) {
+  auto Fork = std::ranges::mismatch(Route.Steps, Best.Steps, {}, &PathStep::In,
+                                    &PathStep::In)
+                  .in1;
+  if (Fork - Route.Steps.begin() < 3)
+    return pathText(Kernel, Route);
+  Route.Steps.erase(Route.Steps.begin(), Fork - 1);
+  std::string Text = pathText(Kernel, Route);
+  return Text.insert(Text.find('\n') + 1, "    as the first path, up to\n");
+}
+
 class BundleWriter {
 public:
   BundleWriter(const Index &Kernel, const Unit &Target,
@@ -95,8 +107,8 @@ void BundleWriter::gather() {
   Offered.push_back(
       {Section::Paths, "the best path", reachText(Kernel, Answer)});
   for (const Path &Route : Further)
-    Offered.push_back(
-        {Section::Paths, "another path", pathText(Kernel, Route)});
+    Offered.push_back({Section::Paths, "another path",
+                       branchText(Kernel, Answer.Paths.front(), Route)});
   for (const UnitLead &Lead : Target.Leads)
     Offered.push_back(
         {Section::History, fmt::format("a lead from {}", Lead.Source),

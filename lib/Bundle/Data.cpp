@@ -57,21 +57,23 @@ void Evidence::addFields() {
     bool IsFreed = false, Changes = false;
     for (const FieldUse &Use : Uses) {
       IsFreed |= Use.Kind == UseKind::Free;
-      if (Use.In == Anchor) {
-        Changes |= Use.Kind == UseKind::Write || Use.Kind == UseKind::Free;
-        Own.insert(
-            fmt::format("{} [{}]", nameOf(Use.Kind), Calls.text(Use.Locks)));
-      } else if ((Use.Kind == UseKind::Write || Use.Kind == UseKind::Free) &&
-                 (Uses.size() <= Everyday ||
-                  distanceTo(Calls.file(Use.In)) == 0)) {
-        Others.push_back(&Use);
-      }
+      if (Use.In != Anchor)
+        continue;
+      Changes |= Use.Kind == UseKind::Write || Use.Kind == UseKind::Free;
+      Own.insert(
+          fmt::format("{} [{}]", nameOf(Use.Kind), Calls.text(Use.Locks)));
     }
+    // Readers are the other half of a race only if the anchor changes it.
+    for (const FieldUse &Use : Uses)
+      if (Use.In != Anchor && (Changes || Use.Kind != UseKind::Read) &&
+          (Uses.size() <= Everyday || distanceTo(Calls.file(Use.In)) == 0))
+        Others.push_back(&Use);
     if (Others.empty() || !anchorSpells(Name.substr(Name.rfind('.') + 1)))
       continue;
     std::ranges::stable_sort(Others, {}, [&](const FieldUse *Use) {
-      return std::tuple(distanceTo(Calls.file(Use->In)),
-                        Use->Kind != UseKind::Free);
+      return std::tuple(
+          Use->Kind == UseKind::Read, distanceTo(Calls.file(Use->In)),
+          Use->Kind != UseKind::Free, Use->Kind != UseKind::Write);
     });
     auto Listed = [&](size_t Sites) {
       std::string Text =

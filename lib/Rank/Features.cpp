@@ -66,9 +66,10 @@ struct SignalCounts {
 } // namespace
 
 void checkFeatureName(const std::string &Group, const std::string &Name) {
-  if (Group == "path" || Group == "object" || Group == "word" ||
-      Group == "entry")
-    return;
+  for (std::string_view Open : {"path", "entry", "filename", "theme", "word",
+                                "object", "call", "macro"})
+    if (Group == Open)
+      return;
   std::vector<std::string_view> Known = fixedNames(Group);
   if (Known.empty())
     throw InputError("\"{}\" is not a group of weights", Group);
@@ -147,7 +148,7 @@ void FeatureTable::addShape(FunctionId Id) {
 void FeatureTable::addWords(std::string_view Group, std::string_view Name,
                             size_t First) {
   while (!Name.empty()) {
-    std::string_view Word = Name.substr(0, Name.find('_'));
+    std::string_view Word = Name.substr(0, Name.find_first_of("_-."));
     Name.remove_prefix(std::min(Name.size(), Word.size() + 1));
     add(Group, Word, !Word.empty());
     if (!Word.empty() &&
@@ -184,6 +185,9 @@ void FeatureTable::addFile(Symbol File) {
   for (size_t Slash = Path.find('/'); Slash != Path.npos;
        Slash = Path.find('/', Slash + 1))
     add("path", Path.substr(0, Slash));
+  addWords("filename",
+           Path.substr(0, Path.rfind('.')).substr(Path.rfind('/') + 1),
+           Row.size());
 
   Range All = Calls.functionsIn(Path);
   SignalCounts Having;
@@ -194,13 +198,14 @@ void FeatureTable::addFile(Symbol File) {
         Calls[Id].EndLine - std::min(Calls[Id].Line, Calls[Id].EndLine) + 1;
   }
   // A few functions say little of a file, so shares are pulled towards 0.
+  constexpr double LeastThemeShare = 0.08;
   double Functions = All.Count + 5.0;
   std::map<Symbol, double> Users;
   for (FunctionId Id = All.First; Id < All.end(); ++Id)
     for (Symbol Type : Calls.typesOf(Id))
       ++Users[Type];
   for (auto [Type, Count] : Users)
-    if (Count / Functions >= 0.08)
+    if (Count / Functions >= LeastThemeShare)
       add("theme", Calls.text(Type), std::sqrt(Count / Functions));
   add("nearby", "file-functions", std::log(All.Count));
   add("nearby", "file-length", std::log(Lines / All.Count));
@@ -224,17 +229,9 @@ std::span<const FeatureTable::Cell> FeatureTable::rowOf(FunctionId Id) {
   addWords("word", Calls.name(Id), Row.size());
   size_t First = Row.size();
   for (const CallSite &Site : Calls.sitesIn(Id))
-    addWords("callword", Calls.text(Site.Through), First);
+    addWords("call", Calls.text(Site.Through), First);
   for (const MacroUse &Use : Calls.macrosOf(Id))
     add("macro", Calls.text(Use.Name));
-  for (TouchedField One : Found.Touched[Found.factsOf(Id).Touched])
-    add("field", Calls.text(Found.Fields[One.Field].Field));
-  for (const Install &Stored : Calls.installsOf(Id)) {
-    std::string_view Slot = Calls.text(Stored.Slot);
-    add("slot", Slot);
-  }
-  if (Kernel.reach()[Id].Syscall)
-    add("syscall", Calls.text(Kernel.reach()[Id].Syscall));
   addNeighbours(Id);
   for (Symbol Type : Calls.typesOf(Id))
     add("object", Calls.text(Type));

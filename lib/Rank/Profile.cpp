@@ -4,6 +4,8 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <cmath>
+#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
@@ -19,22 +21,36 @@ void require(bool Holds, std::string_view Key, std::string_view Wanted) {
 }
 
 std::string textAt(const Json &Object, const char *Key) {
-  if (!Object.contains(Key))
+  if (!Object.contains(Key) || Object[Key].is_null())
     return {};
   require(Object[Key].is_string(), Key, "a string");
   return Object[Key];
 }
 
+/// A number may be quoted. Anything else gives NaN, which lies in no range.
+double numberFrom(const Json &Value) {
+  if (Value.is_number())
+    return Value;
+  double Number = 0;
+  return Value.is_string() && !llvm::StringRef(Value.get<std::string>())
+                                   .trim()
+                                   .getAsDouble(Number)
+             ? Number
+             : NAN;
+}
+
 double pointsFrom(const Json &Value, std::string_view Key) {
-  require(Value.is_number() && std::abs(Value.get<double>()) <= MaxPoints, Key,
+  double Points = numberFrom(Value);
+  require(std::abs(Points) <= MaxPoints, Key,
           "a number between -1000000 and 1000000");
-  return Value;
+  return Points;
 }
 
 unsigned countFrom(const Json &Value, std::string_view Key) {
-  require(Value.is_number_unsigned() && Value >= 1 && Value <= MaxPoints, Key,
+  double Count = numberFrom(Value);
+  require(Count >= 1 && Count <= MaxPoints && Count == std::floor(Count), Key,
           "a whole number from 1 to 1000000");
-  return Value;
+  return unsigned(Count);
 }
 
 /// "./net/" and "net" are one directory; "." is the whole tree.
@@ -81,6 +97,7 @@ void readPatterns(const Json &List, Profile &Into) {
     LinePattern One{textAt(Item, "name"), textAt(Item, "pattern"),
                     textAt(Item, "rationale"),
                     pointsFrom(Item["weight"], "weight")};
+    require(!One.Pattern.empty(), "pattern", "a regular expression");
     if (One.Name.empty())
       One.Name = One.Pattern;
     Into.Patterns.push_back(std::move(One));

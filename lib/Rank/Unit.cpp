@@ -5,12 +5,21 @@
 
 namespace kreach {
 
+static std::string shownGroup(const std::string &Group) {
+  if (Group == "base" || Group == "size" || Group == "shape")
+    return "code";
+  if (Group == "word" || Group == "object" || Group == "call" ||
+      Group == "macro")
+    return "names";
+  if (Group == "filename" || Group == "theme")
+    return "file";
+  return Group == "entry" ? "reach" : Group;
+}
+
 std::vector<ScorePart> partsByGroup(const Unit &Target) {
   std::vector<ScorePart> Groups;
   for (const ScorePart &Part : Target.Parts) {
-    bool IsCode =
-        Part.Group == "base" || Part.Group == "size" || Part.Group == "shape";
-    std::string Group = IsCode ? "code" : Part.Group;
+    std::string Group = shownGroup(Part.Group);
     auto Known = std::ranges::find(Groups, Group, &ScorePart::Group);
     if (Known == Groups.end())
       Groups.push_back({Group, Group, Part.Points});

@@ -21,8 +21,11 @@ TEST_CASE("a bundle carries the evidence around a function") {
         "Settle reachability first", "Do not write an exploit",
         "why_checks_fail"})
     CHECK_THAT(Text, has(Part));
+  const char *Reader = "read [] net/ring/ring.c:12 ring_is_full";
+  CHECK_THAT(Text, !has(Reader));
   CHECK_THAT(smallKernel().run({"prompt", "ring_resize"}).Out,
-             has("disk_resize, which also fills ring_ops.resize"));
+             has("disk_resize, which also fills ring_ops.resize") &&
+                 has(Reader));
 }
 
 TEST_CASE("source stays data") {

@@ -34,9 +34,9 @@ TEST_CASE("a profile of kernel-harness adds its patterns, and comments do not "
   std::string File = saved(
       "old.json",
       "\xEF\xBB\xBF"
-      R"({"include_dirs": ["./net/"], "max_signals_per_file": 4, "patterns": [
+      R"({"include_dirs": ["./net/"], "max_signals_per_file": 4.0, "patterns": [
     {"name": "copy", "pattern": "\\bmemcpy\\s*\\(", "weight": 7, "rationale": "copies"},
-    {"name": "ahead", "pattern": "(?<!_)kfree(?!_rcu)\\b", "weight": 3, "rationale": "frees"}]
+    {"name": "ahead", "pattern": "(?<!_)kfree(?!_rcu)\\b", "weight": "3", "rationale": null}]
 })");
   Json Before = scoresOf(), After = scoresOf({"--config", File});
   CHECK(After.size() == 5);
@@ -51,11 +51,13 @@ TEST_CASE("a bad profile is refused with the cause") {
   auto [Rest, Cause] = GENERATE(table<std::string, std::string>({
       {R"("weights": {"api": {"memcopy": 1}})", "no weight \"memcopy\""},
       {R"("weights": {"apis": {"memcpy": 1}})", "not a group"},
-      {R"("weights": {"api": {"memcpy": "1"}})", "must be a number"},
+      {R"("weights": {"api": {"memcpy": "high"}})", "must be a number"},
       {R"("include_dir": [])", "not a key"},
       {R"("include_dirs": ["../net"])", "relative to the kernel's source root"},
       {R"("extends": "mine.json")", "no cycle"},
       {R"("units_per_file": 0)", "a whole number"},
+      {R"("units_per_file": 1.5)", "a whole number"},
+      {R"("patterns": [{"pattern": "", "weight": 1}])", "a regular expression"},
       {R"("patterns": [{"name": "open", "pattern": "(", "weight": 1}])",
        "\"open\""},
   }));
@@ -107,6 +109,16 @@ TEST_CASE(
                           "bundles/01-net__ring__ring.c.md",
                       MiB),
              has("18\t  memcpy(spare"));
+}
+
+TEST_CASE("a misspelled directory in a profile is pointed out") {
+  ScratchDirectory Out;
+  ProcessResult Result =
+      smallKernel().run({"scan", "--out", Out.path(), "--config",
+                         profileWith(R"("include_dirs": ["net", "sf"])")});
+  CHECK(Result.succeeded());
+  CHECK_THAT(Result.Err,
+             has("includes sf, which is not") && !has("includes net"));
 }
 
 TEST_CASE("a directory alone is scanned, and indexed first") {

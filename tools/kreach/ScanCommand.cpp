@@ -2,6 +2,7 @@
 #include "OpenIndex.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 
@@ -41,8 +42,9 @@ void printScanResult(const Session &Review, std::span<const Unit> Units,
             Built.Indexed, counted(Built.Files, "C file"), Made.Profile,
             100.0 * Built.Indexed / std::max<size_t>(Built.Files, 1));
   if (Built.Indexed * 2 < Built.Files)
-    printLine("For more, index a source tree with --kconfig "
-              "profiles/kconfig/broad.config.");
+    printLine("For more, index a source tree with --kconfig {}",
+              fs::weakly_canonical(profilesDirectory() / "kconfig/broad.config")
+                  .string());
   printLine("Kept {} and wrote {}. To start the review:\n  kreach next {}",
             counted(Units.size(), "unit"), counted(Made.TopN, "prompt"),
             Review.directory().string());
@@ -56,6 +58,13 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
     Global.Build = Arguments.Path;
   ensureIndex(IndexLayout::of(Global.Build, Global.Index), Global.Build);
   std::unique_ptr<Index> Kernel = openIndex(Global);
+
+  if (!Arguments.Rank.ProfileFile.empty())
+    for (const std::string &Directory : Chosen.IncludeDirs)
+      if (std::error_code Missing;
+          !fs::exists(Kernel->origin().Build.SourceRoot / Directory, Missing))
+        warn("{} includes {}, which is not in this tree; check its spelling",
+             Arguments.Rank.ProfileFile, Directory);
 
   std::vector<Unit> Units =
       Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);

@@ -8,8 +8,7 @@
 namespace kreach {
 
 struct ScorePart {
-  /// "base", "reach", "path", "size", "shape", "object", "word", "nearby",
-  /// "pattern", "history", or a signal's group.
+  /// A group of a profile's weights (docs/ranking.md), or "pattern".
   std::string Group;
   std::string Name;
   double Points = 0;
@@ -58,8 +57,9 @@ struct Unit {
   unsigned AskedLine = 0;
 };
 
-/// The points of each group, the largest first. The groups that only describe a
-/// function's size and form count as one, "code".
+/// The points of each group, the largest first. Those that describe a
+/// function's size and form count as "code", its vocabulary as "names", and its
+/// file's as "file".
 std::vector<ScorePart> partsByGroup(const Unit &Target);
 
 /// "code 61.0 + path 9.2 - reach 1.5".
