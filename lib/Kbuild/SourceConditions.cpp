@@ -140,8 +140,9 @@ SourceConditions::filesLinkedWith(std::string_view File) {
   return Self->Lists.sourcesLinkedWith(File);
 }
 
-std::vector<std::string> SourceConditions::includersOf(std::string_view File,
-                                                       size_t Limit) {
+std::vector<std::string>
+SourceConditions::includersOf(std::string_view File, size_t Limit,
+                              const std::vector<std::string> &Among) {
   // <linux/x.h> by its path below include/, and a private file by its name.
   llvm::StringRef Public = llvm::StringRef(File).rsplit("include/").second;
   Public.consume_front("uapi/");
@@ -152,8 +153,10 @@ std::vector<std::string> SourceConditions::includersOf(std::string_view File,
   for (fs::path Directory = IsPublic ? fs::path()
                                      : fs::path(File).parent_path();
        ; Directory = Directory.parent_path()) {
-    for (const std::string &User : Self->Tree.kernelSources(Directory)) {
-      if (!User.ends_with(".c") || !Self->Tree.foreignArch(User).empty())
+    for (const std::string &User :
+         Among.empty() ? Self->Tree.kernelSources(Directory) : Among) {
+      if (!User.ends_with(".c") || !isWithin("/" + User, "/" / Directory) ||
+          !Self->Tree.foreignArch(User).empty())
         continue;
       std::string Text = Self->Tree.read(User).value_or("");
       size_t At = llvm::StringRef(Text).find(Wanted);

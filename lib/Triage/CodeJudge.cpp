@@ -57,6 +57,39 @@ bool CodeJudge::onlyLoggingDiffers(const CodeKey &Key) {
              NewEffects.hashEffects(*New, Names->second);
 }
 
+/// An option that one path needs and another does not is an accident.
+void CodeJudge::noteOptionsOnPaths(const Exposure &Way) {
+  const Graph &Calls = Parsed.Kernel.graph();
+  std::vector<std::string> InOrder;
+  std::map<std::string, std::set<size_t>> NeededBy;
+  for (size_t I = 0; I < Way.Paths.size(); ++I)
+    for (FunctionId Step : Way.Paths[I]) {
+      if (Calls[Step].has(Definition::Shared))
+        continue;
+      ConfigCondition Needed = Parsed.NewTree.at(Calls.file(Step), 0);
+      for (const std::string &Option : Needed.Options)
+        if (Needed.Missing.empty() && NeededBy[Option].insert(I).second && !I)
+          InOrder.push_back(Option);
+    }
+  for (const std::string &Option : InOrder)
+    if (NeededBy[Option].size() == Way.Paths.size())
+      Options.add(Option);
+}
+
+/// A macro may give a function another name than its text shows.
+CodeKey CodeJudge::keyOf(const std::string &File,
+                         const FunctionChange &Changed) const {
+  CodeKey Key(File, Changed.Name);
+  if (Parsed.After.find(Key) || Changed.How == FunctionChange::Extent::Removed)
+    return Key;
+  for (auto Body = Parsed.After.Bodies.lower_bound({File, ""});
+       Body != Parsed.After.Bodies.end() && Body->first.first == File; ++Body)
+    if (Body->second.Line == Changed.Line &&
+        Body->second.EndLine == Changed.EndLine)
+      return Body->first;
+  return Key;
+}
+
 void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
   if (std::string Slot = teardownSlotOf(Key, Users, Parsed.Rules);
       !Slot.empty()) {
@@ -65,12 +98,7 @@ void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
     return;
   }
   Exposure Way = exposureOf(Key, Users);
-  const Graph &Calls = Parsed.Kernel.graph();
-  for (FunctionId Step : Way.Steps)
-    if (!Calls[Step].has(Definition::Shared))
-      if (ConfigCondition Needed = Parsed.NewTree.at(Calls.file(Step), 0);
-          Needed.Missing.empty())
-        Options.add(Needed);
+  noteOptionsOnPaths(Way);
   How += "; " + Way.Why;
   if (auto Change = ByFile.find(Key.first);
       Change != ByFile.end() && !Change->second->Device.Why.empty()) {
@@ -86,7 +114,7 @@ void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
 void CodeJudge::judgeFunction(const CodeChange &Change,
                               const FunctionChange &Changed) {
   using Extent = FunctionChange::Extent;
-  CodeKey Key(Change.Text.File->Path, Changed.Name);
+  CodeKey Key = keyOf(Change.Text.File->Path, Changed);
   const Body *New = Parsed.After.find(Key);
   // Another branch of an #if may define the name, and be the one compiled.
   bool Compiled =
@@ -112,7 +140,8 @@ void CodeJudge::judgeFunction(const CodeChange &Change,
   } else if (Judged.insert(Key).second) {
     addCode(Key, Changed.Line,
             Changed.How == Extent::Added ? "new" : "changed");
-    if (!Compiled) {
+    // A parse keeps only the inlines that its file uses.
+    if (!Compiled && (New || Users.idOf(Key) == None)) {
       Verdict.Findings.back().Why +=
           "; judged from its text, as no file that was parsed compiles it";
       Verdict.Findings.back().Uncertain = true;
@@ -137,7 +166,13 @@ size_t CodeJudge::judgeIndirectChanges() {
             : ByFile.contains(Key.first) && !InFunction &&
                   anyBetween(ByFile[Key.first]->Text.OtherLines.Added,
                              New.BeginLine, New.EndLine);
-    if (!Differs || Judged.contains(Key) || isBookkeeping(Key) ||
+    // Such as the wrappers that SYSCALL_DEFINE puts around a changed function.
+    bool SharesText =
+        Differs && std::ranges::any_of(Worthy, [&](const CodeKey &Other) {
+          return Other.first == Key.first && Parsed.After.find(Other) &&
+                 Parsed.After.find(Other)->Line == New.Line;
+        });
+    if (!Differs || SharesText || Judged.contains(Key) || isBookkeeping(Key) ||
         TraceHeaders.contains(Key.first) ||
         (InFunction &&
          Judged.contains(
@@ -283,7 +318,10 @@ void CodeJudge::judge(const std::vector<CodeChange> &Changes) {
       judgeRemainder(Change, Verdict.Findings.size() > Known);
     }
   }
-  Verdict.FocusSymbols = chooseFocus(Worthy, Users);
+  for (const auto &[File, Name] : chooseFocus(Worthy, Users, Parsed.Rules)) {
+    Verdict.FocusSymbols.push_back(Name);
+    Options.add(Parsed.NewTree.at(File, 0));
+  }
   findHazards();
 }
 

@@ -39,6 +39,8 @@ private:
   bool judgeRecords(const CodeChange &Change);
   void judgeRemainder(const CodeChange &Change, bool Explained);
   bool onlyLoggingDiffers(const CodeKey &Key);
+  CodeKey keyOf(const std::string &File, const FunctionChange &Changed) const;
+  void noteOptionsOnPaths(const Exposure &Way);
   void addCode(const CodeKey &Key, unsigned Line, std::string How);
   void noteOptionRanges(const CodeChange &Change);
   void findHazards();

@@ -1,5 +1,6 @@
 #include "Exposure.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 
 namespace kreach {
 namespace {
@@ -24,15 +25,25 @@ Exposure fromIndex(const Index &Kernel, FunctionId Id,
     return {State == Status::BootOnly ? "runs only at boot"
                                       : "no path to it was found",
             true};
-  PathAnswer Answer = Kernel.reach().findPaths(Calls, {.Target = Id});
+  PathAnswer Answer =
+      Kernel.reach().findPaths(Calls, {.Target = Id, .Count = 4});
   if (Answer.Paths.empty())
     return {"reachable"};
   const Path &Best = Answer.Paths[0];
   Exposure Found;
   std::vector<std::string> Names;
   for (const PathStep &Step : Best.Steps) {
-    Found.Steps.push_back(Step.In);
+    // A syscall's wrappers say no more than its body.
+    if (Calls.name(Step.In).starts_with("__do_"))
+      std::erase_if(Names, [](const std::string &Name) {
+        return matchesGlob("__*_sys_*", Name);
+      });
     Names.emplace_back(Calls.name(Step.In));
+  }
+  for (const Path &Each : Answer.Paths) {
+    Found.Paths.emplace_back();
+    for (const PathStep &Step : Each.Steps)
+      Found.Paths.back().push_back(Step.In);
   }
   appendRows(Names, Tail);
   const Entry &Way = Kernel.reach().entries()[Best.Through];
@@ -44,13 +55,12 @@ Exposure fromIndex(const Index &Kernel, FunctionId Id,
   return Found;
 }
 
-/// A reachable function that the index has in the same slot.
-FunctionId reachablePeer(const Index &Kernel, std::string_view Slot) {
-  for (const Install &Stored : Kernel.graph().Installs)
-    if (Kernel.graph().text(Stored.Slot) == Slot &&
-        Kernel.reach()[Stored.Target].State == Status::Reachable)
-      return Stored.Target;
-  return None;
+bool isReachedSlot(const Index &Kernel, std::string_view Slot) {
+  return std::ranges::any_of(
+      Kernel.graph().Installs, [&](const Install &Stored) {
+        return Kernel.graph().text(Stored.Slot) == Slot &&
+               Kernel.reach()[Stored.Target].State == Status::Reachable;
+      });
 }
 
 } // namespace
@@ -69,12 +79,13 @@ Exposure exposureOf(const CodeKey &Changed, const UserGraph &Users) {
       FunctionId User = Users.idOf(Used.User);
       if (User != None && Kernel.reach()[User].State == Status::Reachable)
         return fromIndex(Kernel, User, Chain);
-      FunctionId Peer =
-          Used.Slot.empty() ? None : reachablePeer(Kernel, Used.Slot);
-      if (Peer != None)
-        return {fmt::format(
-            "not in the index, but reached through {} as {} is: {}", Used.Slot,
-            Kernel.graph().name(Peer), chainText(Chain))};
+      // Work and timers run only if whoever sets them up does.
+      const Definition *Holder = Users.definitionOf(Used.User);
+      if (!Used.Slot.empty() && Holder && Holder->has(Definition::Variable) &&
+          isReachedSlot(Kernel, Used.Slot))
+        return {fmt::format("not in the index, but input reaches the other "
+                            "functions in its slot {}: {}",
+                            Used.Slot, chainText(Chain))};
       if (Seen.insert(Used.User).second) {
         Queue.emplace_back(Used.User, Chain);
         Queue.back().second.insert(Queue.back().second.begin(),

@@ -10,8 +10,8 @@ struct Exposure {
   /// "reached by ioctl TUNSETIFF (user): a > b > c", or why that is not known.
   std::string Why;
   bool Uncertain = false;
-  /// The functions on the path.
-  std::vector<FunctionId> Steps;
+  /// The functions on each of the best few paths.
+  std::vector<std::vector<FunctionId>> Paths;
 };
 
 /// A function that the index lacks is judged by its users.

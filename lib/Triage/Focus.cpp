@@ -1,4 +1,5 @@
 #include "Focus.h"
+#include "Heat.h"
 #include "kreach/Support/Process.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -46,30 +47,27 @@ std::string syscallStub(llvm::StringRef Name, std::string_view Arch) {
 
 class FocusChooser {
 public:
-  explicit FocusChooser(const UserGraph &Users)
+  FocusChooser(const UserGraph &Users, const TriageRules &Rules)
       : Users(Users), Kernel(Users.Kernel), Calls(Kernel.graph()),
-        Image(imageSymbols(Kernel)) {
-    for (const Function &Each : Calls.Functions)
-      Syscalls += Calls.text(Each.Name).starts_with(SyscallPrefix);
-  }
+        Image(imageSymbols(Kernel)), Heat(Kernel, Rules) {}
 
   /// The function itself, or else its nearest callers that will do.
-  std::vector<std::string> symbolsFor(const CodeKey &Changed) {
-    std::vector<std::string> Found;
-    std::vector<CodeKey> Level = {Changed};
+  std::vector<CodeKey> symbolsFor(const CodeKey &Changed) {
+    std::vector<CodeKey> Found, Level = {Changed};
     std::set<CodeKey> Seen = {Changed};
     for (size_t Tried = 0; !Level.empty() && Found.empty();) {
       std::vector<CodeKey> Callers;
       for (const CodeKey &Key : Level) {
-        if (Found.size() == MaxForOneChange || ++Tried > MaxCallersTried)
+        if (Found.size() == MaxForOneChange || ++Tried > MaxCallersTried ||
+            (!Found.empty() && !isReachable(Key)))
           return Found;
         std::string Stub = syscallStub(Key.second, Kernel.origin().Build.Arch);
         if (!Stub.empty())
-          Found.push_back(Stub);
+          Found.emplace_back(Key.first, Stub);
         else if (!hasAddress(Key))
           addCallers(Key, Seen, Callers);
-        else if (!isHot(Key))
-          Found.push_back(Key.second);
+        else if (FunctionId Id = Users.idOf(Key); Id == None || !Heat.isHot(Id))
+          Found.push_back(Key);
       }
       std::ranges::stable_sort(
           Callers, std::greater(),
@@ -89,15 +87,25 @@ private:
         To.push_back(Used.User);
   }
 
-  /// Reachable callers come first, then those of the same feature by name.
-  std::tuple<bool, bool, ptrdiff_t> fitness(const CodeKey &Caller,
-                                            const CodeKey &Changed) const {
+  bool isReachable(const CodeKey &Key) const {
+    FunctionId Id = Users.idOf(Key);
+    return Id == None || Kernel.reach()[Id].State == Status::Reachable;
+  }
+
+  /// Reachable callers come first, then those of the same feature by name and
+  /// directory, then those that input gets to most directly.
+  std::tuple<bool, bool, ptrdiff_t, int> fitness(const CodeKey &Caller,
+                                                 const CodeKey &Changed) const {
     FunctionId Id = Users.idOf(Caller);
-    return {Id == None || Kernel.reach()[Id].State == Status::Reachable,
+    std::string_view Directory = Changed.first;
+    if (Directory.starts_with("include/"))
+      Directory.remove_prefix(Directory.find('/') + 1);
+    auto Shared = std::ranges::mismatch(Directory, Caller.first).in1;
+    return {isReachable(Caller),
             Caller.first.find(fs::path(Changed.first).stem()) !=
                 std::string::npos,
-            std::ranges::mismatch(Caller.first, Changed.first).in1 -
-                Caller.first.begin()};
+            std::count(Directory.begin(), Shared, '/'),
+            Id == None ? 0 : -int(Kernel.reach()[Id].Detours)};
   }
 
   bool hasAddress(const CodeKey &Key) const {
@@ -120,51 +128,29 @@ private:
            Defined->EndLine - Defined->Line >= SmallFunction;
   }
 
-  /// Hot if direct calls alone lead to it from a quarter of all syscalls.
-  bool isHot(const CodeKey &Key) const {
-    constexpr size_t FewSyscalls = 8;
-    FunctionId Start = Users.idOf(Key);
-    if (Start == None)
-      return false;
-    std::vector<FunctionId> Queue = {Start};
-    std::vector<bool> Seen(Calls.Functions.size());
-    size_t Reaching = 0;
-    for (size_t I = 0; I < Queue.size(); ++I) {
-      Reaching += Calls.name(Queue[I]).starts_with(SyscallPrefix);
-      if (Reaching > std::max(Syscalls / 4, FewSyscalls))
-        return true;
-      for (SiteId Id : Calls.callersOf(Queue[I]))
-        if (const CallSite &Site = Calls.Sites[Id];
-            Site.Kind == CallKind::Direct && !Seen[Site.Caller]) {
-          Seen[Site.Caller] = true;
-          Queue.push_back(Site.Caller);
-        }
-    }
-    return false;
-  }
-
   const UserGraph &Users;
   const Index &Kernel;
   const Graph &Calls;
   NameSet Image;
-  size_t Syscalls = 0;
+  HeatGauge Heat;
 };
 
 } // namespace
 
-std::vector<std::string> chooseFocus(const std::vector<CodeKey> &Changed,
-                                     const UserGraph &Users) {
+std::vector<CodeKey> chooseFocus(const std::vector<CodeKey> &Changed,
+                                 const UserGraph &Users,
+                                 const TriageRules &Rules) {
   constexpr size_t MaxChangesTried = 64;
-  FocusChooser Chooser(Users);
-  std::vector<std::vector<std::string>> Candidates;
+  FocusChooser Chooser(Users, Rules);
+  std::vector<std::vector<CodeKey>> Candidates;
   for (size_t I = 0; I < std::min(Changed.size(), MaxChangesTried); ++I)
     Candidates.push_back(Chooser.symbolsFor(Changed[I]));
   // Each change gets one symbol before any gets a second.
-  std::vector<std::string> Focus;
+  std::vector<CodeKey> Focus;
   for (size_t Turn = 0; Turn < MaxForOneChange; ++Turn)
-    for (const std::vector<std::string> &Own : Candidates)
+    for (const std::vector<CodeKey> &Own : Candidates)
       if (Turn < Own.size() && Focus.size() < MaxFocus &&
-          !std::ranges::count(Focus, Own[Turn]))
+          !std::ranges::count(Focus, Own[Turn].second, &CodeKey::second))
         Focus.push_back(Own[Turn]);
   return Focus;
 }

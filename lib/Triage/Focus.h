@@ -8,7 +8,8 @@ namespace kreach {
 
 /// At most eight, for the earliest of \p Changed first. Each has an address of
 /// its own in the image, and none lies on a path that every program takes.
-std::vector<std::string> chooseFocus(const std::vector<CodeKey> &Changed,
-                                     const UserGraph &Users);
+std::vector<CodeKey> chooseFocus(const std::vector<CodeKey> &Changed,
+                                 const UserGraph &Users,
+                                 const TriageRules &Rules);
 
 } // namespace kreach

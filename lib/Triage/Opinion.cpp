@@ -33,8 +33,8 @@ bool isOptionName(llvm::StringRef Name) {
 } // namespace
 
 void adoptOpinion(const TriageOpinion &Said, const UserGraph &Users,
-                  SourceConditions &Tree, NeededOptions &Needed,
-                  TriageVerdict &Verdict) {
+                  const TriageRules &Rules, SourceConditions &Tree,
+                  NeededOptions &Needed, TriageVerdict &Verdict) {
   Verdict.WorthFuzzing = Said.WorthFuzzing;
   Verdict.Uncertain = false;
   Verdict.Notes.push_back("settled by the model: " + Said.Reasoning);
@@ -53,9 +53,13 @@ void adoptOpinion(const TriageOpinion &Said, const UserGraph &Users,
       Functions.push_back(*Key);
     else if (!std::ranges::count(Verdict.FocusSymbols, Name))
       Refused.push_back(Name);
-  if (std::vector<std::string> Focus = chooseFocus(Functions, Users);
-      !Focus.empty())
-    Verdict.FocusSymbols = std::move(Focus);
+  std::vector<CodeKey> Focus = chooseFocus(Functions, Users, Rules);
+  if (!Focus.empty())
+    Verdict.FocusSymbols.clear();
+  for (const auto &[File, Name] : Focus) {
+    Verdict.FocusSymbols.push_back(Name);
+    Needed.add(Tree.at(File, 0));
+  }
 
   for (const TriageFinding &Found : Verdict.Findings)
     if (Found.Uncertain && Found.File.ends_with(".c"))

@@ -11,7 +11,7 @@ namespace kreach {
 /// option must be one that this machine can have; it is added to \p Needed.
 /// What is refused goes into the verdict's notes.
 void adoptOpinion(const TriageOpinion &Said, const UserGraph &Users,
-                  SourceConditions &Tree, NeededOptions &Needed,
-                  TriageVerdict &Verdict);
+                  const TriageRules &Rules, SourceConditions &Tree,
+                  NeededOptions &Needed, TriageVerdict &Verdict);
 
 } // namespace kreach

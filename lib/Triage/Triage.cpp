@@ -77,8 +77,8 @@ public:
     if (!Verdict.Uncertain || !Options.Consult)
       return;
     if (std::optional<TriageOpinion> Said = Options.Consult(Verdict)) {
-      adoptOpinion(*Said, UserGraph(Kernel, After, Parser.Symbols), NewTree,
-                   Needed, Verdict);
+      adoptOpinion(*Said, UserGraph(Kernel, After, Parser.Symbols), Rules,
+                   NewTree, Needed, Verdict);
       conclude();
     }
   }
@@ -150,12 +150,11 @@ private:
       Change.Units = unitsFor(Text, Kernel, NewTree);
     // A header, or a .c file that is included, is as physical as its users.
     if (Change.Device.What == HardwareVerdict::Kind::Software &&
-        !Change.Units.empty()) {
+        !Change.Units.empty() &&
+        std::ranges::all_of(Change.Units, [&](const std::string &Unit) {
+          return Devices.judge(Unit).What == HardwareVerdict::Kind::Physical;
+        }))
       Change.Device = Devices.judge(Change.Units[0]);
-      for (const std::string &Unit : Change.Units)
-        if (Devices.judge(Unit).What != HardwareVerdict::Kind::Physical)
-          Change.Device = Devices.judge(Unit);
-    }
     if (Change.Device.What == HardwareVerdict::Kind::Physical)
       return forEachFunction(Text, TriageRule::Hardware,
                              "needs real hardware: " + Change.Device.Why,
@@ -164,8 +163,10 @@ private:
 
     for (const ConfigCondition &Condition : Conditions)
       Needed.add(Condition);
+    // A header's built users are a mere sample, whose options it does not need.
     for (const std::string &Unit : Change.Units)
-      Needed.add(NewTree.at(Unit, 0));
+      if (ConfigCondition OfUnit = NewTree.at(Unit, 0); !OfUnit.Holds)
+        Needed.add(OfUnit);
     Pending.push_back(std::move(Change));
     return std::nullopt;
   }

@@ -79,21 +79,43 @@ std::vector<std::string> unitsFromIndex(const TextChange &Change,
   return Units;
 }
 
+/// Of those that the config leaves out, only as many as one set of options
+/// builds.
+std::vector<std::string> includingUnits(const std::string &File,
+                                        const std::vector<std::string> &Built,
+                                        SourceConditions &Conditions) {
+  std::vector<std::string> Units =
+      Conditions.includersOf(File, MaxUnits, Built);
+  if (!Units.empty())
+    return Units;
+  Units = Conditions.includersOf(File, MaxUnits);
+  if (Units.empty())
+    return Units;
+  std::vector<std::string> Missing = Conditions.at(Units[0], 0).Missing;
+  std::erase_if(Units, [&](const std::string &Unit) {
+    return Conditions.at(Unit, 0).Missing != Missing;
+  });
+  return Units;
+}
+
 } // namespace
 
 std::vector<std::string> unitsFor(const TextChange &Change, const Index &Kernel,
                                   SourceConditions &Conditions) {
   const std::string &File = Change.File->Path;
-  if (File.ends_with(".c") &&
-      std::ranges::any_of(Kernel.units(), [&](Symbol Unit) {
-        return Kernel.graph().text(Unit) == File;
-      }))
+  std::vector<std::string> Built;
+  for (Symbol Unit : Kernel.units())
+    Built.emplace_back(Kernel.graph().text(Unit));
+  if (std::ranges::count(Built, File))
     return {File};
   std::vector<std::string> Units = unitsFromIndex(Change, Kernel);
   if (Units.empty() && (!File.ends_with(".c") || !Conditions.isListed(File)))
-    Units = Conditions.includersOf(File, MaxUnits);
+    Units = includingUnits(File, Built, Conditions);
   if (Units.empty() && File.ends_with(".c"))
     Units = {File};
+  // A declaration that compiles to anything does so in every user.
+  if (Change.Functions.empty() && Change.OnlyDeclarations && !Units.empty())
+    Units.resize(1);
   return Units;
 }
 

@@ -123,7 +123,7 @@ TEST_CASE("the model's symbols and options are checked") {
                              {"CONFIG_EXTRA", "IMAGINED", "A=y\nB"})});
   Json Verdict = withModel(uncertainDiff(), Server);
   CHECK(Verdict["FocusSymbols"].get<Words>() == Words{"queue_push"});
-  CHECK(Verdict["EnableConfigs"].get<Words>() == Words{"EXTRA", "NET"});
+  CHECK(Verdict["EnableConfigs"].get<Words>() == Words{"NET", "EXTRA"});
   CHECK_THAT(Verdict["Reasoning"], has("does not have: invented, IMAGINED"));
 }
 

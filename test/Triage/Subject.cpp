@@ -67,6 +67,11 @@ long __do_sys_push(void *user)
 	lock();
 	return queue_push(&global, user);
 }
+#define template_size queue_size
+int template_size(void)
+{
+	return 7;
+}
 int __init queue_init(void)
 {
 	return 0;
@@ -139,10 +144,16 @@ const std::map<std::string, std::string> &triageSources() {
                   "\"Extra\"\n\tdepends on NET\n"
                   "config REFUSED\n\tbool \"Refused\"\n"},
       {"Makefile", "olddefconfig:\n\tsed -i /REFUSED/d $(O)/.config\n"},
-      {"Kbuild", "obj-y += kernel/ drivers/\nobj-$(CONFIG_NET) += net/\n"},
+      {"Kbuild", "obj-y += kernel/ mm/ drivers/\nobj-$(CONFIG_NET) += net/\n"},
       {"net/Makefile", "obj-y += queue.o\nobj-$(CONFIG_EXTRA) += extra.o\n"},
       {"drivers/Makefile", "obj-y += e1000.o rare.o usb.o i2c.o\n"},
       {"net/queue.c", QueueSource},
+      {"mm/Makefile", "obj-y += memory.o\nobj-$(CONFIG_NET) += huge.o\n"},
+      {"mm/memory.c",
+       "#include <linux/kernel.h>\nvoid map_huge(int);\nvoid map_page(int "
+       "n)\n{\n"
+       "\tmap_huge(n);\n}\nvoid handle_mm_fault(void) { map_page(1); }\n"},
+      {"mm/huge.c", "#include <linux/kernel.h>\nvoid map_huge(int n)\n{\n}\n"},
       {"kernel/sys.c", manySyscalls()},
       {"drivers/e1000.c", pciDriver("e1000", "0x8086, 0x100e")},
       {"drivers/rare.c", pciDriver("rare", "0x14e4, 0x1644")},

@@ -142,6 +142,8 @@ TEST_CASE("the focus has an address and is not hot") {
   expectFuzzed(inserting(Queue, "__do_sys_push", Assertion),
                {"__x64_sys_push"});
   expectFuzzed(inserting("kernel/sys.c", "lock", Assertion), {});
+  expectFuzzed(inserting("mm/memory.c", "map_page", Assertion), {});
+  expectFuzzed(inserting("mm/huge.c", "map_huge", Assertion), {"map_huge"});
 
   triageKernel().write("System.map",
                        "ffff0 t queue_next\nffff8 T queue_push\n");
@@ -154,6 +156,8 @@ TEST_CASE("a macro, a struct or a table changes the functions that use it") {
   expectFuzzed(replacing(Header, "\tint head;", "\tlong spare;\n\tint head;"),
                {"queue_push"});
   expectFuzzed(replacing(Queue, "{ 1, 2 }", "{ 1, 3 }"), {"queue_push"});
+  CHECK(triaged(replacing(Queue, "return 7;",
+                          "return 8;"))["changes"][0]["name"] == "queue_size");
   // Every WARN_ON below moves to another line.
   expectSkipped(
       replacing(Queue, "static struct", "int declared(void);\nstatic struct"),

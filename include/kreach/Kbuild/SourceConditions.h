@@ -21,8 +21,8 @@ struct ConfigCondition {
   /// False if turning Missing on is not enough: the line needs another
   /// architecture, COMPILE_TEST, or an option turned off.
   bool Attainable = true;
-  /// Not Attainable because it needs COMPILE_TEST, or an option that this
-  /// architecture does not have.
+  /// Not Attainable because it needs COMPILE_TEST, another word size, or an
+  /// option that this architecture does not have.
   bool ForOtherMachines = false;
   /// Enclosing #if tests that name no option, such as "defined(DEBUG)". Holds
   /// takes them as true.
@@ -70,8 +70,10 @@ public:
   /// The C files that are linked into one module with \p File, itself included.
   std::vector<std::string> filesLinkedWith(std::string_view File);
   /// Up to \p Limit C files that name \p File in an #include, the nearest
-  /// first. It may read the whole tree.
-  std::vector<std::string> includersOf(std::string_view File, size_t Limit);
+  /// first. It may read the whole tree, unless \p Among lists the files to try.
+  std::vector<std::string>
+  includersOf(std::string_view File, size_t Limit,
+              const std::vector<std::string> &Among = {});
 
 private:
   struct State;
