@@ -6,7 +6,7 @@
 namespace kreach {
 namespace {
 
-constexpr size_t MaxDatabaseSize = 1024 * MiB;
+constexpr size_t MaxDatabaseSize = 256 * MiB;
 constexpr std::string_view Regenerate =
     "make it again with scripts/clang-tools/gen_compile_commands.py, or delete "
     "it and kreach will work out the commands";

@@ -2,7 +2,7 @@
 #include "Make.h"
 #include "kreach/Kbuild/DotConfig.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Error.h"
+#include "kreach/Support/TableFile.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
@@ -37,6 +37,7 @@ public:
              const fs::path &State)
       : Source(Source), Choice(Choice), State(State),
         Objects(RecordingMake::objectRoot(State)), Stamp(State / "stamp"),
+        CommandList(State / "commands"),
         Heading(
             fmt::format("derived/1 {:x} {}", Choice.hash(), Source.string())) {}
 
@@ -56,13 +57,15 @@ private:
                       Source.native());
   }
   void clearLeftovers() const;
+  void removeCmdFiles() const;
+  std::vector<RawCommand> recordedCommands() const;
   void configure(const RecordingMake &Make) const;
   void record(const RecordingMake &Make) const;
   std::set<std::string> inputs() const;
 
   const fs::path &Source;
   const ConfigChoice &Choice;
-  fs::path State, Objects, Stamp;
+  fs::path State, Objects, Stamp, CommandList;
   std::string Heading;
 };
 
@@ -86,11 +89,43 @@ void Derivation::clearLeftovers() const {
     fs::remove_all(Objects, Ignored);
     fs::remove(RecordingMake::inputLog(State), Ignored);
   }
+  fs::remove(CommandList, Ignored);
+  removeCmdFiles();
+}
+
+void Derivation::removeCmdFiles() const {
   forEachCmdFile(Objects, [&](const fs::path &Path) {
-    if (Path.native().ends_with(".o.cmd") &&
-        !isWithin(Path, Objects / "scripts"))
+    if (std::error_code Ignored; Path.native().ends_with(".o.cmd") &&
+                                 !isWithin(Path, Objects / "scripts"))
       fs::remove(Path, Ignored);
   });
+}
+
+/// The .cmd files become one list. Left where they are, below the user's build
+/// directory, gen_compile_commands.py would take them for that build's.
+std::vector<RawCommand> Derivation::recordedCommands() const {
+  constexpr std::string_view Format = "commands/1";
+  std::vector<RawCommand> Commands;
+  try {
+    TableFile List(CommandList, Format);
+    for (llvm::StringRef Line : splitLines(List.bytes("lines"))) {
+      llvm::SmallVector<llvm::StringRef, 128> Words;
+      Line.split(Words, '\0');
+      Commands.push_back({Objects,
+                          Objects / Words.back().str(),
+                          {Words.begin(), Words.end()}});
+    }
+  } catch (const DamagedFile &) {
+    Commands = readCmdFiles(Objects);
+    std::string Lines;
+    for (const RawCommand &Command : Commands)
+      Lines += join(Command.Words, {"\0", 1}) + '\n';
+    TableWriter List;
+    List.addBytes("lines", Lines);
+    List.write(CommandList, Format);
+    removeCmdFiles();
+  }
+  return Commands;
 }
 
 void Derivation::configure(const RecordingMake &Make) const {
@@ -182,6 +217,8 @@ std::set<std::string> Derivation::inputs() const {
   }
   Inputs.insert(Objects / ".config");
   Inputs.insert(Objects / "include/generated/autoconf.h");
+  // The user's `make clean` takes this, and some generated headers with it.
+  Inputs.insert(Objects / "kernel/bounds.s");
   return Inputs;
 }
 
@@ -200,7 +237,7 @@ void Derivation::run(unsigned Jobs) const {
 }
 
 std::vector<RawCommand> Derivation::commands() const {
-  std::vector<RawCommand> Commands = readCmdFiles(Objects);
+  std::vector<RawCommand> Commands = recordedCommands();
   if (!isDirectory(RecordingMake::mirrorRoot(State)))
     return Commands;
   for (RawCommand &Command : Commands) {
@@ -223,8 +260,11 @@ std::vector<RawCommand> deriveCommands(const fs::path &Source,
                                        const fs::path &State, unsigned Jobs) {
   FileLock Lock = FileLock::acquire(State / "lock");
   Derivation Derived(Source, Choice, State);
-  if (!Derived.isCurrent())
-    Derived.run(Jobs);
+  if (Derived.isCurrent())
+    if (std::vector<RawCommand> Commands = Derived.commands();
+        !Commands.empty())
+      return Commands;
+  Derived.run(Jobs);
   return Derived.commands();
 }
 

@@ -83,8 +83,12 @@ TEST_CASE("commands are derived again only when an input of theirs changes") {
   fs::path Header =
       Copy.load("configured").ObjectRoot / "include/generated/limits.h";
   CHECK(!fs::exists(Copy.Scratch / "state/obj/init/main.o"));
+  // The kernel's gen_compile_commands.py would find it.
+  CHECK(!fs::exists(Copy.Scratch / "state/obj/init/.main.o.cmd"));
   writeFile(Copy.Root / "source/net/toy.c", "int edited;\n");
   CHECK(!Copy.rederives("configured"));
+  writeFile(Copy.Scratch / "state/commands", "damaged");
+  CHECK(Copy.rederives("configured"));
 
   writeFile(Copy.Root / "source/arch/x86/limits.tbl", "TOY_MTU 9000\n");
   CHECK(Copy.rederives("configured"));
