@@ -1,0 +1,2 @@
+kreach_test(RealKernel kreachKbuild)
+add_dependencies(RealKernelTests kreach)
