@@ -142,7 +142,7 @@ TEST_CASE("a scan writes bundles with a path and the source") {
        fs::recursive_directory_iterator(Kernel.Scratch / "review"))
     if (File.parent_path().filename() == "bundles")
       Bundle += readFile(File, MiB);
-  CHECK_THAT(Bundle, has("net/") && has("```c") && has("__do_sys_"));
+  CHECK_THAT(Bundle, has("```c\n") && has("  reachable\n"));
 }
 
 TEST_CASE("triage reads real logging, padding, device ids and Kconfig") {
