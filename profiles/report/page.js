@@ -61,7 +61,7 @@ function showHeader() {
       data.caveats.map((text) => el("p.caveat.small", text))),
     figure(units.length, "units"),
     figure(units.length - count("not_reviewed", "set_aside"), "reviewed"),
-    figure(count("cve_candidate", "plausible_security_bug"), "findings to validate"),
+    figure(count("cve_candidate", "plausible_security_bug"), "supported findings"),
     figure(count("unsupported"), "unsupported"));
 }
 
@@ -103,7 +103,7 @@ function trajectoryView(run) {
       each.seconds !== null && el("span.muted", ` ${each.seconds} s`)),
     each.input && el("pre", each.input), each.output && el("pre", each.output));
   return el("details",
-    el("summary", `Trajectory: ${run.runner} ${run.model}, ${run.tokens.input + run.tokens.output} tokens, ${run.seconds} s`),
+    el("summary", `Trajectory: ${`${run.runner} ${run.model}`.trim()}, ${run.tokens.input + run.tokens.output} tokens, ${run.seconds} s`),
     run.events.map(event));
 }
 
@@ -112,9 +112,12 @@ function evidenceView(made) {
   const groups = order.map((result) => made.evidence.filter((claim) => claim.result === result)).filter((group) => group.length);
   const row = (claim) => el("tr", el("td", tag(claim.result)),
     el("td", el("span.muted", `${claim.kind} `), el("code", claim.claim), el("div.muted.small", claim.detail)));
+  const rowsOf = (group) => (group[0].result === "missing"
+    ? row({ result: "missing", kind: "fields", claim: group.map((claim) => claim.claim).join(", ") })
+    : group.map(row));
   return set(
     el("details", el("summary", "Evidence check: ", groups.map((group) => `${group.length} ${group[0].result}`).join(", ")),
-      el("table", groups.flat().map(row))),
+      el("table", groups.map(rowsOf))),
     { open: made.supported === false });
 }
 

@@ -49,13 +49,14 @@ async function checkPage(browser, file, candidates) {
   const times = [];
   // The page's own CPU time, which other work on the machine does not change.
   const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const spent = async () => (await devtools.send("Performance.getMetrics")).metrics.find((each) => each.name === "TaskDuration").value;
   async function timed(name, action) {
-    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    // A new document starts the count again.
+    const before = name === "open" ? 0 : await spent();
     await action();
     await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted))));
-    const { metrics } = await devtools.send("Performance.getMetrics");
-    await devtools.send("Performance.disable");
-    times.push(`${name} ${Math.round(1000 * metrics.find((each) => each.name === "TaskDuration").value)} ms`);
+    times.push(`${name} ${Math.round(1000 * (await spent() - before))} ms`);
   }
 
   await timed("open", () => page.goto(`${pathToFileURL(file).href}#rank-2`));
