@@ -169,9 +169,6 @@ void Api::Loader::loadMemory() {
           Is.ByCounter = Entry.flag("counter");
           Is.Delayed = Entry.flag("delayed");
         });
-  for (const ModelEntry &Entry : Model.section("final_releases", {"slots!"}))
-    data(Entry, "slots",
-         [](const ModelEntry &, DataRole &Is) { Is.ReleasesLast = true; });
   calls("holds", {"names!", "object", "counter"},
         [](const ModelEntry &Entry, Role &Is) {
           Is.Holds = true;

@@ -100,8 +100,6 @@ struct DataRole {
   bool Bookkeeping = false;
   /// A slot whose function checks attributes before the handlers get them.
   bool Validates = false;
-  /// A slot whose function runs when an object's last reference is dropped.
-  bool ReleasesLast = false;
   /// The record of a netlink policy's entries, and a field of it that narrows
   /// an attribute's values.
   bool IsPolicy = false, LimitsAttribute = false;

@@ -265,6 +265,12 @@ Taint TaintFlow::limited(Taint What, Bound Side, bool IsSigned,
   if (Side != Bound::Upper) {
     What.HasLower = true;
     What.MayBeNegative = false;
+    // A signed difference that went below zero is caught here.
+    if (What.Flaw != None && Check.isComparison() &&
+        Code[Check.A].Form == Shape::Signed &&
+        Whole.body(Shared[What.Flaw].In)[Shared[What.Flaw].At].is(
+            NodeKind::Subtract))
+      What.Flaw = None;
   }
   return extend(What, Check, How);
 }

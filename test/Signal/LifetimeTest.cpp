@@ -179,8 +179,13 @@ static void stop(struct poller *poller) { cancel_work_sync(&poller->work); }
 static void release(struct poller *poller) { kfree(poller); }
 void careful(struct poller *poller) { stop(poller); release(poller); }
 void drained(struct poller *poller) { destroy_workqueue(0); kfree(poller); }
-static void last_put(struct poller *poller) { kfree(poller); }
-struct device_type { void (*release)(struct poller *); } type = {last_put};
+struct link { struct work_struct down; };
+void link_up(struct link *link) { schedule_work(&link->down); }
+void link_close(struct link *link) { cancel_work_sync(&link->down); }
+void link_free(struct link *link) { kfree(link); }
+struct player { struct work_struct play; };
+void play(struct player *player) { schedule_work(&player->play); }
+void player_free(struct player *player) { kfree(player); } // free-while-armed
 void never_started(void) {
   struct poller *poller = kzalloc(sizeof *poller, 0);
   kfree(poller);

@@ -252,6 +252,11 @@ void parse(struct sk_buff *skb, struct state *state) {
   memset(state->bytes, 0, tlv->length - 2);
   memset(state->bytes, 0, option->size - 2); // untrusted-wrap
 }
+void signed_rest(struct nlattr *attribute, struct state *state) {
+  int rest = nla_len(attribute) - 4;
+  if (rest > 0)
+    memset(state->bytes, 0, rest);
+}
 int overflows(struct nlattr *attribute, u32 base) {
   return base + nla_get_u32(attribute) < base;
 }

@@ -1,7 +1,10 @@
 // An object is freed whose timer or work is armed somewhere, and neither the
-// function, its near callers nor their near callees cancel it and wait. Frees
-// by the handler itself, and of an object that was only just allocated, are
-// left out; so is work that another directory arms, which is that layer's to
+// function, its near callers nor their near callees cancel it and wait. That is
+// reported if nothing ever cancels it, or if another free of such an object
+// does: otherwise an earlier step of teardown usually has.
+//
+// Left out: frees by the handler itself or of an object that was only just
+// allocated, and work that another directory arms, which is that layer's to
 // stop.
 #include "Detectors.h"
 #include <algorithm>
@@ -12,9 +15,10 @@ namespace {
 struct WorkField {
   Symbol Name = 0;
   Step Armed;
-  /// The handlers, and the functions that cancel it or nearly do.
-  std::vector<FunctionId> Safe;
-  bool IsEverCancelled = false;
+  std::vector<FunctionId> Handlers;
+  /// The functions that cancel it, and their near callers.
+  std::vector<FunctionId> Cancelling;
+  bool IsCancelledForAFree = false;
 };
 
 /// By record.
@@ -40,8 +44,7 @@ void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
   if (Field == Fields.end())
     Field = Fields.insert(Field, {Code[Place].Name});
   if (Is.Arms == Arming::Cancel) {
-    Field->IsEverCancelled = true;
-    appendRows(Field->Safe,
+    appendRows(Field->Cancelling,
                Whole.callersWithin(Id, NearCalls, Analysis::AnyCall));
     return;
   }
@@ -51,7 +54,7 @@ void noteWorkCall(const Analysis &Whole, FunctionId Id, const Node &Call,
                                 Whole.text(Field->Name))};
   for (const CallSite &Site : Whole.Calls.sitesIn(Id))
     if (Site.Kind == CallKind::Deferred && Site.At == Code.idOf(Call))
-      appendRows(Field->Safe, Whole.Calls.calleesOf(Site));
+      appendRows(Field->Handlers, Whole.Calls.calleesOf(Site));
 }
 
 /// True if \p Value comes from a function that allocates such a record.
@@ -64,14 +67,6 @@ bool isConstructed(const Analysis &Whole, const Body &Code, NodeId Value) {
     return At.is(NodeKind::Assign) && Maker[At.A].Type == Code[Value].Type &&
            isFresh(Whole, Maker, At.B);
   });
-}
-
-/// Such a callback has no call path from the unregistering that cancels work.
-bool isFinalRelease(const Analysis &Whole, FunctionId Id) {
-  return std::ranges::any_of(
-      Whole.Calls.installsOf(Id), [&](const Install &Stored) {
-        return Whole.Roles.data(Stored.Slot).ReleasesLast;
-      });
 }
 
 /// True if the function allocates such a record, or drops the last reference to
@@ -117,6 +112,7 @@ void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
     return File.substr(0, File.rfind('/') + 1);
   };
 
+  std::vector<std::pair<const WorkField *, Finding>> Found;
   for (FunctionId Id : Whole.Order)
     for (const Release &Gone : Owners.releasesIn(Id)) {
       const Body &Code = Whole.body(Id);
@@ -135,25 +131,30 @@ void findFreesWhileArmed(Analysis &Whole, const Ownership &Owners) {
             return ownsLifetime(Whole, Whole.body(One), Fields->first);
           }))
         continue;
-      bool IsFinal = std::ranges::any_of(
-          Near, [&](FunctionId One) { return isFinalRelease(Whole, One); });
-      for (const WorkField &Field : Fields->second) {
-        if (Field.Armed.In == None || (IsFinal && Field.IsEverCancelled) ||
+      for (WorkField &Field : Fields->second) {
+        bool Cancels =
+            std::ranges::find_first_of(Near, Field.Cancelling) != Near.end();
+        Field.IsCancelledForAFree |= Cancels;
+        if (Cancels || Field.Armed.In == None ||
             DirectoryOf(Field.Armed.In) != DirectoryOf(Id) ||
-            std::ranges::find_first_of(Near, Field.Safe) != Near.end())
+            std::ranges::find_first_of(Near, Field.Handlers) != Near.end())
           continue;
         std::string Freed = fmt::format("{} frees {}", Whole.calledName(Call),
                                         Whole.spelled(Code, Gone.Object));
-        Whole.report(
-            {Kind::FreeWhileArmed,
-             Id,
-             Call.Line,
-             fmt::format(
-                 "{}, and nothing within {} calls cancels {} and waits for it",
-                 Freed, NearCalls, Whole.text(Field.Name)),
-             {Field.Armed, {Id, Call.Line, Freed}}});
+        Found.emplace_back(
+            &Field,
+            Finding{Kind::FreeWhileArmed,
+                    Id,
+                    Call.Line,
+                    fmt::format("{}, and nothing within {} calls cancels {} "
+                                "and waits for it",
+                                Freed, NearCalls, Whole.text(Field.Name)),
+                    {Field.Armed, {Id, Call.Line, Freed}}});
       }
     }
+  for (const auto &[Field, Hit] : Found)
+    if (Field->Cancelling.empty() || Field->IsCancelledForAFree)
+      Whole.report(Hit);
 }
 
 } // namespace kreach::detect

@@ -20,10 +20,10 @@ bool matters(const TraceStep &Flaw, const Node &At, FunctionId User, Sink How) {
 }
 
 /// True for `a + b < a`.
-bool testsForWrap(const Body &Code, const TaintedUse &Use) {
+bool testsForWrap(const Body &Code, const Node &Sum, const TaintedUse &Use) {
   if (Use.How != Sink::Comparison)
     return false;
-  const Node &Test = Code[Use.At], &Sum = Code[Code.origin(Use.Value)];
+  const Node &Test = Code[Use.At];
   Key Other = placeKey(Code, Test.A == Use.Value ? Test.B : Test.A);
   return Other && Sum.is(NodeKind::Add) &&
          (placeKey(Code, Sum.A) == Other || placeKey(Code, Sum.B) == Other);
@@ -93,7 +93,8 @@ void findUntrustedArithmetic(Analysis &Whole, const TaintAnalysis &Flow) {
         continue;
       const TraceStep &Flaw = Flow[Use.What.Flaw];
       const Node &At = Whole.body(Flaw.In)[Flaw.At];
-      if (!matters(Flaw, At, Id, Use.How) || testsForWrap(Code, Use) ||
+      if (!matters(Flaw, At, Id, Use.How) ||
+          (Flaw.In == Id && testsForWrap(Code, At, Use)) ||
           isValidatedNearby(Whole, Flow, Flaw))
         continue;
       std::string Becomes = describeSink(Whole, Code, Use);
