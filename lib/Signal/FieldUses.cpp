@@ -1,5 +1,7 @@
 #include "FieldUses.h"
 #include <algorithm>
+#include <fmt/core.h>
+#include <map>
 
 namespace kreach::detect {
 namespace {
@@ -58,6 +60,28 @@ void addUsesIn(const Analysis &Whole, Locks &Held, const Ownership &Owners,
   All.resize(First + (Kept - Own.begin()));
 }
 
+/// The fields behind macros such as `#define sk_state __sk_common.skc_state`,
+/// by the name that people use: "sock.sk_state".
+std::map<Symbol, Symbol> fieldAliases(const Analysis &Whole) {
+  std::map<std::pair<Symbol, Symbol>, Symbol> ByMacro;
+  for (FunctionId Id : Whole.Order)
+    for (const Body &Code = Whole.body(Id); const Node &At : Code.Nodes) {
+      if (!At.is(NodeKind::Member) || !At.Macro || At.has(Node::Arrow))
+        continue;
+      const Node &Outer = Code[At.A];
+      if (Outer.is(NodeKind::Member) && Outer.Macro == At.Macro &&
+          !Code[Outer.A].Macro)
+        ByMacro.try_emplace({Outer.Name, At.Macro}, At.Name);
+    }
+  std::map<Symbol, Symbol> Aliases;
+  for (auto [Spelling, Field] : ByMacro)
+    Aliases.try_emplace(Whole.Linked.Symbols.intern(fmt::format(
+                            "{}.{}", recordOfField(Whole.text(Spelling.first)),
+                            Whole.text(Spelling.second))),
+                        Field);
+  return Aliases;
+}
+
 } // namespace
 
 std::vector<LockSetId> findFieldUses(const Analysis &Whole, Locks &Held,
@@ -68,12 +92,19 @@ std::vector<LockSetId> findFieldUses(const Analysis &Whole, Locks &Held,
     if (Whole.firstVariant(Id) == Id)
       addUsesIn(Whole, Held, Owners, Id, All);
 
+  std::map<Symbol, Symbol> Aliases = fieldAliases(Whole);
+
   // A counting sort by field keeps the order of functions and lines.
   std::vector<uint32_t> Counts(Whole.Linked.Symbols.size()),
       RowOf(Counts.size());
   for (const LockedUse &One : All)
     if (Counts[One.Use.Field]++ == 0)
       Into.Fields.push_back({One.Use.Field, {}});
+  std::erase_if(Aliases, [&](const auto &Row) {
+    return Counts[Row.first] || !Counts[Row.second];
+  });
+  for (auto [Alias, Field] : Aliases)
+    Into.Fields.push_back({Alias, {}});
   std::ranges::sort(Into.Fields, {}, [&](const FieldUses &Row) {
     return Whole.text(Row.Field);
   });
@@ -100,6 +131,8 @@ std::vector<LockSetId> findFieldUses(const Analysis &Whole, Locks &Held,
       ++Touched.Count;
     }
   }
+  for (auto [Alias, Field] : Aliases)
+    Into.Fields[RowOf[Alias]].Uses = Into.Fields[RowOf[Field]].Uses;
   return Sets;
 }
 

@@ -103,9 +103,10 @@ std::string resolveField(const Signals &Found, std::string_view Spec) {
   std::string Name = Given.trim().str();
   if (size_t Arrow = Name.find("->"); Arrow != std::string::npos)
     Name.replace(Arrow, 2, ".");
-  if (!Found.usesOf(Name).empty())
-    return Name;
   const Graph &Calls = Found.graph();
+  // A macro's name for a field has that field's uses.
+  if (Table<FieldUse> Uses = Found.usesOf(Name); !Uses.empty())
+    return std::string(Calls.text(Uses[0].Field));
   for (const RecordLayout &Layout :
        Calls.recordsNamed(Name.substr(0, Name.rfind('.'))))
     for (const Field &Part : Calls.Fields[Layout.Fields])

@@ -37,6 +37,19 @@ void scoped(struct queue *q) {
             "scoped write [queue.lock]", "scoped read []"});
 }
 
+TEST_CASE("a field is also found by the macro that names it") {
+  Snippet Code(R"(
+struct common { int c_state, c_flags; };
+struct conn { struct common common; };
+#define state common.c_state
+int get(struct conn *conn) { return conn->state + conn->common.c_flags; }
+void set(struct common *common) { common->c_state = 1; }
+)");
+  CHECK(Code.usesOf("conn.state") ==
+        std::vector<std::string>{"get read []", "set write []"});
+  CHECK(Code.usesOf("conn.c_flags").empty());
+}
+
 TEST_CASE("a field is guarded almost everywhere but here") {
   std::string Guarded;
   for (int Number = 0; Number < 24; ++Number)

@@ -137,7 +137,9 @@ void findUnguardedFields(Analysis &Whole, const Ownership &Owners, Locks &Held,
                          std::span<const LockSetId> Sets) {
   GuardStatistics Statistics(Whole, Owners, Held, Tables, Sets);
   for (const FieldUses &Field : Tables.Fields)
-    Statistics.check(Field);
+    if (bool IsAlias = Tables.Uses[Field.Uses.First].Field != Field.Field;
+        !IsAlias)
+      Statistics.check(Field);
 }
 
 } // namespace kreach::detect
