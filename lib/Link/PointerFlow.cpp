@@ -100,17 +100,18 @@ private:
 
   Slot fieldSlot(Symbol Name) { return Flows.slot(SlotKind::Field, Name); }
 
-  /// What is stored in one member of a union can be called through another.
+  /// What is stored in one member of a union can be called through its twin. A
+  /// union of many, such as the LSM hooks, is used as a choice.
   void joinUnions() {
     for (const RecordLayout &Layout : Linked.Tables.Records) {
-      llvm::SmallDenseMap<uint32_t, Slot> ByOffset;
+      llvm::SmallDenseMap<uint32_t, llvm::SmallVector<Slot, 2>> ByOffset;
       for (const Field &Member : Table(Linked.Tables.Fields)[Layout.Fields])
-        if (Member.InUnion && Member.Form == Shape::FunctionPointer) {
-          Slot Own = fieldSlot(Member.Name),
-               First =
-                   ByOffset.try_emplace(Member.BitOffset, Own).first->second;
-          Flows.connect(Own, First);
-          Flows.connect(First, Own);
+        if (Member.InUnion && Member.Form == Shape::FunctionPointer)
+          ByOffset[Member.BitOffset].push_back(fieldSlot(Member.Name));
+      for (const auto &[Offset, Members] : ByOffset)
+        if (Members.size() == 2) {
+          Flows.connect(Members[0], Members[1]);
+          Flows.connect(Members[1], Members[0]);
         }
     }
   }

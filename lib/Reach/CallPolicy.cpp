@@ -71,7 +71,8 @@ void CallPolicy::findCallbacks(Handlers &Tables,
       continue;
     while (Place->is(NodeKind::Member) && !Place->has(Node::Arrow))
       Place = &Code[Place->A];
-    if (!Place->is(NodeKind::Local))
+    // A compound literal is on its way into some other struct.
+    if (!Place->is(NodeKind::Local) || !Code.Locals[Place->A].Name)
       continue;
     Callbacks.insert(Id);
     if (matchesAny(Owned, Work.text(Where.Slot)))

@@ -222,8 +222,13 @@ private:
           To.Steps.size() > 1)
         continue;
       if (llvm::none_of(To.Gates, [&](const Gate &Shown) {
-            return Shown.File == Next.File && Shown.Line == Next.Line &&
-                   Shown.Kind == Next.Kind && Shown.Privilege >= Next.Privilege;
+            std::string_view Kind = Calls.text(Next.Kind);
+            bool SaysTheSame =
+                (Shown.File == Next.File && Shown.Line == Next.Line) ||
+                (Kind == "hardware" && Shown.Detail == Next.Detail) ||
+                (Kind == "file_mode" && Next.Privilege > Level::User);
+            return SaysTheSame && Shown.Kind == Next.Kind &&
+                   Shown.Privilege >= Next.Privilege;
           }))
         To.Gates.push_back(Next);
     }

@@ -129,7 +129,7 @@ GateList PublishedFiles::gatesOf(const PublishedFile &File,
                !File.Mode || (*File.Mode & Wanted) ? Level::User : File.Owner);
   std::string Detail =
       File.Mode ? fmt::format("{} has mode {:04o}", File.Name, *File.Mode)
-                : fmt::format("{} gets its mode at run time", File.Name);
+                : fmt::format("the mode of {} is not known", File.Name);
   if (File.Least > Level::User)
     Detail += fmt::format(", and only root can enter {}", File.Kind);
   GateList Gates = {

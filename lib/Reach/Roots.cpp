@@ -152,7 +152,8 @@ private:
         if (N.is(NodeKind::Assign) && N.Macro && !Macros.empty() &&
             matchesAny(Macros, Work.text(N.Macro)))
           if (const Node &Value = Code[Code.origin(N.B)];
-              Value.is(NodeKind::Function) && Value.A != None)
+              Value.is(NodeKind::Function) && Value.A != None &&
+              !Work.text(Code.Section).starts_with(".exit"))
             All.insert(Value.A);
     return All;
   }

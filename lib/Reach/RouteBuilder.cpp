@@ -340,6 +340,21 @@ private:
     }
   }
 
+  /// A function that is only ever named as a number, as generated code names
+  /// its helpers, runs later on behalf of whoever names it.
+  void addMentions(const Caller &In) {
+    for (const Node &N : In.Code.Nodes)
+      if (N.is(NodeKind::Function) && N.A != None &&
+          !Calls[N.A].Callers.Count && !Calls[N.A].Installs.Count &&
+          !IsSyscall[N.A] && In.gatesAt(In.Code.idOf(N)) != None)
+        addEdge({.From = In.Id,
+                 .To = contextFor(N.A, {}),
+                 .Line = N.Line,
+                 .Gates = In.gatesAt(In.Code.idOf(N)),
+                 .Cost = 10 * CallbackCost,
+                 .Kind = EdgeKind::Deferred});
+  }
+
   /// Comparing a pointer with a table's address does not put the table to use.
   void addTableUses(const Caller &In) {
     llvm::SmallDenseMap<NodeId, const Node *> Users;
@@ -433,6 +448,7 @@ private:
     addCallEdges(In);
     addNotifications(In);
     addInstalls(In);
+    addMentions(In);
     addTableUses(In);
     addCommandEdges(In, std::move(Arguments));
     Out.Contexts[Id].Edges = {First, uint32_t(Out.Edges.size()) - First};

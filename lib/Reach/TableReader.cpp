@@ -149,7 +149,9 @@ std::vector<TableRow> TableReader::select(const TableRow &In,
   llvm::copy_if(
       Nearby->second, std::back_inserter(Found),
       [&](const TableRow &One) { return One.Code->File == In.Code->File; });
-  if (Found.empty() && Sign == '~')
+  // The top of a subsystem, such as fs/, is shared by all.
+  if (Found.empty() && Sign == '~' &&
+      llvm::count(Nearby->first.second, '/') > 1)
     Found = Nearby->second;
   // fs/ext4 also defines ext2_fs_type; it goes by its own name.
   llvm::StringRef Own =

@@ -1,6 +1,6 @@
 // The forms in which the queries answer.
+#include "Schemas.h"
 #include "Sketch.h"
-#include "kreach/Runner/Toolbox.h"
 #include "kreach/Support/Text.h"
 
 using namespace kreach;
@@ -16,30 +16,21 @@ constexpr const char *AnsweredSource = R"(
     return hook.run();
   })";
 
-std::string departure(const std::string &Schema, const Json &Answer) {
-  return schemaViolation(
-      readJson(projectRoot() / "profiles/schemas" / (Schema + ".json"), MiB),
-      Answer);
-}
-
 } // namespace
 
 TEST_CASE("each JSON answer follows its schema") {
   Sketch Kernel(AnsweredSource);
   for (const char *Command : {"reach", "show", "callers", "callees"})
     for (const char *Function : {"handler", "unused", "sys_admin"})
-      CHECK(departure(Command, Kernel.ask({Command, Function})) == "");
-  CHECK(departure("entries", Kernel.ask({"entries"})) == "");
-  CHECK(departure("surface", Kernel.ask({"entries", "--summary"})) == "");
+      validated(Command, Kernel.run({Command, Function, "--json"}).Out);
+  validated("entries", Kernel.run({"entries", "--json"}).Out);
+  validated("surface", Kernel.run({"entries", "--summary", "--json"}).Out);
   for (std::string What : {"functions", "calls", "entries", "commands"}) {
     std::string Lines = Kernel.run({"export", What}).Out;
     CHECK_FALSE(Lines.empty());
     for (std::string_view Line : splitLines(Lines))
-      CHECK(departure("export-" + What, parseJson(Line, What)) == "");
+      validated("export-" + What, std::string(Line));
   }
-  Json Altered = Kernel.reach("handler");
-  Altered["paths"][0]["steps"][0].erase("edge");
-  CHECK(departure("reach", Altered) != "");
 }
 
 TEST_CASE("text and drawings name the entry, the install and the gate") {

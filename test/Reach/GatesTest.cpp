@@ -119,3 +119,25 @@ TEST_CASE("what it took to install a handler is setup") {
              has("setup: to install filter_hook: CAP_NET_ADMIN") && has("@7"));
   CHECK(Kernel.needs("builtin") == "user/user");
 }
+
+TEST_CASE("a check behind a pointer counts if every target makes it") {
+  Sketch Kernel(R"(
+    LEAF(after_strict) LEAF(after_mixed) LEAF(lax)
+    int strict(void) { return capable(CAP_SYS_ADMIN) ? 0 : -EPERM; }
+    int (*all_strict[])(void) = { strict }, (*mixed[])(void) = { strict, lax };
+    long sys_a(void) { return all_strict[unknown()]() ? -EINVAL : after_strict(); }
+    long sys_b(void) { return mixed[unknown()]() ? -EINVAL : after_mixed(); })");
+  CHECK(Kernel.needs("after_strict") == "root/user");
+  CHECK(Kernel.needs("after_mixed") == "user/user");
+}
+
+TEST_CASE("a table's other operations need its constructor to have run") {
+  Sketch Kernel(R"(
+    LEAF(make) LEAF(lookup)
+    const struct bpf_map_ops { int (*map_alloc)(void), (*map_lookup)(void); } ops = { make, lookup }, *types;
+    void __init boot(void) { types = &ops; }
+    long sys_create(void) { return capable(CAP_SYS_ADMIN) ? types->map_alloc() : -EPERM; }
+    long sys_lookup(void) { return types->map_lookup(); })");
+  CHECK(Kernel.needs("make") == "root/user");
+  CHECK(Kernel.needs("lookup") == "user/root");
+}

@@ -27,10 +27,11 @@ TEST_CASE("a vendor's entry table and gates are added without rebuilding") {
     "handlers": [{"slots": "acme_command.run", "kind": "ioctl", "name": "{id}", "command": true, "syscalls": "ioctl"}],
     "table_gates": [{"slots": "acme_command.run", "when": "flags has ACME_PRIVILEGED", "kind": "capability",
                      "privilege": "root", "detail": "CAP_SYS_RAWIO"}],
+    "function_gates": [{"functions": "ping", "kind": "setup", "setup": "userns", "detail": "add a link"}],
     "capability_gates": [{"functions": "acme_allowed", "capability": "CAP_SYS_ADMIN"}]})");
   CHECK(Told.entry("flash") == "ioctl ACME_FLASH");
   CHECK(Told.needs("flash") == "root/user");
-  CHECK(Told.needs("ping") == "user/user");
+  CHECK(Told.needs("ping") == "user/userns");
   CHECK(Told.needs("secret") == "root/user");
 }
 

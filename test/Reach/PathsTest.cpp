@@ -110,3 +110,74 @@ TEST_CASE("packets, boot code and queued work have their own actors") {
   CHECK(Kernel.needs("later") == "root/user");
   CHECK(Kernel.reach("later")["paths"][0]["steps"][1]["edge"] == "deferred");
 }
+
+TEST_CASE("a handler of several netlink messages knows which one it got") {
+  Sketch Kernel(R"(
+    enum { RTM_NEWFOO = 16, RTM_GETFOO };
+    LEAF(change) LEAF(report)
+    struct nlmsghdr { unsigned short nlmsg_type; };
+    int (*doit)(struct nlmsghdr *);
+    void rtnl_register(int family, int type, int (*handler)(struct nlmsghdr *)) { doit = handler; }
+    int foo(struct nlmsghdr *n) { return n->nlmsg_type == RTM_GETFOO ? report() : change(); }
+    void __init boot(void) { rtnl_register(0, RTM_NEWFOO, foo); rtnl_register(0, RTM_GETFOO, foo); }
+    long sys_sendmsg(struct nlmsghdr *n) { return doit(n); })");
+  CHECK(Kernel.entry("report") == "netlink RTM_GETFOO");
+  CHECK(Kernel.needs("report") == "user/user");
+  CHECK(Kernel.entry("change") == "netlink RTM_NEWFOO");
+  CHECK(Kernel.needs("change") == "userns/user");
+}
+
+TEST_CASE("a subcommand is named, and keeps the gate of an earlier switch") {
+  Sketch Kernel(R"(
+    enum { SIOCETHTOOL = 70, ETHTOOL_GET = 1, ETHTOOL_SET };
+    LEAF(get) LEAF(set)
+    void fetch(int *to);
+    int __dev_ethtool(int net, int request, int data, int command) {
+      int checked;
+      if (command == 99) fetch(&checked); else checked = command;
+      switch (checked) {
+      case ETHTOOL_GET: break;
+      default: if (!ns_capable(current_ns, CAP_NET_ADMIN)) return -EPERM;
+      }
+      switch (command) {
+      case ETHTOOL_GET: return get();
+      case ETHTOOL_SET: return set();
+      }
+      return 0;
+    }
+    long __do_sys_ioctl(int fd, int cmd) { return cmd == SIOCETHTOOL ? __dev_ethtool(0, 0, 0, unknown()) : 0; }
+    long sys_ioctl(int fd, int cmd) { return __do_sys_ioctl(fd, cmd); })");
+  CHECK(Kernel.entry("set") == "ioctl ETHTOOL_SET");
+  CHECK(Kernel.needs("set") == "userns/user");
+  CHECK(Kernel.needs("get") == "user/user");
+}
+
+TEST_CASE("a notifier runs for its own chain only") {
+  Sketch Kernel(R"(
+    LEAF(on_reboot) LEAF(on_clock)
+    struct notifier_block { int (*notifier_call)(void); } reboot_block = { on_reboot }, clock_block = { on_clock };
+    struct chain { struct notifier_block *head; } reboot_chain, clock_chain;
+    void raw_notifier_chain_register(struct chain *c, struct notifier_block *b) { c->head = b; }
+    int raw_notifier_call_chain(struct chain *c) { return c->head->notifier_call(); }
+    void __init boot(void) {
+      raw_notifier_chain_register(&reboot_chain, &reboot_block);
+      raw_notifier_chain_register(&clock_chain, &clock_block);
+    }
+    long sys_reboot(void) { return capable(CAP_SYS_ADMIN) ? raw_notifier_call_chain(&reboot_chain) : -EPERM; }
+    long sys_adjtimex(void) { return raw_notifier_call_chain(&clock_chain); })");
+  CHECK(Kernel.needs("on_reboot") == "root/user");
+  CHECK(Kernel.needs("on_clock") == "user/user");
+}
+
+TEST_CASE("a packet's path ends at housekeeping, and a process's goes on") {
+  Sketch Kernel(R"(
+    LEAF(parse) LEAF(release)
+    int kobject_put(void) { return release(); }
+    int receive(void) { return parse() + kobject_put(); }
+    struct net_protocol { int (*handler)(void); } protocol = { receive }, *registered;
+    void __init boot(void) { registered = &protocol; }
+    long sys_close(void) { return kobject_put(); })",
+                "net/main.c");
+  CHECK(Kernel.reach("parse")["actors"] == Json::array({"network"}));
+  CHECK(Kernel.reach("release")["actors"] == Json::array({"local"}));
+}
