@@ -36,6 +36,8 @@ public:
       if (std::optional<ObjectKey> Key = objectOf(Found.Installs[Id]))
         ByObject[*Key].push_back(Id);
 
+    addRelayed(Callbacks, Found, ByObject);
+
     std::vector<DraftSite> Added;
     llvm::DenseSet<InstallId> Queued;
     for (const DraftSite &Draft : Found.Sites) {
@@ -63,6 +65,46 @@ public:
   }
 
 private:
+  /// `timer_setup(&q->timer, ops->expire)` installs all that `expire` holds,
+  /// and likewise for a parameter.
+  void addRelayed(const std::vector<InstallId> &Callbacks,
+                  const PointerFacts &Found,
+                  std::map<ObjectKey, std::vector<InstallId>> &ByObject) const {
+    std::map<std::pair<Symbol, uint32_t>, std::vector<InstallId>> BySource;
+    for (InstallId Id : Callbacks)
+      if (const Install &Where = Found.Installs[Id]; !isOwnField(Where.Slot))
+        BySource[sourceOf(Where)].push_back(Id);
+    for (const DraftSite &Draft : Found.Sites) {
+      const Body &Code = Linked.Bodies[Draft.Site.Caller];
+      if (Records.empty() || !Code[Draft.Site.At].is(NodeKind::Call))
+        continue;
+      for (NodeId Argument : Code.arguments(Code[Draft.Site.At])) {
+        if (Code[Argument].Form != Shape::FunctionPointer)
+          continue;
+        const Node &Value = Code[Code.origin(Argument)];
+        auto Relayed = BySource.find(
+            Value.is(NodeKind::Member)
+                ? std::pair(Value.Name, None)
+                : std::pair(Code.Name, Code.parameterOf(Argument)));
+        std::optional<ObjectKey> Key =
+            objectPassed(Draft.Site.Caller, Draft.Site.At);
+        if (Relayed != BySource.end() && Key && Key->first == None)
+          appendRows(ByObject[*Key], Relayed->second);
+      }
+    }
+  }
+
+  /// The field that an install fills, or the callee and its parameter.
+  std::pair<Symbol, uint32_t> sourceOf(const Install &Where) const {
+    const Body &Code = bodyOf(Linked, Where);
+    if (const Node &Call = Code[Where.At]; Call.is(NodeKind::Call))
+      for (uint32_t I = 0; I < Code.arguments(Call).size(); ++I)
+        if (const Node &Value = Code[Code.origin(Code.argument(Call, I))];
+            Value.is(NodeKind::Function) && Value.A == Where.Target)
+          return {Call.Name, I};
+    return {Where.Slot, None};
+  }
+
   /// Climbs out of the kind's own records, to whatever embeds them.
   std::optional<ObjectKey> keyOf(const Body &Code, FunctionId In,
                                  NodeId Id) const {
@@ -92,9 +134,7 @@ private:
   }
 
   std::optional<ObjectKey> objectOf(const Install &Where) const {
-    const Body &Code = Where.Installer != None
-                           ? Linked.Bodies[Where.Installer]
-                           : Linked.Initialisers[Where.Holder];
+    const Body &Code = bodyOf(Linked, Where);
     if (Code[Where.At].is(NodeKind::Assign))
       return keyOf(Code, Where.Installer, Code[Where.At].A);
     if (Code[Where.At].is(NodeKind::Call))

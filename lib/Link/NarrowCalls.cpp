@@ -75,7 +75,8 @@ public:
         return Passed.empty()
                    ? !Served.test(Holders[Id])
                    : !Passed.contains(Id) &&
-                         Found.Installs[Id].Slot != Draft->Site.Through;
+                         (Rule.flag("only") ||
+                          Found.Installs[Id].Slot != Draft->Site.Through);
       });
   }
 
@@ -196,7 +197,8 @@ private:
 } // namespace
 
 const std::vector<ModelEntry> &dispatcherRules(const KernelModel &Model) {
-  return Model.section("dispatchers", {"functions!", "slots!", "from!"});
+  return Model.section("dispatchers",
+                       {"functions!", "slots!", "from!", "only"});
 }
 
 void narrowCalls(Program &Linked, KernelModel &Model, PointerFacts &Found) {

@@ -1,21 +1,19 @@
 #include "TableFlow.h"
+#include "LinkSteps.h"
 #include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 namespace {
 
-const Body &bodyOf(const Program &Linked, const Install &Where) {
-  return Where.Installer != None ? Linked.Bodies[Where.Installer]
-                                 : Linked.Initialisers[Where.Holder];
-}
-
 /// The struct whose field an install assigns, or None.
 NodeId structAssigned(const Body &Code, const Install &Where) {
   const Node &User = Code[Where.At];
-  return User.is(NodeKind::Assign) && Code[User.A].is(NodeKind::Member) &&
-                 !Code[User.A].has(Node::Arrow)
-             ? Code[User.A].A
-             : None;
+  if (!User.is(NodeKind::Assign) || !Code[User.A].is(NodeKind::Member))
+    return None;
+  if (!Code[User.A].has(Node::Arrow))
+    return Code[User.A].A;
+  const Node &Pointer = Code[Code.origin(Code[User.A].A)];
+  return Pointer.is(NodeKind::AddressOf) ? Pointer.A : None;
 }
 
 } // namespace

@@ -57,6 +57,15 @@ void CallPolicy::findCallbacks(Handlers &Tables,
       for (const CallTarget &Target : Work.Calls.targetsOf(Site))
         HandedOff.insert(Target.Installed);
 
+  constexpr uint32_t SmallShare = 50;
+  llvm::DenseMap<Symbol, uint32_t> Installed;
+  for (const Install &Where : Work.Calls.Installs)
+    ++Installed[Where.Slot];
+  for (const CallSite &Site : Work.Calls.Sites)
+    if (Site.Kind == CallKind::Indirect &&
+        Site.Targets.Count * SmallShare < Installed.lookup(Site.Through))
+      Dedicated.insert(&Site);
+
   for (const Notification &One : Work.Linked.Notifications)
     HandedOff.insert(One.Handler);
 

@@ -19,7 +19,9 @@ public:
   /// It is put in a struct on the stack, for a callee to call.
   bool isCallback(InstallId Id) const { return Callbacks.contains(Id); }
   /// Its paths go through whoever queues it, not the loop that runs everyone's.
-  bool isHandedOff(InstallId Id) const { return HandedOff.contains(Id); }
+  bool isHandedOff(const CallSite &Site, InstallId Id) const {
+    return HandedOff.contains(Id) && !Dedicated.contains(&Site);
+  }
 
   /// Whether a call through this field is an operation on the caller's handle.
   bool isHandle(Symbol Field) const {
@@ -45,6 +47,8 @@ private:
   llvm::DenseSet<Symbol> InitSections, Handles, Lasting;
   llvm::DenseMap<GlobalId, InstallId> Constructors;
   llvm::DenseMap<FunctionId, GateSetId> Guarded;
+  /// Calls that run a small share of what their field can hold.
+  llvm::DenseSet<const CallSite *> Dedicated;
   llvm::DenseSet<InstallId> Callbacks, HandedOff;
 };
 

@@ -189,7 +189,7 @@ private:
         }
         // `f == known ? known() : f()` only saves a retpoline; the table's
         // gates are on the indirect call.
-        if (Other.is(NodeKind::Function) && callsDirectly(Other))
+        if (Other.is(NodeKind::Function) && callsBothWays(Other))
           return Value::number(N.is(NodeKind::NotEqual));
       }
     if (N.is(NodeKind::And) && Left.isCommand() &&
@@ -209,12 +209,15 @@ private:
     return {};
   }
 
-  bool callsDirectly(const Node &Named) const {
-    auto IsCall = [](const Node &N) { return N.is(NodeKind::Call); };
-    auto Next = std::find_if(Code.Nodes.begin() + Code.idOf(Named),
-                             Code.Nodes.end(), IsCall);
-    return Named.A != None && !Work.Calls.installsOf(Named.A).empty() &&
-           Next != Code.Nodes.end() && Next->Name == Named.Name && Next->Macro;
+  bool callsBothWays(const Node &Named) const {
+    auto CallsLater = [&](CallKind Kind) {
+      return llvm::any_of(
+          Work.Calls.sitesIn(Function), [&](const CallSite &Site) {
+            return Site.At > Code.idOf(Named) && Site.Kind == Kind &&
+                   llvm::is_contained(Work.Calls.calleesOf(Site), Named.A);
+          });
+    };
+    return CallsLater(CallKind::Direct) && CallsLater(CallKind::Indirect);
   }
 
   Value capability(const Node &Call, const CapabilityCheck &Check) {

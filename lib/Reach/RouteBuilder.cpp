@@ -255,7 +255,7 @@ private:
         Edge.To = contextFor(Target.Callee, Arguments);
         addEdge(Edge);
       }
-      if (IsExact || Policy.isHandedOff(Target.Installed))
+      if (IsExact || Policy.isHandedOff(Site, Target.Installed))
         continue;
       bool OfOtherKind =
           AnyFits && !Fits(Target) &&

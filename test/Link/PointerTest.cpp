@@ -105,6 +105,31 @@ TEST_CASE("work hangs from the line that queues that work") {
         Names{"do_unqueued"});
 }
 
+TEST_CASE("a timer whose function comes by way of a field or a parameter hangs "
+          "from its own arming") {
+  auto Linked = TinyKernel(R"(
+    typedef void (*handler)(void);
+    struct timer_list { handler function; };
+    struct queue { struct timer_list expiry, retry; };
+    int mod_timer(struct timer_list *timer);
+    void timer_setup(struct timer_list *timer, handler f) { timer->function = f; }
+    void expired(void) {}
+    void retried(void) {}
+    struct kind { handler expire; } kind = { expired };
+    void init(struct queue *q, struct kind *k, handler retry) {
+      timer_setup(&q->expiry, k->expire);
+      timer_setup(&q->retry, retry);
+    }
+    void create(struct queue *q) { init(q, &kind, retried); }
+    void on_fragment(struct queue *q) { mod_timer(&q->expiry); }
+    void on_loss(struct queue *q) { mod_timer(&q->retry); }
+  )")
+                    .link();
+  CHECK(targetsOf(*Linked, "on_fragment", CallKind::Deferred) ==
+        Names{"expired"});
+  CHECK(targetsOf(*Linked, "on_loss", CallKind::Deferred) == Names{"retried"});
+}
+
 TEST_CASE("pointers arrive exactly where random assignments can carry them") {
   constexpr int Slots = 14;
   std::mt19937 Random(GENERATE(1, 2, 3, 4));

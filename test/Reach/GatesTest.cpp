@@ -131,6 +131,15 @@ TEST_CASE("a check behind a pointer counts if every target makes it") {
   CHECK(Kernel.needs("after_mixed") == "user/user");
 }
 
+TEST_CASE("a call that only saves a retpoline has the gates of the table") {
+  Sketch Kernel(R"(
+    LEAF(filter)
+    struct hook { int (*run)(void); } *active, filter_hook = { filter };
+    long sys_add(void) { return capable(CAP_SYS_ADMIN) && (active = &filter_hook); }
+    long sys_send(void) { return active->run == filter ? filter() : active->run(); })");
+  CHECK(Kernel.needs("filter") == "user/root");
+}
+
 TEST_CASE("a table's other operations need its constructor to have run") {
   Sketch Kernel(R"(
     LEAF(make) LEAF(lookup)
