@@ -40,17 +40,6 @@ size_t estimateTokens(std::string_view Text) {
   return Tokens;
 }
 
-std::string fenced(std::string_view Text, std::string_view Language) {
-  size_t Longest = 2;
-  for (size_t Run = 0; char One : Text) {
-    Run = One == '`' ? Run + 1 : 0;
-    Longest = std::max(Longest, Run);
-  }
-  std::string Fence(Longest + 1, '`');
-  return fmt::format("{0}{1}\n{2}{3}{0}", Fence, Language, printable(Text),
-                     Text.ends_with('\n') ? "" : "\n");
-}
-
 std::string numberedSource(const Index &Kernel, std::string_view File,
                            unsigned First, unsigned Last) {
   constexpr size_t LongestLine = 400;

@@ -3,6 +3,7 @@
 #include "Prose.h"
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <re2/re2.h>
 
@@ -193,7 +194,7 @@ std::string answerSchema() {
 
 std::string answerInstructions() {
   return readText(profilesDirectory() / "prompts/answer-format.md", MiB) +
-         '\n' + fencedText(answerSchema());
+         '\n' + fenced(answerSchema()) + '\n';
 }
 
 std::string cleanTarget(std::string_view Text) {

@@ -16,7 +16,7 @@ inline const Json &member(const Json &Object, const char *Key) {
 
 /// \p Default if missing or null. Throws InputError if of another type.
 template <typename T = std::string>
-T field(const Json &Object, const char *Key, T Default = T()) {
+T field(const Json &Object, const char *Key, const T &Default = T()) {
   const Json &Value = member(Object, Key);
   try {
     return Value.is_null() ? Default : Value.get<T>();

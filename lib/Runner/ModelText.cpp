@@ -73,15 +73,4 @@ Json findJsonObject(std::string_view Text, std::string_view Key) {
   return Found;
 }
 
-std::string fencedText(std::string_view Text) {
-  size_t Longest = 2, Run = 0;
-  for (char C : Text) {
-    Run = C == '`' ? Run + 1 : 0;
-    Longest = std::max(Longest, Run);
-  }
-  std::string Fence(Longest + 1, '`');
-  return fmt::format("{}text\n{}{}{}\n", Fence, Text,
-                     Text.ends_with('\n') ? "" : "\n", Fence);
-}
-
 } // namespace kreach

@@ -25,11 +25,10 @@ std::string judgeAnswer(const RunRequest &Request, std::string &Answer) {
 }
 
 std::string repairPrompt(const std::string &Prompt, const RunResult &Faulty) {
-  return fmt::format("{}\n\nYour answer to this was:\n\n{}\nIt could not be "
+  return fmt::format("{}\n\nYour answer to this was:\n\n{}\n\nIt could not be "
                      "read: {}. Give the same conclusion again, in the format "
                      "asked for and with nothing else.\n",
-                     Prompt,
-                     fencedText(Faulty.Answer.substr(0, RepairQuoteLimit)),
+                     Prompt, fenced(Faulty.Answer.substr(0, RepairQuoteLimit)),
                      Faulty.Error);
 }
 

@@ -1,5 +1,7 @@
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
+#include <fmt/core.h>
 
 namespace kreach {
 
@@ -15,6 +17,17 @@ std::string oneLine(std::string_view Text, size_t Longest) {
       Line += ' ';
   }
   return printable(Line);
+}
+
+std::string fenced(std::string_view Text, std::string_view Language) {
+  size_t Longest = 2;
+  for (size_t Run = 0; char One : Text) {
+    Run = One == '`' ? Run + 1 : 0;
+    Longest = std::max(Longest, Run);
+  }
+  std::string Fence(Longest + 1, '`');
+  return fmt::format("{0}{1}\n{2}{3}{0}", Fence, Language, printable(Text),
+                     Text.ends_with('\n') ? "" : "\n");
 }
 
 } // namespace kreach

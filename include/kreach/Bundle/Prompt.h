@@ -1,8 +1,9 @@
-// The pieces of any prompt: sizes, fences, numbered source and templates.
+// The pieces of any prompt: sizes, numbered source and templates.
 #pragma once
 
 #include "kreach/Support/Files.h"
 #include "kreach/Support/JsonFwd.h"
+#include "kreach/Support/OneLine.h"
 
 namespace kreach {
 
@@ -10,10 +11,6 @@ class Index;
 
 /// An estimate for the usual tokenizers, on the high side for C.
 size_t estimateTokens(std::string_view Text);
-
-/// A Markdown code block whose fence is longer than any run of backticks in
-/// \p Text, so that the text cannot close it.
-std::string fenced(std::string_view Text, std::string_view Language = "text");
 
 /// Lines \p First to \p Last of a file in the tree, each after its number.
 std::string numberedSource(const Index &Kernel, std::string_view File,

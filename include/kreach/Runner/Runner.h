@@ -121,9 +121,6 @@ protected:
 /// whether bare, in a code fence or between sentences; null if there is none.
 Json findJsonObject(std::string_view Text, std::string_view Key = "");
 
-/// \p Text in a code fence that it cannot close.
-std::string fencedText(std::string_view Text);
-
 /// About right for C source and prose.
 inline uint64_t roughTokens(std::string_view Text) { return Text.size() / 3; }
 

@@ -1,4 +1,4 @@
-// Untrusted text inside a message or a key=value line.
+// Untrusted text inside a message, a key=value line or a prompt.
 #pragma once
 
 #include <string>
@@ -9,5 +9,9 @@ namespace kreach {
 /// Each run of spacing becomes one space, and what is past \p Longest bytes
 /// becomes "...". The result is printable (Text.h).
 std::string oneLine(std::string_view Text, size_t Longest = 300);
+
+/// A Markdown code block whose fence is longer than any run of backticks in
+/// \p Text, so that the text cannot close it.
+std::string fenced(std::string_view Text, std::string_view Language = "text");
 
 } // namespace kreach
