@@ -63,9 +63,11 @@ public:
     for (; !Queue.empty(); Queue.pop_front()) {
       State &From = Slots[Queue.front()];
       From.Queued = false;
-      for (Slot To : From.Successors)
-        if ((Slots[To].Held |= From.Held))
+      for (Slot To : From.Successors) {
+        bool Grew = Slots[To].Held |= From.Held;
+        if (Grew)
           enqueue(To);
+      }
     }
   }
 

@@ -75,7 +75,9 @@ PublishedFile PublishedFiles::describe(const ModelEntry &Rule,
   PublishedFile File{Rule.text("kind"), Tables.expand(In, Rule.text("name"),
                                                       {{"source", Unnamed}})};
   File.Mode = Rule.has("mode") ? Tables.number(In, Rule.text("mode")) : 0;
-  if (File.Mode && !(*File.Mode &= 0777) &&
+  if (File.Mode)
+    *File.Mode &= 0777;
+  if (File.Mode == 0 &&
       !llvm::to_integer(Rule.text("default_mode"), *File.Mode, 8))
     File.Mode.reset();
   File.Owner = matchesAny(Rule.list("userns_owns"), Source)
