@@ -57,6 +57,24 @@ std::string_view headWithin(std::string_view Text, size_t Tokens) {
   return Text.substr(0, End + (End > 0));
 }
 
+/// Two paths besides the first; by preference those of another actor, or that
+/// need less privilege.
+std::vector<Path> furtherPaths(const std::vector<Path> &All) {
+  constexpr size_t Shown = 2;
+  std::vector<Path> Telling, Alike;
+  for (size_t Place = 1; Place < All.size(); ++Place) {
+    bool IsCovered = std::ranges::any_of(
+        std::span(All).first(Place), [&](const Path &Earlier) {
+          return Earlier.Who == All[Place].Who &&
+                 Earlier.Privilege <= All[Place].Privilege;
+        });
+    (IsCovered ? Alike : Telling).push_back(All[Place]);
+  }
+  Telling.insert(Telling.end(), Alike.begin(), Alike.end());
+  Telling.resize(std::min(Shown, Telling.size()));
+  return Telling;
+}
+
 /// \p Route from where it leaves \p Best.
 std::string branchText(const Index &Kernel, const Path &Best, Path Route) {
   auto Fork = std::ranges::mismatch(Route.Steps, Best.Steps, {}, &PathStep::In,
@@ -99,11 +117,13 @@ private:
 };
 
 void BundleWriter::gather() {
-  ReachAnswer Answer = answerReach(Kernel, Subject, {.Count = 3});
-  std::vector<Path> Further(Answer.Paths.begin() + !Answer.Paths.empty(),
-                            Answer.Paths.end());
-  Answer.Paths.resize(Answer.Paths.size() - Further.size());
-  Answer.MoreEntries += Further.size();
+  constexpr unsigned PathsWeighed = 12;
+  ReachAnswer Answer = answerReach(Kernel, Subject, {.Count = PathsWeighed});
+  std::vector<Path> Further = furtherPaths(Answer.Paths);
+  if (!Answer.Paths.empty()) {
+    Answer.MoreEntries += Answer.Paths.size() - 1;
+    Answer.Paths.resize(1);
+  }
   Offered.push_back(
       {Section::Paths, "the best path", reachText(Kernel, Answer)});
   for (const Path &Route : Further)

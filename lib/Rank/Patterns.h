@@ -20,7 +20,6 @@ public:
 
   /// The heaviest hits, up to the profile's limit, by line. Throws InputError
   /// for a pattern that backtracks without end.
-
   std::vector<PatternHit> hitsIn(FunctionId Id) const;
 
 private:

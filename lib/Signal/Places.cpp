@@ -10,7 +10,6 @@ NodeId macroArgument(const Body &Code, const Node &Use) {
   if (!Use.is(NodeKind::Local) || !Use.Macro)
     return None;
   const Local &Variable = Code.Locals[Use.A];
-
   if (Variable.Definition >= Code.idOf(Use) || !Variable.Name)
     return None;
   return Variable.Definition;

@@ -51,7 +51,6 @@ std::optional<std::set<Symbol>> fieldsSet(const Analysis &Whole,
   auto IsLoan = [&](NodeId Value) { return !Code[Value].isInteger(); };
   for (const Node &At : Code.Nodes) {
     if (At.is(NodeKind::Assign)) {
-
       if (!Code[At.A].is(NodeKind::Local) || Code[At.A].Form == Shape::Record)
         Touch(At.A);
       if (IsLoan(At.B) && bare(Code, At.A) == At.A)
