@@ -7,7 +7,7 @@
 
 namespace kreach {
 class Reachability;
-}
+} // namespace kreach
 
 namespace kreach::detect {
 

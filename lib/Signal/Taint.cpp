@@ -141,25 +141,26 @@ bool TaintAnalysis::comparesParameter(FunctionId Id, uint32_t Position,
   auto IsIt = [&](NodeId Operand) {
     return rootLocal(Code, Operand) == Position;
   };
-  bool Found =
-      std::ranges::any_of(
-          Code.Nodes,
-          [&](const Node &At) {
-            if (At.Kind >= NodeKind::Less && At.Kind <= NodeKind::GreaterEqual)
-              return IsIt(At.A) || IsIt(At.B);
-            FunctionId Callee = Depth && At.is(NodeKind::Call)
-                                    ? Whole.calleeOf(Code, At)
-                                    : None;
-            if (Callee != None)
-              for (uint32_t Number = 0; NodeId Given : Code.arguments(At))
-                if (++Number; IsIt(Given) &&
-                              comparesParameter(Callee, Number - 1, Depth - 1))
-                  return true;
-            return false;
-          }) ||
-      std::ranges::any_of(Code.Blocks, [&](const Block &Here) {
-        return Here.How == Block::Exit::Switch && IsIt(Here.Condition);
-      });
+  auto CalleeCompares = [&](const Node &At) {
+    FunctionId Callee = Depth ? Whole.calleeOf(Code, At) : None;
+    if (Callee == None)
+      return false;
+    for (uint32_t Number = 0; Number < Code.arguments(At).size(); ++Number)
+      if (IsIt(Code.argument(At, Number)) &&
+          comparesParameter(Callee, Number, Depth - 1))
+        return true;
+    return false;
+  };
+  bool Found = std::ranges::any_of(Code.Nodes,
+                                   [&](const Node &At) {
+                                     if (At.Kind >= NodeKind::Less &&
+                                         At.Kind <= NodeKind::GreaterEqual)
+                                       return IsIt(At.A) || IsIt(At.B);
+                                     return CalleeCompares(At);
+                                   }) ||
+               std::ranges::any_of(Code.Blocks, [&](const Block &Here) {
+                 return Here.How == Block::Exit::Switch && IsIt(Here.Condition);
+               });
   return Compares[pairKey(Id, Position << 4 | Depth)] = Found;
 }
 

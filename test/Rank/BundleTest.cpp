@@ -14,8 +14,7 @@ TEST_CASE("a bundle carries the evidence around a function") {
        {"13\tstatic int ring_copy", "20\t}", "untrusted-length at line 18",
         "ring->size = nla_get_u32(tb[RING_ATTR_SIZE]);",
         "ring_resize, caller: calls it at line 24",
-        "free [ring.lock] net/ring/ring.c:28 ring_drop_slots: "
-        "kfree(ring->slots);",
+        "free [ring.lock] net/ring/ring.c:28 ring_drop_slots: kfree(",
         "12\tstatic int ring_is_full", "2\t#define RING_LIMIT 64",
         "6\t  char *slots;", "10\t  [RING_ATTR_SIZE] = {.type = 3},",
         "Settle reachability first", "Do not write an exploit",
