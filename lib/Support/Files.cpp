@@ -1,4 +1,5 @@
 #include "kreach/Support/Files.h"
+#include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <atomic>
@@ -35,6 +36,16 @@ bool writeAll(int File, std::string_view Bytes) {
     Bytes.remove_prefix(std::max<ssize_t>(Count, 0));
   }
   return true;
+}
+
+/// A rename would put a file in its place, which root may do even to /dev/null.
+/// /dev/stdout is a link that can lead to a regular file.
+void refuseDeviceOrPipe(const fs::path &Path) {
+  if (std::error_code Ignored;
+      fs::is_other(Path, Ignored) || Path.parent_path() == "/dev")
+    throw InputError("cannot write {}: it is a device or a pipe; name a "
+                     "regular file",
+                     Path.string());
 }
 
 Descriptor lockFile(const fs::path &Path, int Operation) {
@@ -74,6 +85,8 @@ std::string readFile(const fs::path &Path, size_t Limit) {
     throw Unreadable();
   if (size_t(Status.st_size) > Limit)
     throw TooLong();
+  if (Path == "-" && isatty(File.get()))
+    note("reading standard input; end it with Ctrl-D");
 
   std::string Bytes;
   Bytes.reserve(Status.st_size);
@@ -101,6 +114,7 @@ std::optional<std::string> tryReadFile(const fs::path &Path, size_t Limit) {
 
 void writeFile(const fs::path &Path, std::string_view Bytes, Durability How) {
   static std::atomic<unsigned> Serial;
+  refuseDeviceOrPipe(Path);
   makeDirectories(Path.parent_path());
   fs::path Partial = fmt::format("{}.{}-{}.partial", Path.string(), getpid(),
                                  Serial.fetch_add(1));
