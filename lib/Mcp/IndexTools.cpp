@@ -5,6 +5,8 @@
 #include "kreach/Rank/Ranking.h"
 #include "kreach/Signal/Queries.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/StringRef.h>
+#include <set>
 
 namespace kreach {
 namespace {
@@ -26,8 +28,11 @@ std::string objectSchema(const std::vector<std::string> &Properties,
 /// One page of a long answer, and how to get the next.
 std::string pageOf(const std::string &Text, const Json &Arguments) {
   std::vector<std::string_view> Lines = splitLines(Text);
-  size_t First = std::min(Arguments.value("offset", size_t()), Lines.size()),
-         End = std::min(First + PageLines, Lines.size());
+  size_t First = Arguments.value("offset", size_t());
+  if (First && First >= Lines.size())
+    throw InputError("offset {} is past the end: the answer has {}", First,
+                     counted(Lines.size(), "line"));
+  size_t End = std::min(First + PageLines, Lines.size());
   std::string Page;
   for (size_t I = First; I < End; ++I)
     Page += fmt::format("{}\n", Lines[I]);
@@ -59,22 +64,33 @@ std::string neighboursTool(const Index &Kernel, const Json &Arguments) {
 
 std::string entriesTool(const Index &Kernel, const Json &Arguments) {
   const Graph &Calls = Kernel.graph();
-  std::string Text, Wanted = Arguments.value("contains", "");
-  for (EntryId Id : listEntries(Kernel, Arguments.value("kind", ""))) {
+  std::string Text, Kind = Arguments.value("kind", ""),
+                    Wanted = Arguments.value("contains", "");
+  std::set<std::string> Kinds;
+  for (EntryId Id : listEntries(Kernel, "")) {
     const Entry &Way = Kernel.reach().entries()[Id];
+    Kinds.emplace(Calls.text(Way.Kind));
+    if (!Kind.empty() && Calls.text(Way.Kind) != Kind)
+      continue;
     std::string Line = fmt::format(
         "{} {}  {}  {}  {}\n", Calls.text(Way.Kind), Calls.text(Way.Name),
         Calls.name(Way.Handler), Calls.file(Way.Handler),
         Way.Who == Actor::Local ? nameOf(Way.Privilege) : nameOf(Way.Who));
-    if (Line.find(Wanted) != Line.npos)
+    if (llvm::StringRef(Line).contains_insensitive(Wanted))
       Text += Line;
   }
+  if (!Kind.empty() && !Kinds.contains(Kind))
+    throw InputError(
+        "this build has no entry of the kind {}; its kinds are [{}]", Kind,
+        join(std::vector(Kinds.begin(), Kinds.end()), ", "));
   return pageOf(Text, Arguments);
 }
 
 std::string structTool(const Index &Kernel, const Json &Arguments) {
   const Graph &Calls = Kernel.graph();
-  std::string Name(trim(Arguments.value("name", ""))), Text;
+  // Also as a type is written: "const struct sock *".
+  std::string Name = Arguments.value("name", ""), Text;
+  Name.erase(Name.find_last_not_of(" \t\n*") + 1);
   Name.erase(0, Name.rfind(' ') + 1);
   for (const RecordLayout &Layout : Calls.recordsNamed(Name)) {
     Text += fmt::format("{}  {}:{}-{}  {} bytes, {} bits of padding\n"

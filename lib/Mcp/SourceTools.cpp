@@ -17,10 +17,17 @@ std::string sourceTool(ToolContext &Context, const Json &Arguments) {
   if (std::string Spec = functionOf(Arguments); !Spec.empty()) {
     FunctionRef Found = Context.index().resolve(Spec);
     File = Found.File;
-    First = Found.Id == None ? Found.Line
-                             : Context.index().graph()[Found.Id].BeginLine;
-    Last = Found.EndLine;
+    size_t Begin = Found.Id == None
+                       ? Found.Line
+                       : Context.index().graph()[Found.Id].BeginLine;
+    First = std::max(First, Begin);
+    Last = std::min<size_t>(Last, Found.EndLine);
+    if (First > Last)
+      throw InputError("no such lines: {} is lines {} to {} of {}", Found.Name,
+                       Begin, Found.EndLine, File);
   }
+  if (First > Last)
+    throw InputError("last_line {} is before first_line {}", Last, First);
   if (File.empty())
     throw InputError("give a function, or a file");
   std::vector<std::string> Lines = Context.tree().lines(File);

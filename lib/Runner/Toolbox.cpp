@@ -1,6 +1,7 @@
 #include "kreach/Runner/Toolbox.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
@@ -11,6 +12,18 @@ std::string boundedAnswer(std::string Text) {
   size_t End = Text.rfind('\n', Toolbox::AnswerLimit - 100);
   Text.resize(End == std::string::npos ? Toolbox::AnswerLimit - 100 : End);
   return Text + "\n[cut at the size limit; ask for less]";
+}
+
+void checkArguments(const Tool &Chosen, const Json &Given) {
+  Json Schema = parseJson(Chosen.Parameters, Chosen.Name);
+  std::string Wrong = schemaViolation(Schema, Given);
+  if (Wrong.empty())
+    return;
+  std::vector<std::string> Names;
+  for (const auto &Property : Schema["properties"].items())
+    Names.push_back(Property.key());
+  throw InputError("bad arguments for {}({}): {}", Chosen.Name,
+                   join(Names, ", "), Wrong);
 }
 
 } // namespace
@@ -31,10 +44,7 @@ ToolResult Toolbox::call(std::string_view Name, const Json &Arguments) const {
       for (const auto &[Key, Value] : Arguments.items())
         if (Value.is_null())
           Given.erase(Key);
-    std::string Wrong =
-        schemaViolation(parseJson(Chosen->Parameters, Name), Given);
-    if (!Wrong.empty())
-      throw InputError("bad arguments for {}: {}", Name, Wrong);
+    checkArguments(*Chosen, Given);
     std::scoped_lock Waiting(*Turn);
     return {boundedAnswer(Chosen->Run(Given))};
   } catch (const std::exception &Error) {

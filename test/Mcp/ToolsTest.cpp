@@ -56,6 +56,28 @@ TEST_CASE("each tool answers from the index") {
              has("error: ") && has("red_open"));
 }
 
+TEST_CASE("a slip in the arguments is named, and never answered with nothing") {
+  TinyKernel Kernel(ToolsSource +
+                    std::string("int two(void)\n{ return 2; }\n"));
+  Kernel.index();
+  CHECK_THAT(callTool(Kernel, "entries", {{"kind", "ioctls"}}),
+             has("error: ") && has("kind ioctls"));
+  CHECK_THAT(
+      callTool(Kernel, "callers", {{"function", "red_open"}, {"offset", 9}}),
+      has("error: offset 9 is past the end"));
+  CHECK_THAT(callTool(Kernel, "callers", {{"name", "red_open"}}),
+             has("callers(function, offset)"));
+  CHECK_THAT(callTool(Kernel, "struct", {{"name", "const struct box *"}}),
+             has("16 bytes"));
+  CHECK(callTool(Kernel, "source", {{"function", "two"}, {"first_line", 8}}) ==
+        "main.c\n8 { return 2; }\n");
+  CHECK_THAT(
+      callTool(Kernel, "source", {{"function", "two"}, {"last_line", 2}}),
+      has("two is lines 7 to 8"));
+  CHECK_THAT(Kernel.run({"mcp", "--without", "grap"}).Err,
+             has("no tool grap") && has("grep"));
+}
+
 TEST_CASE("answers are bounded, and only source in the tree is shown") {
   ScratchDirectory Outside;
   writeFile(Outside / "private.h", "secret\n");

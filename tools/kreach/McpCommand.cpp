@@ -2,6 +2,7 @@
 #include "kreach/Mcp/Server.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Text.h"
 #include <map>
 
 namespace kreach {
@@ -45,9 +46,15 @@ Toolbox makeModelTools(const GlobalOptions &Global,
   Toolbox All, Tools;
   for (auto [Order, Add] : mcpRegisteredTools())
     Add(All, Context);
-  for (const Tool &Offered : All.tools())
+  std::vector<std::string> Names;
+  for (const Tool &Offered : All.tools()) {
+    Names.push_back(Offered.Name);
     if (Offered.Name != Without)
       Tools.add(Offered);
+  }
+  if (!Without.empty() && !All.find(Without))
+    throw InputError("there is no tool {}; --without takes one of {}", Without,
+                     join(Names, ", "));
   Tools.ServerCommand = {
       siblingProgram("kreach"),      "mcp", "-C", Build, "--index",
       fs::absolute(Layout.Directory)};
