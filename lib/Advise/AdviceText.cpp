@@ -57,7 +57,9 @@ std::string lifeText(const Lifecycle &Life) {
                                          : quotedBriefly(Said.Sentence)));
         }
   if (Life.Fix)
-    Row("merged", Life.Fix->Title + ' ' + shapeText(Life.Fix->Shape));
+    Row("merged", (Life.Fix->Title.empty() ? "a fix whose title is not known"
+                                           : Life.Fix->Title) +
+                      ' ' + shapeText(Life.Fix->Shape));
   return Text;
 }
 
@@ -122,7 +124,7 @@ std::string experienceText(const Advice &Given) {
         Way.Example.empty() ? "" : ", as " + quotedBriefly(Way.Example));
   for (const Lesson &Learnt : Given.Lessons)
     Text += fmt::format(
-        "  {:15} revised {} for {}{}\n", Learnt.Pattern,
+        "  {:15} such patches were revised {} for {}{}\n", Learnt.Pattern,
         counted(Learnt.Revisions, "time"), Learnt.Reason,
         Learnt.Sentence.empty() ? "" : ": " + quotedBriefly(Learnt.Sentence));
   return Text;
