@@ -2,6 +2,7 @@
 #include "Fields.h"
 #include "kreach/Review/GitState.h"
 #include "kreach/Review/State.h"
+#include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include <thread>
 
@@ -18,15 +19,20 @@ fs::path findSession(const fs::path &Given) {
   std::error_code Ignored;
   if (fs::exists(Given / ManifestName, Ignored))
     return fs::canonical(Given);
-  fs::path Newest;
+  std::vector<fs::path> Sessions;
   for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
     if (Entry.filename().string().starts_with("session-") &&
         fs::exists(Entry / ManifestName, Ignored))
-      Newest = std::max(Newest, Entry);
-  if (Newest.empty())
+      Sessions.push_back(Entry);
+  if (Sessions.empty())
     throw InputError("{} is not a review directory: it has no {}; give the "
                      "session= path that `kreach scan` printed",
                      Given.string(), ManifestName);
+  fs::path Newest = std::ranges::max(Sessions);
+  // Or a later scan would quietly take the verdicts meant for an earlier one.
+  if (Sessions.size() > 1)
+    note("using {}, the newest of {} reviews", Newest.string(),
+         Sessions.size());
   return fs::canonical(Newest);
 }
 
@@ -34,15 +40,15 @@ std::string sessionOverview(const Manifest &Units) {
   std::string Text = fmt::format(
       "# Review of {}\n\nProfile {}, {} units, made {}. A rank orders the work "
       "and is not a finding.\n\n"
-      "| Rank | Score | Unit | Entry | Privilege | Prompt |\n"
-      "|---|---|---|---|---|---|\n",
+      "| Rank | Score | Unit | Entry | Privilege | Setup | Prompt |\n"
+      "|---|---|---|---|---|---|---|\n",
       Units.RepoRoot.string(), Units.Profile, Units.Candidates.size(),
       Units.CreatedAt);
   for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
     ++Rank;
     Text += fmt::format(
-        "| {} | {:.4g} | `{}` | {} | {} | {} |\n", Rank, Unit.Score,
-        Unit.target(), Unit.Entrypoint, Unit.Privilege,
+        "| {} | {:.4g} | `{}` | {} | {} | {} | {} |\n", Rank, Unit.Score,
+        Unit.target(), Unit.Entrypoint, Unit.Privilege, Unit.Setup,
         Rank <= Units.TopN ? bundleName(Unit, Rank).string() : "on demand");
   }
   return Text +

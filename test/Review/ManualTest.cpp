@@ -171,3 +171,28 @@ TEST_CASE("a review that kernel-harness began goes on, without an index") {
   CHECK(readFile(Old / "kernel-harness/AUTOPILOT_FINDINGS.txt", KiB) ==
         "an old finding");
 }
+
+TEST_CASE("inspect shows the setup that a unit needs, and which review it is") {
+  ScratchDirectory Out;
+  Manifest Units{.RepoRoot = Out.path()};
+  Units.Candidates = {{.Path = "a.c", .Privilege = "user", .Setup = "root"},
+                      {.Path = "b.c", .Privilege = "user", .Setup = "user"}};
+  createSession(Out.path(), Units, {});
+  ProcessResult Run = runKreach({"inspect", Out.path()});
+  CHECK_THAT(Run.Out, has("a.c privilege=user setup=root\n") &&
+                          has("b.c privilege=user\n"));
+  CHECK(Run.Err.empty());
+  createSession(Out.path(), Units, {});
+  CHECK_THAT(runKreach({"inspect", Out.path()}).Err, has("newest of 2"));
+}
+
+TEST_CASE("an empty answer is not kept, and a pipe is not replaced") {
+  SampleReview Sample;
+  CHECK_THAT(Sample.run({"ingest", "--rank", "1"}, "\n").Err,
+             has("--response-file"));
+  CHECK_FALSE(fs::exists(Sample.Directory / "responses/unparsable"));
+  fs::path Pipe = Sample.Scratch / "pipe";
+  REQUIRE(runProcess({"mkfifo", Pipe}).succeeded());
+  CHECK_THAT(Sample.run({"report", "--out", Pipe}).Err, has("a pipe"));
+  CHECK(fs::is_fifo(Pipe));
+}

@@ -1,6 +1,7 @@
 #include "ReviewCommon.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
@@ -13,6 +14,9 @@ int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
   std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
   Submission Given{.Text = readText(Options.File, MaxAnswerSize),
                    .Source = "ingest"};
+  if (trim(Given.Text).empty())
+    throw InputError("the answer is empty; pass it on standard input, or name "
+                     "its file with --response-file");
   try {
     Given.Said = parseAnswer(Given.Text);
   } catch (const InputError &Error) {

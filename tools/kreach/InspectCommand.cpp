@@ -34,6 +34,8 @@ int runInspect(const InspectOptions &Options) {
       Line += " function=" + Unit.Function;
     if (!Unit.Privilege.empty())
       Line += " privilege=" + Unit.Privilege;
+    if (!Unit.Setup.empty() && Unit.Setup != "user")
+      Line += " setup=" + Unit.Setup;
     printLine("{}", Line);
   }
   return 0;
