@@ -1,0 +1,18 @@
+add_library(kreachFuzzTargets OBJECT Target.cpp SourceTargets.cpp HistoryTargets.cpp ReviewTargets.cpp StoreTargets.cpp)
+target_compile_options(kreachFuzzTargets PRIVATE -O0)
+target_include_directories(kreachFuzzTargets PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(kreachFuzzTargets SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/lib/Support)
+target_link_libraries(kreachFuzzTargets PUBLIC kreachHistory kreachMcp kreachRank kreachReview)
+add_dependencies(kreachFuzzTargets kreachGenerated)
+
+add_executable(FuzzTests SeedTest.cpp)
+target_compile_options(FuzzTests PRIVATE -O0)
+target_link_libraries(FuzzTests PRIVATE kreachFuzzTargets kreachTestCommon LLVMSupport)
+add_dependencies(FuzzTests kreach)
+add_test(NAME Fuzz COMMAND FuzzTests)
+
+if(KREACH_FUZZ)
+  add_executable(kreach-fuzz LibFuzzer.cpp)
+  target_link_libraries(kreach-fuzz PRIVATE kreachFuzzTargets LLVMSupport)
+  target_link_options(kreach-fuzz PRIVATE -fsanitize=fuzzer)
+endif()

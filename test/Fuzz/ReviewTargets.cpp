@@ -1,0 +1,67 @@
+// Profiles, review directories, and what models and their clients send.
+#include "Review/Quotation.h"
+#include "Target.h"
+#include "kreach/Mcp/Server.h"
+#include "kreach/Model/KernelModel.h"
+#include "kreach/Rank/Profile.h"
+#include "kreach/Review/State.h"
+#include "kreach/Runner/Runner.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach::fuzz {
+namespace {
+
+const Target RankingProfile("profile", [](std::string_view Bytes) {
+  return Profile::read(saveInput("profile.json", Bytes)).includes("net/a.c");
+});
+
+const Target ModelAddition("kernel-model", [](std::string_view Bytes) {
+  KernelModel Model({saveInput("model.json", Bytes)});
+  return !Model.section("teardown", {"slots!"}).back().list("slots").empty();
+});
+
+const Target ModelAnswer("model-answer", [](std::string_view Bytes) {
+  findJsonObject(Bytes);
+  Answer Said = parseAnswer(Bytes);
+  for (const Citation &Cited : Said.Citations)
+    findQuotation({"if (len > 4) /* long */", "\treturn -1;"}, Cited.Quote);
+  targetsAgree(cleanTarget(Said.Target), cleanTarget(Said.NextTarget));
+  return answerFrom(toJson(Said)).Judged == Said.Judged;
+});
+
+const Target Duration("duration", [](std::string_view Bytes) {
+  return parseDuration(trim(Bytes), "--timeout").count() > 0;
+});
+
+const Target ReviewManifest("review-targets", [](std::string_view Bytes) {
+  Manifest Units = readManifest(saveInput("targets.json", Bytes));
+  return !dumpJson(toJson(Units)).empty();
+});
+
+const Target ReviewProgress("review-state", [](std::string_view Bytes) {
+  static const Session Directory(
+      saveInput("review/targets.json",
+                dumpJson(toJson(Manifest{
+                    .RepoRoot = "/linux",
+                    .Candidates = {{.Path = "net/a.c"}, {.Path = "fs/b.c"}}})))
+          .parent_path());
+  saveInput("review/review_state.json", Bytes);
+  ReviewState State = readState(Directory);
+  State.nextTask(Directory.manifest());
+  return !dumpJson(stateJson(Directory, State)).empty();
+});
+
+const Target McpRequest("mcp", [](std::string_view Bytes) {
+  Toolbox Tools;
+  Tools.add({"echo", "Repeats its text",
+             R"({"type": "object", "required": ["text"],
+                 "properties": {"text": {"type": "string"}}})",
+             [](const Json &Arguments) { return dumpJson(Arguments); }});
+  std::string Reply = answerMcp(Tools, Bytes);
+  expect(trim(Reply).find('\n') == Reply.npos, "a reply is one line");
+  return Reply.find("\"result\"") != Reply.npos;
+});
+
+} // namespace
+} // namespace kreach::fuzz
