@@ -124,7 +124,14 @@ SourceConditions::definitionsNamed(std::string_view Name) {
 }
 
 ConfigCondition SourceConditions::ofOption(std::string_view Option) {
-  return Self->close(Condition::option(std::string(Option)));
+  Condition Named = Condition::option(std::string(Option));
+  ConfigCondition Own = Self->close(Named);
+  // Nobody can set a hidden option, so what selects it belongs to it.
+  std::optional<KconfigOption> Declared = Self->Options->find(Option);
+  return Own.Holds && Declared && !Declared->HasPrompt &&
+                 Declared->TurnedOnBy.evaluate(Self->Config) == true
+             ? Self->close(std::move(Named) && Declared->TurnedOnBy)
+             : Own;
 }
 
 std::string SourceConditions::textOf(std::string_view File) const {

@@ -161,8 +161,11 @@ private:
                              Path.starts_with("include/") ||
                                  Change.Device.FromNeighbours);
 
-    for (const ConfigCondition &Condition : Conditions)
+    for (const ConfigCondition &Condition : Conditions) {
       Needed.add(Condition);
+      if (Condition.Holds && !Condition.Options.empty())
+        Needed.add(NewTree.ofOption(Condition.Options[0]));
+    }
     // A header's built users are a mere sample, whose options it does not need.
     for (const std::string &Unit : Change.Units)
       if (ConfigCondition OfUnit = NewTree.at(Unit, 0); !OfUnit.Holds)

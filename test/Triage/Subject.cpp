@@ -137,18 +137,21 @@ const std::map<std::string, std::string> &triageSources() {
       {"include/linux/queue.h", QueueHeader},
       {"include/generated/autoconf.h",
        "#define CONFIG_NET 1\n#define CONFIG_64BIT 1\n"},
-      {".config", "CONFIG_CC_IS_GCC=y\nCONFIG_NET=y\nCONFIG_64BIT=y\n"},
-      {"Kconfig", "config NET\n\tbool \"Net\"\nconfig QUEUE_STATS\n\tbool "
-                  "\"Stats\"\n\tdepends on STATS\n"
-                  "config STATS\n\tbool \"Stats\"\nconfig EXTRA\n\tbool "
-                  "\"Extra\"\n\tdepends on NET\n"
-                  "config REFUSED\n\tbool \"Refused\"\n"},
+      {".config", "CONFIG_CC_IS_GCC=y\nCONFIG_NET=y\nCONFIG_HUGE=y\nCONFIG_"
+                  "HUGEFS=y\nCONFIG_64BIT=y\n"},
+      {"Kconfig",
+       "config NET\n\tbool \"Net\"\nconfig QUEUE_STATS\n\tbool "
+       "\"Stats\"\n\tdepends on STATS\n"
+       "config STATS\n\tbool \"Stats\"\nconfig EXTRA\n\tbool "
+       "\"Extra\"\n\tdepends on NET\n"
+       "config HUGE\n\tbool\nconfig HUGEFS\n\tbool \"Fs\"\n\tselect HUGE\n"
+       "config REFUSED\n\tbool \"Refused\"\n"},
       {"Makefile", "olddefconfig:\n\tsed -i /REFUSED/d $(O)/.config\n"},
       {"Kbuild", "obj-y += kernel/ mm/ drivers/\nobj-$(CONFIG_NET) += net/\n"},
       {"net/Makefile", "obj-y += queue.o\nobj-$(CONFIG_EXTRA) += extra.o\n"},
       {"drivers/Makefile", "obj-y += e1000.o rare.o usb.o i2c.o\n"},
       {"net/queue.c", QueueSource},
-      {"mm/Makefile", "obj-y += memory.o\nobj-$(CONFIG_NET) += huge.o\n"},
+      {"mm/Makefile", "obj-y += memory.o\nobj-$(CONFIG_HUGE) += huge.o\n"},
       {"mm/memory.c",
        "#include <linux/kernel.h>\nvoid map_huge(int);\nvoid map_page(int "
        "n)\n{\n"

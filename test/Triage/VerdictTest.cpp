@@ -175,6 +175,9 @@ TEST_CASE("options are closed over #if, makefiles and depends on") {
   CHECK(Options(expectFuzzed(inserting("net/extra.c", "extra_send", Assertion),
                              {"extra_send"})) == Words{"EXTRA", "NET"});
 
+  CHECK(Options(triaged(inserting("mm/huge.c", "map_huge", Assertion))) ==
+        Words{"HUGE", "HUGEFS"});
+
   Json Refused = triaged(inPush("\n#ifdef CONFIG_REFUSED\n\tlock();\n#endif"));
   CHECK(Options(Refused) == Words{"NET"});
   CHECK_THAT(Refused["Reasoning"], has("would not turn on REFUSED"));
