@@ -106,7 +106,9 @@ TEST_CASE("a manual verdict is checked and sorted, and kept as given") {
                  has("(unsupported, new_candidate)"));
   CHECK(Sample.filesIn("autopilot/findings/new") == 2);
   CHECK_THAT(runKreach({"doctor", Sample.Kernel.root()}).Out,
-             has("is_git=1") && has("dirty=0") && has("index_ok=1"));
+             has("is_git=1") && has("dirty=0") && has("index_ok=1") &&
+                 has("unmatched_model_entries=") && !has("calls.json"));
+  CHECK_THAT(Sample.Kernel.run({"doctor", "--json"}).Out, has("calls.json"));
 }
 
 TEST_CASE("record") {

@@ -96,12 +96,16 @@ int runDoctor(const GlobalOptions &Global, const DoctorOptions &Options) {
   if (Kernel)
     doctorIndex(*Kernel, Report);
 
-  if (Options.AsJson)
+  if (Options.AsJson) {
     printJson(Report);
-  else
-    for (const auto &[Key, Value] : Report.items())
-      if (Key != "schema" && !(Key.ends_with("error") && Value == ""))
-        printDoctorValue(Key, Value);
+    return 0;
+  }
+  // A sound build has dozens of unmatched names, which would bury the rest.
+  for (const auto &[Key, Value] : Report.items())
+    if (Key == "unmatched_model_entry")
+      printLine("unmatched_model_entries={}", Value.size());
+    else if (Key != "schema" && !(Key.ends_with("error") && Value == ""))
+      printDoctorValue(Key, Value);
   return 0;
 }
 
@@ -112,7 +116,8 @@ void declareDoctor(Command &Root) {
       "kreach doctor ~/linux");
   Doctor.option("PATH", Options.Path, "A tree or build directory (default -C)")
       .valueName("DIR");
-  Doctor.flag("--json", Options.AsJson, "One JSON object");
+  Doctor.flag("--json", Options.AsJson,
+              "With the kernel model's names that match nothing");
   Doctor.onRun(
       [&](const GlobalOptions &Global) { return runDoctor(Global, Options); });
 }
