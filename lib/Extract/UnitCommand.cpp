@@ -7,16 +7,17 @@ namespace kreach {
 
 std::vector<std::string> parserArguments(const ParseRequest &Request) {
   std::vector<std::string> Arguments = Request.Arguments;
+  std::string Resources = KREACH_CLANG_RESOURCES;
   // A compiler's own headers, such as arm_neon.h, suit that compiler alone.
   for (size_t I = 1; I < Arguments.size(); ++I)
     if (llvm::StringRef Path = Arguments[I];
         Arguments[I - 1] == "-isystem" && Path.ends_with("/include") &&
         (Path.contains("/lib/gcc") || Path.contains("/lib/clang/")))
-      Arguments[I] = KREACH_CLANG_RESOURCES "/include";
+      Arguments[I] = Resources + "/include";
   Arguments.insert(Arguments.begin() + 1,
                    {"-fsyntax-only", "-w", "-ferror-limit=0",
                     "-fno-spell-checking", "-fno-caret-diagnostics",
-                    "-resource-dir=" KREACH_CLANG_RESOURCES});
+                    "-resource-dir=" + Resources});
   // __FILE__ must not say where the tree is.
   for (const fs::path &Root : {Request.SourceRoot, Request.ObjectRoot})
     Arguments.insert(Arguments.begin() + 1,

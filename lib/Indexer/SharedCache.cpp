@@ -112,9 +112,11 @@ void SharedCache::trim(uint64_t Limit) const {
       Files.emplace_back(fs::last_write_time(Path), Path);
   std::ranges::sort(Files, std::greater<>());
   uint64_t Total = 0;
-  for (const auto &[Used, Path] : Files)
-    if ((Total += fs::file_size(Path)) > Limit)
+  for (const auto &[Used, Path] : Files) {
+    Total += fs::file_size(Path);
+    if (Total > Limit)
       fs::remove(Path);
+  }
 }
 
 } // namespace kreach
