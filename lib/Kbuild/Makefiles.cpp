@@ -133,7 +133,7 @@ private:
   void addWord(llvm::StringRef Word, const Makefiles::Listing &Listed) {
     if (auto [Before, After] = Word.split("@BITS@"); !After.empty()) {
       Condition Wide = Condition::option("64BIT");
-      for (auto [Bits, When] : {std::pair{"64", Wide}, {"32", !Wide}})
+      for (const auto &[Bits, When] : {std::pair{"64", Wide}, {"32", !Wide}})
         Found.insert({fromRoot((Before + Bits + After).str()),
                       {Listed.Variable, Listed.When && When}});
     } else if (Word.consume_front("$(")) {

@@ -43,6 +43,7 @@ private:
   /// Names the options before following them, so the most specific lead.
   void requireAll(const std::vector<Condition> &Tests, unsigned Depth) {
     std::vector<Condition> Next;
+    Next.reserve(Tests.size());
     for (const Condition &Test : Tests)
       Next.push_back(isPositive(Test) ? name(Test.Name, Depth) : Condition());
     for (size_t I = 0; I < Tests.size(); ++I)

@@ -163,7 +163,7 @@ TEST_CASE("bad input is refused with the cause") {
   CHECK_THROWS_WITH(Copy.load("nowhere"), has("No such file"));
   CHECK_THROWS_WITH(Copy.load("source/net"),
                     has("not a kernel source or build"));
-  for (auto [Text, Cause] : std::map<std::string, std::string>{
+  for (const auto &[Text, Cause] : std::map<std::string, std::string>{
            {"", "empty"},
            {"[{\"directory\": \"", "compile_commands.json"},
            {"[]", "lists no C file"},
