@@ -23,6 +23,8 @@ struct Wanted {
 
 Wanted parseSpec(std::string_view Spec, const fs::path &SourceRoot) {
   llvm::StringRef Text = trim(Spec);
+  // As a stack trace or prose writes it.
+  Text = Text.split("+0x").first;
   Text.consume_back("()");
   auto [File, Rest] = Text.rsplit(':');
   if (Rest.empty())
@@ -104,6 +106,10 @@ std::vector<std::string> nearNames(const Graph &Calls, llvm::StringRef Name) {
     throw InputError(
         "there is no file {} in the tree; give a path relative to {}",
         What.File, Kernel.origin().Build.SourceRoot.string());
+  if (What.File.empty() && !Kernel.sourceLines(What.Name).empty())
+    throw InputError(
+        "{0} is a file; name a function in it as {0}:NAME or {0}:LINE",
+        What.Name);
   if (What.Line)
     throw InputError(
         "{}:{} is not inside a function; give a line of a function's body",

@@ -36,7 +36,10 @@ std::string explainNoPath(const Index &Kernel, const FunctionRef &Subject,
                  "built elsewhere may"
                : "no entry point leads to its callers; see `kreach callers`";
   if (Query.As || !Query.From.empty())
-    return "there are paths, but none within --as and --from";
+    return fmt::format("there are paths, but none within {}",
+                       !Query.As            ? "--from"
+                       : Query.From.empty() ? "--as, which limits setup too"
+                                            : "--as and --from");
   return "the function can be reached, but this line is dead in this config, "
          "or for every caller";
 }

@@ -3,8 +3,8 @@
 namespace kreach {
 
 ObjectKinds::ObjectKinds(Workspace &Work, const TableReader &Tables) {
-  for (const ModelEntry &Rule :
-       Work.Model.section("object_kinds", {"tables!", "objects!", "by!"})) {
+  for (const ModelEntry &Rule : Work.Model.section(
+           "object_kinds", {"tables!", "objects!", "by!", "whole_with"})) {
     std::vector<Symbol> Records = Work.symbols(Rule, "tables"),
                         Objects = Work.symbols(Rule, "objects");
     Carriers.insert(Records.begin(), Records.end());
@@ -17,13 +17,22 @@ ObjectKinds::ObjectKinds(Workspace &Work, const TableReader &Tables) {
       pairTables(Tables, Members);
       continue;
     }
-    std::map<std::string_view, GlobalId> FirstInDirectory;
+    // The tables at the top of a subsystem are generic, unless their file is
+    // a whole kind by itself, as mm/shmem.c is.
+    llvm::DenseSet<Symbol> WholeFiles;
+    Symbol Mark = Work.Symbols.find(Rule.text("whole_with"));
+    for (const Global &Row : Work.Calls.Globals)
+      if (Mark && Row.Type == Mark)
+        WholeFiles.insert(Row.File);
+    std::map<std::string_view, GlobalId> FirstInPlace;
     for (GlobalId Id : Members) {
-      // The tables at the top of a subsystem are generic.
-      std::string_view Directory =
-          directoryOf(Work.text(Work.Calls.Globals[Id].File));
-      if (llvm::count(Directory, '/') > 1)
-        Kinds[Id] = FirstInDirectory.try_emplace(Directory, Id).first->second;
+      Symbol File = Work.Calls.Globals[Id].File;
+      std::string_view Directory = directoryOf(Work.text(File));
+      bool IsNested = llvm::count(Directory, '/') > 1;
+      if (IsNested || (File && WholeFiles.contains(File)))
+        Kinds[Id] =
+            FirstInPlace.try_emplace(IsNested ? Directory : Work.text(File), Id)
+                .first->second;
     }
   }
 }

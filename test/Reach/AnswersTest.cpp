@@ -51,3 +51,13 @@ TEST_CASE("text and drawings name the entry, the install and the gate") {
              has("6\t    return hook.run();") && !has("LEAF"));
   CHECK(Kernel.run({"reach", "handler", "--dot", "--json"}).Code == 2);
 }
+
+TEST_CASE("a slip on the command line is named, with the way out") {
+  Sketch Kernel(AnsweredSource);
+  CHECK(Kernel.reach("handler+0x12/0x40")["status"] == "reachable");
+  CHECK_THAT(Kernel.run({"reach", "main.c"}).Err, has("main.c:NAME"));
+  CHECK_THAT(Kernel.run({"reach", "handler", "--paths", "0"}).Err,
+             has("from 1 to 1000"));
+  CHECK_THAT(runKreach({"raech", "handler"}).Err, has("did you mean reach?"));
+  CHECK_THAT(runKreach({"help", "reach"}).Out, has("--paths"));
+}

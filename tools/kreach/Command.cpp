@@ -3,6 +3,7 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include <CLI/CLI.hpp>
+#include <llvm/ADT/StringRef.h>
 #include <map>
 
 namespace kreach {
@@ -23,6 +24,16 @@ std::string chosenCommand(const CLI::App &App) {
   std::vector<CLI::App *> Chosen = App.get_subcommands();
   return App.get_name() +
          (Chosen.empty() ? "" : " " + chosenCommand(*Chosen[0]));
+}
+
+[[noreturn]] void rejectCommand(CLI::App &App, llvm::StringRef Word) {
+  constexpr unsigned MostTypos = 2;
+  std::vector<CLI::App *> Near = App.get_subcommands([&](CLI::App *Sub) {
+    return Word.edit_distance(Sub->get_name()) <= MostTypos;
+  });
+  throw InputError("{} is no command or directory; {}", Word.str(),
+                   Near.empty() ? "see `kreach --help`"
+                                : "did you mean " + Near[0]->get_name() + "?");
 }
 
 constexpr std::string_view ExampleHeading = "Example:\n  ";
@@ -101,7 +112,12 @@ Option &Option::oneOf(const std::vector<std::string> &Values) {
 }
 
 Option &Option::between(double Least, double Most) {
-  Parsed->check(CLI::Range(Least, Most).description(""));
+  Parsed->check([=](const std::string &Text) {
+    return CLI::Range(Least, Most)(Text).empty()
+               ? ""
+               : fmt::format("{} is not a number from {} to {}", Text, Least,
+                             Most);
+  });
   return *this;
 }
 
@@ -165,11 +181,17 @@ int runCommandLine(std::vector<std::string> Arguments) {
   CommandLine Line;
   auto &[App, Build, Index, Chosen] = Line;
 
-  // As in kernel-harness, a directory alone means `scan`.
-  if (std::error_code Ignored; !Arguments.empty() &&
-                               !namesCommand(App, Arguments[0]) &&
-                               fs::is_directory(Arguments[0], Ignored))
+  if (!Arguments.empty() && Arguments[0] == "help") {
+    Arguments.erase(Arguments.begin());
+    Arguments.emplace_back("--help");
+  }
+  if (!Arguments.empty() && !Arguments[0].starts_with('-') &&
+      !namesCommand(App, Arguments[0])) {
+    // As in kernel-harness, a directory alone means `scan`.
+    if (std::error_code Ignored; !fs::is_directory(Arguments[0], Ignored))
+      rejectCommand(App, Arguments[0]);
     Arguments.insert(Arguments.begin(), "scan");
+  }
 
   try {
     std::reverse(Arguments.begin(), Arguments.end());
@@ -180,7 +202,7 @@ int runCommandLine(std::vector<std::string> Arguments) {
     throw InputError("{}; see `{} --help`", Error.what(), chosenCommand(App));
   }
   if (!Chosen)
-    throw InputError("a command is needed; see `{} --help`",
+    throw InputError("a command is needed; `{} --help` lists them",
                      chosenCommand(App));
   return Chosen({Build.empty() ? "." : Build, Index, !Build.empty()});
 }
