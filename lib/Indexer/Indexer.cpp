@@ -18,9 +18,12 @@ selectCommands(const KernelBuild &Build, const std::vector<std::string> &Only) {
   for (fs::path Part : Only) {
     if (Part.is_absolute())
       Part = fs::weakly_canonical(Part).lexically_relative(Build.SourceRoot);
+    std::string Prefix = ("/" / Part / "").lexically_normal().relative_path();
     bool Matched = false;
     for (size_t I = 0; I < Chosen.size(); ++I)
-      if (isWithin("/" / fs::path(Build.Commands[I].File), "/" / Part))
+      if (const std::string &File = Build.Commands[I].File;
+          File.starts_with(Prefix) ||
+          (File.size() + 1 == Prefix.size() && Prefix.starts_with(File)))
         Chosen[I] = Matched = true;
     if (!Matched)
       throw InputError("--only {}: this config builds no C file there; give a "

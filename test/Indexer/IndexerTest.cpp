@@ -98,6 +98,20 @@ TEST_CASE("the index does not depend on jobs, order or where the tree is") {
   CHECK((indexBytes(One) == indexBytes(Other)));
 }
 
+TEST_CASE("--only takes whole names, however they are spelled") {
+  TinyKernel Kernel({{"net/a.c", "int a;"},
+                     {"net/core/b.c", "int b;"},
+                     {"netfs/c.c", "int c;"}});
+  auto FilesIn = [&](const std::string &Part) {
+    return Kernel.ask({"index", "--only", Part})["files"];
+  };
+  CHECK(FilesIn("net") == 2);
+  CHECK(FilesIn("./net/core/") == 1);
+  CHECK(FilesIn(Kernel.root() / "net/a.c") == 1);
+  CHECK(FilesIn(".") == 3);
+  CHECK(Kernel.run({"index", "--only", "ne"}).Code == 2);
+}
+
 TEST_CASE("a file that fails, crashes or hangs Clang costs that file alone") {
   TinyKernel Kernel(ThreeFiles);
   std::string Expected, Timeout = "300";
