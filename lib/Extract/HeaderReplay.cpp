@@ -89,7 +89,7 @@ public:
       return;
     llvm::StringRef Builtin = Name.getIdentifierInfo()->getName();
     if (Builtin == "__COUNTER__")
-      Self.Open->CountsOutsideBodies |= Self.Log.openBody() == None;
+      Self.Open->CountsOutsideBodies |= !Self.InFunction;
     else if (Builtin == "__BASE_FILE__" || Builtin == "__INCLUDE_LEVEL__" ||
              Builtin.starts_with("__has_include"))
       refuse(Builtin.str());
@@ -159,6 +159,7 @@ void HeaderReplay::see(const clang::Token &Tok) {
     return;
   Brackets += Tok.isOneOf(l_brace, l_paren, l_square) -
               Tok.isOneOf(r_brace, r_paren, r_square);
+  InFunction &= Brackets > 0;
   AfterDeclaration = Tok.isOneOf(semi, r_brace);
 
   Frame &Lexed = *llvm::find_if(llvm::reverse(Frames), [](const Frame &One) {

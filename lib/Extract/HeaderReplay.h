@@ -36,6 +36,8 @@ public:
 
   /// Call for each token that the parser gets.
   void see(const clang::Token &Tok);
+  /// Call at the opening brace of each function.
+  void beginFunction() { InFunction = true; }
   /// True from the first token that is not a header's. Declarations made from
   /// then on may depend on the unit's own, so they are not shared.
   bool isPastHeaders() const { return PastHeaders; }
@@ -136,7 +138,7 @@ private:
   Passage *Open = nullptr, *LastSpoken = nullptr;
   /// Files about to be entered by no #include that the preprocessor saw.
   unsigned Forced = 0;
-  bool PastHeaders = false, AfterDeclaration = true;
+  bool PastHeaders = false, AfterDeclaration = true, InFunction = false;
   int Brackets = 0;
 };
 

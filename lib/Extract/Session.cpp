@@ -89,6 +89,7 @@ private:
     explicit BodyWatcher(Compilation &Self) : Self(Self) {}
     bool shouldSkipFunctionBody(clang::Decl *Declared) override {
       noteBody(*Declared, *Self.Log);
+      Self.Replay->beginFunction();
       return false;
     }
 

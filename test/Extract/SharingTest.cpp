@@ -148,11 +148,12 @@ TEST_CASE("a guard that follows an include still guards") {
              {"b.c", "#include <x.h>\n#include <x.h>\nstruct s b;"}}) == 1);
 }
 
-TEST_CASE("an inline function is the same wherever __COUNTER__ stands") {
+TEST_CASE("a header's function is the same wherever __COUNTER__ stands") {
+  std::string Specifiers = GENERATE("static inline", "static");
   CHECK(
       filesSharing(
           {{"include/x.h",
-            guarded("X", "static inline int f(void) { return __COUNTER__; }")},
+            guarded("X", Specifiers + " int f(void) { return __COUNTER__; }")},
            {"a.c", "#include <x.h>\nint a(void) { return f() + __COUNTER__; }"},
            {"b.c", "#if __COUNTER__\n#endif\n#include <x.h>\nint b(void) { "
                    "return f() + __COUNTER__; }"}}) == 1);
