@@ -90,7 +90,6 @@ Facts readOutline(const TableFile &File) {
   Read.Keys = copyOf(File.get<uint64_t>("keys"));
   Read.Needs = copyOf(File.get<uint64_t>("needs"));
   Read.Inputs = copyOf(File.get<uint64_t>("inputs"));
-  Read.Offers = copyOf(File.get<SkipOffer>("offers"));
   Read.Errors = File.bytes("errors");
   Table<char> Paths = File.get<char>("paths");
   for (const SourceRow &Row : File.get<SourceRow>("sources"))
@@ -169,7 +168,6 @@ void writeFacts(const fs::path &Path, const Facts &What,
   Out.add("keys", What.Keys);
   Out.add("needs", What.Needs);
   Out.add("inputs", What.Inputs);
-  Out.add("offers", What.Offers);
   Out.addBytes("errors", What.Errors);
   Out.write(Path, FactsFormat);
 }

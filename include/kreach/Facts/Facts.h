@@ -41,18 +41,11 @@ struct Alias {
   uint32_t Flags = 0;
 };
 
-/// A file that was read, by absolute path, and its SourceHasher fingerprint.
+/// A file that was read, by TreeRoots::portable path, and its SourceHasher
+/// fingerprint.
 struct SourceFile {
   std::string Path;
   uint64_t Fingerprint = 0;
-};
-
-/// Tells a later parse that it may skip a header's function body.
-struct SkipOffer {
-  /// Hashes of the tokens before the body, and of those and the body's.
-  uint64_t Site = 0, Tokens = 0;
-  /// The key of the Body that they gave.
-  uint64_t Item = 0;
 };
 
 /// A unit, or a pack of shared items.
@@ -67,7 +60,6 @@ struct Facts {
   std::vector<uint64_t> Needs;
   /// The keys of the sources that were read to make this.
   std::vector<uint64_t> Inputs;
-  std::vector<SkipOffer> Offers;
   /// Clang's first errors. The facts are then what it could recover.
   std::string Errors;
 };
