@@ -240,6 +240,15 @@ private:
   std::map<std::string, std::string> Problems;
 };
 
+/// Leaves nothing behind in a directory that turned out to be no kernel.
+void removeIfUnused(const IndexLayout &Layout) {
+  for (const fs::path &File : fs::directory_iterator(Layout.Directory))
+    if (File != Layout.lock() && File.filename() != ".gitignore")
+      return;
+  std::error_code Ignored;
+  fs::remove_all(Layout.Directory, Ignored);
+}
+
 /// What a killed run was writing. Only the lock's holder may remove it.
 void removePartialFiles(const IndexLayout &Layout) {
   std::error_code Missing;
@@ -262,6 +271,8 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
     throw InputError(
         "{} does not exist; give a kernel source tree or build directory",
         Options.Scope.Path.string());
+  std::error_code Unreadable;
+  bool IsNew = !fs::exists(Layout.Directory, Unreadable);
   std::optional<FileLock> Lock;
   try {
     makeIgnoredDirectory(Layout.Directory);
@@ -287,6 +298,10 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
       if (!Attempts)
         throw Failure("{}; run `kreach index --rebuild`", Error.what());
       warn("{}; parsing that part again", Error.what());
+    } catch (const InputError &) {
+      if (IsNew)
+        removeIfUnused(Layout);
+      throw;
     }
   }
 }

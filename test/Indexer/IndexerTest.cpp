@@ -305,3 +305,9 @@ TEST_CASE("the shared cache drops what was used longest ago") {
 
 } // namespace
 } // namespace kreach::test
+
+TEST_CASE("a directory that is no kernel is left as it was") {
+  ScratchDirectory Empty;
+  CHECK(runKreach({"index", Empty.path()}).Code == 2);
+  CHECK(fs::is_empty(Empty.path()));
+}

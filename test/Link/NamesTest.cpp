@@ -70,3 +70,25 @@ TEST_CASE(
                     .link();
   CHECK(targetsOf(*Linked, "guarded", CallKind::Direct) == Names{"unlock"});
 }
+
+TEST_CASE("the globals of two modules stay apart") {
+  TinyKernel Kernel(
+      {{"a.c", "int probe(void) { return 1; }"},
+       {"b.c", "int probe(void) { return 2; }"},
+       {"a_user.c", "int probe(void); int in_a(void) { return probe(); }"},
+       {"b_user.c", "int probe(void); int in_b(void) { return probe(); }"}});
+  Json Commands = readJson(Kernel.root() / "compile_commands.json", MiB);
+  for (Json &Command : Commands) {
+    std::string Module = fs::path(Command["file"].get<std::string>())
+                             .filename()
+                             .string()
+                             .substr(0, 1);
+    Json &Words = Command["arguments"];
+    Words.insert(Words.begin() + 1,
+                 {"-DMODULE", "-DKBUILD_MODNAME=\"" + Module + '"'});
+  }
+  Kernel.write("compile_commands.json", dumpJson(Commands));
+  Kernel.index();
+  CHECK(Kernel.ask({"callees", "in_a"})["callees"][0]["file"] == "a.c");
+  CHECK(Kernel.ask({"callees", "in_b"})["callees"][0]["file"] == "b.c");
+}
