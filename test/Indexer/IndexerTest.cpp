@@ -303,11 +303,11 @@ TEST_CASE("the shared cache drops what was used longest ago") {
   CHECK(ParsedInCheckoutOf("older") == 1);
 }
 
-} // namespace
-} // namespace kreach::test
-
 TEST_CASE("a directory that is no kernel is left as it was") {
   ScratchDirectory Empty;
   CHECK(runKreach({"index", Empty.path()}).Code == 2);
   CHECK(fs::is_empty(Empty.path()));
 }
+
+} // namespace
+} // namespace kreach::test
