@@ -36,7 +36,8 @@ public:
       if (std::optional<ObjectKey> Key = objectOf(Found.Installs[Id]))
         ByObject[*Key].push_back(Id);
 
-    addRelayed(Callbacks, Found, ByObject);
+    if (!Records.empty())
+      addRelayed(Callbacks, Found, ByObject);
 
     std::vector<DraftSite> Added;
     llvm::DenseSet<InstallId> Queued;
@@ -76,7 +77,7 @@ private:
         BySource[sourceOf(Where)].push_back(Id);
     for (const DraftSite &Draft : Found.Sites) {
       const Body &Code = Linked.Bodies[Draft.Site.Caller];
-      if (Records.empty() || !Code[Draft.Site.At].is(NodeKind::Call))
+      if (!Code[Draft.Site.At].is(NodeKind::Call))
         continue;
       for (NodeId Argument : Code.arguments(Code[Draft.Site.At])) {
         if (Code[Argument].Form != Shape::FunctionPointer)
@@ -86,9 +87,11 @@ private:
             Value.is(NodeKind::Member)
                 ? std::pair(Value.Name, None)
                 : std::pair(Code.Name, Code.parameterOf(Argument)));
+        if (Relayed == BySource.end())
+          continue;
         std::optional<ObjectKey> Key =
             objectPassed(Draft.Site.Caller, Draft.Site.At);
-        if (Relayed != BySource.end() && Key && Key->first == None)
+        if (Key && Key->first == None)
           appendRows(ByObject[*Key], Relayed->second);
       }
     }

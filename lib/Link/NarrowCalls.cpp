@@ -60,6 +60,7 @@ public:
     if (Served.empty() && Passed.empty())
       return Model.noteUnmatched(Rule, Rule.list("from").at(0));
     std::string Slots = Rule.text("slots");
+    bool OnlyPassed = Rule.flag("only");
     Served.reset(AnyTable);
     if (!allConstant(Served))
       Served.set(AnyTable);
@@ -72,11 +73,10 @@ public:
          }))
       std::erase_if(Draft->Targets, [&](const CallTarget &Target) {
         InstallId Id = Target.Installed;
-        return Passed.empty()
-                   ? !Served.test(Holders[Id])
-                   : !Passed.contains(Id) &&
-                         (Rule.flag("only") ||
-                          Found.Installs[Id].Slot != Draft->Site.Through);
+        return Passed.empty() ? !Served.test(Holders[Id])
+                              : !Passed.contains(Id) &&
+                                    (OnlyPassed || Found.Installs[Id].Slot !=
+                                                       Draft->Site.Through);
       });
   }
 
