@@ -79,10 +79,16 @@ std::string locateAgent(const RunnerOptions &Options,
                    Name, InstallHint);
 }
 
-std::string runAgent(const std::vector<std::string> &Arguments,
-                     const fs::path &Directory, const RunRequest &Request,
-                     RunResult &Result,
-                     const std::function<void(const Json &)> &OnEvent) {
+void AgentEvents::read(std::string_view Printed) {
+  for (std::string_view Line : splitLines(Printed))
+    if (Line.starts_with('{'))
+      note(jsonOrNull(Line));
+}
+
+void runAgent(const std::vector<std::string> &Arguments,
+              const fs::path &Directory, const RunRequest &Request,
+              AgentEvents &Events) {
+  RunResult &Result = Events.Result;
   std::string Input = Request.Prompt;
   if (!Request.Tree.empty())
     Input +=
@@ -101,16 +107,14 @@ std::string runAgent(const std::vector<std::string> &Arguments,
   std::string Ending = Result.RunnerName + " " + Run.describe();
   if (Run.How == ProcessResult::End::Flooded)
     throw Failure("{} of {} MiB", Ending, AgentOutputLimit / MiB);
-  for (std::string_view Line : splitLines(Run.Out))
-    if (Line.starts_with('{'))
-      OnEvent(jsonOrNull(Line));
+  Events.read(Run.Out);
   if (Run.How == ProcessResult::End::TimedOut)
     throw runTimedOut(Ending);
   if (Run.succeeded())
-    return {};
+    return Events.conclude("");
   std::string_view Said = trim(Run.Err);
   Said.remove_prefix(Said.size() - std::min<size_t>(Said.size(), 300));
-  return Said.empty() ? Ending : Ending + ": " + oneLine(Said);
+  Events.conclude(Said.empty() ? Ending : Ending + ": " + oneLine(Said));
 }
 
 } // namespace kreach

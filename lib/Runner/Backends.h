@@ -39,12 +39,30 @@ Json jsonOrNull(std::string_view Text);
 std::string locateAgent(const RunnerOptions &Options,
                         std::string_view InstallHint);
 
-/// Runs an agent's command line in \p Directory with the prompt as its input,
-/// and hands \p OnEvent each JSON line that it printed. Throws if it hangs or
-/// floods. Returns how it failed otherwise; empty if it exited with 0.
-std::string runAgent(const std::vector<std::string> &Arguments,
-                     const fs::path &Directory, const RunRequest &Request,
-                     RunResult &Result,
-                     const std::function<void(const Json &)> &OnEvent);
+/// Turns what an agent printed, an event to a line of JSON, into a RunResult.
+class AgentEvents {
+public:
+  explicit AgentEvents(RunResult &Result) : Result(Result) {}
+  virtual ~AgentEvents() = default;
+
+  void read(std::string_view Printed);
+  /// \p Ending is how the program failed; empty if it exited with 0. Throws
+  /// Failure if that or the events say that the run failed.
+  virtual void conclude(const std::string &Ending) = 0;
+
+  RunResult &Result;
+
+private:
+  virtual void note(const Json &Event) = 0;
+};
+
+std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result);
+std::unique_ptr<AgentEvents> makeClaudeEvents(RunResult &Result);
+
+/// Runs an agent's command line in \p Directory with the prompt as its input.
+/// Throws if it hangs, floods or fails.
+void runAgent(const std::vector<std::string> &Arguments,
+              const fs::path &Directory, const RunRequest &Request,
+              AgentEvents &Events);
 
 } // namespace kreach

@@ -59,11 +59,12 @@ ClaudeRunner::commandLine(const RunRequest &Request) const {
 }
 
 /// Follows the stream of events, pairing each tool's result with its call.
-struct ClaudeStream {
-  RunResult &Result;
-  Json Final;
-  std::map<std::string, size_t> Calls;
+class ClaudeEvents : public AgentEvents {
+public:
+  using AgentEvents::AgentEvents;
+  void conclude(const std::string &Ending) override;
 
+private:
   void noteBlock(const Json &Block) {
     std::string Type = textAt(Block, "/type");
     if (Type == "text") {
@@ -79,7 +80,7 @@ struct ClaudeStream {
     }
   }
 
-  void note(const Json &Event) {
+  void note(const Json &Event) override {
     if (textAt(Event, "/type") == "result")
       Final = Event;
     for (const Json &Block : valueAt(Event, "/message/content"))
@@ -91,16 +92,12 @@ struct ClaudeStream {
             {"warning", "mcp", "",
              "claude could not start `kreach mcp`, and works without it"});
   }
+
+  Json Final;
+  std::map<std::string, size_t> Calls;
 };
 
-void ClaudeRunner::converse(const RunRequest &Request,
-                            RunResult &Result) const {
-  ScratchDirectory Scratch;
-  ClaudeStream Stream{Result};
-  std::string Ending =
-      runAgent(commandLine(Request), Scratch.path(), Request, Result,
-               [&](const Json &Event) { Stream.note(Event); });
-  const Json &Final = Stream.Final;
+void ClaudeEvents::conclude(const std::string &Ending) {
   uint64_t Cached = countAt(Final, "/usage/cache_read_input_tokens");
   Result.Tokens += {countAt(Final, "/usage/input_tokens") + Cached +
                         countAt(Final, "/usage/cache_creation_input_tokens"),
@@ -121,7 +118,18 @@ void ClaudeRunner::converse(const RunRequest &Request,
   Result.Answer = Structured.is_null() ? Text : dumpJson(Structured);
 }
 
+void ClaudeRunner::converse(const RunRequest &Request,
+                            RunResult &Result) const {
+  ScratchDirectory Scratch;
+  runAgent(commandLine(Request), Scratch.path(), Request,
+           *makeClaudeEvents(Result));
+}
+
 } // namespace
+
+std::unique_ptr<AgentEvents> makeClaudeEvents(RunResult &Result) {
+  return std::make_unique<ClaudeEvents>(Result);
+}
 
 std::unique_ptr<Runner> makeClaudeRunner(RunnerOptions Options) {
   Options.Program =

@@ -96,33 +96,47 @@ void noteCodexItem(const Json &Item, RunResult &Result) {
     Result.Events.push_back({"message", Type, "", textAt(Item, "/message")});
 }
 
-void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
-  ScratchDirectory Scratch;
-  std::optional<std::string> TurnFailure;
-  std::string Ending =
-      runAgent(commandLine(Request, Scratch), Scratch.path(), Request, Result,
-               [&](const Json &Event) {
-                 std::string Type = textAt(Event, "/type");
-                 if (Type == "item.completed")
-                   noteCodexItem(valueAt(Event, "/item"), Result);
-                 else if (Type == "turn.failed")
-                   TurnFailure = textAt(Event, "/error/message");
-                 else if (Type == "turn.completed")
-                   Result.Tokens +=
-                       {countAt(Event, "/usage/input_tokens"),
+class CodexEvents : public AgentEvents {
+public:
+  using AgentEvents::AgentEvents;
+
+  void conclude(const std::string &Ending) override {
+    if (TurnFailure)
+      throw Failure("codex failed: {}", oneLine(*TurnFailure));
+    if (!Ending.empty())
+      throw Failure("{}", Ending);
+  }
+
+private:
+  void note(const Json &Event) override {
+    std::string Type = textAt(Event, "/type");
+    if (Type == "item.completed")
+      noteCodexItem(valueAt(Event, "/item"), Result);
+    else if (Type == "turn.failed")
+      TurnFailure = textAt(Event, "/error/message");
+    else if (Type == "turn.completed")
+      Result.Tokens += {countAt(Event, "/usage/input_tokens"),
                         countAt(Event, "/usage/cached_input_tokens"),
                         countAt(Event, "/usage/output_tokens")};
-               });
-  if (TurnFailure)
-    throw Failure("codex failed: {}", oneLine(*TurnFailure));
-  if (!Ending.empty())
-    throw Failure("{}", Ending);
+  }
+
+  std::optional<std::string> TurnFailure;
+};
+
+void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
+  ScratchDirectory Scratch;
+  runAgent(commandLine(Request, Scratch), Scratch.path(), Request,
+           *makeCodexEvents(Result));
   if (Result.Answer.empty())
     Result.Answer =
         cleanText(tryReadFile(Scratch / "answer", MiB).value_or(""));
 }
 
 } // namespace
+
+std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result) {
+  return std::make_unique<CodexEvents>(Result);
+}
 
 std::unique_ptr<Runner> makeCodexRunner(RunnerOptions Options) {
   Options.Program = locateAgent(Options, "npm install -g @openai/codex");
