@@ -2,6 +2,8 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
 #include <kainjow/mustache.hpp>
 
 namespace kreach {
@@ -51,15 +53,29 @@ std::map<std::string, fs::path> templateFiles(const fs::path &Overrides) {
 std::string readTemplate(const fs::path &File) {
   std::string Text = readText(File, TemplateLimit);
   unsigned Sections = 0;
+  std::vector<std::string_view> Open;
   for (size_t At = Text.find("{{"); At != std::string::npos;
        At = Text.find("{{", At + 2)) {
-    size_t Tag = Text.find_first_not_of(" \t\n", At + 2);
-    char Mark = Tag == std::string::npos ? ' ' : Text[Tag];
-    Sections += Mark == '#' || Mark == '^';
+    std::string_view Tag = trim(
+        std::string_view(Text).substr(At + 2, Text.find("}}", At) - At - 2));
+    char Mark = Tag.empty() ? ' ' : Tag[0];
+    if (Mark == '/' && !Open.empty())
+      Open.pop_back();
+    bool Opens = Mark == '#' || Mark == '^';
+    Sections += Opens;
     if (Sections > MaxSections || Mark == '=')
       throw InputError("the template {} has over {} sections, or changes its "
                        "delimiters; simplify it",
                        File.string(), MaxSections);
+    if (!Opens)
+      continue;
+    // A list within itself multiplies the work at each level.
+    std::string_view Name = trim(Tag.substr(1));
+    if (Mark == '#' && std::ranges::count(Open, Name))
+      throw InputError("the template {} opens the section {} within itself; "
+                       "remove the inner one",
+                       File.string(), Name);
+    Open.push_back(Name);
   }
   return Text;
 }

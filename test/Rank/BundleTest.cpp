@@ -81,6 +81,11 @@ TEST_CASE("templates can be replaced, and a bad one is refused") {
   CHECK_THAT(Render("contract.md", "Be brief.\n").Out,
              has("Be brief.") && has("## Procedure") && !has("## Contract"));
   CHECK_THAT(Render("review.md", "{{#source}}").Err, has("is malformed"));
+  CHECK_THAT(
+      Render("review.md", "{{#source}}{{# source}}{{/source}}{{/source}}").Err,
+      has("within itself"));
+  CHECK(Render("review.md", "{{#source}}{{/source}}{{#source}}{{/source}}")
+            .succeeded());
   CHECK_THAT(Render("contract.md", "{{>contract.md}}").Err,
              has("does it include itself?"));
   CHECK_THAT(
