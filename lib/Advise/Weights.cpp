@@ -43,8 +43,8 @@ AdviceWeights AdviceWeights::read(const fs::path &File) {
   if (loose::text(Root, "schema") != WeightsSchema)
     throw InputError("{} is no {} file; make one with `kreach history train`",
                      File.string(), WeightsSchema);
-  AdviceWeights Read{weightsOfJson(loose::member(Root, "sites"), File)};
-  for (const auto &[Reason, Weights] : loose::member(Root, "concerns").items())
+  AdviceWeights Read{weightsOfJson(member(Root, "sites"), File)};
+  for (const auto &[Reason, Weights] : member(Root, "concerns").items())
     Read.Concerns[Reason] = weightsOfJson(Weights, File);
   Read.Before = loose::text(Root, "before");
   return Read;

@@ -68,7 +68,7 @@ void Evidence::addFields() {
       if (Use.In != Anchor && (Changes || Use.Kind != UseKind::Read) &&
           (Uses.size() <= Everyday || distanceTo(Calls.file(Use.In)) == 0))
         Others.push_back(&Use);
-    if (Others.empty() || !anchorSpells(Name.substr(Name.rfind('.') + 1)))
+    if (Others.empty() || !anchorSpells(memberOf(Name)))
       continue;
     std::ranges::stable_sort(Others, {}, [&](const FieldUse *Use) {
       return std::tuple(

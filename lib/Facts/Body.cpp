@@ -153,7 +153,7 @@ public:
 
 private:
   static std::string_view afterDot(std::string_view Name) {
-    return Name.substr(Name.rfind('.') + 1);
+    return memberOf(Name);
   }
 
   std::string ofMacro(const Node &N) const {

@@ -4,12 +4,6 @@
 
 namespace kreach::loose {
 
-const Json &member(const Json &Object, std::string_view Key) {
-  static const Json Absent;
-  auto Found = Object.find(std::string(Key));
-  return Found == Object.end() ? Absent : *Found;
-}
-
 std::string text(const Json &Object, std::string_view Key) {
   const Json &Value = member(Object, Key);
   return Value.is_string() ? Value.get<std::string>() : "";

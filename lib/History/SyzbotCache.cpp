@@ -13,8 +13,7 @@ std::vector<Frame> cachedFrames(const Json &Bug, std::string_view Key) {
   std::vector<Frame> Frames;
   for (const Json &At : loose::list(Bug, Key))
     Frames.push_back({loose::text(At, "function"), loose::text(At, "file"),
-                      loose::count(At, "line"),
-                      loose::member(At, "inline") == true});
+                      loose::count(At, "line"), member(At, "inline") == true});
   return Frames;
 }
 
@@ -34,7 +33,7 @@ SyzbotBug SyzbotBug::fromJson(const Json &From) {
                 .Frames = cachedFrames(From, "frames"),
                 .RelatedFrames = cachedFrames(From, "related_frames"),
                 .FixSites = cachedFrames(From, "fix_sites"),
-                .Complete = loose::member(From, "complete") == true};
+                .Complete = member(From, "complete") == true};
   if (Bug.Type.empty())
     Bug.Type = bugTypeOf(Bug.Title);
   for (const Json &Hit : loose::list(From, "file_hits"))
@@ -103,7 +102,7 @@ SyzbotCache SyzbotCache::load(const fs::path &Path) {
     throw InputError("{} is a {} file, and this kreach reads {}; make one with "
                      "`kreach syzbot-fetch`",
                      Path.string(), Schema, CacheSchema);
-  if (!loose::member(Root, "bugs").is_array())
+  if (!member(Root, "bugs").is_array())
     throw InputError("{} is no syzbot cache, as it has no \"bugs\" list; make "
                      "one with `kreach syzbot-fetch`",
                      Path.string());

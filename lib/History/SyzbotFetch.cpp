@@ -81,7 +81,7 @@ std::vector<SyzbotBug> bugsInFile(const fs::path &File) {
     Json Value = parseJson(Text, File.string());
     if (auto Listed = listedBugs(Value))
       return std::move(*Listed);
-    if (loose::member(Value, "bugs").is_array())
+    if (member(Value, "bugs").is_array())
       return SyzbotCache::load(File).Bugs;
     return {readBugFile(File, Value)};
   }

@@ -99,7 +99,7 @@ private:
 
   /// The field that an install fills, or the callee and its parameter.
   std::pair<Symbol, uint32_t> sourceOf(const Install &Where) const {
-    const Body &Code = bodyOf(Linked, Where);
+    const Body &Code = Linked.bodyOf(Where);
     if (const Node &Call = Code[Where.At]; Call.is(NodeKind::Call))
       for (uint32_t I = 0; I < Code.arguments(Call).size(); ++I)
         if (const Node &Value = Code[Code.origin(Code.argument(Call, I))];
@@ -137,7 +137,7 @@ private:
   }
 
   std::optional<ObjectKey> objectOf(const Install &Where) const {
-    const Body &Code = bodyOf(Linked, Where);
+    const Body &Code = Linked.bodyOf(Where);
     if (Code[Where.At].is(NodeKind::Assign))
       return keyOf(Code, Where.Installer, Code[Where.At].A);
     if (Code[Where.At].is(NodeKind::Call))

@@ -12,11 +12,6 @@ class ModelEntry;
 /// Function and Global node at its definition.
 void resolveNames(LinkInput Input, Program &Out);
 
-inline const Body &bodyOf(const Program &Linked, const Install &Where) {
-  return Where.Installer != None ? Linked.Bodies[Where.Installer]
-                                 : Linked.Initialisers[Where.Holder];
-}
-
 /// A call site before the tables are laid out.
 struct DraftSite {
   CallSite Site;

@@ -35,7 +35,7 @@ public:
       FlowGraph::Contents Possible =
           Tables.tablesAt(Draft.Site.Caller, Pointer.A);
       if (Possible.empty() || Possible.test(AnyTable) ||
-          Field.substr(0, Field.rfind('.')) != Linked.Symbols[Record])
+          recordOf(Field) != Linked.Symbols[Record])
         continue;
       bool AllConstant = allConstant(Possible);
       if (AllConstant || !Tables.isCopied(Record))

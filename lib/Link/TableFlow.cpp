@@ -22,7 +22,7 @@ TableFlow::TableFlow(const Program &Linked,
                      const std::vector<Install> &Installs)
     : Linked(Linked) {
   for (const Install &Where : Installs)
-    if (const Body &Code = bodyOf(Linked, Where); holderOf(Where) != AnyTable)
+    if (const Body &Code = Linked.bodyOf(Where); holderOf(Where) != AnyTable)
       Records.insert(Code[structAssigned(Code, Where)].Type);
   Records.erase(0);
   for (const Field &Member : Linked.Tables.Fields)
@@ -42,7 +42,7 @@ TableFlow::TableFlow(const Program &Linked,
 }
 
 TableId TableFlow::holderOf(const Install &Where) const {
-  const Body &Code = bodyOf(Linked, Where);
+  const Body &Code = Linked.bodyOf(Where);
   NodeId Struct = structAssigned(Code, Where);
   return Struct == None ? AnyTable : tableAt(Code, Struct);
 }

@@ -35,10 +35,6 @@ struct RpcError {
   Json Data;
 };
 
-Json memberOf(const Json &Object, const char *Key) {
-  return Object.contains(Key) ? Object[Key] : Json();
-}
-
 bool hasHandshake(const Json &Revision) {
   return std::ranges::any_of(
       HandshakeRevisions, [&](const char *Known) { return Revision == Known; });
@@ -68,8 +64,7 @@ Json listTools(const Toolbox &Tools) {
 
 /// Text only: given structuredContent too, Codex hides the text from the model.
 Json callTool(const Toolbox &Tools, const Json &Params) {
-  Json Name = memberOf(Params, "name"),
-       Arguments = memberOf(Params, "arguments");
+  Json Name = member(Params, "name"), Arguments = member(Params, "arguments");
   if (!Name.is_string() || !Tools.find(Name.get<std::string>()))
     throw RpcError{RpcError::InvalidParams,
                    "unknown tool " + dumpJson(Name, -1)};
@@ -95,7 +90,7 @@ Json handshakeResult(const Toolbox &Tools, const std::string &Method,
     return Json::object();
   if (Method != "initialize")
     return toolMethod(Tools, Method, Params);
-  Json Asked = memberOf(Params, "protocolVersion");
+  Json Asked = member(Params, "protocolVersion");
   return {{"protocolVersion",
            hasHandshake(Asked) ? Asked : Json(HandshakeRevisions[0])},
           {"capabilities", serverCapabilities()},
@@ -105,7 +100,7 @@ Json handshakeResult(const Toolbox &Tools, const std::string &Method,
 
 Json statelessResult(const Toolbox &Tools, const std::string &Method,
                      const Json &Params) {
-  Json Meta = memberOf(Params, "_meta"), Asked = memberOf(Meta, RevisionKey);
+  Json Meta = member(Params, "_meta"), Asked = member(Meta, RevisionKey);
   if (Asked.is_string() && Asked != StatelessRevision && !hasHandshake(Asked))
     throw RpcError{RpcError::UnsupportedRevision,
                    "unsupported protocol version",
@@ -138,19 +133,19 @@ Json errorReply(const Json &Id, const RpcError &Error) {
 
 /// Null for a message that wants no reply.
 Json replyTo(const Toolbox &Tools, const Json &Message) {
-  Json Id = memberOf(Message, "id"), Method = memberOf(Message, "method"),
-       Params = memberOf(Message, "params");
+  Json Id = member(Message, "id"), Method = member(Message, "method"),
+       Params = member(Message, "params");
   if (Method.is_string()
           ? !Message.contains("id")
           : Message.contains("result") || Message.contains("error"))
     return {};
   bool GoodId = Id.is_string() || Id.is_number();
-  if (!GoodId || !Method.is_string() || memberOf(Message, "jsonrpc") != "2.0")
+  if (!GoodId || !Method.is_string() || member(Message, "jsonrpc") != "2.0")
     return errorReply(GoodId ? Id : Json(),
                       {RpcError::InvalidRequest, "not a JSON-RPC 2.0 request"});
-  bool Stateless = Method == "server/discover" ||
-                   (Method != "initialize" &&
-                    memberOf(Params, "_meta").contains(RevisionKey));
+  bool Stateless =
+      Method == "server/discover" ||
+      (Method != "initialize" && member(Params, "_meta").contains(RevisionKey));
   try {
     auto *Serve = Stateless ? statelessResult : handshakeResult;
     return {{"jsonrpc", "2.0"},

@@ -94,8 +94,12 @@ KernelModel::KernelModel(const std::vector<fs::path> &Extra) {
   for (const fs::path &File : modelFilesAt(profilesDirectory() / "kernel"))
     load(File, true);
   for (const fs::path &Path : Extra)
-    for (const fs::path &File : modelFilesAt(Path))
-      load(File, false);
+    extend(Path);
+}
+
+void KernelModel::extend(const fs::path &Path) {
+  for (const fs::path &File : modelFilesAt(Path))
+    load(File, false);
 }
 
 void KernelModel::load(const fs::path &File, bool MayAddSections) {

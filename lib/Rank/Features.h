@@ -12,11 +12,6 @@ namespace kreach {
 inline double saturated(double Hits) { return 2 * Hits / (Hits + 1); }
 
 /// "net/core" for "net/core/dev.c".
-inline std::string_view directoryOf(std::string_view File) {
-  size_t Slash = File.rfind('/');
-  return File.substr(0, Slash == File.npos ? 0 : Slash);
-}
-
 /// Throws InputError if no function can have this feature.
 void checkFeatureName(const std::string &Group, const std::string &Name);
 

@@ -1,5 +1,6 @@
 #include "Members.h"
 #include "Features.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
 

@@ -1,4 +1,5 @@
 #include "CallPolicy.h"
+#include "kreach/Support/Text.h"
 #include <bit>
 
 namespace kreach {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Handlers.h"
+#include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseSet.h>
 
 namespace kreach {

@@ -1,5 +1,6 @@
 #include "InputRange.h"
 #include "Handlers.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 

@@ -1,4 +1,5 @@
 #include "ObjectKinds.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 
@@ -28,7 +29,7 @@ ObjectKinds::ObjectKinds(Workspace &Work, const TableReader &Tables) {
     for (GlobalId Id : Members) {
       Symbol File = Work.Calls.Globals[Id].File;
       std::string_view Directory = directoryOf(Work.text(File));
-      bool IsNested = llvm::count(Directory, '/') > 1;
+      bool IsNested = llvm::is_contained(Directory, '/');
       if (IsNested || (File && WholeFiles.contains(File)))
         Kinds[Id] =
             FirstInPlace.try_emplace(IsNested ? Directory : Work.text(File), Id)

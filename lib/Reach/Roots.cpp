@@ -1,30 +1,10 @@
 #include "Roots.h"
 #include "Handlers.h"
+#include "SyscallTable.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 namespace {
-
-/// From a table's "5 common fstat sys_newfstat [compat_sys_...]" lines, the
-/// name that userspace has for each entry function.
-std::map<std::string, std::string, std::less<>>
-readSyscallTable(const ModelEntry &Rule, const fs::path &SourceRoot) {
-  std::map<std::string, std::string, std::less<>> Names;
-  std::string Text =
-      tryReadFile(SourceRoot / Rule.text("table"), MiB).value_or("");
-  for (std::string_view Line : splitLines(Text)) {
-    llvm::SmallVector<llvm::StringRef> Columns;
-    llvm::SplitString(Line, Columns);
-    if (Columns.size() < 4 || Columns[0].starts_with("#") ||
-        !matchesAny(Rule.list("abis"), Columns[1]))
-      continue;
-    bool HasCompat =
-        Rule.flag("compat") && Columns.size() > 4 && Columns[4] != "-";
-    Names.try_emplace(Columns[HasCompat ? 4 : 3].str(), Columns[2]);
-  }
-  return Names;
-}
 
 /// Past the stubs that one SYSCALL_DEFINE makes, to the function with the body.
 FunctionId syscallBody(const Graph &Calls, FunctionId Stub) {
@@ -60,7 +40,9 @@ public:
                                          "abis", "compat", "label", "cost"})) {
       if (Rule.text("prefix").empty() && !Found.empty())
         continue;
-      auto Names = readSyscallTable(Rule, SourceRoot);
+      SyscallNames Names = parseSyscallTable(
+          tryReadFile(SourceRoot / Rule.text("table"), MiB).value_or(""),
+          Rule.list("abis"), Rule.flag("compat"));
       for (auto [Whole, Target] : stubsOf(Rule)) {
         std::string_view Stub = Whole.substr(Rule.text("prefix").size());
         auto Listed = Names.find(Stub);

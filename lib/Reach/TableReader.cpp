@@ -61,9 +61,7 @@ void TableReader::noteMentions(const Body &Code, GlobalId Initialised) {
 }
 
 TableRow TableReader::of(const Install &Where) const {
-  const Body &Code = Where.Installer != None
-                         ? Work.Linked.Bodies[Where.Installer]
-                         : Work.Linked.Initialisers[Where.Holder];
+  const Body &Code = Work.Linked.bodyOf(Where);
   const Node &User = Code[Where.At];
   return {&Code,
           User.is(NodeKind::Assign) ? structAround(Code, User.A) : Where.At,

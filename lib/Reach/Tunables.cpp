@@ -1,4 +1,5 @@
 #include "Tunables.h"
+#include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseSet.h>
 
 namespace kreach {

@@ -5,21 +5,6 @@
 
 namespace kreach {
 
-bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text) {
-  return llvm::any_of(
-      Globs, [&](const std::string &Glob) { return matchesGlob(Glob, Text); });
-}
-
-std::string_view recordOf(std::string_view Field) {
-  return Field.substr(0, Field.rfind('.'));
-}
-std::string_view memberOf(std::string_view Field) {
-  return Field.substr(Field.rfind('.') + 1);
-}
-std::string_view directoryOf(std::string_view File) {
-  return File.substr(0, File.rfind('/') + 1);
-}
-
 std::string constantName(const Node &Constant, const SymbolPool &Symbols) {
   auto InName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
   for (llvm::StringRef Rest = Symbols[Constant.Name]; !Rest.empty();) {

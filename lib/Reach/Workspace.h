@@ -14,13 +14,6 @@ namespace kreach {
 
 using GateList = llvm::SmallVector<GateId, 4>;
 
-bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text);
-
-/// "sock" and "sk_state" of "sock.sk_state".
-std::string_view recordOf(std::string_view Field);
-std::string_view memberOf(std::string_view Field);
-std::string_view directoryOf(std::string_view File);
-
 /// "FOO" of "FOO - FOO_BASE" or "_IOC_NR(FOO)"; the number if it has no name.
 std::string constantName(const Node &Constant, const SymbolPool &Symbols);
 

@@ -7,13 +7,6 @@
 
 namespace kreach {
 
-/// The member, or null if there is none or \p Object is no object.
-inline const Json &member(const Json &Object, const char *Key) {
-  static const Json Absent;
-  auto Found = Object.find(Key);
-  return Found == Object.end() ? Absent : *Found;
-}
-
 /// \p Default if missing or null. Throws InputError if of another type.
 template <typename T = std::string>
 T field(const Json &Object, const char *Key, const T &Default = T()) {

@@ -1,4 +1,5 @@
 #include "FieldUses.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
@@ -76,7 +77,7 @@ std::map<Symbol, Symbol> fieldAliases(const Analysis &Whole) {
   std::map<Symbol, Symbol> Aliases;
   for (auto [Spelling, Field] : ByMacro)
     Aliases.try_emplace(Whole.Linked.Symbols.intern(fmt::format(
-                            "{}.{}", recordOfField(Whole.text(Spelling.first)),
+                            "{}.{}", recordOf(Whole.text(Spelling.first)),
                             Whole.text(Spelling.second))),
                         Field);
   return Aliases;

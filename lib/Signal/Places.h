@@ -43,11 +43,6 @@ inline bool returns(const Body &Code, const Block &Here) {
   return Here.Nodes.Count && Code[Here.Nodes.end() - 1].is(NodeKind::Return);
 }
 
-/// "sock" for "sock.sk_state".
-inline std::string_view recordOfField(std::string_view Field) {
-  return Field.substr(0, Field.rfind('.'));
-}
-
 /// The order of a body's blocks, and which of them dominate which.
 class BlockOrder {
 public:

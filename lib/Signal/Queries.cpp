@@ -21,11 +21,10 @@ std::string nearNames(const Signals &Found, llvm::StringRef Wanted) {
   std::vector<std::pair<unsigned, std::string>> Near;
   for (const FieldUses &Row : Found.Fields) {
     llvm::StringRef Name = Found.graph().text(Row.Field);
-    auto [Record, Member] = Name.rsplit('.');
-    unsigned Distance = Member == Wanted.substr(Wanted.rfind('.') + 1)
+    unsigned Distance = memberOf(Name) == memberOf(Wanted)
                             ? MaxDistance
                             : Name.edit_distance(Wanted, true, MaxDistance);
-    if (Distance <= MaxDistance || Record == Wanted)
+    if (Distance <= MaxDistance || Name.rsplit('.').first == Wanted)
       Near.emplace_back(Distance, Name);
   }
   std::ranges::sort(Near);
@@ -107,8 +106,7 @@ std::string resolveField(const Signals &Found, std::string_view Spec) {
   // A macro's name for a field has that field's uses.
   if (Table<FieldUse> Uses = Found.usesOf(Name); !Uses.empty())
     return std::string(Calls.text(Uses[0].Field));
-  for (const RecordLayout &Layout :
-       Calls.recordsNamed(Name.substr(0, Name.rfind('.'))))
+  for (const RecordLayout &Layout : Calls.recordsNamed(recordOf(Name)))
     for (const Field &Part : Calls.Fields[Layout.Fields])
       if (Calls.text(Part.Name) == Name)
         return Name;

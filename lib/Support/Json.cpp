@@ -57,6 +57,12 @@ Json readJson(const fs::path &Path, size_t Limit) {
   return parseJson(readText(Path, Limit), Path.string());
 }
 
+const Json &member(const Json &Object, std::string_view Key) {
+  static const Json Absent;
+  auto Found = Object.find(Key);
+  return Found == Object.end() ? Absent : *Found;
+}
+
 std::string dumpJson(const Json &Value, int Indent) {
   return Value.dump(Indent, ' ', false, Json::error_handler_t::replace);
 }

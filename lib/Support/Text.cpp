@@ -127,6 +127,11 @@ bool matchesGlob(std::string_view Pattern, std::string_view Text) {
   return Text.ends_with(Pattern);
 }
 
+bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text) {
+  return std::ranges::any_of(
+      Globs, [&](const std::string &Glob) { return matchesGlob(Glob, Text); });
+}
+
 uint64_t hashBytes(std::string_view Bytes) {
   return llvm::xxh3_64bits(llvm::ArrayRef(
       reinterpret_cast<const uint8_t *>(Bytes.data()), Bytes.size()));

@@ -1,4 +1,5 @@
 #include "Hardware.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
@@ -228,7 +229,7 @@ bool HardwareJudge::standsAlone(const std::vector<std::string> &Files) {
 HardwareVerdict HardwareJudge::judge(const std::string &File) {
   bool Sound = File.starts_with("sound/");
   if ((!Sound && !File.starts_with("drivers/")) ||
-      fitsAnyGlob(VirtualPaths, File))
+      matchesAny(VirtualPaths, File))
     return {};
   std::vector<std::string> Module = Conditions.filesLinkedWith(File);
   HardwareVerdict Verdict = judgeFiles(Module);

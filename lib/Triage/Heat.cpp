@@ -1,5 +1,6 @@
 #include "Heat.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/DenseSet.h>
 
@@ -60,7 +61,7 @@ bool HeatGauge::liesJustBelow(FunctionId Root, FunctionId Id) const {
   auto Follows = [&](const CallSite &Call) {
     return IsAtHome(Call.Caller) &&
            (Call.Kind == CallKind::Direct ||
-            fitsAnyGlob(Slots, Calls.text(Call.Through)));
+            matchesAny(Slots, Calls.text(Call.Through)));
   };
   auto OptionsOf = [&](FunctionId Of) {
     return Kernel.conditions().at(Calls.file(Of), 0).Options;

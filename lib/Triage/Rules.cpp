@@ -4,11 +4,6 @@
 
 namespace kreach {
 
-bool fitsAnyGlob(const std::vector<std::string> &Globs, std::string_view Text) {
-  return std::ranges::any_of(
-      Globs, [&](const std::string &Glob) { return matchesGlob(Glob, Text); });
-}
-
 TriageRules::TriageRules(const Index &Kernel)
     : Calls(Kernel.graph()), Model({Kernel.origin().Scope.Models.begin(),
                                     Kernel.origin().Scope.Models.end()}) {
@@ -27,17 +22,17 @@ TriageRules::TriageRules(const Index &Kernel)
 std::string TriageRules::outsideImage(std::string_view File) const {
   for (const ModelEntry &Entry :
        Model.section("outside_image", {"what!", "paths!"}))
-    if (fitsAnyGlob(Entry.list("paths"), File))
+    if (matchesAny(Entry.list("paths"), File))
       return Entry.text("what");
   return "";
 }
 
 bool TriageRules::isLogging(std::string_view Name, bool HasMessage) const {
-  if (fitsAnyGlob(Logging, Name) ||
-      (HasMessage && fitsAnyGlob(LoggingWithString, Name)))
+  if (matchesAny(Logging, Name) ||
+      (HasMessage && matchesAny(LoggingWithString, Name)))
     return true;
   // The tracer's own functions have such names too, but are not inlines.
-  return fitsAnyGlob(Tracepoints, Name) &&
+  return matchesAny(Tracepoints, Name) &&
          std::ranges::all_of(Calls.functionsNamed(Name), [&](FunctionId Id) {
            return Calls[Id].has(Definition::Shared);
          });

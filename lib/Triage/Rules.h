@@ -3,10 +3,9 @@
 
 #include "kreach/Index/Index.h"
 #include "kreach/Model/KernelModel.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
-
-bool fitsAnyGlob(const std::vector<std::string> &Globs, std::string_view Text);
 
 class TriageRules {
 public:
@@ -17,9 +16,9 @@ public:
   std::string outsideImage(std::string_view File) const;
   /// For a call that is a whole statement.
   bool isLogging(std::string_view Name, bool HasMessage) const;
-  bool isPure(std::string_view Name) const { return fitsAnyGlob(Pure, Name); }
+  bool isPure(std::string_view Name) const { return matchesAny(Pure, Name); }
   bool isTeardown(std::string_view Slot) const {
-    return fitsAnyGlob(Teardown, Slot);
+    return matchesAny(Teardown, Slot);
   }
 
 private:

@@ -1,4 +1,5 @@
 #include "Uninitialised.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/BitVector.h>
 #include <utility>
@@ -98,7 +99,7 @@ private:
   }
 
   std::string_view fieldOf(Symbol Name) const {
-    return Symbols[Name].substr(Symbols[Name].rfind('.') + 1);
+    return memberOf(Symbols[Name]);
   }
 
   void findStackLeak(uint32_t Id) {

@@ -23,11 +23,15 @@ inline Json inlinedSchema(Json Schema) {
   return Schema;
 }
 
+/// How \p Value breaks NAME.json; empty if it does not.
+inline std::string violationOf(const std::string &Name, const Json &Value) {
+  return schemaViolation(inlinedSchema({{"$ref", Name + ".json#"}}), Value);
+}
+
 /// Parses \p Text, and fails the test unless it follows NAME.json.
 inline Json validated(const std::string &Name, const std::string &Text) {
   Json Value = parseJson(Text, Name);
-  CHECK(schemaViolation(inlinedSchema({{"$ref", Name + ".json#"}}), Value) ==
-        "");
+  CHECK(violationOf(Name, Value) == "");
   return Value;
 }
 

@@ -1,15 +1,9 @@
+#include "Schemas.h"
 #include "SmallKernel.h"
-#include "kreach/Runner/Toolbox.h"
 #include "kreach/Support/Text.h"
 
 using namespace kreach;
 using namespace kreach::test;
-
-static std::string violationOf(const std::string &Schema, const Json &Answer) {
-  return schemaViolation(
-      readJson(projectRoot() / "profiles/schemas" / (Schema + ".json"), MiB),
-      Answer);
-}
 
 static fs::path firstProfile() {
   return projectRoot() / "test/Rank/Inputs/profile-1.json";

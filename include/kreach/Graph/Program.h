@@ -25,6 +25,10 @@ struct Program {
   std::vector<Notification> Notifications;
 
   Graph graph() const { return {Tables, Symbols}; }
+  const Body &bodyOf(const Install &Where) const {
+    return Where.Installer != None ? Bodies[Where.Installer]
+                                   : Initialisers[Where.Holder];
+  }
 };
 
 } // namespace kreach

@@ -2,15 +2,13 @@
 // another type than usual. Such a member reads as empty.
 #pragma once
 
-#include "kreach/Support/JsonFwd.h"
+#include "kreach/Support/Json.h"
 #include <span>
 #include <string>
 #include <vector>
 
 namespace kreach::loose {
 
-/// Null if there is no such member.
-const Json &member(const Json &Object, std::string_view Key);
 std::string text(const Json &Object, std::string_view Key);
 /// Also reads digits in a string.
 unsigned count(const Json &Object, std::string_view Key);

@@ -46,6 +46,8 @@ public:
   /// Reads the files in profiles/kernel, then the files or directories in
   /// \p Extra, which may add to sections but not invent them.
   explicit KernelModel(const std::vector<fs::path> &Extra = {});
+  /// As if \p Path had been the last of those.
+  void extend(const fs::path &Path);
 
   /// \p Keys are those that an entry may have; a final '!' makes one required.
   /// Any entry may have a "why", which is a comment.

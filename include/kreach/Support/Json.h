@@ -16,6 +16,9 @@ Json parseJson(std::string_view Text, std::string_view Origin);
 /// Reads a file as people save it (see readText) and parses it.
 Json readJson(const fs::path &Path, size_t Limit);
 
+/// The member, or null if there is none or \p Object is no object.
+const Json &member(const Json &Object, std::string_view Key);
+
 /// Never throws: invalid UTF-8 is replaced. An \p Indent of -1 gives one line.
 std::string dumpJson(const Json &Value, int Indent = 2);
 

@@ -27,6 +27,21 @@ std::string counted(size_t Count, std::string_view Noun);
 
 /// Matches the whole text; '*' in the pattern stands for any run of characters.
 bool matchesGlob(std::string_view Pattern, std::string_view Text);
+bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text);
+
+/// "sock" and "sk_state" of "sock.sk_state".
+inline std::string_view recordOf(std::string_view Field) {
+  return Field.substr(0, Field.rfind('.'));
+}
+inline std::string_view memberOf(std::string_view Field) {
+  return Field.substr(Field.rfind('.') + 1);
+}
+
+/// "net/unix" of "net/unix/garbage.c".
+inline std::string_view directoryOf(std::string_view File) {
+  size_t Slash = File.rfind('/');
+  return File.substr(0, Slash == File.npos ? 0 : Slash);
+}
 
 /// A 64-bit hash that is the same on every machine and run.
 uint64_t hashBytes(std::string_view Bytes);

@@ -2,6 +2,7 @@
 // hold. Left out: READ_ONCE and its kin, code that builds or tears down the
 // object, functions that assert a lock, and those whose callers are unknown.
 #include "Detectors.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach::detect {
@@ -49,7 +50,7 @@ Symbol GuardStatistics::usualLock(Range Rows, std::string_view Record) const {
   for (auto [Lock, Count] : Writes) {
     std::string_view Name = Whole.text(Lock);
     bool Fits = Name.find('.') == Name.npos ? Name != RcuLock
-                                            : recordOfField(Name) == Record;
+                                            : recordOf(Name) == Record;
     if (Fits && Count > Most)
       std::tie(Best, Most) = std::pair(Lock, Count);
   }
@@ -85,7 +86,7 @@ bool GuardStatistics::isExcused(const FieldUse &Use, Symbol Record) const {
 }
 
 void GuardStatistics::check(const FieldUses &Field) {
-  std::string_view Record = recordOfField(Whole.text(Field.Field));
+  std::string_view Record = recordOf(Whole.text(Field.Field));
   Symbol Lock =
       Field.Uses.Count > LeastGuarded ? usualLock(Field.Uses, Record) : 0;
   if (!Lock)

@@ -73,7 +73,7 @@ std::string gapsIn(const Analysis &Whole, const RecordLayout &Layout,
     if (std::string_view Name = Whole.text(Part.Name);
         !Part.InUnion && Part.BitSize && Part.BitOffset < Bytes * 8 &&
         !Set.contains(Part.Name))
-      Unset.emplace_back(Name.substr(Name.rfind('.') + 1));
+      Unset.emplace_back(memberOf(Name));
   if (!Unset.empty())
     return fmt::format("{} never set", join(Unset, ", "));
   if (Layout.PaddingBits >= 8 && Bytes >= Layout.Size)

@@ -15,7 +15,7 @@ uint64_t bytesIn(const Analysis &Whole, const Body &Code, const Node &Place) {
   if (!Place.is(NodeKind::Member))
     return 0;
   Table<RecordLayout> Layouts =
-      Whole.Calls.recordsNamed(recordOfField(Whole.text(Place.Name)));
+      Whole.Calls.recordsNamed(recordOf(Whole.text(Place.Name)));
   if (Layouts.size() != 1)
     return 0;
   for (const Field &Part : Whole.Calls.Fields[Layouts[0].Fields])
