@@ -1,8 +1,9 @@
-add_library(kreachFuzzTargets OBJECT Target.cpp SourceTargets.cpp HistoryTargets.cpp ReviewTargets.cpp StoreTargets.cpp)
+add_library(kreachFuzzTargets OBJECT Target.cpp SourceTargets.cpp HistoryTargets.cpp ReviewTargets.cpp
+                                     RunnerTargets.cpp StoreTargets.cpp)
 target_compile_options(kreachFuzzTargets PRIVATE -O0)
-target_include_directories(kreachFuzzTargets PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(kreachFuzzTargets PRIVATE ${PROJECT_SOURCE_DIR}/lib ../Common)
 target_include_directories(kreachFuzzTargets SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/lib/Support)
-target_link_libraries(kreachFuzzTargets PUBLIC kreachHistory kreachMcp kreachRank kreachReview)
+target_link_libraries(kreachFuzzTargets PUBLIC kreachAdvise kreachHistory kreachMcp kreachRank kreachReview)
 add_dependencies(kreachFuzzTargets kreachGenerated)
 
 add_executable(FuzzTests SeedTest.cpp)
@@ -12,7 +13,7 @@ add_dependencies(FuzzTests kreach)
 add_test(NAME Fuzz COMMAND FuzzTests)
 
 if(KREACH_FUZZ)
-  add_executable(kreach-fuzz LibFuzzer.cpp)
+  add_executable(kreach-fuzz LibFuzzer.cpp ../Common/MockServer.cpp)
   target_link_libraries(kreach-fuzz PRIVATE kreachFuzzTargets LLVMSupport)
   target_link_options(kreach-fuzz PRIVATE -fsanitize=fuzzer)
 endif()

@@ -1,6 +1,8 @@
 // Profiles, review directories, and what models and their clients send.
 #include "Review/Quotation.h"
 #include "Target.h"
+#include "kreach/Advise/Weights.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Mcp/Server.h"
 #include "kreach/Model/KernelModel.h"
 #include "kreach/Rank/Profile.h"
@@ -17,8 +19,23 @@ const Target RankingProfile("profile", [](std::string_view Bytes) {
 });
 
 const Target ModelAddition("kernel-model", [](std::string_view Bytes) {
-  KernelModel Model({saveInput("model.json", Bytes)});
+  static const KernelModel Shipped;
+  KernelModel Model = Shipped;
+  Model.extend(saveInput("model.json", Bytes));
   return !Model.section("teardown", {"slots!"}).back().list("slots").empty();
+});
+
+const Target PromptTemplate("template", [](std::string_view Bytes) {
+  Json Values{{"function", "f"},
+              {"paths", ""},
+              {"attachments", {{{"name", "a"}}, {{"name", "b"}}}}};
+  return !renderTemplate("review.md", Values,
+                         saveInput("prompts/review.md", Bytes).parent_path())
+              .empty();
+});
+
+const Target WeightsFile("advice-weights", [](std::string_view Bytes) {
+  return !AdviceWeights::read(saveInput("weights.json", Bytes)).Sites.empty();
 });
 
 const Target ModelAnswer("model-answer", [](std::string_view Bytes) {

@@ -1,6 +1,7 @@
 // Text, patches, and the files of a kernel tree and its build.
 #include "Kbuild/Assemble.h"
 #include "Kbuild/Condition.h"
+#include "Reach/SyscallTable.h"
 #include "Target.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Patch/Apply.h"
@@ -32,6 +33,10 @@ const Target PatchFile("patch", [](std::string_view Bytes) {
 
 const Target ConfigFile("config", [](std::string_view Bytes) {
   return !DotConfig(cleanText(Bytes)).Values.empty();
+});
+
+const Target SyscallTable("syscall-table", [](std::string_view Bytes) {
+  return !parseSyscallTable(Bytes, {"common", "i386"}, true).empty();
 });
 
 const Target CSource("c-source", [](std::string_view Bytes) {
