@@ -1,71 +1,98 @@
-#include "kreach/Extract/Extractor.h"
+#include "Extractor.h"
 #include "ParseAlone.h"
-#include "Session.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
+namespace {
 
-struct Extractor::State {
-  llvm::DenseSet<uint64_t> Stored;
-  std::map<fs::path, SourceHasher> Hashers;
-  std::unique_ptr<Session> Current;
+/// Nothing of a unit is freed before its session ends. The parent leaves room
+/// for its forks.
+constexpr size_t MostSessionMemory = 384 * MiB, MostParentMemory = 192 * MiB;
 
-  /// Call only for a pack that is on disk.
-  void learn(const Facts &Pack) {
-    Stored.insert(Pack.Keys.begin(), Pack.Keys.end());
-  }
-
-  /// Tries the session that earlier units began, and then a new one.
-  std::optional<CollectedUnit> parseInSession(const ParseRequest &Request,
-                                              const CollectorSettings &Settings,
-                                              ParseReply &Reply) {
-    std::optional<UnitCommand> Command = UnitCommand::split(Request);
-    if (!Command || !Request.Overlay.empty())
-      return std::nullopt;
-    if (Current && !Current->accepts(Request, *Command))
-      Current.reset();
-    for (bool IsNew = false; !IsNew;) {
-      IsNew = !Current;
-      if (IsNew)
-        Current = std::make_unique<Session>(Request, *Command, Settings);
-      CollectedUnit Out;
-      Session::Outcome Result = Current->parse(*Command, Out);
-      if (Result == Session::Outcome::Parsed) {
-        Reply.Route = IsNew ? ParseRoute::NewSession : ParseRoute::Shared;
-        return Out;
-      }
-      Current.reset();
-      Reply.Reason = splitLines(Out.Conflict)[0];
-      if (Result == Session::Outcome::Unsupported)
-        break;
-    }
+std::optional<UnitCommand> sharedCommand(const ParseRequest &Request) {
+  if (Request.PackDirectory.empty() || Request.Plain ||
+      !Request.Overlay.empty())
     return std::nullopt;
+  return UnitCommand::split(Request);
+}
+
+} // namespace
+
+void Extractor::learn(const ParseRequest &Request) {
+  for (const std::string &Pack : Request.NewPacks) {
+    Facts Outline = readFactsOutline(Request.PackDirectory / Pack);
+    Stored.insert(Outline.Keys.begin(), Outline.Keys.end());
   }
+}
 
-  CollectedUnit parse(const ParseRequest &Request, ParseReply &Reply) {
-    llvm::DenseSet<uint64_t> Nothing;
-    bool HasPacks = !Request.PackDirectory.empty();
-    CollectorSettings Settings{
-        {Request.SourceRoot, Request.ObjectRoot},
-        Hashers.try_emplace(Request.ObjectRoot, Request.ObjectRoot)
-            .first->second,
-        HasPacks ? Stored : Nothing};
-    if (HasPacks && !Request.Plain)
-      if (std::optional<CollectedUnit> Out =
-              parseInSession(Request, Settings, Reply))
-        return std::move(*Out);
-    return parseAlone(Request, Settings);
-  }
-};
+CollectorSettings Extractor::settingsFor(const ParseRequest &Request) {
+  return {
+      {Request.SourceRoot, Request.ObjectRoot},
+      Hashers.try_emplace(Request.ObjectRoot, Request.ObjectRoot).first->second,
+      Request.PackDirectory.empty() ? NothingStored : Stored};
+}
 
-Extractor::Extractor() : Self(std::make_unique<State>()) {}
-Extractor::~Extractor() = default;
+void Extractor::prepare(Handover &Next) {
+  ParseRequest &Request = Next.Request;
+  learn(Request);
+  Request.NewPacks.clear();
+  std::optional<UnitCommand> Command = sharedCommand(Request);
+  if (Current && !Current->accepts(Request, *Command, MostParentMemory))
+    Current.reset();
+  if (Next.Headers.empty() ||
+      (Current && Current->preload(*Command, Next.Headers)))
+    return;
+  Current.reset();
+  Current = std::make_unique<Session>(Request, *Command, settingsFor(Request));
+  if (!Current->preload(*Command, Next.Headers))
+    Current.reset();
+}
 
-ParseReply Extractor::run(const ParseRequest &Request) {
-  for (const std::string &Pack : Request.NewPacks)
-    Self->learn(readFactsOutline(Request.PackDirectory / Pack));
+Session::Outcome Extractor::parseInSession(const UnitCommand &Command,
+                                           CollectedUnit &Out,
+                                           ParseReply &Reply) {
+  Session::Outcome Result = Current->parse(Command, Out);
+  LastHeaders = Current->publicHeaders();
+  if (Result != Session::Outcome::Parsed)
+    Reply.Reason = splitLines(Out.Conflict)[0];
+  return Result;
+}
+
+std::variant<ParseReply, Handover> Extractor::run(const ParseRequest &Request) {
+  using enum Session::Outcome;
+  learn(Request);
+  llvm::append_range(LearntPacks, Request.NewPacks);
   ParseReply Reply;
-  CollectedUnit Out = Self->parse(Request, Reply);
+  std::optional<CollectedUnit> Out;
+  if (std::optional<UnitCommand> Command = sharedCommand(Request)) {
+    Session::Outcome Result = Conflict;
+    if (Current && Current->accepts(Request, *Command, MostSessionMemory))
+      Result = parseInSession(*Command, Out.emplace(), Reply);
+    if (Result == Conflict && HasBegun) {
+      Handover Left{Request, Reply.Reason, LastHeaders};
+      Left.Request.NewPacks = LearntPacks;
+      return Left;
+    }
+    if (Result == Conflict) {
+      Current.reset();
+      Current =
+          std::make_unique<Session>(Request, *Command, settingsFor(Request));
+      Result = parseInSession(*Command, Out.emplace(), Reply);
+    }
+    if (Result == Parsed)
+      Reply.Route = HasBegun ? ParseRoute::Shared : ParseRoute::NewSession;
+    else
+      Current.reset();
+    HasBegun = true;
+  }
+  if (Reply.Route == ParseRoute::Alone)
+    Out.emplace(parseAlone(Request, settingsFor(Request)));
+  store(Request, *Out, Reply);
+  return Reply;
+}
+
+void Extractor::store(const ParseRequest &Request, CollectedUnit &Out,
+                      ParseReply &Reply) {
   if (Request.PackDirectory.empty()) {
     appendRows(Out.Unit.Bodies, Out.Pack.Bodies);
     Out.Unit.Records = std::move(Out.Pack.Records);
@@ -77,10 +104,9 @@ ParseReply Extractor::run(const ParseRequest &Request) {
   } else if (!Out.Pack.Keys.empty()) {
     Reply.Pack = fmt::format("{:016x}", hashBytes(bytesOf(Out.Pack.Keys)));
     writeFacts(Request.PackDirectory / Reply.Pack, Out.Pack, Out.Symbols);
-    Self->learn(Out.Pack);
+    Stored.insert(Out.Pack.Keys.begin(), Out.Pack.Keys.end());
   }
   writeFacts(Request.Output, Out.Unit, Out.Symbols);
-  return Reply;
 }
 
 } // namespace kreach

@@ -1,4 +1,5 @@
 #include "HeaderReplay.h"
+#include "Packing.h"
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/Sequence.h>
@@ -10,7 +11,7 @@ clang::Lexer &currentLexer(const clang::Preprocessor &PP) {
   return *static_cast<clang::Lexer *>(PP.getCurrentLexer());
 }
 
-/// Whether a pragma leaves nothing behind for later text. Session watches pack.
+/// Whether a pragma leaves nothing behind for later text, other than Packing.
 bool isHarmlessPragma(llvm::StringRef Text) {
   Text = Text.ltrim();
   if (Text.consume_front("GCC") || Text.consume_front("clang"))
@@ -118,6 +119,9 @@ HeaderReplay::HeaderReplay(clang::Preprocessor &PP, MacroTable &Macros,
                            MacroRecorder &Recorder, const SourceLog &Log)
     : PP(PP), Macros(Macros), Recorder(Recorder), Log(Log) {
   PP.addPPCallbacks(std::make_unique<Callbacks>(*this));
+  for (const clang::DirectoryLookup &Directory :
+       PP.getHeaderSearchInfo().search_dir_range())
+    CommonDirectories.push_back(Directory.getName().str() + '/');
 }
 
 void HeaderReplay::beginUnit(unsigned Roots,
@@ -126,12 +130,14 @@ void HeaderReplay::beginUnit(unsigned Roots,
   Unit = {};
   OwnDirectories = std::move(Own);
   Order.clear();
+  Includes.clear();
   Reread.clear();
   Differing.clear();
   LastSpoken = nullptr;
   Forced = Roots;
   PastHeaders = false;
   Macros.reset();
+  Pack->set(Packing::AtStart);
   PP.setCounterValue(0);
 }
 
@@ -142,6 +148,29 @@ void HeaderReplay::endUnit() {
                        llvm::seq(Text->Bodies.First, Text->Bodies.end()));
   }
   Unit.DifferingBodies.insert(Differing.begin(), Differing.end());
+}
+
+std::vector<std::string> HeaderReplay::publicHeaders() const {
+  auto PublicName = [&](clang::FileEntryRef File) {
+    llvm::StringRef Name = File.getName();
+    for (const std::string &Directory : CommonDirectories)
+      if (Name.consume_front(Directory))
+        return Name;
+    return llvm::StringRef();
+  };
+  std::vector<std::string> Names;
+  for (auto [From, File] : Includes)
+    if (llvm::StringRef Name = PublicName(File);
+        !Name.empty() && PublicName(From).empty() && guardOf(PP, File) &&
+        !llvm::is_contained(Names, Name))
+      Names.push_back(Name.str());
+  return Names;
+}
+
+void HeaderReplay::noteInclude(clang::FileEntryRef File) {
+  if (clang::OptionalFileEntryRef From = Frames.back().File;
+      From && !PastHeaders)
+    Includes.emplace_back(*From, File);
 }
 
 void HeaderReplay::declare(Passage &In, const clang::DeclaratorDecl &Declared,
@@ -155,6 +184,7 @@ void HeaderReplay::see(const clang::Token &Tok) {
   if (!Open)
     return;
   LastSpoken = Open;
+  Open->ReachesParser = true;
   if (Tok.isAnnotation())
     return;
   Brackets += Tok.isOneOf(l_brace, l_paren, l_square) -
@@ -189,6 +219,7 @@ void HeaderReplay::openPassage(uint32_t FirstSource) {
   Open->Sources = {FirstSource, uint32_t(Log.sources().size()) - FirstSource};
   Open->Bodies.First = Log.bodies().size();
   Open->Counter.First = PP.getCounterValue();
+  Open->PackBefore = Pack->current();
   addSources(Open->Sources);
   Order.push_back(Open);
   Recorder.recordInto(Frames.back().IsShareable ? &Open->Macros : nullptr);
@@ -199,6 +230,7 @@ void HeaderReplay::closePassage() {
     return;
   Open->Bodies.Count = Log.bodies().size() - Open->Bodies.First;
   Open->Counter.Count = PP.getCounterValue() - Open->Counter.First;
+  Open->PackAfter = Pack->current();
   Open = nullptr;
   Recorder.recordInto(nullptr);
 }
@@ -210,6 +242,7 @@ void HeaderReplay::include(Inclusion Found) {
     Open->Inner.push_back(std::move(Found));
     return;
   }
+  noteInclude(*Found.File);
   Open->Next = std::move(Found);
   closePassage();
 }
@@ -304,6 +337,8 @@ llvm::StringRef HeaderReplay::misfitOf(const Passage &Text) {
   if (Text.HasOwnDefinitions && Text.CountsOutsideBodies &&
       Text.Counter.First != PP.getCounterValue())
     return "__COUNTER__";
+  if (Text.ReachesParser && Text.PackBefore != Pack->current())
+    return "#pragma pack";
   for (const Inclusion &Inner : Text.Inner)
     if (resolve(Inner) != Inner.File)
       return "the include path";
@@ -359,10 +394,13 @@ void HeaderReplay::replay() {
     }
     Macros.apply(Text.Macros);
     PP.setCounterValue(PP.getCounterValue() + Text.Counter.Count);
+    if (Text.PackAfter != Text.PackBefore)
+      Pack->set(Text.PackAfter);
     addSources(Text.Sources);
     Order.push_back(&Text);
     if (!Next)
       continue;
+    noteInclude(*Next);
 
     auto Known = Headers.find(&Next->getFileEntry());
     if (Known != Headers.end() && Known->second.Guard != None &&

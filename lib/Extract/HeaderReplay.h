@@ -17,6 +17,8 @@
 
 namespace kreach {
 
+class Packing;
+
 class HeaderReplay {
 public:
   struct Passage;
@@ -24,6 +26,9 @@ public:
   /// \p Macros and \p Log must get the preprocessor's callbacks first.
   HeaderReplay(clang::Preprocessor &PP, MacroTable &Macros,
                MacroRecorder &Recorder, const SourceLog &Log);
+
+  /// Call before the first unit.
+  void follow(Packing &State) { Pack = &State; }
 
   /// The next files that are entered, \p Roots of them, make a new unit.
   /// \p OwnDirectories end its search path, and are not other units'.
@@ -47,6 +52,10 @@ public:
   /// \p IsOwn if each unit has its own copy of it.
   static void declare(Passage &In, const clang::DeclaratorDecl &Declared,
                       bool IsOwn);
+
+  /// The guarded headers of the common search path that the unit's other files
+  /// have included so far, before its own text. Each is as in `#include <>`.
+  std::vector<std::string> publicHeaders() const;
 
   /// Why a recording that was begun does not fit this unit.
   std::string Conflict;
@@ -72,6 +81,9 @@ public:
     /// The values of __COUNTER__ that it used. They may be in the names of what
     /// each unit has its own copy of.
     Range Counter;
+    /// Of Packing. They matter only if the parser got something of it.
+    uint32_t PackBefore = 0, PackAfter = 0;
+    bool ReachesParser = false;
     bool HasOwnDefinitions = false, CountsOutsideBodies = false;
   };
 
@@ -110,6 +122,7 @@ private:
   void enter(clang::FileID File);
   void leave();
   void include(Inclusion Found);
+  void noteInclude(clang::FileEntryRef File);
   void openPassage(uint32_t FirstSource);
   void closePassage();
   void publish(const Frame &Done);
@@ -126,6 +139,9 @@ private:
   MacroTable &Macros;
   MacroRecorder &Recorder;
   const SourceLog &Log;
+  Packing *Pack = nullptr;
+  /// The search path of every unit, each with a final slash.
+  std::vector<std::string> CommonDirectories;
   std::deque<Recording> Recordings;
   llvm::DenseMap<const clang::FileEntry *, Header> Headers;
 
@@ -134,6 +150,8 @@ private:
   std::vector<clang::DirectoryEntryRef> OwnDirectories;
   std::vector<Frame> Frames;
   std::vector<const Passage *> Order;
+  /// Who included what, before the unit's own text.
+  std::vector<std::pair<clang::FileEntryRef, clang::FileEntryRef>> Includes;
   std::vector<uint32_t> Differing;
   Passage *Open = nullptr, *LastSpoken = nullptr;
   /// Files about to be entered by no #include that the preprocessor saw.

@@ -2,6 +2,7 @@
 #include "ErrorLog.h"
 #include "HeaderReplay.h"
 #include "Lowering.h"
+#include "Packing.h"
 #include "UnitScope.h"
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -21,8 +22,6 @@ namespace {
 /// Clang's main file: an empty declaration for each unit to be entered at.
 constexpr const char *Scaffold = "/<kreach>/session.c";
 constexpr unsigned MostUnits = 2000;
-/// Nothing of a unit is freed before its session ends.
-constexpr size_t MostMemory = 384 * MiB;
 
 std::vector<fs::path> directoriesOf(const ParseRequest &Request) {
   return {Request.Directory, Request.SourceRoot, Request.ObjectRoot};
@@ -47,7 +46,8 @@ public:
     EndSourceFile();
   }
 
-  bool accepts(const ParseRequest &Request, const UnitCommand &Command) const {
+  bool accepts(const ParseRequest &Request, const UnitCommand &Command,
+               size_t MostMemory) const {
     const clang::SourceManager &SM = Compiler->getSourceManager();
     size_t Memory = Compiler->getASTContext().getASTAllocatedMemory() +
                     SM.getDataStructureSizes() +
@@ -58,6 +58,11 @@ public:
            SM.getNextLocalOffset() < 1024 * MiB;
   }
 
+  std::vector<std::string> publicHeaders() const {
+    return Replay ? Replay->publicHeaders() : std::vector<std::string>();
+  }
+
+  /// A command with no file is its prologue alone, and gives no facts.
   Outcome parse(const UnitCommand &Command, CollectedUnit &Out) {
     if (!Reader || !enter(Command)) {
       Out.Conflict = "Clang cannot start on it";
@@ -76,8 +81,9 @@ public:
     if (Out.Conflict.empty()) {
       Log->finish();
       Replay->endUnit();
-      collectUnit(Compiler->getASTContext(), *Log, Replay->unit(), Settings,
-                  Made, Out);
+      if (!Command.File.empty())
+        collectUnit(Compiler->getASTContext(), *Log, Replay->unit(), Settings,
+                    Made, Out);
       Names->restore();
     }
     return Out.Conflict.empty() ? Outcome::Parsed : Outcome::Conflict;
@@ -148,6 +154,7 @@ private:
 
     Compiler->createSema(clang::TU_Complete, nullptr);
     clang::Sema &Actions = Compiler->getSema();
+    Replay->follow(Pack.emplace(Actions));
     PP.EnterMainSourceFile();
     Reader.emplace(PP, Actions, /*SkipFunctionBodies=*/true);
     Reader->Initialize();
@@ -189,8 +196,9 @@ private:
     clang::FileManager &Files = Compiler->getFileManager();
     clang::SourceManager &SM = Compiler->getSourceManager();
     clang::Preprocessor &PP = Compiler->getPreprocessor();
-    clang::OptionalFileEntryRef File = Files.getOptionalFileRef(Command.File);
-    if (!File)
+    clang::OptionalFileEntryRef File;
+    if (!Command.File.empty() &&
+        !(File = Files.getOptionalFileRef(Command.File)))
       return false;
     std::vector<clang::DirectoryEntryRef> Own;
     for (const std::string &Name : Command.Directories)
@@ -198,33 +206,29 @@ private:
         Own.push_back(*Directory);
     search(Own);
 
-    // A quoted #include looks up its includer.
-    PP.markIncluded(*File);
     ++Units;
     Revealed = 0;
-    Replay->beginUnit(2, Own);
+    Replay->beginUnit(File ? 2 : 1, Own);
     clang::SourceLocation At = Reader->getCurToken().getLocation();
+    if (File) {
+      // A quoted #include looks up its includer.
+      PP.markIncluded(*File);
+      if (PP.EnterSourceFile(SM.createFileID(*File, At, clang::SrcMgr::C_User),
+                             nullptr, At))
+        return false;
+    }
     return !PP.EnterSourceFile(
-               SM.createFileID(*File, At, clang::SrcMgr::C_User), nullptr,
-               At) &&
-           !PP.EnterSourceFile(
-               SM.createFileID(llvm::MemoryBuffer::getMemBufferCopy(
-                                   Command.Prologue, "<command line>"),
-                               clang::SrcMgr::C_User, 0, 0, At),
-               nullptr, At);
+        SM.createFileID(llvm::MemoryBuffer::getMemBufferCopy(Command.Prologue,
+                                                             "<command line>"),
+                        clang::SrcMgr::C_User, 0, 0, At),
+        nullptr, At);
   }
 
   void parseDeclaration() {
     // The parser is a token ahead, so that token is the declaration's first.
     HeaderReplay::Passage *In = Replay->passageOfLastToken();
     bool IsOwnText = Replay->isPastHeaders();
-    size_t Position = Replay->position();
     Reader->ParseTopLevelDecl();
-    if (Compiler->getSema().AlignPackStack.hasValue() &&
-        (Position != Replay->position() || !Replay->isInUnit())) {
-      Replay->Conflict = "#pragma pack reaches another file";
-      Replay->Unsupported = true;
-    }
 
     for (clang::Decl *Declared = nextDeclaration(); Declared;
          Declared = nextDeclaration()) {
@@ -258,6 +262,7 @@ private:
   std::optional<SourceLog> Log;
   std::optional<MacroTable> Macros;
   std::optional<MacroRecorder> Recorder;
+  std::optional<Packing> Pack;
   std::optional<HeaderReplay> Replay;
   std::optional<UnitScope> Names;
   std::optional<clang::CompilerInstance> Compiler;
@@ -277,14 +282,27 @@ Session::Session(const ParseRequest &First, const UnitCommand &Command,
 
 Session::~Session() = default;
 
-bool Session::accepts(const ParseRequest &Request,
-                      const UnitCommand &Command) const {
-  return Self->accepts(Request, Command);
+bool Session::accepts(const ParseRequest &Request, const UnitCommand &Command,
+                      size_t MostMemory) const {
+  return Self->accepts(Request, Command, MostMemory);
 }
 
 Session::Outcome Session::parse(const UnitCommand &Command,
                                 CollectedUnit &Out) {
   return Self->parse(Command, Out);
+}
+
+bool Session::preload(UnitCommand Command,
+                      const std::vector<std::string> &Headers) {
+  Command.File.clear();
+  for (const std::string &Header : Headers)
+    Command.Prologue += fmt::format("#include <{}>\n", Header);
+  CollectedUnit Unused;
+  return Self->parse(Command, Unused) == Outcome::Parsed;
+}
+
+std::vector<std::string> Session::publicHeaders() const {
+  return Self->publicHeaders();
 }
 
 } // namespace kreach

@@ -23,9 +23,15 @@ public:
   ~Session();
 
   /// Whether it has the same flags, and room for another unit.
-  bool accepts(const ParseRequest &Request, const UnitCommand &Command) const;
+  bool accepts(const ParseRequest &Request, const UnitCommand &Command,
+               size_t MostMemory) const;
   /// Unless it gives Parsed, the session cannot be used again.
   Outcome parse(const UnitCommand &Command, CollectedUnit &Out);
+  /// Parses \p Headers in place of the command's file. Unless it gives true,
+  /// the session cannot be used again.
+  bool preload(UnitCommand Command, const std::vector<std::string> &Headers);
+  /// Those that the last unit came to, for preload().
+  std::vector<std::string> publicHeaders() const;
 
 private:
   class Compilation;

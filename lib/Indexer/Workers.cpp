@@ -42,6 +42,9 @@ public:
         if (Workers[I].Request)
           attend(Workers[I], Waits[2 * I].revents, Waits[2 * I + 1].revents);
     }
+    for (Worker &One : Workers)
+      if (One.Process)
+        dismiss(*One.Process);
   }
 
 private:
@@ -54,6 +57,14 @@ private:
     size_t PacksKnown = 0;
     std::string Reply, Complaint;
   };
+
+  /// A worker that ends by itself has waited for its fork, whose CPU time then
+  /// counts as kreach's.
+  static void dismiss(Child &Idle) {
+    Idle.In.close();
+    pollfd End{Idle.Out.get(), POLLIN, 0};
+    poll(&End, 1, 1000);
+  }
 
   /// Takes the far half of the longest queue.
   bool takeOver(Worker &Idle) {

@@ -222,6 +222,39 @@ TEST_CASE("pragmas and __COUNTER__ start afresh in each file") {
                "int b(void) { return sizeof(struct s) + __COUNTER__; }"}});
 }
 
+TEST_CASE("#pragma pack reaches into headers and out of them") {
+  std::string Pair = "{ char c; int n; };";
+  auto Use = [](const std::string &Function, const std::string &Tag) {
+    return "int " + Function + "(struct " + Tag +
+           " *p) { return p->n + sizeof *p; }";
+  };
+  Sources Files = {{"include/in.h", guarded("IN", "struct in " + Pair)},
+                   {"include/open.h",
+                    guarded("OPEN", "#pragma pack(push, 1)\n#include <in.h>")},
+                   {"a.c", "#include <open.h>\n" + Use("a", "in")},
+                   {"b.c", "#include <open.h>\nstruct own " + Pair +
+                               Use("b", "own") +
+                               "\n#pragma pack(pop)\nstruct late " + Pair +
+                               Use("b2", "late")}};
+  CHECK(filesSharing(Files) == 1);
+  Files["c.c"] = "#include <in.h>\n" + Use("c", "in");
+  CHECK(filesSharing(Files) == 1);
+}
+
+TEST_CASE("after a clash, sharing goes on from the public headers") {
+  Sources Files = {
+      {"include/x.h", guarded("X", "static inline int x(void) { return 1; }")}};
+  for (std::string Driver : {"a", "b", "c"}) {
+    Files[Driver + "/own.h"] =
+        guarded("OWN", "#include <x.h>\nstruct priv { int " + Driver + "; };");
+    for (std::string File : {"1", "2"})
+      Files[Driver + "/" + File + ".c"] =
+          "#include \"own.h\"\nint " + Driver + File +
+          "(struct priv *p) { return x() + p->" + Driver + "; }";
+  }
+  CHECK(filesSharing(Files) == 3);
+}
+
 TEST_CASE("a broken file leaves nothing behind") {
   filesSharing(
       {{"include/x.h", guarded("X", "static inline int f(void) { return 1; }")},

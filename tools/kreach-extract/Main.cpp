@@ -1,5 +1,4 @@
-// The worker behind `kreach index`: a request a line in, a reply a line out.
-#include "kreach/Extract/Extractor.h"
+#include "kreach/Extract/Worker.h"
 #include <csignal>
 #include <iostream>
 
@@ -9,14 +8,5 @@ int main(int Argc, char **) {
     return 2;
   }
   std::signal(SIGXFSZ, SIG_IGN);
-  kreach::Extractor Worker;
-  for (std::string Line; std::getline(std::cin, Line);) {
-    kreach::ParseReply Reply;
-    try {
-      Reply = Worker.run(kreach::ParseRequest::decode(Line));
-    } catch (const std::exception &Error) {
-      Reply.Fatal = Error.what();
-    }
-    std::cout << Reply.encode() << std::flush;
-  }
+  kreach::runWorker();
 }
