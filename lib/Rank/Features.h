@@ -11,7 +11,6 @@ namespace kreach {
 /// 1 for one hit, and less for each further one, towards 2.
 inline double saturated(double Hits) { return 2 * Hits / (Hits + 1); }
 
-/// "net/core" for "net/core/dev.c".
 /// Throws InputError if no function can have this feature.
 void checkFeatureName(const std::string &Group, const std::string &Name);
 

@@ -149,11 +149,11 @@ std::vector<TableRow> TableReader::select(const TableRow &In,
       [&](const TableRow &One) { return One.Code->File == In.Code->File; });
   // The top of a subsystem, such as fs/, is shared by all.
   if (Found.empty() && Sign == '~' &&
-      llvm::count(Nearby->first.second, '/') > 1)
+      llvm::is_contained(Nearby->first.second, '/'))
     Found = Nearby->second;
   // fs/ext4 also defines ext2_fs_type; it goes by its own name.
   llvm::StringRef Own =
-      llvm::StringRef(Nearby->first.second).rtrim('/').rsplit('/').second;
+      llvm::StringRef(Nearby->first.second).rsplit('/').second;
   std::ranges::stable_partition(Found, [&](const TableRow &One) {
     return Work.text(One.Code->Name).starts_with(Own);
   });

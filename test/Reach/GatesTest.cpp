@@ -150,3 +150,21 @@ TEST_CASE("a table's other operations need its constructor to have run") {
   CHECK(Kernel.needs("make") == "root/user");
   CHECK(Kernel.needs("lookup") == "user/root");
 }
+
+TEST_CASE("a filesystem's type speaks for the other files of its directory") {
+  std::string Directory = GENERATE("fs/disk/", "fs/other/");
+  TinyKernel Kernel(
+      {{"include/fs.h",
+        "struct file_operations { int (*read)(void); };\n"
+        "struct file_system_type { const char *name; int fs_flags; };"},
+       {Directory + "super.c",
+        "#include <fs.h>\nstruct file_system_type disk = { \"disk\", 1 };"},
+       {"fs/disk/file.c",
+        "#include <fs.h>\nint disk_read(void) { return 0; }\n"
+        "const struct file_operations disk_ops = { disk_read };"},
+       {"main.c", "#include <fs.h>\nlong sys_read(struct file_operations *f) { "
+                  "return f->read(); }"}});
+  Kernel.index();
+  CHECK((Kernel.run({"reach", "disk_read"}).Out.find("mount disk") !=
+         std::string::npos) == (Directory == "fs/disk/"));
+}
