@@ -18,8 +18,12 @@ bool isShared(const clang::DeclaratorDecl &Declared, const SourceLog &Log) {
     return Function->isInlineSpecified() &&
            (!Function->isExternallyVisible() ||
             Function->getStorageClass() == clang::SC_Extern);
+  // A kept variable installs what it names; MODULE_INFO's strings name nothing.
+  const auto *Variable = llvm::dyn_cast<clang::VarDecl>(&Declared);
   return !Declared.isExternallyVisible() &&
-         !Declared.hasAttr<clang::UsedAttr>();
+         (!Declared.hasAttr<clang::UsedAttr>() ||
+          (Variable &&
+           llvm::isa_and_present<clang::StringLiteral>(Variable->getInit())));
 }
 
 Lowering::Lowering(const clang::DeclaratorDecl &Defined, Vocabulary &Words)

@@ -159,6 +159,21 @@ TEST_CASE("a header's function is the same wherever __COUNTER__ stands") {
                    "return f() + __COUNTER__; }"}}) == 1);
 }
 
+TEST_CASE("a header's module strings are shared, but not its numbered tables") {
+  auto Sharing = [](const std::string &Variable) {
+    return filesSharing(
+        {{"include/x.h",
+          guarded("X", "#define JOIN(a, b) a##b\n#define ID(n) JOIN(id, n)\n"
+                       "struct s { int n; };\nvoid f(void);\nstatic "
+                       "__attribute__((used)) " +
+                           Variable)},
+         {"a.c", "#include <x.h>\nvoid f(void) {}"},
+         {"b.c", "#if __COUNTER__\n#endif\n#include <x.h>\nvoid b(void) {}"}});
+  };
+  CHECK(Sharing("char ID(__COUNTER__)[] = \"import_ns=X\";") == 1);
+  CHECK(Sharing("void *ID(__COUNTER__) = f;") == 0);
+}
+
 TEST_CASE("an inline function takes its types from the file's own headers") {
   filesSharing(
       {{"include/narrow.h", guarded("NARROW", "typedef char word;")},
