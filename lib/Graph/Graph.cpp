@@ -85,11 +85,20 @@ Range Graph::variantsOf(FunctionId Id) const {
     return Functions[Other].Name == Functions[Id].Name &&
            Functions[Other].File == Functions[Id].File;
   };
-  FunctionId First = Id, End = Id + 1;
-  while (First > 0 && IsVariant(First - 1))
-    --First;
-  while (End < Functions.size() && IsVariant(End))
-    ++End;
+  // A header's function can have a variant for each of thousands of files.
+  // Those that also share their line are sorted together, and can be leapt.
+  auto Leap = [&](FunctionId From, int64_t Direction) {
+    int64_t At = From;
+    for (int64_t Step = 1; Step;) {
+      int64_t Next = At + Direction * Step;
+      bool Fits = Next >= 0 && Next < Functions.size() && IsVariant(Next) &&
+                  (Step == 1 || Functions[Next].Line == Functions[At].Line);
+      At = Fits ? Next : At;
+      Step = Fits ? Step * 2 : Step / 2;
+    }
+    return FunctionId(At);
+  };
+  FunctionId First = Leap(Id, -1), End = Leap(Id, 1) + 1;
   return {First, End - First};
 }
 

@@ -19,12 +19,6 @@ bool suppliesInput(Actor Who) {
   return Who != Actor::Kernel && Who != Actor::Boot;
 }
 
-bool beats(const RouteLabel &First, const RouteLabel &Second) {
-  return First.Who == Second.Who && First.Cost <= Second.Cost &&
-         First.Asks.atMost(Second.Asks) &&
-         (First.Lanes & Second.Lanes) == Second.Lanes;
-}
-
 RouteLabel start(const Routes &Map, const RouteEdge &Edge) {
   RouteLabel Label{.Through = Edge.Through,
                    .Syscall = Edge.Line,
@@ -111,7 +105,7 @@ bool isBetterPath(const RouteLabel &First, const RouteLabel &Second) {
   auto Order = [](const RouteLabel &Label) {
     return std::tuple(Label.Who == Actor::Boot, Label.Who == Actor::Kernel,
                       Label.detours(), Label.Asks.highest(), Label.Cost,
-                      Label.Who, Label.Through);
+                      Label.Who, Label.Depth, Label.Through);
   };
   return Order(First) < Order(Second);
 }
@@ -144,24 +138,32 @@ Access summarise(std::span<const RouteLabel> Labels) {
   return Summary;
 }
 
+bool Search::Rival::beats(const Rival &Other) const {
+  return Who == Other.Who && Cost <= Other.Cost && Asks.atMost(Other.Asks) &&
+         (Lanes & Other.Lanes) == Other.Lanes;
+}
+
 uint32_t Search::remember(const RouteLabel &Label) {
   Labels.push_back(Label);
   return Labels.size() - 1;
 }
 
 void Search::offer(const RouteLabel &Label) {
-  std::vector<uint32_t> &Here = Kept[Map.Edges[Label.Edge].To];
-  if (std::ranges::any_of(
-          Here, [&](uint32_t Id) { return beats(Labels[Id], Label); }))
+  std::vector<Rival> &Here = Kept[Map.Edges[Label.Edge].To];
+  Rival New{Label.Lanes, None, Label.Cost, Label.Asks, Label.Who};
+  if (llvm::any_of(Here, [&](const Rival &Old) { return Old.beats(New); }))
     return;
-  std::erase_if(Here, [&](uint32_t Id) {
-    Labels[Id].Beaten = beats(Label, Labels[Id]);
-    return Labels[Id].Beaten;
+  std::erase_if(Here, [&](const Rival &Old) {
+    bool IsBeaten = New.beats(Old);
+    if (IsBeaten)
+      Labels[Old.Label].Beaten = true;
+    return IsBeaten;
   });
-  Here.push_back(remember(Label));
+  New.Label = remember(Label);
+  Here.push_back(New);
   // Lanes go first, because their cost can still fall.
   Queue.push_back(uint64_t(!Label.Lanes) << 48 | uint64_t(Label.Cost) << 32 |
-                  Here.back());
+                  New.Label);
   std::ranges::push_heap(Queue, std::greater());
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Routes.h"
-#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 
@@ -28,12 +28,26 @@ public:
 
   const std::vector<RouteLabel> &labels() const { return Labels; }
   /// Those that no other beats.
-  const std::vector<uint32_t> &labelsAt(ContextId Id) const { return Kept[Id]; }
+  auto labelsAt(ContextId Id) const {
+    return llvm::map_range(Kept[Id],
+                           [](const Rival &One) { return One.Label; });
+  }
 
 private:
+  /// What labels are compared by, copied so that a context's lie side by side.
+  struct Rival {
+    LaneSet Lanes;
+    uint32_t Label;
+    uint16_t Cost;
+    Needs Asks;
+    Actor Who;
+
+    bool beats(const Rival &Other) const;
+  };
+
   const Routes &Map;
   std::vector<RouteLabel> Labels;
-  std::vector<std::vector<uint32_t>> Kept;
+  std::vector<std::vector<Rival>> Kept;
   /// A heap of (priority, label).
   std::vector<uint64_t> Queue;
 };

@@ -1,5 +1,6 @@
 #include "Calls.h"
 #include "kreach/Support/Json.h"
+#include <random>
 
 using namespace kreach;
 using namespace kreach::test;
@@ -91,4 +92,25 @@ TEST_CASE("the globals of two modules stay apart") {
   Kernel.index();
   CHECK(Kernel.ask({"callees", "in_a"})["callees"][0]["file"] == "a.c");
   CHECK(Kernel.ask({"callees", "in_b"})["callees"][0]["file"] == "b.c");
+}
+
+TEST_CASE("a function's variants are all its neighbours of that name") {
+  std::mt19937 Random(GENERATE(range(0, 20)));
+  GraphTables<Vector> Tables;
+  for (uint32_t Line = 1; Line < 12; ++Line)
+    for (Symbol Name : {1, 2})
+      if (Random() % 3)
+        Tables.Functions.insert(Tables.Functions.end(), 1 + Random() % 20,
+                                {{.Name = Name, .Line = Line}});
+  SymbolPool Symbols;
+  Graph Calls(Tables, Symbols);
+  for (FunctionId First = 0, End = 0; First < Calls.Functions.size();
+       First = End) {
+    while (End < Calls.Functions.size() && Calls[End].Name == Calls[First].Name)
+      ++End;
+    for (FunctionId Id = First; Id < End; ++Id) {
+      REQUIRE(Calls.variantsOf(Id).First == First);
+      REQUIRE(Calls.variantsOf(Id).end() == End);
+    }
+  }
 }
