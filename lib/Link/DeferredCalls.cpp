@@ -13,11 +13,29 @@ namespace {
 /// A field or a global by its name, or a local by its function and number.
 using ObjectKey = std::pair<uint32_t, uint32_t>;
 
+struct PointerArgument {
+  FunctionId Caller;
+  NodeId Call, Argument;
+};
+
+std::vector<PointerArgument> pointerArguments(const Program &Linked,
+                                              const PointerFacts &Found) {
+  std::vector<PointerArgument> Passed;
+  for (const DraftSite &Draft : Found.Sites) {
+    const Body &Code = Linked.Bodies[Draft.Site.Caller];
+    if (const Node &Call = Code[Draft.Site.At]; Call.is(NodeKind::Call))
+      for (NodeId Argument : Code.arguments(Call))
+        if (Code[Argument].Form == Shape::FunctionPointer)
+          Passed.push_back({Draft.Site.Caller, Draft.Site.At, Argument});
+  }
+  return Passed;
+}
+
 class DeferredKind {
 public:
   DeferredKind(const Program &Linked, KernelModel &Model,
-               const ModelEntry &Entry)
-      : Linked(Linked) {
+               const ModelEntry &Entry, Table<PointerArgument> Passed)
+      : Linked(Linked), Passed(Passed) {
     for (const std::string &Name : Entry.list("records"))
       if (Symbol Known = Linked.Symbols.find(Name))
         Records.insert(Known);
@@ -75,25 +93,18 @@ private:
     for (InstallId Id : Callbacks)
       if (const Install &Where = Found.Installs[Id]; !isOwnField(Where.Slot))
         BySource[sourceOf(Where)].push_back(Id);
-    for (const DraftSite &Draft : Found.Sites) {
-      const Body &Code = Linked.Bodies[Draft.Site.Caller];
-      if (!Code[Draft.Site.At].is(NodeKind::Call))
+    for (auto [Caller, Call, Argument] : Passed) {
+      const Body &Code = Linked.Bodies[Caller];
+      const Node &Value = Code[Code.origin(Argument)];
+      auto Relayed =
+          BySource.find(Value.is(NodeKind::Member)
+                            ? std::pair(Value.Name, None)
+                            : std::pair(Code.Name, Code.parameterOf(Argument)));
+      if (Relayed == BySource.end())
         continue;
-      for (NodeId Argument : Code.arguments(Code[Draft.Site.At])) {
-        if (Code[Argument].Form != Shape::FunctionPointer)
-          continue;
-        const Node &Value = Code[Code.origin(Argument)];
-        auto Relayed = BySource.find(
-            Value.is(NodeKind::Member)
-                ? std::pair(Value.Name, None)
-                : std::pair(Code.Name, Code.parameterOf(Argument)));
-        if (Relayed == BySource.end())
-          continue;
-        std::optional<ObjectKey> Key =
-            objectPassed(Draft.Site.Caller, Draft.Site.At);
-        if (Key && Key->first == None)
-          appendRows(ByObject[*Key], Relayed->second);
-      }
+      std::optional<ObjectKey> Key = objectPassed(Caller, Call);
+      if (Key && Key->first == None)
+        appendRows(ByObject[*Key], Relayed->second);
     }
   }
 
@@ -146,6 +157,7 @@ private:
   }
 
   const Program &Linked;
+  Table<PointerArgument> Passed;
   llvm::DenseSet<Symbol> Records, Queuers;
 };
 
@@ -153,9 +165,10 @@ private:
 
 void addDeferredCalls(const Program &Linked, KernelModel &Model,
                       PointerFacts &Found) {
+  std::vector<PointerArgument> Passed = pointerArguments(Linked, Found);
   for (const ModelEntry &Entry :
        Model.section("deferred", {"slots!", "records", "queued_by"})) {
-    DeferredKind Kind(Linked, Model, Entry);
+    DeferredKind Kind(Linked, Model, Entry, Passed);
     for (const std::string &Name : Entry.list("slots")) {
       auto Callbacks = Found.InstallsByField.find(Linked.Symbols.find(Name));
       if (Callbacks == Found.InstallsByField.end())

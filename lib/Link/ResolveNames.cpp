@@ -2,9 +2,9 @@
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <map>
-#include <numeric>
 
 namespace kreach {
 namespace {
@@ -208,11 +208,26 @@ private:
       for (const Node &N : Entities[Order[Next++]].Code.Nodes)
         if (isReference(N))
           Use(N.A);
-    std::ranges::sort(Order, {}, [&](EntityId Id) {
+    return inSourceOrder(Order);
+  }
+
+  /// File by file, since comparing long paths for each entity is slow.
+  std::vector<EntityId> inSourceOrder(const std::vector<EntityId> &Ids) const {
+    using Place = std::tuple<uint32_t, std::string_view, EntityId>;
+    llvm::MapVector<Symbol, std::vector<Place>> ByFile;
+    for (EntityId Id : Ids) {
       const Body &Code = Entities[Id].Code;
-      return std::tuple(Input.Symbols[Code.File], Code.Line,
-                        Input.Symbols[Code.Name], Id);
-    });
+      ByFile[Code.File].emplace_back(Code.Line, Input.Symbols[Code.Name], Id);
+    }
+    auto Files = ByFile.takeVector();
+    std::ranges::sort(
+        Files, {}, [&](const auto &File) { return Input.Symbols[File.first]; });
+    std::vector<EntityId> Order;
+    for (auto &[File, Places] : Files) {
+      std::ranges::sort(Places);
+      for (const auto &[Line, Name, Id] : Places)
+        Order.push_back(Id);
+    }
     return Order;
   }
 
@@ -286,12 +301,16 @@ private:
     for (Body &Code : Undefined)
       addGlobal(std::move(Code));
 
-    std::vector<FunctionId> &ByName = Out.Tables.FunctionsByName;
-    ByName.resize(Functions);
-    std::iota(ByName.begin(), ByName.end(), 0);
-    std::ranges::stable_sort(ByName, {}, [&](FunctionId Id) {
-      return Out.Symbols[Out.Bodies[Id].Name];
-    });
+    listFunctionsByName();
+  }
+
+  void listFunctionsByName() {
+    std::vector<std::pair<std::string_view, FunctionId>> Names;
+    for (auto [Id, Code] : llvm::enumerate(Out.Bodies))
+      Names.emplace_back(Out.Symbols[Code.Name], Id);
+    std::ranges::sort(Names);
+    llvm::append_range(Out.Tables.FunctionsByName,
+                       llvm::make_second_range(Names));
   }
 
   void emitRecords() {

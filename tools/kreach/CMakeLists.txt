@@ -10,6 +10,11 @@ list(REMOVE_ITEM modules kreachExtract)
 target_link_libraries(kreach PRIVATE ${modules} CLI11::CLI11 LLVMSupport)
 target_link_options(kreach PRIVATE LINKER:--as-needed LINKER:--gc-sections)
 add_dependencies(kreach kreach-extract)
+# The sanitizers bring an allocator of their own.
+pkg_check_modules(JEMALLOC IMPORTED_TARGET jemalloc)
+if(JEMALLOC_FOUND AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  target_link_libraries(kreach PRIVATE PkgConfig::JEMALLOC)
+endif()
 install(TARGETS kreach)
 
 add_custom_command(TARGET kreach POST_BUILD
