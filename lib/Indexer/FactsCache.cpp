@@ -1,6 +1,7 @@
 #include "FactsCache.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -116,33 +117,55 @@ FactsCache::stampsOf(const llvm::DenseSet<uint64_t> &Inputs) {
   return Stamps;
 }
 
+void FactsCache::readPack(const std::string &Name) {
+  Facts Items = readOrRemove(Layout.packs() / Name, Loaded.Input.Symbols);
+  Table<uint64_t> Keys = Items.Keys;
+  size_t Next = 0;
+  for (Body &Item : Items.Bodies)
+    if (uint64_t Key = Keys[Next++]; Loaded.Unread.erase(Key))
+      Loaded.Input.SharedBodies[Key] = std::move(Item);
+  for (Record &Item : Items.Records)
+    if (uint64_t Key = Keys[Next++]; Loaded.Unread.erase(Key))
+      Loaded.Input.SharedRecords[Key] = std::move(Item);
+}
+
+void FactsCache::read(const std::vector<const CompileCommand *> &Commands,
+                      const std::stop_token &Stop) {
+  for (const CompileCommand *Command : Commands) {
+    if (Stop.stop_requested() || Loaded.Units.contains(Command))
+      continue;
+    Facts Unit = readOrRemove(Layout.factsOf(*Command), Loaded.Input.Symbols);
+    for (uint64_t Key : Unit.Needs)
+      if (Loaded.Needed.insert(Key).second)
+        Loaded.Unread.insert(Key);
+    Unit.Inputs = {};
+    Loaded.Units[Command] = std::move(Unit);
+  }
+  auto IsUnread = [&](uint64_t Key) { return Loaded.Unread.contains(Key); };
+  for (const auto &[Name, Contents] : Packs)
+    if (!Stop.stop_requested() && std::ranges::any_of(Contents, IsUnread))
+      readPack(Name);
+}
+
+void FactsCache::readAhead(const std::vector<const CompileCommand *> &Commands,
+                           const std::stop_token &Stop) noexcept {
+  try {
+    read(Commands, Stop);
+  } catch (...) {
+    Loaded.Trouble = std::current_exception();
+  }
+}
+
 LinkInput
 FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
-  LinkInput Input;
-  llvm::DenseSet<uint64_t> Needed;
-  for (const CompileCommand *Command : Commands) {
-    Input.Units.push_back(
-        {Command->File, Command->Module,
-         readOrRemove(Layout.factsOf(*Command), Input.Symbols)});
-    Facts &Unit = Input.Units.back().Contents;
-    Needed.insert(Unit.Needs.begin(), Unit.Needs.end());
-    Unit.Inputs = {};
-  }
-  for (const auto &[Name, Contents] : Packs) {
-    if (std::ranges::none_of(
-            Contents, [&](uint64_t Key) { return Needed.contains(Key); }))
-      continue;
-    Facts Items = readOrRemove(Layout.packs() / Name, Input.Symbols);
-    Table<uint64_t> Keys = Items.Keys;
-    size_t Next = 0;
-    for (Body &Item : Items.Bodies)
-      if (uint64_t Key = Keys[Next++]; Needed.erase(Key))
-        Input.SharedBodies[Key] = std::move(Item);
-    for (Record &Item : Items.Records)
-      if (uint64_t Key = Keys[Next++]; Needed.erase(Key))
-        Input.SharedRecords[Key] = std::move(Item);
-  }
-  return Input;
+  if (Loaded.Trouble)
+    std::rethrow_exception(Loaded.Trouble);
+  read(Commands, {});
+  Reading All = std::exchange(Loaded, {});
+  for (const CompileCommand *Command : Commands)
+    All.Input.Units.push_back(
+        {Command->File, Command->Module, std::move(All.Units[Command])});
+  return std::move(All.Input);
 }
 
 void FactsCache::removeUnused() {

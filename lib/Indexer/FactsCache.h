@@ -9,6 +9,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <map>
 #include <set>
+#include <stop_token>
 
 namespace kreach {
 
@@ -32,6 +33,10 @@ public:
   /// The files behind these Inputs, as they were when they were checked.
   std::vector<FileStamp> stampsOf(const llvm::DenseSet<uint64_t> &Inputs);
 
+  /// Does some of load()'s work early, until \p Stop. It may run on another
+  /// thread while no other method does.
+  void readAhead(const std::vector<const CompileCommand *> &Commands,
+                 const std::stop_token &Stop) noexcept;
   /// Removes a file that proves damaged, and then throws DamagedFile.
   LinkInput load(const std::vector<const CompileCommand *> &Commands);
 
@@ -48,6 +53,9 @@ private:
   const CheckedFile &check(const SourceFile &Source);
   bool areCurrent(const std::vector<uint64_t> &Inputs);
   bool areStored(const std::vector<uint64_t> &Keys) const;
+  void read(const std::vector<const CompileCommand *> &Commands,
+            const std::stop_token &Stop);
+  void readPack(const std::string &Name);
 
   const IndexLayout &Layout;
   const KernelBuild &Build;
@@ -60,6 +68,15 @@ private:
   std::unordered_map<uint64_t, SourceFile> Sources;
   llvm::DenseMap<uint64_t, bool> IsCurrent;
   std::unordered_map<std::string, CheckedFile> Checked;
+
+  /// What has been read for the linker so far.
+  struct Reading {
+    LinkInput Input;
+    std::unordered_map<const CompileCommand *, Facts> Units;
+    /// The keys that those units need, and those of them that are still unread.
+    llvm::DenseSet<uint64_t> Needed, Unread;
+    std::exception_ptr Trouble;
+  } Loaded;
 };
 
 } // namespace kreach

@@ -8,6 +8,7 @@
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/Support/Threading.h>
+#include <thread>
 
 namespace kreach {
 namespace {
@@ -121,6 +122,16 @@ private:
     }
   }
 
+  /// Work for a core that no parser needs. It stops when the thread is dropped.
+  std::jthread readCurrentFacts() {
+    std::vector<const CompileCommand *> Current;
+    std::ranges::copy_if(Commands, std::back_inserter(Current),
+                         [&](auto *Each) { return Outlines.contains(Each); });
+    return std::jthread([this, Current](const std::stop_token &Stop) {
+      Cache.readAhead(Current, Stop);
+    });
+  }
+
   void parse(std::vector<const CompileCommand *> Missing) {
     groupByFlags(Missing);
     std::vector<ParseRequest> Requests;
@@ -146,9 +157,11 @@ private:
 
     note("parsing {} of {}", Missing.size(), counted(Commands.size(), "file"));
     Progress Parsing("parsing", Missing.size());
-    runWorkers(Requests,
-               {Jobs, std::chrono::seconds(Options.TimeoutSeconds),
-                Cache.packs(), OnReply},
+    WorkerOptions Limits{Jobs, std::chrono::seconds(Options.TimeoutSeconds),
+                         Cache.packs(), OnReply};
+    std::jthread Reader =
+        Missing.size() < Jobs ? readCurrentFacts() : std::jthread();
+    runWorkers(Requests, Limits,
                [&](size_t Request, const std::string &Problem) {
                  if (Problem.empty())
                    Outlines[Missing[Request]] =
@@ -157,6 +170,7 @@ private:
                    Problems[Missing[Request]->File] = Problem;
                  Parsing.advance();
                });
+    Reader = {};
     Cache.rescan();
   }
 

@@ -191,6 +191,22 @@ TEST_CASE("a damaged index or cache is made again") {
   CHECK((indexBytes(Kernel) == Good));
 }
 
+TEST_CASE("damage that is met while another file is parsed is repaired") {
+  TinyKernel Kernel({{"a.c", "int long_name(void) { return 1; }\n"},
+                     {"b.c", "int b(void) { return 2; }\n"}});
+  Kernel.index();
+  for (const fs::path &File : filesBelow(Kernel.root() / ".kreach/facts/units"))
+    if (std::string Bytes = readFile(File, MiB);
+        Bytes.find("long_name") != std::string::npos) {
+      Bytes[Bytes.find("long_name")] = 'L';
+      writeFile(File, Bytes);
+    }
+  Kernel.write("b.c", "int renamed(void) { return 2; }\n");
+  CHECK_THAT(Kernel.run({"index", "-j2"}).Err, has("parsing that part again"));
+  CHECK(defines(Kernel, "long_name"));
+  CHECK(defines(Kernel, "renamed"));
+}
+
 TEST_CASE("a full disk leaves the last index usable") {
   TinyKernel Kernel(ThreeFiles);
   Kernel.index();
