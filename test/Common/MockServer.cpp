@@ -3,6 +3,7 @@
 #include "kreach/Support/Process.h"
 #include <arpa/inet.h>
 #include <array>
+#include <csignal>
 #include <llvm/ADT/StringRef.h>
 #include <sys/socket.h>
 
@@ -53,6 +54,10 @@ MockServer::MockServer(Handler Answer)
     throw Failure("cannot listen on a loopback port");
   Port = ntohs(Address.sin_port);
   Thread = std::thread([this] {
+    // A signal, such as libFuzzer's alarm, would end accept4 and recv early.
+    sigset_t All;
+    sigfillset(&All);
+    pthread_sigmask(SIG_BLOCK, &All, nullptr);
     while (Descriptor Client{
         accept4(Listener.get(), nullptr, nullptr, SOCK_CLOEXEC)})
       serve(Client.get());
