@@ -32,9 +32,16 @@ RouteLabel start(const Routes &Map, const RouteEdge &Edge) {
   return Label;
 }
 
+/// An actor selects a bit, and a stored one may be damaged.
+Actor checked(Actor Who) {
+  if (Who > Actor::Boot)
+    reportBadRow();
+  return Who;
+}
+
 unsigned costFor(Actor Who, const RouteEdge &Edge) {
   bool Strays = Who != Actor::Local && suppliesInput(Who) &&
-                (Edge.Flags & RouteEdge::strayFlag(Who));
+                (Edge.Flags & RouteEdge::strayFlag(checked(Who)));
   return Edge.Cost + (Strays ? StrayCost : 0);
 }
 
@@ -129,7 +136,7 @@ Access summarise(std::span<const RouteLabel> Labels) {
                  Best.Depth,
                  uint16_t(Best.detours())};
   for (const RouteLabel &Label : Labels) {
-    Summary.Actors |= 1 << unsigned(Label.Who);
+    Summary.Actors |= 1 << unsigned(checked(Label.Who));
     if (Label.Who == Actor::Local &&
         (!BestLocal || isBetterPath(Label, *BestLocal)))
       BestLocal = &Label;
