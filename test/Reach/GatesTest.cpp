@@ -162,10 +162,11 @@ TEST_CASE("a filesystem's type speaks for the other files of its directory") {
        {"fs/disk/file.c",
         "#include <fs.h>\nint disk_read(void) { return 0; }\n"
         "const struct file_operations disk_ops = { disk_read };"},
-       {"main.c", "#include <fs.h>\n#define FS_USERNS_MOUNT 8\n"
-                  "struct file_system_type ram = { \"ram\", FS_USERNS_MOUNT };\n"
-                  "long sys_read(struct file_operations *f) { "
-                  "return f->read(); }"}});
+       {"main.c",
+        "#include <fs.h>\n#define FS_USERNS_MOUNT 8\n"
+        "struct file_system_type ram = { \"ram\", FS_USERNS_MOUNT };\n"
+        "long sys_read(struct file_operations *f) { "
+        "return f->read(); }"}});
   Kernel.index();
   CHECK((Kernel.run({"reach", "disk_read"}).Out.find("mount disk") !=
          std::string::npos) == (Directory == "fs/disk/"));
