@@ -197,9 +197,11 @@ private:
     clang::SourceManager &SM = Compiler->getSourceManager();
     clang::Preprocessor &PP = Compiler->getPreprocessor();
     clang::OptionalFileEntryRef File;
-    if (!Command.File.empty() &&
-        !(File = Files.getOptionalFileRef(Command.File)))
-      return false;
+    if (!Command.File.empty()) {
+      File = Files.getOptionalFileRef(Command.File);
+      if (!File)
+        return false;
+    }
     std::vector<clang::DirectoryEntryRef> Own;
     for (const std::string &Name : Command.Directories)
       if (auto Directory = Files.getOptionalDirectoryRef(Name))
