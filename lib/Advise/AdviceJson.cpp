@@ -1,6 +1,6 @@
 #include "AdviceParts.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include <cmath>
 
 namespace kreach {

@@ -1,7 +1,7 @@
 #include "AdviceParts.h"
 #include "kreach/Bundle/Prompt.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {

@@ -1,5 +1,5 @@
 #include "Sites.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Regex.h"
 #include <algorithm>
 
 namespace kreach {

@@ -1,10 +1,10 @@
 #include "DraftChecks.h"
 #include "FixShape.h"
-#include "kreach/History/Mail.h"
-#include "kreach/History/Regex.h"
 #include "kreach/History/Tally.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Patch/Apply.h"
+#include "kreach/Support/Mail.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 

@@ -1,7 +1,7 @@
 #include "FixShape.h"
 #include "kreach/History/PatchShape.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Kbuild/Lexer.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 #include "DraftChecks.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 

@@ -3,10 +3,10 @@
 #include "Worktree.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/History/BugRecord.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {

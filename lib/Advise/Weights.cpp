@@ -1,8 +1,8 @@
 #include "kreach/Advise/Weights.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include <cmath>
 
 namespace kreach {

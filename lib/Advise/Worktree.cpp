@@ -1,7 +1,7 @@
 #include "Worktree.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Indexer/Workers.h"
 #include "kreach/Support/Process.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>

@@ -1,9 +1,9 @@
 #include "kreach/History/BugRecord.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/LooseJson.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <utility>

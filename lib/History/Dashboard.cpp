@@ -1,8 +1,8 @@
 #include "kreach/History/Dashboard.h"
-#include "kreach/History/LooseJson.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <thread>
 

@@ -1,8 +1,8 @@
 #include "Derive.h"
 #include "Store.h"
 #include "Threads.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Dates.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>

@@ -26,16 +26,16 @@ public:
          .Timeout = std::chrono::minutes(5)});
     if (Answer.Status == 404)
       return "";
-    if (!Answer.succeeded() || !isGzip(Answer.Body))
+    if (!Answer.succeeded() || !Answer.Body.starts_with("\x1f\x8b"))
       throw Failure(
           "{} answered {} with a page instead of mail, perhaps its bot "
           "check; import mbox files instead, or pass --no-mail",
           Url, Answer.Status);
-    Inflated Mailbox = gunzip(Answer.Body, MaxMailboxSize, Url);
-    if (!Mailbox.Whole)
-      throw Failure(
-          "the mail from {} was cut short; run the same command again", Url);
-    return std::move(Mailbox.Bytes);
+    try {
+      return unpack(Answer.Body, MaxMailboxSize, "the mail from " + Url);
+    } catch (const InputError &Error) {
+      throw Failure("{}", Error.what());
+    }
   }
 
 private:

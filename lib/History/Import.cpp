@@ -1,13 +1,13 @@
 // Tells the kinds of input apart by their contents, and reads each.
 #include "Postings.h"
 #include "Store.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/LooseJson.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Process.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fstream>
@@ -106,14 +106,7 @@ private:
                                fs::file_size(File, Error) > MaxMailboxSize &&
                                !Error)
       return streamJsonLines(File);
-    std::string Bytes = readFile(File, MaxMailboxSize);
-    if (isGzip(Bytes)) {
-      Inflated Unpacked = gunzip(Bytes, MaxMailboxSize, File.string());
-      if (!Unpacked.Whole)
-        throw InputError("{} is cut short or damaged; download it again",
-                         File.string());
-      Bytes = std::move(Unpacked.Bytes);
-    }
+    std::string Bytes = readInput(File, MaxMailboxSize);
     // Each mail has a charset of its own, so a mailbox stays as it is, unless
     // its lines end in CR alone.
     if (!looksLikeMail(Bytes) || Bytes.find('\n') == Bytes.npos)

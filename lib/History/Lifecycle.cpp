@@ -1,6 +1,6 @@
 #include "kreach/History/Lifecycle.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include <algorithm>
 
 namespace kreach {

@@ -1,6 +1,6 @@
 #include "kreach/History/PatchShape.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Patch/Patch.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>

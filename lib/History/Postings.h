@@ -1,7 +1,7 @@
 // What one mail is: a patch, a review, a backport, a bot's notice.
 #pragma once
 
-#include "kreach/History/Mail.h"
+#include "kreach/Support/Mail.h"
 
 namespace kreach {
 

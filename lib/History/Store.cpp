@@ -1,9 +1,9 @@
 #include "Store.h"
 #include "Derive.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {

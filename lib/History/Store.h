@@ -4,7 +4,7 @@
 #include "Sqlite.h"
 #include "kreach/History/BugRecord.h"
 #include "kreach/History/History.h"
-#include "kreach/History/Mail.h"
+#include "kreach/Support/Mail.h"
 
 namespace kreach {
 

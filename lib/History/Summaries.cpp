@@ -1,7 +1,7 @@
 #include "kreach/History/Summaries.h"
-#include "kreach/History/Regex.h"
 #include "kreach/History/Tally.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>

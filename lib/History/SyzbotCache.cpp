@@ -1,7 +1,7 @@
 #include "kreach/History/SyzbotCache.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include <algorithm>
 
 namespace kreach {

@@ -1,10 +1,10 @@
 #include "kreach/History/SyzbotFetch.h"
 #include "kreach/History/Dashboard.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/LooseJson.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 

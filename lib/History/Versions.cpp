@@ -1,7 +1,7 @@
 // From a bug's patch mails to attempts, versions, reviews and reasons.
 #include "Reasons.h"
 #include "Threads.h"
-#include "kreach/History/Dates.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 

@@ -36,6 +36,7 @@ struct Index::Lazy {
 Index::Index(const IndexLayout &Layout)
     : Layout(Layout), File(openTables(Layout)),
       From(withAdvice([&] { return Origin::read(Layout); })),
+      Tree(From.Build.SourceRoot, {From.Build.ObjectRoot}),
       Calls(withAdvice([&] { return Graph(File); })),
       Reach(withAdvice([&] { return Reachability(File); })),
       Loaded(std::make_unique<Lazy>()) {}
@@ -55,6 +56,11 @@ Table<ParseProblem> Index::problems() const {
 }
 Table<Symbol> Index::unmatchedModelEntries() const {
   return File.get<Symbol>("model.unmatched");
+}
+
+bool Index::isCurrent() const {
+  return Origin::read(Layout).Fingerprint == From.Fingerprint &&
+         Origin::changedInputs(Layout).empty();
 }
 
 std::vector<std::string> Index::caveats() const {
@@ -82,20 +88,10 @@ std::vector<std::string> Index::caveats() const {
 
 const std::vector<std::string> &
 Index::sourceLines(std::string_view Path) const {
-  constexpr size_t LargestSource = 64 * MiB;
   std::lock_guard Lock(Loaded->Guard);
   auto [Known, IsNew] = Loaded->Sources.try_emplace(std::string(Path));
-  for (const fs::path &Root : {From.Build.SourceRoot, From.Build.ObjectRoot}) {
-    if (!IsNew || !Known->second.empty())
-      break;
-    std::error_code Missing;
-    fs::path Real = fs::canonical(Root / Path, Missing);
-    if (Missing || !isWithin(Real, Root))
-      continue;
-    std::string Text = cleanText(tryReadFile(Real, LargestSource).value_or(""));
-    for (std::string_view Line : splitLines(Text))
-      Known->second.emplace_back(Line);
-  }
+  if (IsNew && Tree.find(Path))
+    Known->second = Tree.lines(Path);
   return Known->second;
 }
 

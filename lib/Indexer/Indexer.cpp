@@ -334,4 +334,12 @@ void ensureIndex(const IndexLayout &Layout, const fs::path &Build) {
   buildIndex(Layout, Options);
 }
 
+std::unique_ptr<Index> openCurrentIndex(const IndexLayout &Layout) {
+  auto Kernel = std::make_unique<Index>(Layout);
+  if (Kernel->isCurrent())
+    return Kernel;
+  ensureIndex(Layout, Kernel->origin().Scope.Path);
+  return std::make_unique<Index>(Layout);
+}
+
 } // namespace kreach

@@ -148,7 +148,7 @@ VisibleTree ToolContext::tree() {
   if (!fs::exists(Layout.index()) && fs::exists(Build / "Kconfig"))
     return VisibleTree(Build);
   const KernelBuild &Indexed = index().origin().Build;
-  return VisibleTree(Indexed.SourceRoot, Indexed.ObjectRoot);
+  return VisibleTree(Indexed.SourceRoot, {Indexed.ObjectRoot});
 }
 
 void addIndexTools(Toolbox &Tools,

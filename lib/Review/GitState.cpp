@@ -1,34 +1,19 @@
 #include "kreach/Review/GitState.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Process.h"
+#include "kreach/Support/Git.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {
 namespace {
 
-ProcessResult runGit(const fs::path &Tree,
-                     const std::vector<std::string> &Arguments) {
-  // A file system monitor is a program that the tree's own configuration names.
-  std::vector<std::string> Line{"git", "--no-optional-locks", "-C", Tree,
-                                "-c",  "core.fsmonitor=false"};
-  Line.insert(Line.end(), Arguments.begin(), Arguments.end());
-  return runProcess(Line, {.Environment = {{"GIT_DIR", std::nullopt},
-                                           {"GIT_WORK_TREE", std::nullopt},
-                                           {"GIT_INDEX_FILE", std::nullopt},
-                                           {"GIT_NO_LAZY_FETCH", "1"},
-                                           {"LC_ALL", "C"}},
-                           .Timeout = std::chrono::minutes(2)});
-}
-
 std::string gitOutput(const fs::path &Tree,
                       const std::vector<std::string> &Arguments) {
-  ProcessResult Run = runGit(Tree, Arguments);
+  ProcessResult Run =
+      runGit(Tree, Arguments, {.Timeout = std::chrono::minutes(2)});
   if (Run.succeeded())
     return Run.Out;
-  std::string_view Why = trim(Run.Err);
-  throw Failure("git {}: {}", Arguments[0],
-                Why.empty() ? Run.describe() : Why.substr(0, Why.find('\n')));
+  throw Failure("git {}: {}", Arguments[0], gitComplaint(Run));
 }
 
 /// Each entry is two status letters, a space, a path and a NUL.
@@ -51,7 +36,7 @@ void askGit(const fs::path &Tree, GitState &State) {
   State.Branch = trim(runGit(Tree, {"branch", "--show-current"}).Out);
   State.DirtyFiles = changedPaths(
       gitOutput(Tree, {"status", "--porcelain", "-z", "--no-renames",
-                       "--untracked-files=all", "--ignore-submodules", "."}),
+                       "--untracked-files=all", "."}),
       Prefix);
   State.StatusOk = true;
   State.Head = trim(gitOutput(Tree, {"rev-parse", "--verify", "HEAD"}));

@@ -49,8 +49,7 @@ Subject::Subject(const Session &Directory, const fs::path &IndexDirectory)
     Kernel = std::make_unique<Index>(IndexLayout::of(
         Units.BuildDirectory.empty() ? Units.RepoRoot : Units.BuildDirectory,
         IndexDirectory.empty() ? Units.IndexDirectory : IndexDirectory));
-    const KernelBuild &Build = Kernel->origin().Build;
-    Tree.emplace(Build.SourceRoot, Build.ObjectRoot);
+    Tree = Kernel->tree();
   } catch (const Failure &Error) {
     if (!IndexDirectory.empty())
       throw;

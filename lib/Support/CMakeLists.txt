@@ -9,7 +9,8 @@ add_dependencies(kreachSupport kreachGenerated)
 target_include_directories(kreachSupport SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(kreachSupport PRIVATE KREACH_VERSION="${PROJECT_VERSION}")
 
-# libcurl is loaded on first use (SharedLibrary.h), so only its headers are needed here.
-find_package(CURL REQUIRED)
-target_include_directories(kreachSupport SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-target_link_libraries(kreachSupport PRIVATE ${CMAKE_DL_LIBS})
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+# These are loaded on first use (SharedLibrary.h), so only their headers are needed here.
+pkg_check_modules(LOADED REQUIRED gmime-3.0 libarchive libcurl)
+target_include_directories(kreachSupport SYSTEM PRIVATE ${LOADED_INCLUDE_DIRS})
+target_link_libraries(kreachSupport PRIVATE PkgConfig::RE2 ${CMAKE_DL_LIBS})

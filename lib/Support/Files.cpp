@@ -1,8 +1,6 @@
 #include "kreach/Support/Files.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
-#include <atomic>
 #include <cstring>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -20,12 +18,47 @@ namespace {
                      : "choose a place that you can write to");
 }
 
-void makeDirectories(const fs::path &Path) {
-  std::error_code Error;
-  if (!Path.empty())
-    fs::create_directories(Path, Error);
-  if (Error)
-    failToWrite(Path, Error.value());
+/// Returns whether a new file there is to be private.
+bool makeDirectories(const fs::path &Path, bool Private) {
+  struct stat Status{};
+  if (stat(Path.empty() ? "." : Path.c_str(), &Status) == 0)
+    return Private || !(Status.st_mode & (S_IRWXG | S_IRWXO));
+  if (errno != ENOENT || !Path.has_relative_path())
+    failToWrite(Path, errno);
+  Private = makeDirectories(Path.parent_path(), Private);
+  if (mkdir(Path.c_str(), Private ? 0700 : 0777) != 0 && errno != EEXIST)
+    failToWrite(Path, errno);
+  return Private;
+}
+
+bool isSameFile(const Descriptor &File, const fs::path &Path) {
+  struct stat Open{}, Named{};
+  return fstat(File.get(), &Open) == 0 && lstat(Path.c_str(), &Named) == 0 &&
+         Open.st_dev == Named.st_dev && Open.st_ino == Named.st_ino;
+}
+
+/// A new file that is locked while it is open. If another writer has that name,
+/// this waits for it; if a dead one had, its file is removed.
+Descriptor createLocked(const fs::path &Path, mode_t Mode) {
+  while (true) {
+    Descriptor File(
+        open(Path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, Mode));
+    bool IsNew = bool(File);
+    if (!IsNew && errno != EEXIST)
+      return File;
+    if (!IsNew)
+      File = Descriptor(
+          open(Path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (!File && errno != ENOENT)
+      return File;
+    TEMP_FAILURE_RETRY(flock(File.get(), LOCK_EX));
+    if (!isSameFile(File, Path))
+      continue;
+    if (IsNew)
+      return File;
+    if (unlink(Path.c_str()) != 0)
+      return Descriptor();
+  }
 }
 
 bool writeAll(int File, std::string_view Bytes) {
@@ -49,8 +82,9 @@ void refuseDeviceOrPipe(const fs::path &Path) {
 }
 
 Descriptor lockFile(const fs::path &Path, int Operation) {
-  makeDirectories(Path.parent_path());
-  Descriptor File(open(Path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  bool Private = makeDirectories(Path.parent_path(), false);
+  Descriptor File(
+      open(Path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, Private ? 0600 : 0666));
   if (!File)
     failToWrite(Path, errno);
   while (flock(File.get(), Operation) != 0) {
@@ -63,71 +97,65 @@ Descriptor lockFile(const fs::path &Path, int Operation) {
   return File;
 }
 
+constexpr std::string_view ScratchPrefix = "kreach-scratch-";
+
+/// Empty if the directory is gone, or in use by a living process.
+Descriptor lockScratch(const fs::path &Path) {
+  Descriptor Lock(
+      open(Path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (flock(Lock.get(), LOCK_EX | LOCK_NB) != 0 || !isSameFile(Lock, Path))
+    Lock.close();
+  return Lock;
+}
+
+void removeAbandonedScratch(const fs::path &Parent) {
+  std::error_code Ignored;
+  for (const fs::path &Path : fs::directory_iterator(Parent, Ignored))
+    if (struct stat Status{};
+        Path.filename().native().starts_with(ScratchPrefix) &&
+        lstat(Path.c_str(), &Status) == 0 && Status.st_uid == geteuid())
+      if (Descriptor Lock = lockScratch(Path))
+        fs::remove_all(Path, Ignored);
+}
+
 } // namespace
 
-std::string readFile(const fs::path &Path, size_t Limit) {
-  std::string Name = Path == "-" ? "standard input" : Path.string();
-  auto Unreadable = [&] {
-    return InputError("cannot read {}: {}; check the path", Name,
-                      strerror(errno));
-  };
-  auto TooLong = [&] {
-    return InputError("{} is larger than the limit of {}; check that it is "
-                      "the right file, or split it",
-                      Name,
-                      Limit >= MiB ? fmt::format("{} MiB", Limit / MiB)
-                                   : fmt::format("{} bytes", Limit));
-  };
-  Descriptor File(Path == "-" ? dup(STDIN_FILENO)
-                              : open(Path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat Status{};
-  if (!File || fstat(File.get(), &Status) != 0)
-    throw Unreadable();
-  if (size_t(Status.st_size) > Limit)
-    throw TooLong();
-  if (Path == "-" && isatty(File.get()))
-    note("reading standard input; end it with Ctrl-D");
-
-  std::string Bytes;
-  Bytes.reserve(Status.st_size);
-  char Buffer[64 * KiB];
-  while (ssize_t Count = read(File.get(), Buffer, sizeof Buffer)) {
-    if (Count < 0 && errno != EINTR)
-      throw Unreadable();
-    Bytes.append(Buffer, std::max<ssize_t>(Count, 0));
-    if (Bytes.size() > Limit)
-      throw TooLong();
-  }
-  return Bytes;
-}
-
-std::string readText(const fs::path &Path, size_t Limit) {
-  return cleanText(readFile(Path, Limit));
-}
-
-std::optional<std::string> tryReadFile(const fs::path &Path, size_t Limit) {
-  std::error_code Ignored;
-  if (!fs::is_regular_file(Path, Ignored))
-    return std::nullopt;
-  return readFile(Path, Limit);
-}
-
 void writeFile(const fs::path &Path, std::string_view Bytes, Durability How) {
-  static std::atomic<unsigned> Serial;
   refuseDeviceOrPipe(Path);
-  makeDirectories(Path.parent_path());
-  fs::path Partial = fmt::format("{}.{}-{}.partial", Path.string(), getpid(),
-                                 Serial.fetch_add(1));
-  Descriptor File(open(Partial.c_str(),
-                       O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-                       0666));
-  if (!File || !writeAll(File.get(), Bytes) ||
+  // One name for each target, so that the next write clears what a killed one
+  // left. It is short, because the target's name may be as long as names get.
+  fs::path Directory = Path.parent_path(),
+           Partial =
+               Directory / fmt::format(".{:016x}.partial",
+                                       hashBytes(Path.filename().native()));
+  Descriptor File;
+  OnInterrupt Removal([&] {
+    if (isSameFile(File, Partial))
+      unlink(Partial.c_str());
+  });
+  bool Private = makeDirectories(Directory, How == Durability::Synced);
+  struct stat Old{};
+  bool Replaces = stat(Path.c_str(), &Old) == 0;
+  File = createLocked(Partial, Private || Replaces ? 0600 : 0666);
+  if (!File)
+    failToWrite(Path, errno);
+  // The old group's rights must not pass to another group.
+  if (Replaces && fchown(File.get(), Old.st_uid, Old.st_gid) != 0 &&
+      fchown(File.get(), -1, Old.st_gid) != 0)
+    Old.st_mode &= ~S_IRWXG;
+  if (Replaces)
+    fchmod(File.get(), Old.st_mode & ACCESSPERMS);
+  if (!writeAll(File.get(), Bytes) ||
       (How == Durability::Synced && fsync(File.get()) != 0) ||
       rename(Partial.c_str(), Path.c_str()) != 0) {
     int Code = errno;
     unlink(Partial.c_str());
     failToWrite(Path, Code);
   }
+}
+
+void makePrivateDirectories(const fs::path &Path) {
+  makeDirectories(Path, true);
 }
 
 void makeIgnoredDirectory(const fs::path &Path) {
@@ -166,11 +194,18 @@ std::optional<FileLock> FileLock::tryAcquire(const fs::path &Path) {
 }
 
 ScratchDirectory::ScratchDirectory(const fs::path &Parent) {
-  makeDirectories(Parent);
-  std::string Name = fs::absolute(Parent) / "kreach-XXXXXX";
-  if (!mkdtemp(Name.data()))
-    failToWrite(Parent, errno);
-  Path = Name;
+  makeDirectories(Parent, true);
+  removeAbandonedScratch(Parent);
+  // Until it is locked, another process may take it for an abandoned one.
+  for (int Tries = 3; !Lock && Tries; --Tries) {
+    std::string Name = (fs::absolute(Parent) / ScratchPrefix) += "XXXXXX";
+    if (!mkdtemp(Name.data()))
+      failToWrite(Parent, errno);
+    std::error_code Ignored;
+    fs::remove(std::exchange(Path, Name), Ignored);
+    Lock = lockScratch(Path);
+  }
+  Removal.emplace([this] { fs::remove_all(Path); });
 }
 
 ScratchDirectory::~ScratchDirectory() {

@@ -1,44 +1,17 @@
 #include "kreach/Support/Process.h"
+#include "Supervisor.h"
 #include "kreach/Support/Error.h"
-#include <array>
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <llvm/Support/Program.h>
-#include <mutex>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utility>
 
 namespace kreach {
 namespace {
-
-/// Children have their own process groups, so Ctrl-C does not reach them.
-std::array<std::atomic<pid_t>, 1024> LiveGroups;
-
-void killGroupsAndDie(int Signal) {
-  for (std::atomic<pid_t> &Group : LiveGroups)
-    if (pid_t Id = Group.load())
-      kill(-Id, SIGKILL);
-  std::signal(Signal, SIG_DFL);
-  std::raise(Signal);
-}
-
-void replaceLiveGroup(pid_t Old, pid_t New) {
-  static std::once_flag Installed;
-  std::call_once(Installed, [] {
-    for (int Signal : {SIGINT, SIGTERM, SIGHUP})
-      if (auto *Before = std::signal(Signal, killGroupsAndDie);
-          Before != SIG_DFL)
-        std::signal(Signal, Before);
-  });
-  for (std::atomic<pid_t> &Group : LiveGroups)
-    if (pid_t Expected = Old; Group.compare_exchange_strong(Expected, New))
-      return;
-}
 
 struct Pipe {
   Descriptor Read, Write;
@@ -118,8 +91,8 @@ std::string ProcessResult::describe() const {
 
 Child::Child(const std::vector<std::string> &Arguments,
              const ProcessOptions &Options) {
-  std::optional<fs::path> Program = findProgram(Arguments.at(0));
-  if (!Program)
+  std::optional<fs::path> File = findProgram(Arguments.at(0));
+  if (!File)
     throw Failure("cannot find the program {}; install it or add it to PATH",
                   Arguments[0]);
   std::vector<std::string> Environment = childEnvironment(Options);
@@ -127,24 +100,31 @@ Child::Child(const std::vector<std::string> &Arguments,
                       Envp = nullTerminated(Environment);
   Pipe Input, Output, Errors, Launch;
 
-  Id = fork();
-  if (Id == 0) {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  pid_t Parent = getpid();
+  Killing.emplace([this] {
+    siginfo_t Ended;
+    if (Supervisor > 0 && kill(Supervisor, SIGTERM) == 0)
+      waitid(P_PID, Supervisor, &Ended, WEXITED | WNOWAIT);
+  });
+  Supervisor = fork();
+  if (Supervisor == 0) {
+    forkUnderSupervisor(Parent);
+    Program = getpid();
+    if (write(Launch.Write.get(), &Program, sizeof Program) < 0)
+      _exit(126);
     std::signal(SIGPIPE, SIG_DFL);
     dup2(Input.Read.get(), STDIN_FILENO);
     dup2(Output.Write.get(), STDOUT_FILENO);
     dup2(Errors.Write.get(), STDERR_FILENO);
     if (Options.Directory.empty() || chdir(Options.Directory.c_str()) == 0)
-      execve(Program->c_str(), Argv.data(), Envp.data());
+      execve(File->c_str(), Argv.data(), Envp.data());
     int Code = errno;
     _exit(write(Launch.Write.get(), &Code, sizeof Code) < 0 ? 126 : 127);
   }
-  int Code = errno;
+  int Code = Supervisor < 0 ? errno : EAGAIN;
   Launch.Write.close();
-  if (Id > 0)
-    replaceLiveGroup(0, Id);
-  if (Id < 0 || read(Launch.Read.get(), &Code, sizeof Code) > 0) {
+  if (read(Launch.Read.get(), &Program, sizeof Program) <= 0 ||
+      read(Launch.Read.get(), &Code, sizeof Code) > 0) {
     stop();
     throw Failure("cannot start {}: {}", Arguments[0], strerror(Code));
   }
@@ -155,19 +135,18 @@ Child::Child(const std::vector<std::string> &Arguments,
 
 bool Child::hasEnded() const {
   siginfo_t Info{};
-  return waitid(P_PID, Id, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+  return waitid(P_PID, Supervisor, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
          Info.si_pid != 0;
 }
 
 ProcessResult Child::stop() {
-  if (Id <= 0)
+  if (Supervisor <= 0)
     return {};
-  kill(-Id, SIGKILL);
-  replaceLiveGroup(Id, 0);
+  kill(Supervisor, SIGTERM);
+  Killing.reset();
   int Status = 0;
-  while (waitpid(Id, &Status, 0) < 0 && errno == EINTR) {
-  }
-  Id = 0;
+  TEMP_FAILURE_RETRY(waitpid(Supervisor, &Status, 0));
+  Supervisor = 0;
   if (WIFSIGNALED(Status))
     return {ProcessResult::End::Signalled, WTERMSIG(Status)};
   return {ProcessResult::End::Exited, WEXITSTATUS(Status)};

@@ -3,8 +3,8 @@
 #include "History/Reasons.h"
 #include "Target.h"
 #include "kreach/History/Dashboard.h"
-#include "kreach/History/Dates.h"
 #include "kreach/History/History.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 

@@ -1,10 +1,10 @@
 // What is promised to outlast a release or a bad day: answers, stored files.
-#include "Samples.h"
+#include "CrashSamples.h"
 #include "Schemas.h"
 #include "kreach/History/History.h"
-#include "kreach/History/Mail.h"
 #include "kreach/History/Summaries.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Mail.h"
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>

@@ -1,10 +1,10 @@
 #include "kreach/History/History.h"
+#include "CrashSamples.h"
 #include "MockServer.h"
-#include "Samples.h"
 #include "Testing.h"
-#include "kreach/History/Mail.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Mail.h"
 #include "kreach/Support/Text.h"
 #include <atomic>
 #include <random>

@@ -1,5 +1,5 @@
+#include "CrashSamples.h"
 #include "MockServer.h"
-#include "Samples.h"
 #include "Testing.h"
 #include "kreach/History/SyzbotCache.h"
 #include "kreach/Support/Error.h"

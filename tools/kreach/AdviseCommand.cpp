@@ -4,11 +4,11 @@
 #include "RankOptions.h"
 #include "RunnerOptions.h"
 #include "kreach/Advise/Repair.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/History/Summaries.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {

@@ -2,7 +2,7 @@
 #include "HistoryOption.h"
 #include "ModelTools.h"
 #include "kreach/Advise/Advice.h"
-#include "kreach/History/Dates.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach {

@@ -2,8 +2,8 @@
 #include "AdviceChoice.h"
 #include "OpenIndex.h"
 #include "kreach/Advise/Replay.h"
-#include "kreach/History/Dates.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 

@@ -19,6 +19,7 @@ int main(int Argc, char **Argv) {
   // half way, nor fail a script that has pipefail set.
   std::signal(SIGPIPE, SIG_IGN);
   try {
+    handleInterrupts();
     int Code = runCommandLine({Argv + 1, Argv + Argc});
     if ((std::fflush(stdout) != 0 || std::ferror(stdout)) && !readerHasLeft())
       throw Failure("cannot write the answer: {}", strerror(errno));
@@ -26,6 +27,9 @@ int main(int Argc, char **Argv) {
   } catch (const InputError &Error) {
     note("error: {}", Error.what());
     return 2;
+  } catch (const std::bad_alloc &) {
+    note("error: out of memory; free some, or raise this shell's ulimit -v");
+    return 1;
   } catch (const std::exception &Error) {
     note("error: {}", Error.what());
     return 1;

@@ -1,4 +1,5 @@
 #include "OpenIndex.h"
+#include "kreach/Indexer/Indexer.h"
 #include "kreach/Support/Console.h"
 
 namespace kreach {
@@ -8,8 +9,7 @@ std::unique_ptr<Index> openIndex(const GlobalOptions &Global) {
     throw InputError(
         "{} does not exist; name the kernel's build directory with -C",
         Global.Build.string());
-  auto Kernel =
-      std::make_unique<Index>(IndexLayout::of(Global.Build, Global.Index));
+  auto Kernel = openCurrentIndex(IndexLayout::of(Global.Build, Global.Index));
   for (const std::string &Caveat : Kernel->caveats())
     warn("{}", Caveat);
   return Kernel;

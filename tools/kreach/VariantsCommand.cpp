@@ -3,9 +3,9 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
 #include "kreach/Advise/Variants.h"
-#include "kreach/History/LooseJson.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Text.h"
 #include <cmath>
 

@@ -2,7 +2,7 @@
 // builds them, else from their text. Reports and patches name both kinds.
 #pragma once
 
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Signal/Signals.h"
 #include <map>

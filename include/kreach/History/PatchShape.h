@@ -2,7 +2,7 @@
 // is long gone.
 #pragma once
 
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 
 namespace kreach {
 

@@ -2,7 +2,7 @@
 // An overlap with one of these bugs is a lead, never proof.
 #pragma once
 
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 
 namespace kreach {
 

@@ -3,6 +3,7 @@
 
 #include "kreach/Index/Origin.h"
 #include "kreach/Reach/Reachability.h"
+#include "kreach/Support/VisibleTree.h"
 
 namespace kreach {
 
@@ -45,6 +46,9 @@ public:
   Table<ParseProblem> problems() const;
   /// The kernel model's names that match nothing in this build.
   Table<Symbol> unmatchedModelEntries() const;
+  /// False if anything that the index was made from has changed since, or if
+  /// it has been replaced. It takes milliseconds.
+  bool isCurrent() const;
   /// Why answers may be stale or incomplete, a sentence each.
   std::vector<std::string> caveats() const;
 
@@ -53,8 +57,9 @@ public:
   /// As resolve, and also throws if the function is not in the index.
   FunctionId resolveBuilt(std::string_view Spec) const;
 
-  /// The lines of a file in the tree; line N is at N - 1. Empty if the file is
-  /// missing or lies outside the tree.
+  /// The files that may be shown.
+  const VisibleTree &tree() const { return Tree; }
+  /// The lines of one of them; line N is at N - 1. Empty for any other file.
   const std::vector<std::string> &sourceLines(std::string_view Path) const;
 
 private:
@@ -62,6 +67,7 @@ private:
   IndexLayout Layout;
   TableFile File;
   Origin From;
+  VisibleTree Tree;
   Graph Calls;
   Reachability Reach;
   std::unique_ptr<Lazy> Loaded;

@@ -1,7 +1,7 @@
 // The whole of `kreach index`: commands, facts, linking, analyses, the index.
 #pragma once
 
-#include "kreach/Index/Origin.h"
+#include "kreach/Index/Index.h"
 
 namespace kreach {
 
@@ -41,5 +41,9 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options);
 /// Indexes \p Build if it has no usable index, or brings a stale one up to date
 /// with the options that made it.
 void ensureIndex(const IndexLayout &Layout, const fs::path &Build);
+
+/// Opens an index, after bringing it up to date if need be. Throws InputError
+/// if there is none, and Failure if it is stale and cannot be updated.
+std::unique_ptr<Index> openCurrentIndex(const IndexLayout &Layout);
 
 } // namespace kreach

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kreach/Index/Index.h"
-#include "kreach/Review/VisibleTree.h"
 #include "kreach/Runner/Toolbox.h"
+#include "kreach/Support/VisibleTree.h"
 
 namespace kreach {
 

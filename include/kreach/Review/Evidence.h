@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kreach/Review/Answer.h"
-#include "kreach/Review/VisibleTree.h"
+#include "kreach/Support/VisibleTree.h"
 
 namespace kreach {
 

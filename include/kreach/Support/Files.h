@@ -1,6 +1,7 @@
 // Reading with limits, writing by rename, locks and scratch directories.
 #pragma once
 
+#include "kreach/Support/Interrupt.h"
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -17,21 +18,36 @@ constexpr size_t KiB = 1024, MiB = 1024 * KiB;
 /// read or is longer than \p Limit.
 std::string readFile(const fs::path &Path, size_t Limit);
 
-/// As readFile, then cleanText (Text.h): for files that people save.
+/// As readFile, for files that people bring: gzip, bzip2, xz and zstd are
+/// unpacked, and \p Limit holds for the result too.
+std::string readInput(const fs::path &Path, size_t Limit);
+
+/// As readInput, for bytes at hand. Errors name \p Origin.
+std::string unpack(std::string_view Bytes, size_t Limit,
+                   std::string_view Origin);
+
+/// As readInput, then cleanText (Text.h).
 std::string readText(const fs::path &Path, size_t Limit);
 
 /// As readFile, for callers to whom a missing file is no error.
 std::optional<std::string> tryReadFile(const fs::path &Path, size_t Limit);
 
+/// True if this process has read that file, under any name.
+bool wasRead(const fs::path &Path);
+
 enum class Durability : uint8_t {
-  Synced, ///< The user's data: survives a power cut.
+  Synced, ///< The user's data: private, and survives a power cut.
   Cache,  ///< Checksummed and rebuildable: not worth an fsync.
 };
 
 /// Replaces \p Path by rename, making its directory if need be. On failure the
-/// old contents stay.
+/// old contents stay. A file keeps its mode. A new one is private to the user
+/// if it is Synced or its directory is private, and so are new directories.
 void writeFile(const fs::path &Path, std::string_view Bytes,
                Durability How = Durability::Synced);
+
+/// Makes the missing directories of \p Path, private to the user.
+void makePrivateDirectories(const fs::path &Path);
 
 /// Makes a directory that git ignores.
 void makeIgnoredDirectory(const fs::path &Path);
@@ -68,7 +84,9 @@ private:
   Descriptor File;
 };
 
-/// A new directory, removed with its contents on destruction.
+/// A new private directory, removed with its contents on destruction and on
+/// Ctrl-C. What a killed process leaves is removed by the next one that makes a
+/// scratch directory in the same place.
 class ScratchDirectory {
 public:
   explicit ScratchDirectory(const fs::path &Parent = fs::temp_directory_path());
@@ -81,6 +99,8 @@ public:
 
 private:
   fs::path Path;
+  Descriptor Lock;
+  std::optional<OnInterrupt> Removal;
 };
 
 } // namespace kreach

@@ -32,9 +32,8 @@ struct ProcessResult {
   std::string describe() const;
 };
 
-/// A running program with pipes to it. It leads its own process group, which
-/// is killed on destruction and when kreach is interrupted or terminated. The
-/// program also dies with the thread that started it.
+/// A running program with pipes to it. It and all its descendants are killed on
+/// destruction, and when the thread that started it ends, however that happens.
 class Child {
 public:
   /// Uses only the Directory and Environment of \p Options. Throws Failure if
@@ -45,18 +44,19 @@ public:
   Child &operator=(const Child &) = delete;
   ~Child() { stop(); }
 
-  pid_t id() const { return Id; }
+  pid_t id() const { return Program; }
   bool hasEnded() const;
-  /// Kills whatever is left of the group, and says how the leader ended.
+  /// Kills whatever is left, and says how the program ended.
   ProcessResult stop();
 
   Descriptor In, Out, Err;
 
 private:
-  pid_t Id = 0;
+  pid_t Program = 0, Supervisor = 0;
+  std::optional<OnInterrupt> Killing;
 };
 
-/// Runs a program to its end and leaves nothing of its process group.
+/// Runs a program to its end and leaves none of its descendants.
 ProcessResult runProcess(const std::vector<std::string> &Arguments,
                          const ProcessOptions &Options = {});
 

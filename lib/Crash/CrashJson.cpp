@@ -1,6 +1,6 @@
-#include "kreach/History/CrashReport.h"
-#include "kreach/History/LooseJson.h"
+#include "kreach/Crash/CrashReport.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 
 namespace kreach {
 

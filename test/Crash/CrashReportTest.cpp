@@ -1,5 +1,5 @@
-#include "kreach/History/CrashReport.h"
-#include "Samples.h"
+#include "kreach/Crash/CrashReport.h"
+#include "CrashSamples.h"
 #include "Testing.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"

@@ -1,9 +1,9 @@
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 #include "CrashTitles.h"
 #include "Frames.h"
-#include "kreach/History/Mail.h"
-#include "kreach/History/Regex.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Mail.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 

@@ -42,15 +42,4 @@ std::string decodeMailbox(std::string_view Mailbox);
 /// The ids in a header such as References, in order.
 std::vector<std::string> messageIdsIn(std::string_view Header);
 
-bool isGzip(std::string_view Bytes);
-
-struct Inflated {
-  std::string Bytes;
-  /// False if the data is cut short or damaged after these bytes.
-  bool Whole = true;
-};
-
-/// Throws InputError, naming \p Origin, past \p Limit.
-Inflated gunzip(std::string_view Bytes, size_t Limit, std::string_view Origin);
-
 } // namespace kreach

@@ -1,4 +1,4 @@
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Error.h"
 #include <charconv>
 #include <re2/re2.h>

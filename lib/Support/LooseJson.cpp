@@ -1,4 +1,4 @@
-#include "kreach/History/LooseJson.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Json.h"
 #include <llvm/ADT/StringRef.h>
 

@@ -1,7 +1,7 @@
 // Single lines of a crash report, and the files that they blame.
 #pragma once
 
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 #include <span>
 
 namespace kreach {

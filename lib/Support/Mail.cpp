@@ -1,14 +1,13 @@
-#include "kreach/History/Mail.h"
-#include "kreach/History/Dates.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Mail.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/SharedLibrary.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <gmime/gmime.h>
 #include <llvm/ADT/StringRef.h>
 #include <memory>
-#include <zlib.h>
 
 namespace kreach {
 namespace {
@@ -167,33 +166,6 @@ std::string decodeMailbox(std::string_view Mailbox) {
     }
   });
   return Text;
-}
-
-bool isGzip(std::string_view Bytes) { return Bytes.starts_with("\x1f\x8b"); }
-
-Inflated gunzip(std::string_view Bytes, size_t Limit, std::string_view Origin) {
-  constexpr int GzipWindow = 16 + MAX_WBITS;
-  z_stream Stream{};
-  Stream.next_in = reinterpret_cast<Bytef *>(const_cast<char *>(Bytes.data()));
-  Stream.avail_in = Bytes.size();
-  int State = inflateInit2(&Stream, GzipWindow);
-  std::unique_ptr<z_stream, int (*)(z_stream *)> Ended(&Stream, inflateEnd);
-  Inflated Result;
-  for (std::string Chunk(64 * KiB, 0); State == Z_OK;) {
-    Stream.next_out = reinterpret_cast<Bytef *>(Chunk.data());
-    Stream.avail_out = Chunk.size();
-    State = inflate(&Stream, Z_NO_FLUSH);
-    size_t Count = Chunk.size() - Stream.avail_out;
-    if (Result.Bytes.size() + Count > Limit)
-      throw InputError("{} unpacks to more than the limit of {} MiB; split it",
-                       Origin, Limit / MiB);
-    Result.Bytes.append(Chunk, 0, Count);
-    // `cat a.gz b.gz` is a gzip file too.
-    if (State == Z_STREAM_END && Stream.avail_in)
-      State = inflateReset(&Stream);
-  }
-  Result.Whole = State == Z_STREAM_END;
-  return Result;
 }
 
 } // namespace kreach

@@ -1,6 +1,6 @@
-#include "kreach/History/Dates.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Regex.h"
 #include <chrono>
 
 namespace kreach {

@@ -1,5 +1,5 @@
 #include "CrashTitles.h"
-#include "kreach/History/Regex.h"
+#include "kreach/Support/Regex.h"
 #include <algorithm>
 
 namespace kreach {

@@ -1,7 +1,7 @@
 // The first line of a report, and the title that syzbot would give it.
 #pragma once
 
-#include "kreach/History/CrashReport.h"
+#include "kreach/Crash/CrashReport.h"
 
 namespace kreach {
 

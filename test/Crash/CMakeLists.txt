@@ -1,0 +1,2 @@
+kreach_test(Crash kreachCrash)
+add_dependencies(CrashTests kreach)
