@@ -1,6 +1,7 @@
 #include "ConfigChoice.h"
 #include "RawCommand.h"
 #include "kreach/Kbuild/DotConfig.h"
+#include "kreach/Kbuild/KernelBuild.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -48,6 +49,19 @@ std::string wantedArch(const DotConfig &Config) {
 }
 
 } // namespace
+
+std::string keepKconfig(const std::string &Given,
+                        const fs::path &StateDirectory) {
+  // /dev/stdin may be a regular file today, and is another one tomorrow.
+  std::error_code Ignored;
+  if (Given != "-" && Given != "/dev/stdin" && !Given.starts_with("/dev/fd/") &&
+      !Given.starts_with("/proc/self/fd/") && !fs::is_fifo(Given, Ignored))
+    return isFile(Given) ? fs::absolute(Given).string() : Given;
+  std::string Text = readConfigText(Given),
+              Name = fmt::format("piped-{:016x}.config", hashBytes(Text));
+  writeFile(StateDirectory / Name, Text, Durability::Cache);
+  return Name;
+}
 
 uint64_t ConfigChoice::hash() const {
   std::string Text = join(Targets, " ") + '\0' + Base + '\0' + Fragment;

@@ -33,6 +33,13 @@ struct KernelBuild {
   /// The kernel's own C files, each once, sorted by File. Host tools, the vDSO
   /// and boot stubs are left out.
   std::vector<CompileCommand> Commands;
+  /// Absolute: the directories of modules whose source is outside both roots.
+  std::vector<fs::path> ModuleRoots;
+  /// The build's Rust files, which kreach cannot read. Named as File is.
+  std::vector<std::string> RustFiles;
+  /// Absolute and sorted: each file whose change, appearance or removal could
+  /// change the commands or the generated headers. Some do not exist.
+  std::vector<std::string> Inputs;
 };
 
 struct BuildRequest {
@@ -44,7 +51,17 @@ struct BuildRequest {
   /// A make target or a file; empty unless the user chose one.
   std::string Kconfig;
   unsigned Jobs = 1;
+  /// Each is "OLD=NEW": the build's records name OLD for what is now at NEW.
+  std::vector<std::string> PathMaps;
+  /// Set by commands that only bring an index up to date. ARCH and its like are
+  /// then the remembered ones, whatever the environment says.
+  bool Refresh = false;
 };
+
+/// The value of --kconfig in a form that a later run can use: a file's absolute
+/// path or, for a pipe, the name of a copy that is made in \p StateDirectory.
+std::string keepKconfig(const std::string &Given,
+                        const fs::path &StateDirectory);
 
 KernelBuild loadKernelBuild(const BuildRequest &Request);
 
