@@ -1,6 +1,8 @@
 # What every module may use. A library that one module needs is found in that module.
 set(KREACH_LLVM_VERSION 19 CACHE STRING "Major version of LLVM and Clang to build against")
 find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-${KREACH_LLVM_VERSION}/lib/cmake/llvm)
+find_library(CLANG_CPP NAMES clang-cpp libclang-cpp.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}
+  HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)

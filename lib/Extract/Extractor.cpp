@@ -97,6 +97,9 @@ void Extractor::store(const ParseRequest &Request, CollectedUnit &Out,
     appendRows(Out.Unit.Bodies, Out.Pack.Bodies);
     Out.Unit.Records = std::move(Out.Pack.Records);
     Out.Unit.Sources = std::move(Out.Pack.Sources);
+    std::erase_if(Out.Unit.Sources, [](const SourceFile &Source) {
+      return Source.Fingerprint == SourceFile::Absent;
+    });
     TreeRoots Roots{Request.SourceRoot, Request.ObjectRoot};
     for (SourceFile &Source : Out.Unit.Sources)
       Source.Path = Roots.absolute(Source.Path);

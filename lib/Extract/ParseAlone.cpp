@@ -15,9 +15,10 @@ namespace {
 
 class WholeUnitConsumer : public clang::ASTConsumer {
 public:
-  WholeUnitConsumer(clang::Preprocessor &PP, const CollectorSettings &Settings,
-                    CollectedUnit &Out)
+  WholeUnitConsumer(clang::Preprocessor &PP, const ParseRequest &Request,
+                    const CollectorSettings &Settings, CollectedUnit &Out)
       : Log(PP, Settings.Hasher, Settings.Roots), Settings(Settings), Out(Out) {
+    Log.failedLookups().searchAs(parserArguments(Request), Request.Directory);
     Log.listen();
     PP.setTokenWatcher([this](const clang::Token &Tok) { Log.see(Tok); });
   }
@@ -47,8 +48,9 @@ private:
 
 class CollectAction : public clang::ASTFrontendAction {
 public:
-  CollectAction(const CollectorSettings &Settings, CollectedUnit &Out)
-      : Settings(Settings), Out(Out) {}
+  CollectAction(const ParseRequest &Request, const CollectorSettings &Settings,
+                CollectedUnit &Out)
+      : Request(Request), Settings(Settings), Out(Out) {}
 
   std::unique_ptr<clang::ASTConsumer>
   CreateASTConsumer(clang::CompilerInstance &Compiler,
@@ -56,10 +58,11 @@ public:
     // Clang then tells the consumer where each body starts.
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
     return std::make_unique<WholeUnitConsumer>(Compiler.getPreprocessor(),
-                                               Settings, Out);
+                                               Request, Settings, Out);
   }
 
 private:
+  const ParseRequest &Request;
   const CollectorSettings &Settings;
   CollectedUnit &Out;
 };
@@ -92,8 +95,8 @@ CollectedUnit parseAlone(const ParseRequest &Request,
   }
   ErrorLog Errors;
   clang::tooling::ToolInvocation Invocation(
-      parserArguments(Request), std::make_unique<CollectAction>(Settings, Out),
-      Files.get());
+      parserArguments(Request),
+      std::make_unique<CollectAction>(Request, Settings, Out), Files.get());
   Invocation.setDiagnosticConsumer(&Errors);
   if (!Invocation.run() && Errors.Text.empty())
     Errors.Text = "Clang could not use the command\n";

@@ -81,6 +81,10 @@ public:
     if (Out.Conflict.empty()) {
       Log->finish();
       Replay->endUnit();
+      std::vector<std::string> Search = Common;
+      for (const std::string &Own : Command.Directories)
+        Search.insert(Search.end(), {"-I", Own});
+      Log->failedLookups().searchAs(Search, Directories.front());
       if (!Command.File.empty())
         collectUnit(Compiler->getASTContext(), *Log, Replay->unit(), Settings,
                     Made, Out);

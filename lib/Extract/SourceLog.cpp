@@ -1,4 +1,5 @@
 #include "SourceLog.h"
+#include "kreach/Support/Text.h"
 #include <clang/Lex/Preprocessor.h>
 #include <cstring>
 
@@ -21,6 +22,22 @@ public:
                         clang::SourceLocation) override {
     if (Reason == LexedFileChangeReason::EnterFile)
       Log.enterFile(File);
+  }
+
+  void InclusionDirective(clang::SourceLocation At, const clang::Token &Word,
+                          llvm::StringRef Name, bool IsAngled,
+                          clang::CharSourceRange, clang::OptionalFileEntryRef,
+                          llvm::StringRef, llvm::StringRef,
+                          const clang::Module *, bool,
+                          clang::SrcMgr::CharacteristicKind) override {
+    Log.lookUp(At, Name, IsAngled,
+               Word.getIdentifierInfo()->isStr("include_next"));
+  }
+
+  void HasInclude(clang::SourceLocation At, llvm::StringRef Name, bool IsAngled,
+                  clang::OptionalFileEntryRef,
+                  clang::SrcMgr::CharacteristicKind) override {
+    Log.lookUp(At, Name, IsAngled, false);
   }
 
   void MacroExpands(const clang::Token &Name,
@@ -57,6 +74,13 @@ void SourceLog::enterFile(clang::FileID File) {
   SourceFile Read{Roots.portable(Path.str()),
                   Hasher.fingerprint(Path.str(), SM.getBufferData(File))};
   Sources.push_back({Path.str().str(), Read, keyOf(Read)});
+}
+
+void SourceLog::lookUp(clang::SourceLocation At, std::string_view Name,
+                       bool IsAngled, bool IsNext) {
+  if (uint32_t From = sourceOf(At); From != None)
+    Sources[From].Lookups.push_back(Failed.describe(
+        Name, IsAngled ? "" : directoryOf(Sources[From].Path), IsNext));
 }
 
 void SourceLog::see(const clang::Token &Tok) {

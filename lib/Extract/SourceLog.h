@@ -2,6 +2,7 @@
 // written, where __user stood, and the names in each shared function.
 #pragma once
 
+#include "FailedLookups.h"
 #include "kreach/Facts/Facts.h"
 #include "kreach/Facts/SourceHasher.h"
 #include "kreach/Facts/TreeRoots.h"
@@ -32,6 +33,7 @@ struct ReadFile {
   std::string Path;
   SourceFile Stored;
   uint64_t Key = 0;
+  std::vector<FailedLookups::Lookup> Lookups;
 };
 
 struct WrittenMacro {
@@ -67,6 +69,8 @@ public:
   }
   /// One for each time that a file was entered.
   const std::vector<ReadFile> &sources() const { return Sources; }
+  /// What their Lookups missed. It only remembers what it has asked the disk.
+  FailedLookups &failedLookups() const { return Failed; }
   /// The index in sources() of the text that holds \p At, or None.
   uint32_t sourceOf(clang::SourceLocation At) const;
   /// Absolute and without "..".
@@ -81,11 +85,14 @@ public:
 private:
   class Callbacks;
   void enterFile(clang::FileID File);
+  void lookUp(clang::SourceLocation At, std::string_view Name, bool IsAngled,
+              bool IsNext);
 
   clang::Preprocessor &PP;
   clang::SourceManager &SM;
   SourceHasher &Hasher;
   const TreeRoots &Roots;
+  mutable FailedLookups Failed{Roots};
 
   /// Of braces, within a shared body.
   int Depth = 0;

@@ -144,14 +144,24 @@ private:
     }
   }
 
+  void addInput(const SourceFile &Stored, uint64_t Key) {
+    if (!Listed.insert(Key).second)
+      return;
+    Out.Unit.Inputs.push_back(Key);
+    if (isNew(Key)) {
+      Out.Pack.Keys.push_back(Key);
+      Out.Pack.Sources.push_back(Stored);
+    }
+  }
+
   void collectSources() {
     for (uint32_t Source : Parsed.Sources.set_bits()) {
       const ReadFile &Read = Log.sources()[Source];
-      Out.Unit.Inputs.push_back(Read.Key);
-      if (isNew(Out.Unit.Inputs.back())) {
-        Out.Pack.Keys.push_back(Out.Unit.Inputs.back());
-        Out.Pack.Sources.push_back(Read.Stored);
-      }
+      addInput(Read.Stored, Read.Key);
+      for (const FailedLookups::Lookup &Made : Read.Lookups)
+        Log.failedLookups().forEach(Made, [&](const auto &Missing) {
+          addInput(Missing.Stored, Missing.Key);
+        });
     }
   }
 
@@ -165,7 +175,7 @@ private:
 
   llvm::DenseMap<const clang::IdentifierInfo *, Candidate> Candidates;
   llvm::SmallVector<Candidate> Pending;
-  llvm::DenseSet<uint64_t> Packed;
+  llvm::DenseSet<uint64_t> Packed, Listed;
 };
 
 } // namespace

@@ -21,7 +21,10 @@ Symbol Vocabulary::fileOf(clang::SourceLocation At) {
     if (size_t Length = Root.native().size();
         Path.starts_with(Root.native()) && Path.substr(Length).starts_with('/'))
       Skip = std::max(Skip, Length + 1);
-  return Known->second = Symbols.intern(Path.substr(Skip));
+  if (Skip || Path.empty() || Path.starts_with(KREACH_CLANG_RESOURCES))
+    return Known->second = Symbols.intern(Path.substr(Skip));
+  return Known->second = Symbols.intern(
+             fs::path(Path).lexically_relative(Roots.front()).native());
 }
 
 uint32_t Vocabulary::lineOf(clang::SourceLocation At) const {
@@ -177,7 +180,8 @@ void Vocabulary::addFields(const clang::RecordDecl &Defined, uint64_t Offset,
           {fieldName(*Member), Type.Name, lineOf(Member->getLocation()),
            uint32_t(At),
            Member->isBitField() ? Type.Bits : 8 * bytesIn(Member->getType()),
-           Type.Form, InUnion});
+           Type.Form, InUnion,
+           Member->getType()->getBaseElementTypeUnsafe()->isRecordType()});
     }
   }
 }

@@ -21,7 +21,8 @@ struct TypeFacts {
 
 class Vocabulary {
 public:
-  /// Paths are given relative to the deepest of \p Roots that holds them.
+  /// Paths are given relative to the deepest of \p Roots that holds them,
+  /// or else to the first.
   Vocabulary(clang::ASTContext &AST, const SourceLog &Log, SymbolPool &Symbols,
              std::vector<fs::path> Roots)
       : AST(AST), Log(Log), Symbols(Symbols), Roots(std::move(Roots)) {}

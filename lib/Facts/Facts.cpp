@@ -1,11 +1,9 @@
 #include "kreach/Facts/Facts.h"
 #include "kreach/Support/Text.h"
+#include <sys/stat.h>
 
 namespace kreach {
 namespace {
-
-/// Raise it when the layout changes, or what Extract makes of any input.
-constexpr std::string_view FactsFormat = "facts/1";
 
 struct BodyRow {
   Definition Head;
@@ -100,6 +98,16 @@ Facts readOutline(const TableFile &File) {
 
 } // namespace
 
+const std::string &factsFormat() {
+  static const std::string Format = [] {
+    struct stat Clang{};
+    stat(KREACH_CLANG_LIBRARY, &Clang);
+    return fmt::format("facts/{}/{}-{}", KREACH_EXTRACTOR_HASH, Clang.st_size,
+                       Clang.st_mtime);
+  }();
+  return Format;
+}
+
 uint64_t keyOf(const Body &Item, const SymbolPool &Symbols) {
   uint64_t Hash = 1;
   Body Bare = withoutSymbols(Item, Symbols, Hash);
@@ -169,11 +177,11 @@ void writeFacts(const fs::path &Path, const Facts &What,
   Out.add("needs", What.Needs);
   Out.add("inputs", What.Inputs);
   Out.addBytes("errors", What.Errors);
-  Out.write(Path, FactsFormat);
+  Out.write(Path, factsFormat());
 }
 
 Facts readFacts(const fs::path &Path, SymbolPool &Symbols) {
-  TableFile File(Path, FactsFormat);
+  TableFile File(Path, factsFormat());
   Facts Read = readOutline(File);
   SymbolTable Stored(File);
   std::vector<Symbol> Interned(Stored.size());
@@ -210,7 +218,7 @@ Facts readFacts(const fs::path &Path, SymbolPool &Symbols) {
 }
 
 Facts readFactsOutline(const fs::path &Path) {
-  return readOutline(TableFile(Path, FactsFormat));
+  return readOutline(TableFile(Path, factsFormat()));
 }
 
 } // namespace kreach

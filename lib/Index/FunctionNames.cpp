@@ -1,15 +1,15 @@
 // NAME, FILE:NAME and FILE:LINE to a function.
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/Regex.h"
+#include "kreach/Support/SymbolName.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <set>
 
 namespace kreach {
 namespace {
-
-/// SYSCALL_DEFINE puts the body of sys_read in __do_sys_read.
-constexpr std::string_view SyscallBody = "__do_";
 
 struct Wanted {
   std::string File, Name;
@@ -21,21 +21,30 @@ struct Wanted {
   }
 };
 
-Wanted parseSpec(std::string_view Spec, const fs::path &SourceRoot) {
-  llvm::StringRef Text = trim(Spec);
-  // As a stack trace or prose writes it.
-  Text = Text.split("+0x").first;
-  Text.consume_back("()");
-  auto [File, Rest] = Text.rsplit(':');
-  if (Rest.empty())
-    return {"", File.str()};
-  fs::path Path = fs::path(File.rtrim(':').str()).lexically_normal();
-  if (Path.is_absolute())
-    Path = fs::weakly_canonical(Path).lexically_relative(SourceRoot);
-  Wanted Parsed{Path, Rest.str()};
-  if (Rest.getAsInteger(10, Parsed.Line))
-    Parsed.Line = 0;
-  return Parsed;
+Wanted parseSpec(std::string_view Spec, const Index &Kernel) {
+  // A frame of a stack trace, a place as compilers and grep print it, and a
+  // name with or without its file.
+  static const Regex Frame(R"(([\w.$]+)\+0x[[:xdigit:]])"),
+      Place(R"(^(.+?)(?::|#L)(\d+)(?:$|[:-]))"), Named(R"(^(.+?):+([^:]+)$)");
+  Spec = trim(Spec);
+  std::string_view File;
+  if (std::optional<Regex::Groups> Parts = Named.find(Spec);
+      Parts && !Frame.matches((*Parts)[1]))
+    File = (*Parts)[1];
+  if (std::string_view Symbol = Frame.group(Spec); !Symbol.empty())
+    return {File.empty() ? "" : Kernel.pathInTree(File),
+            std::string(sourceName(Symbol))};
+  if (std::optional<Regex::Groups> Parts = Place.find(Spec))
+    return {Kernel.pathInTree((*Parts)[1]), std::string((*Parts)[2]),
+            toUnsigned((*Parts)[2])};
+  if (!File.empty())
+    return {Kernel.pathInTree(File),
+            std::string(sourceName(trim(Spec.substr(Spec.rfind(':') + 1))))};
+  // A file is kept whole, for the message that it gets.
+  std::string Path = Kernel.pathInTree(Spec);
+  return {"", Kernel.tree().find(Path) || Spec.find('/') != Spec.npos
+                  ? Path
+                  : std::string(sourceName(Spec))};
 }
 
 std::vector<FunctionRef> findBuilt(const Graph &Calls, const Wanted &What) {
@@ -69,6 +78,46 @@ std::vector<FunctionRef> findBuilt(const Graph &Calls, const Wanted &What) {
   return Found;
 }
 
+/// The function's other names: a syscall by its own name or its stub's, and the
+/// padding that kallsyms lists before a function.
+std::vector<FunctionRef> findByOtherName(const Index &Kernel, Wanted What) {
+  static const Regex Padding("^__(?:pfx|cfi)_");
+  std::string Name = Padding.replace(What.Name, "");
+  for (const char *Prefix : {"", "__do_", "__do_sys_"}) {
+    What.Name = Prefix + Name;
+    if (std::vector<FunctionRef> Found = findBuilt(Kernel.graph(), What);
+        !Found.empty())
+      return Found;
+  }
+  return {};
+}
+
+/// A C function of the same name is then a fallback for other architectures.
+void rejectAssembly(const Index &Kernel, const std::string &Name) {
+  static const Regex Definition(
+      R"((?m)^[ \t]*_?(?:SYM_(?:TYPED_)?(?:FUNC|CODE)_(?:START|ALIAS)\w*|)"
+      R"(ENTRY\w*|LEAF|NESTED|GLOBAL\w*|WEAK)\([ \t]*(\w+))");
+  const KernelBuild &Build = Kernel.origin().Build;
+  std::error_code Ignored;
+  for (const std::string &Directory :
+       {"arch/" + Build.Arch, std::string("lib")})
+    for (const fs::path &Path : fs::recursive_directory_iterator(
+             Build.SourceRoot / Directory, Ignored)) {
+      if (Path.extension() != ".S" || !Kernel.tree().find(Path.native()))
+        continue;
+      std::string File = Kernel.tree().relative(Path.native()),
+                  Text = Kernel.tree().text(File);
+      if (Text.find(Name) == Text.npos)
+        continue;
+      for (std::string_view Defined : Definition.all(Text))
+        if (Defined == Name && Kernel.conditions().at(File, 0).Holds)
+          throw InputError(
+              "{} is written in assembly ({}:{}), and kreach reads only C; ask "
+              "about a function that calls it",
+              Name, File, 1 + std::count(Text.c_str(), Defined.data(), '\n'));
+    }
+}
+
 std::vector<FunctionRef> findInSource(SourceConditions &Source,
                                       const Wanted &What) {
   std::vector<FunctionRef> Found;
@@ -88,7 +137,7 @@ std::vector<std::string> nearNames(const Graph &Calls, llvm::StringRef Name) {
   std::set<std::pair<size_t, std::string_view>> Near;
   for (const Function &Row : Calls.Functions) {
     llvm::StringRef Other = Calls.text(Row.Name);
-    if (unsigned Distance = Name.edit_distance(Other, true, Limit);
+    if (unsigned Distance = Name.edit_distance_insensitive(Other, true, Limit);
         Distance <= Limit)
       Near.emplace(Distance, Other);
     else if (Name.size() > 3 && Other.contains(Name))
@@ -110,6 +159,9 @@ std::vector<std::string> nearNames(const Graph &Calls, llvm::StringRef Name) {
     throw InputError(
         "{0} is a file; name a function in it as {0}:NAME or {0}:LINE",
         What.Name);
+  if (What.File.ends_with(".S") || What.File.ends_with(".rs"))
+    throw InputError("{} is {}, and kreach reads only C", What.File,
+                     What.File.ends_with(".S") ? "assembly" : "Rust");
   if (What.Line)
     throw InputError(
         "{}:{} is not inside a function; give a line of a function's body",
@@ -129,12 +181,29 @@ std::vector<std::string> nearNames(const Graph &Calls, llvm::StringRef Name) {
 
 } // namespace
 
+std::string Index::pathInTree(const fs::path &Given) const {
+  const fs::path &Root = From.Build.SourceRoot;
+  std::string AsGiven = Given.lexically_normal();
+  if (Calls.functionsIn(AsGiven).Count)
+    return AsGiven;
+  std::error_code Error;
+  for (const fs::path &Start : {Root, fs::current_path(Error)})
+    if (fs::path Real = fs::canonical(Start / Given, Error); !Error)
+      if (std::string Named = Tree.relative(Real.native());
+          !Named.starts_with('/'))
+        return Named;
+  return Tree.relative(AsGiven);
+}
+
 FunctionRef Index::resolve(std::string_view Spec) const {
   constexpr size_t MostCandidates = 30;
-  Wanted What = parseSpec(Spec, From.Build.SourceRoot);
+  Wanted What = parseSpec(Spec, *this);
   std::vector<FunctionRef> Found = findBuilt(Calls, What);
   if (Found.empty() && !What.Line)
-    Found = findBuilt(Calls, {What.File, std::string(SyscallBody) + What.Name});
+    Found = findByOtherName(*this, What);
+  if (Found.empty() && !What.Line && !What.Name.empty() &&
+      !What.File.ends_with(".c") && !What.File.ends_with(".h"))
+    rejectAssembly(*this, What.Name);
   if (Found.empty() && !What.Name.empty())
     Found = findInSource(conditions(), What);
   if (Found.empty())

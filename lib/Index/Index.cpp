@@ -25,6 +25,12 @@ TableFile openTables(const IndexLayout &Layout) {
   return withAdvice([&] { return TableFile(Layout.index(), IndexFormat); });
 }
 
+VisibleTree visibleTreeOf(const KernelBuild &Build) {
+  std::vector<fs::path> Others{Build.ObjectRoot};
+  appendRows(Others, Build.ModuleRoots);
+  return VisibleTree(Build.SourceRoot, Others);
+}
+
 } // namespace
 
 struct Index::Lazy {
@@ -34,9 +40,10 @@ struct Index::Lazy {
 };
 
 Index::Index(const IndexLayout &Layout)
-    : Layout(Layout), File(openTables(Layout)),
+    : Layout(Layout), OriginWhenOpened(FileStamp::of(Layout.origin())),
+      File(openTables(Layout)),
       From(withAdvice([&] { return Origin::read(Layout); })),
-      Tree(From.Build.SourceRoot, {From.Build.ObjectRoot}),
+      Tree(visibleTreeOf(From.Build)),
       Calls(withAdvice([&] { return Graph(File); })),
       Reach(withAdvice([&] { return Reachability(File); })),
       Loaded(std::make_unique<Lazy>()) {}
@@ -58,32 +65,21 @@ Table<Symbol> Index::unmatchedModelEntries() const {
   return File.get<Symbol>("model.unmatched");
 }
 
-bool Index::isCurrent() const {
-  return Origin::read(Layout).Fingerprint == From.Fingerprint &&
-         Origin::changedInputs(Layout).empty();
+Table<Symbol> Index::unmatchedUserEntries() const {
+  return File.get<Symbol>("model.unmatched-user");
 }
 
-std::vector<std::string> Index::caveats() const {
-  std::vector<std::string> Caveats;
-  if (!fs::exists(From.Build.SourceRoot))
-    Caveats.push_back(fmt::format("the source tree is no longer at {}; run "
-                                  "`kreach index` where it is now",
-                                  From.Build.SourceRoot.string()));
-  else if (std::vector<std::string> Changed = Origin::changedInputs(Layout);
-           !Changed.empty())
-    Caveats.push_back(
-        fmt::format("the index is stale: {} changed ({}{}); run `kreach index`",
-                    counted(Changed.size(), "file"), Changed[0],
-                    Changed.size() > 1 ? ", ..." : ""));
-  if (units().size() < From.FilesInBuild)
-    Caveats.push_back(fmt::format(
-        "the index is incomplete: it covers {} of {} files (--only)",
-        units().size(), From.FilesInBuild));
-  if (!problems().empty())
-    Caveats.push_back(fmt::format("the index is incomplete: {} did not parse "
-                                  "cleanly; `kreach index` lists them",
-                                  counted(problems().size(), "file")));
-  return Caveats;
+std::string Index::staleness() const {
+  std::vector<std::string> Changed = Origin::changedInputs(Layout);
+  if (Changed.empty())
+    return FileStamp::of(Layout.origin()) == OriginWhenOpened &&
+                   From.IndexChecksum == File.checksum()
+               ? ""
+               : "the index is stale: a later run has replaced part of it";
+  return fmt::format(
+      "the index is stale: {}{} changed", Tree.relative(Changed[0]),
+      Changed.size() > 1 ? " and " + counted(Changed.size() - 1, "other file")
+                         : "");
 }
 
 const std::vector<std::string> &

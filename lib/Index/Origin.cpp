@@ -1,5 +1,6 @@
 #include "kreach/Index/Origin.h"
-#include "kreach/Support/Symbols.h"
+#include "kreach/Facts/Facts.h"
+#include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <sys/stat.h>
@@ -7,43 +8,89 @@
 namespace kreach {
 namespace {
 
-constexpr std::string_view OriginFormat = "origin/1";
+constexpr std::string_view OriginFormat = "origin/2";
 
 struct OriginRow {
-  Symbol Path, Kconfig, SourceRoot, ObjectRoot, ConfigFile, Arch, Version;
-  uint32_t FilesInBuild;
-  uint64_t Fingerprint;
+  Symbol Home, Path, Kconfig, SourceRoot, ObjectRoot, ConfigFile, Arch, Version;
+  uint64_t FilesInBuild, Fingerprint, IndexChecksum, Installation;
 };
 
 struct StampRow {
-  int64_t Modified, Size;
+  int64_t Changed, Size;
   uint64_t Path;
 };
 
-} // namespace
-
-IndexLayout IndexLayout::of(const fs::path &Build, const fs::path &Chosen) {
-  std::error_code Ignored;
-  fs::path Directory = fs::is_regular_file(Build, Ignored)
-                           ? fs::absolute(Build).parent_path()
-                           : Build;
-  return {fs::weakly_canonical(
-      fs::absolute(Chosen.empty() ? Directory / ".kreach" : Chosen))};
+/// Changes with the program, its Clang and the kernel model that it ships.
+uint64_t stampInstallation() {
+  auto HashOf = [](const fs::path &File) {
+    FileStamp Now = FileStamp::of(File);
+    return mixHash(Now.Changed, Now.Size);
+  };
+  uint64_t Hash = mixHash(hashBytes(factsFormat()), HashOf("/proc/self/exe"));
+  for (const fs::path &File :
+       fs::directory_iterator(profilesDirectory() / "kernel"))
+    Hash += HashOf(File);
+  return Hash;
 }
 
-fs::path IndexLayout::factsOf(const CompileCommand &Command) const {
-  uint64_t Hash = hashBytes(Command.Directory.native());
-  for (const std::string &Argument : Command.Arguments)
-    Hash = mixHash(Hash, hashBytes(Argument));
-  return units() / fmt::format("{}-{:016x}",
-                               fs::path(Command.File).stem().string(), Hash);
+/// Calls \p Visit with the name and the value of each list in the record.
+template <typename Record, typename Visitor>
+void forEachList(Record &From, Visitor Visit) {
+  Visit("only", From.Scope.Only);
+  Visit("models", From.Scope.Models);
+  Visit("path-maps", From.Scope.PathMaps);
+  Visit("module-roots", From.Build.ModuleRoots);
+  Visit("rust-files", From.Build.RustFiles);
+}
+
+} // namespace
+
+bool isBuild(const fs::path &Path) {
+  std::error_code Ignored;
+  auto Has = [&](const char *Name) { return fs::exists(Path / Name, Ignored); };
+  return fs::is_regular_file(Path, Ignored) || Has("compile_commands.json") ||
+         Has(".config") || Has("Module.symvers") ||
+         (Has("Kconfig") && Has("arch"));
+}
+
+IndexLayout IndexLayout::of(const fs::path &Build, const fs::path &Chosen) {
+  return {fs::weakly_canonical(fs::absolute(
+      Chosen.empty() ? IndexScope{Build}.directory() / ".kreach" : Chosen))};
+}
+
+fs::path IndexScope::directory() const {
+  std::error_code Ignored;
+  return fs::is_regular_file(Path, Ignored) ? fs::absolute(Path).parent_path()
+                                            : Path;
+}
+
+void IndexScope::followCopy(const fs::path &From, const fs::path &To) {
+  // The directory that held both the index and the build, and its copy.
+  fs::path Old = From, New = To;
+  for (; !isWithin(Path, Old); Old = Old.parent_path(), New = New.parent_path())
+    if (Old.filename() != New.filename() || !Old.has_relative_path())
+      return;
+  auto Moved = [&](const std::string &File) {
+    return fs::path(File).is_absolute() && isWithin(File, Old)
+               ? New.native() + File.substr(Old.native().size())
+               : File;
+  };
+  if (!isBuild(Moved(Path)))
+    return;
+  Path = Moved(Path);
+  Kconfig = Moved(Kconfig);
+  for (std::vector<std::string> *Files : {&Only, &Models})
+    std::ranges::transform(*Files, Files->begin(), Moved);
+  for (std::string &Map : PathMaps)
+    Map =
+        Map.substr(0, Map.find('=') + 1) + Moved(Map.substr(Map.find('=') + 1));
 }
 
 FileStamp FileStamp::of(const std::string &Path) {
   struct stat Status{};
   if (stat(Path.c_str(), &Status) != 0)
     return {Path};
-  return {Path, Status.st_mtim.tv_sec * 1'000'000'000 + Status.st_mtim.tv_nsec,
+  return {Path, Status.st_ctim.tv_sec * 1'000'000'000 + Status.st_ctim.tv_nsec,
           Status.st_size};
 }
 
@@ -53,14 +100,18 @@ Origin Origin::read(const IndexLayout &Layout) {
   auto Text = [&](Symbol Id) { return std::string(Symbols[Id]); };
   const OriginRow &Row = File.get<OriginRow>("origin")[0];
   Origin Read{{Text(Row.Path), Text(Row.Kconfig)},
-              {Text(Row.SourceRoot), Text(Row.ObjectRoot), Text(Row.ConfigFile),
-               Text(Row.Arch), Text(Row.Version)},
+              {.SourceRoot = Text(Row.SourceRoot),
+               .ObjectRoot = Text(Row.ObjectRoot),
+               .ConfigFile = Text(Row.ConfigFile),
+               .Arch = Text(Row.Arch),
+               .Version = Text(Row.Version)},
               Row.FilesInBuild,
-              Row.Fingerprint};
-  for (Symbol Id : File.get<Symbol>("only"))
-    Read.Scope.Only.push_back(Text(Id));
-  for (Symbol Id : File.get<Symbol>("models"))
-    Read.Scope.Models.push_back(Text(Id));
+              Row.Fingerprint,
+              Row.IndexChecksum};
+  forEachList(Read, [&](const char *Name, auto &List) {
+    for (Symbol Id : File.get<Symbol>(Name))
+      List.emplace_back(Text(Id));
+  });
   return Read;
 }
 
@@ -68,24 +119,23 @@ void Origin::write(const IndexLayout &Layout,
                    const std::vector<FileStamp> &Inputs) const {
   SymbolPool Symbols;
   auto Id = [&](const std::string &Text) { return Symbols.intern(Text); };
-  auto Ids = [&](const std::vector<std::string> &Texts) {
-    std::vector<Symbol> All(Texts.size());
-    std::ranges::transform(Texts, All.begin(), Id);
-    return All;
-  };
   std::vector<StampRow> Stamps;
   Stamps.reserve(Inputs.size());
   for (const FileStamp &Input : Inputs)
-    Stamps.push_back({Input.Modified, Input.Size, Id(Input.Path)});
+    Stamps.push_back({Input.Changed, Input.Size, Id(Input.Path)});
 
   TableWriter Out;
   Out.add("origin",
           std::vector<OriginRow>{
-              {Id(Scope.Path), Id(Scope.Kconfig), Id(Build.SourceRoot),
-               Id(Build.ObjectRoot), Id(Build.ConfigFile), Id(Build.Arch),
-               Id(Build.Version), uint32_t(FilesInBuild), Fingerprint}});
-  Out.add("only", Ids(Scope.Only));
-  Out.add("models", Ids(Scope.Models));
+              {Id(Layout.Directory), Id(Scope.Path), Id(Scope.Kconfig),
+               Id(Build.SourceRoot), Id(Build.ObjectRoot), Id(Build.ConfigFile),
+               Id(Build.Arch), Id(Build.Version), FilesInBuild, Fingerprint,
+               IndexChecksum, stampInstallation()}});
+  forEachList(*this, [&](const char *Name, const auto &List) {
+    std::vector<Symbol> Ids(List.size());
+    std::ranges::transform(List, Ids.begin(), Id);
+    Out.add(Name, Ids);
+  });
   Out.add("stamps", Stamps);
   Symbols.save(Out);
   Out.write(Layout.origin(), OriginFormat);
@@ -94,16 +144,28 @@ void Origin::write(const IndexLayout &Layout,
 std::vector<std::string> Origin::changedInputs(const IndexLayout &Layout) {
   TableFile File(Layout.origin(), OriginFormat);
   SymbolTable Symbols(File);
+  const OriginRow &Made = File.get<OriginRow>("origin")[0];
+  IndexScope Here{Symbols[Made.Path]};
+  Here.followCopy(Symbols[Made.Home], Layout.Directory);
+  if (Here.Path != Symbols[Made.Path])
+    return {"the place of the tree"};
+
   std::vector<std::string> Changed;
   for (const StampRow &Row : File.get<StampRow>("stamps"))
-    if (FileStamp Then{std::string(Symbols[Row.Path]), Row.Modified, Row.Size};
+    if (FileStamp Then{std::string(Symbols[Row.Path]), Row.Changed, Row.Size};
         FileStamp::of(Then.Path) != Then)
       Changed.push_back(Then.Path);
+  if (Made.Installation != stampInstallation())
+    Changed.emplace_back("kreach");
   return Changed;
 }
 
 KernelBuild Origin::loadBuild(const IndexLayout &Layout) const {
-  return loadKernelBuild({Scope.Path, Layout.kbuild(), Scope.Kconfig});
+  return loadKernelBuild({.Path = Scope.Path,
+                          .StateDirectory = Layout.kbuild(),
+                          .Kconfig = Scope.Kconfig,
+                          .PathMaps = Scope.PathMaps,
+                          .Refresh = true});
 }
 
 } // namespace kreach

@@ -1,4 +1,5 @@
 #include "FactsCache.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
 #include <utility>
@@ -34,10 +35,32 @@ std::vector<fs::path> filesIn(const fs::path &Directory) {
   return {fs::directory_iterator(Directory, Missing), fs::directory_iterator()};
 }
 
+uint64_t hashCommand(const CompileCommand &Command, const KernelBuild &Build) {
+  TreeRoots Roots{Build.SourceRoot, Build.ObjectRoot};
+  uint64_t Hash =
+      mixHash(hashBytes(Command.File),
+              hashBytes(Roots.portable(Command.Directory.native())));
+  for (std::string_view Word : Command.Arguments) {
+    size_t Path = std::min(Word.find('/'), Word.size());
+    Hash = mixHash(mixHash(Hash, hashBytes(Word.substr(0, Path))),
+                   hashBytes(Roots.portable(Word.substr(Path))));
+  }
+  return Hash;
+}
+
 FactsCache::FactsCache(const IndexLayout &Layout, const KernelBuild &Build)
     : Layout(Layout), Build(Build), Roots{Build.SourceRoot, Build.ObjectRoot},
       Hasher(Build.ObjectRoot) {
   rescan();
+}
+
+fs::path FactsCache::fileOf(const CompileCommand &Command) const {
+  constexpr size_t LongestStem = 100;
+  return Layout.units() /
+         fmt::format(
+             "{}-{:016x}",
+             fs::path(Command.File).stem().string().substr(0, LongestStem),
+             hashCommand(Command, Build));
 }
 
 void FactsCache::rescan() {
@@ -67,7 +90,9 @@ const FactsCache::CheckedFile &FactsCache::check(const SourceFile &Source) {
   if (IsNew) {
     // The stamp comes first, so that an edit in between shows as stale.
     Known->second.Stamp = FileStamp::of(Path);
-    if (std::optional<std::string> Text = tryReadFile(Path, LargestSource))
+    if (Known->second.Stamp.Size < 0)
+      Known->second.Fingerprint = SourceFile::Absent;
+    else if (std::optional<std::string> Text = tryReadFile(Path, LargestSource))
       Known->second.Fingerprint = Hasher.fingerprint(Path, *Text);
   }
   return Known->second;
@@ -91,7 +116,7 @@ bool FactsCache::areStored(const std::vector<uint64_t> &Keys) const {
 
 std::optional<Facts> FactsCache::findCurrent(const fs::path &Unit) {
   std::optional<Facts> Outline = tryReadOutline(Unit);
-  // A file with errors is tried again: a header that was missing is no input.
+  // A file with errors is tried again: they may have come from the machine.
   bool Holds = Outline && Outline->Errors.empty() &&
                areCurrent(Outline->Inputs) && areStored(Outline->Needs);
   return Holds ? std::move(Outline) : std::nullopt;
@@ -111,8 +136,12 @@ std::vector<FileStamp>
 FactsCache::stampsOf(const llvm::DenseSet<uint64_t> &Inputs) {
   std::vector<FileStamp> Stamps;
   for (uint64_t Key : Inputs)
-    if (auto Source = Sources.find(Key); Source != Sources.end())
-      Stamps.push_back(check(Source->second).Stamp);
+    if (auto Source = Sources.find(Key); Source != Sources.end()) {
+      const auto &[Stamp, Fingerprint] = check(Source->second);
+      // What is no regular file has no text to compare.
+      bool Differs = Fingerprint && Fingerprint != Source->second.Fingerprint;
+      Stamps.push_back(Differs ? FileStamp::outdated(Stamp.Path) : Stamp);
+    }
   std::ranges::sort(Stamps, {}, &FileStamp::Path);
   return Stamps;
 }
@@ -134,7 +163,7 @@ void FactsCache::read(const std::vector<const CompileCommand *> &Commands,
   for (const CompileCommand *Command : Commands) {
     if (Stop.stop_requested() || Loaded.Units.contains(Command))
       continue;
-    Facts Unit = readOrRemove(Layout.factsOf(*Command), Loaded.Input.Symbols);
+    Facts Unit = readOrRemove(fileOf(*Command), Loaded.Input.Symbols);
     for (uint64_t Key : Unit.Needs)
       if (Loaded.Needed.insert(Key).second)
         Loaded.Unread.insert(Key);
@@ -171,7 +200,7 @@ FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
 void FactsCache::removeUnused() {
   std::set<fs::path> Wanted;
   for (const CompileCommand &Command : Build.Commands)
-    Wanted.insert(Layout.factsOf(Command));
+    Wanted.insert(fileOf(Command));
   llvm::DenseSet<uint64_t> Needed;
   for (const fs::path &Path : filesIn(Layout.units())) {
     if (std::optional<Facts> Unit =

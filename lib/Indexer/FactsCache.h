@@ -16,10 +16,16 @@ namespace kreach {
 /// Empty if there is no such directory.
 std::vector<fs::path> filesIn(const fs::path &Directory);
 
+/// The same for a command wherever its tree lies.
+uint64_t hashCommand(const CompileCommand &Command, const KernelBuild &Build);
+
 class FactsCache {
 public:
   /// Reads what the packs hold, and removes those that are damaged.
   FactsCache(const IndexLayout &Layout, const KernelBuild &Build);
+
+  /// Where the facts of one command are kept.
+  fs::path fileOf(const CompileCommand &Command) const;
 
   /// Takes in the packs that were written since.
   void rescan();
@@ -30,7 +36,8 @@ public:
   std::optional<Facts> findCurrent(const fs::path &Unit);
   /// Adds the names of the packs that \p Unit draws on.
   void listPacks(const Facts &Unit, std::set<std::string_view> &Names) const;
-  /// The files behind these Inputs, as they were when they were checked.
+  /// The files behind these Inputs, as they were when they were checked. One
+  /// that is no longer as it was parsed is outdated.
   std::vector<FileStamp> stampsOf(const llvm::DenseSet<uint64_t> &Inputs);
 
   /// Does some of load()'s work early, until \p Stop. It may run on another

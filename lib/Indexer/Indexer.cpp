@@ -1,258 +1,13 @@
+// Who may update an index, and when: its lock, its options and its freshness.
 #include "kreach/Indexer/Indexer.h"
-#include "SharedCache.h"
-#include "kreach/Index/Index.h"
-#include "kreach/Indexer/Workers.h"
-#include "kreach/Model/KernelModel.h"
-#include "kreach/Signal/Detect.h"
+#include "FactsCache.h"
+#include "IndexRun.h"
+#include "RememberedOptions.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
-#include <algorithm>
-#include <llvm/Support/Threading.h>
-#include <thread>
 
 namespace kreach {
 namespace {
-
-std::vector<const CompileCommand *>
-selectCommands(const KernelBuild &Build, const std::vector<std::string> &Only) {
-  std::vector<bool> Chosen(Build.Commands.size(), Only.empty());
-  for (fs::path Part : Only) {
-    if (Part.is_absolute())
-      Part = fs::weakly_canonical(Part).lexically_relative(Build.SourceRoot);
-    std::string Prefix = ("/" / Part / "").lexically_normal().relative_path();
-    bool Matched = false;
-    for (size_t I = 0; I < Chosen.size(); ++I)
-      if (const std::string &File = Build.Commands[I].File;
-          File.starts_with(Prefix) ||
-          (File.size() + 1 == Prefix.size() && Prefix.starts_with(File)))
-        Chosen[I] = Matched = true;
-    if (!Matched)
-      throw InputError("--only {}: this config builds no C file there; give a "
-                       "directory or file "
-                       "relative to the source root, such as net/ipv4",
-                       Part.string());
-  }
-  std::vector<const CompileCommand *> Commands;
-  for (size_t I = 0; I < Chosen.size(); ++I)
-    if (Chosen[I])
-      Commands.push_back(&Build.Commands[I]);
-  return Commands;
-}
-
-/// Headers read differently under other flags (-DMODULE, -DDEBUG), so files
-/// with the same flags are parsed in a row.
-void groupByFlags(std::vector<const CompileCommand *> &Commands) {
-  llvm::DenseMap<const CompileCommand *, uint64_t> Flags;
-  for (const CompileCommand *Command : Commands)
-    for (llvm::StringRef Word : Command->Arguments)
-      if (Word.starts_with("-") && !Word.starts_with("-I") &&
-          !Word.contains("KBUILD_"))
-        Flags[Command] = mixHash(Flags[Command], hashBytes(Word));
-  std::ranges::stable_sort(Commands, {}, [&](const CompileCommand *Command) {
-    return Flags[Command];
-  });
-}
-
-class IndexRun {
-public:
-  IndexRun(const IndexLayout &Layout, const IndexOptions &Options)
-      : Layout(Layout), Options(Options),
-        Jobs(Options.Jobs
-                 ? Options.Jobs
-                 : llvm::hardware_concurrency().compute_thread_count()),
-        Model({Options.Scope.Models.begin(), Options.Scope.Models.end()}),
-        Build(loadKernelBuild({Options.Scope.Path, Layout.kbuild(),
-                               Options.Scope.Kconfig, Jobs})),
-        Commands(selectCommands(Build, Options.Scope.Only)),
-        Cache(Layout, Build) {}
-
-  IndexReport run() {
-    Report.Files = Commands.size();
-    std::vector<const CompileCommand *> Missing = withoutFacts(Commands);
-    if (!Missing.empty() && !Options.Rebuild)
-      useSharedCache([&](SharedCache &Shared) {
-        Shared.fetch(Missing);
-        Cache.rescan();
-        size_t Before = Missing.size();
-        Missing = withoutFacts(Missing);
-        Report.Reused = Before - Missing.size();
-      });
-    Report.Parsed = Missing.size();
-    if (Report.Parsed)
-      parse(std::move(Missing));
-    useSharedCache([&](SharedCache &Shared) {
-      Shared.store(Commands, Cache, Options.SharedCacheMiB * uint64_t(MiB));
-    });
-    Origin Made{Options.Scope, Build, Build.Commands.size(), surveyFacts()};
-    Report.Linked = Options.Rebuild || !isAlreadyLinked(Made.Fingerprint);
-    if (Report.Linked)
-      linkAndWrite();
-    std::vector<FileStamp> Stamps = Cache.stampsOf(Inputs);
-    if (!Build.ConfigFile.empty())
-      Stamps.push_back(FileStamp::of(Build.ConfigFile));
-    Made.write(Layout, Stamps);
-    if (Report.Parsed || Report.Reused)
-      Cache.removeUnused();
-    return Report;
-  }
-
-private:
-  std::vector<const CompileCommand *>
-  withoutFacts(const std::vector<const CompileCommand *> &Among) {
-    std::vector<const CompileCommand *> Missing;
-    for (const CompileCommand *Command : Among) {
-      if (std::optional<Facts> Unit =
-              Cache.findCurrent(Layout.factsOf(*Command)))
-        Outlines[Command] = std::move(*Unit);
-      else
-        Missing.push_back(Command);
-    }
-    return Missing;
-  }
-
-  /// The index does not depend on the shared cache, so its troubles only warn.
-  void useSharedCache(const std::function<void(SharedCache &)> &Use) {
-    if (Options.SharedCache.empty())
-      return;
-    try {
-      SharedCache Shared(Options.SharedCache, Layout, Build);
-      Use(Shared);
-    } catch (const std::runtime_error &Error) {
-      warn("going on without the shared cache: {}", Error.what());
-    }
-  }
-
-  /// Work for a core that no parser needs. It stops when the thread is dropped.
-  std::jthread readCurrentFacts() {
-    std::vector<const CompileCommand *> Current;
-    std::ranges::copy_if(Commands, std::back_inserter(Current),
-                         [&](auto *Each) { return Outlines.contains(Each); });
-    return std::jthread([this, Current](const std::stop_token &Stop) {
-      Cache.readAhead(Current, Stop);
-    });
-  }
-
-  void parse(std::vector<const CompileCommand *> Missing) {
-    groupByFlags(Missing);
-    std::vector<ParseRequest> Requests;
-    Requests.reserve(Missing.size());
-    for (const CompileCommand *Command : Missing)
-      Requests.push_back({Command->Arguments,
-                          Command->Directory,
-                          Build.SourceRoot,
-                          Build.ObjectRoot,
-                          Layout.factsOf(*Command),
-                          Layout.packs(),
-                          {},
-                          {},
-                          Options.Plain});
-    auto OnReply = [&](size_t Request, const ParseReply &Reply) {
-      Report.Shared += Reply.Route == ParseRoute::Shared;
-      if (Options.Verbose && !Reply.Reason.empty())
-        note("{}: {}: {}", Missing[Request]->File,
-             Reply.Route == ParseRoute::Alone ? "parsed alone"
-                                              : "headers parsed again",
-             Reply.Reason);
-    };
-
-    note("parsing {} of {}", Missing.size(), counted(Commands.size(), "file"));
-    Progress Parsing("parsing", Missing.size());
-    WorkerOptions Limits{Jobs, std::chrono::seconds(Options.TimeoutSeconds),
-                         Cache.packs(), OnReply};
-    std::jthread Reader =
-        Missing.size() < Jobs ? readCurrentFacts() : std::jthread();
-    runWorkers(Requests, Limits,
-               [&](size_t Request, const std::string &Problem) {
-                 if (Problem.empty())
-                   Outlines[Missing[Request]] =
-                       readFactsOutline(Requests[Request].Output);
-                 else
-                   Problems[Missing[Request]->File] = Problem;
-                 Parsing.advance();
-               });
-    Reader = {};
-    Cache.rescan();
-  }
-
-  /// Returns a hash of all that the index depends on.
-  uint64_t surveyFacts() {
-    FileStamp Program = FileStamp::of("/proc/self/exe");
-    uint64_t Hash =
-        mixHash(Model.fingerprint(), mixHash(Program.Modified, Program.Size));
-    for (const CompileCommand *Command : Commands) {
-      Hash =
-          mixHash(Hash, hashBytes(Layout.factsOf(*Command).filename().string() +
-                                  Command->Module));
-      auto Found = Outlines.find(Command);
-      if (Found == Outlines.end())
-        continue;
-      const Facts &Unit = Found->second;
-      Hash = mixHash(Hash, hashBytes(bytesOf(Unit.Inputs)));
-      Inputs.insert(Unit.Inputs.begin(), Unit.Inputs.end());
-      if (!Unit.Errors.empty())
-        Problems[Command->File] = splitLines(Unit.Errors)[0];
-      if (!Unit.Inputs.empty())
-        Parsed.push_back(Command);
-    }
-    Outlines.clear();
-    if (Parsed.empty())
-      throw Failure("no file could be parsed ({}); check that the build's "
-                    "files are in place",
-                    Problems.empty() ? "the build has none"
-                                     : Problems.begin()->second);
-    return Hash;
-  }
-
-  bool isAlreadyLinked(uint64_t Fingerprint) const {
-    try {
-      TableFile(Layout.index(), IndexFormat).verifyAll();
-      return Origin::read(Layout).Fingerprint == Fingerprint;
-    } catch (const DamagedFile &) {
-      return false;
-    }
-  }
-
-  void linkAndWrite() {
-    note("linking {}", counted(Parsed.size(), "file"));
-    std::unique_ptr<Program> Linked = link(Cache.load(Parsed), Model);
-    TableWriter Out;
-    Reachability Reach =
-        Reachability::analyse(*Linked, Model, Build.SourceRoot);
-    Reach.save(Out);
-    findSignals(*Linked, Reach, Model, Out);
-
-    SymbolPool &Symbols = Linked->Symbols;
-    std::vector<Symbol> Units, Unmatched;
-    std::vector<ParseProblem> Failed;
-    Units.reserve(Commands.size());
-    for (const CompileCommand *Command : Commands)
-      Units.push_back(Symbols.intern(Command->File));
-    Failed.reserve(Problems.size());
-    for (const auto &[File, Message] : Problems)
-      Failed.push_back({Symbols.intern(File), Symbols.intern(Message)});
-    for (const std::string &Name : Model.unmatched())
-      Unmatched.push_back(Symbols.intern(Name));
-    Out.add("units", Units);
-    Out.add("problems", Failed);
-    Out.add("model.unmatched", Unmatched);
-    Graph::save(Linked->Tables, Out);
-    Symbols.save(Out);
-    Linked.reset();
-    Out.write(Layout.index(), IndexFormat);
-  }
-
-  const IndexLayout &Layout;
-  const IndexOptions &Options;
-  unsigned Jobs;
-  KernelModel Model;
-  KernelBuild Build;
-  std::vector<const CompileCommand *> Commands, Parsed;
-  FactsCache Cache;
-  IndexReport Report;
-  std::unordered_map<const CompileCommand *, Facts> Outlines;
-  llvm::DenseSet<uint64_t> Inputs;
-  std::map<std::string, std::string> Problems;
-};
 
 /// Leaves nothing behind in a directory that turned out to be no kernel.
 void removeIfUnused(const IndexLayout &Layout) {
@@ -265,20 +20,91 @@ void removeIfUnused(const IndexLayout &Layout) {
 
 /// What a killed run was writing. Only the lock's holder may remove it.
 void removePartialFiles(const IndexLayout &Layout) {
-  std::error_code Missing;
   for (const fs::path &Directory :
        {Layout.Directory, Layout.units(), Layout.packs()})
-    for (const fs::path &File : fs::directory_iterator(Directory, Missing))
+    for (const fs::path &File : filesIn(Directory))
       if (File.extension() == ".partial")
         fs::remove(File);
 }
 
-} // namespace
-
-std::string defaultSharedCache() {
-  const char *Chosen = std::getenv("KREACH_CACHE");
-  return Chosen ? Chosen : "";
+std::optional<FileLock> tryLock(const IndexLayout &Layout) {
+  try {
+    makeIgnoredDirectory(Layout.Directory);
+    return FileLock::tryAcquire(Layout.lock());
+  } catch (const Failure &Error) {
+    throw Failure("{} (--index DIR)", Error.what());
+  }
 }
+
+IndexReport indexWithLock(const IndexLayout &Layout,
+                          const IndexOptions &Options) {
+  removePartialFiles(Layout);
+  if (Options.Forget)
+    for (const fs::path &File : filesIn(Layout.kbuild()))
+      // A config that came by a pipe has just been copied there.
+      if (File.filename() != Options.Scope.Kconfig)
+        fs::remove_all(File);
+  if (Options.Rebuild) {
+    fs::remove_all(Layout.units());
+    fs::remove_all(Layout.packs());
+  }
+  std::optional<std::string> Earlier = tryReadFile(Layout.options(), 16 * MiB);
+  if (std::string Text = encodeOptions(Layout, Options); Text != Earlier)
+    writeFile(Layout.options(), Text, Durability::Cache);
+
+  // Each failure removes one damaged file from the cache.
+  for (int Attempts = 3;; --Attempts) {
+    try {
+      return runIndexer(Layout, Options);
+    } catch (const DamagedFile &Error) {
+      if (!Attempts)
+        throw Failure("{}; run `kreach index --rebuild`", Error.what());
+      warn("{}; parsing that part again", Error.what());
+    } catch (const InputError &) {
+      // Options that were refused are not kept.
+      if (Earlier)
+        writeFile(Layout.options(), *Earlier, Durability::Cache);
+      else
+        fs::remove(Layout.options());
+      throw;
+    }
+  }
+}
+
+/// Null, with the reason in \p Why, if the index is stale, damaged or
+/// unfinished.
+std::unique_ptr<Index> openIfCurrent(const IndexLayout &Layout,
+                                     std::string &Why) {
+  try {
+    auto Kernel = std::make_unique<Index>(Layout);
+    Why = Kernel->staleness();
+    return Why.empty() ? std::move(Kernel) : nullptr;
+  } catch (const Failure &) {
+    if (!fs::exists(Layout.options()))
+      throw;
+    Why = "the index is unfinished, damaged or from another version of kreach";
+    return nullptr;
+  }
+}
+
+void update(const IndexLayout &Layout, std::string &Why) {
+  std::optional<FileLock> Lock = tryLock(Layout);
+  if (!Lock) {
+    note("waiting for the kreach that is indexing into {}",
+         Layout.Directory.string());
+    Lock = FileLock::acquire(Layout.lock());
+  }
+  if (openIfCurrent(Layout, Why))
+    return;
+  std::optional<IndexOptions> Options = rememberedOptions(Layout);
+  if (!Options)
+    throw Failure("its options are lost; run `kreach index`");
+  note("{}; updating it", Why);
+  Options->Refresh = true;
+  indexWithLock(Layout, *Options);
+}
+
+} // namespace
 
 IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
   if (!fs::exists(Options.Scope.Path))
@@ -287,59 +113,60 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
         Options.Scope.Path.string());
   std::error_code Unreadable;
   bool IsNew = !fs::exists(Layout.Directory, Unreadable);
-  std::optional<FileLock> Lock;
-  try {
-    makeIgnoredDirectory(Layout.Directory);
-    Lock = FileLock::tryAcquire(Layout.lock());
-  } catch (const Failure &Error) {
-    throw Failure("{} (--index DIR)", Error.what());
-  }
+  std::optional<FileLock> Lock = tryLock(Layout);
   if (!Lock)
     throw Failure("another kreach is indexing into {}; wait for it to finish, "
                   "or use another --index",
                   Layout.Directory.string());
-  removePartialFiles(Layout);
-  if (Options.Rebuild) {
-    fs::remove_all(Layout.units());
-    fs::remove_all(Layout.packs());
-  }
-
-  // Each failure removes one damaged file from the cache.
-  for (int Attempts = 3;; --Attempts) {
-    try {
-      return IndexRun(Layout, Options).run();
-    } catch (const DamagedFile &Error) {
-      if (!Attempts)
-        throw Failure("{}; run `kreach index --rebuild`", Error.what());
-      warn("{}; parsing that part again", Error.what());
-    } catch (const InputError &) {
-      if (IsNew)
-        removeIfUnused(Layout);
-      throw;
-    }
+  try {
+    return indexWithLock(Layout, Options);
+  } catch (const InputError &) {
+    if (IsNew)
+      removeIfUnused(Layout);
+    throw;
   }
 }
 
 void ensureIndex(const IndexLayout &Layout, const fs::path &Build) {
-  IndexOptions Options{{fs::absolute(Build)}};
-  try {
-    Options.Scope = Origin::read(Layout).Scope;
-    TableFile(Layout.index(), IndexFormat).verifyAll();
-    if (Origin::changedInputs(Layout).empty())
-      return;
-    note("the index is stale; updating it");
-  } catch (const DamagedFile &) {
-    note("indexing {} first", Options.Scope.Path.string());
-  }
+  if (std::error_code Unreadable; fs::exists(Layout.options(), Unreadable) ||
+                                  fs::exists(Layout.index(), Unreadable))
+    return;
+  IndexOptions Options{{fs::weakly_canonical(fs::absolute(Build))}};
+  note("indexing {} first", Options.Scope.Path.string());
   buildIndex(Layout, Options);
 }
 
 std::unique_ptr<Index> openCurrentIndex(const IndexLayout &Layout) {
-  auto Kernel = std::make_unique<Index>(Layout);
-  if (Kernel->isCurrent())
-    return Kernel;
-  ensureIndex(Layout, Kernel->origin().Scope.Path);
-  return std::make_unique<Index>(Layout);
+  // A file may be saved again while the index is updated.
+  for (int Updates = 3;; --Updates) {
+    std::string Why;
+    if (std::unique_ptr<Index> Kernel = openIfCurrent(Layout, Why))
+      return Kernel;
+    try {
+      if (!Updates)
+        throw Failure("the tree keeps changing; wait until it is at rest");
+      update(Layout, Why);
+    } catch (const Failure &Error) {
+      throw Failure("{}, and it cannot be updated: {}", Why, Error.what());
+    }
+  }
+}
+
+void refuseOtherBuild(const IndexLayout &Layout, const fs::path &Build) {
+  std::optional<IndexOptions> Options = rememberedOptions(Layout);
+  fs::path Asked =
+      IndexScope{fs::weakly_canonical(fs::absolute(Build))}.directory();
+  if (!Options || !isBuild(Build) || Asked == Options->Scope.directory() ||
+      Layout.Directory == IndexLayout::of(Build, {}).Directory)
+    return;
+  std::error_code Ignored;
+  // A build directory links to its source.
+  if (fs::equivalent(Asked, Options->Scope.directory() / "source", Ignored))
+    return;
+  throw InputError("{} is the index of {}, not of {}; leave out -C, or run "
+                   "`kreach index` for that build",
+                   Layout.Directory.string(), Options->Scope.Path.string(),
+                   Asked.string());
 }
 
 } // namespace kreach

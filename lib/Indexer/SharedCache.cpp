@@ -1,7 +1,6 @@
 #include "SharedCache.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <llvm/Config/llvm-config.h>
 
 namespace kreach {
 namespace {
@@ -43,19 +42,11 @@ SharedCache::SharedCache(const fs::path &Directory, const IndexLayout &Local,
     : Shared{Directory / "kreach-cache"}, Local(Local), Build(Build) {}
 
 std::string SharedCache::prefixOf(const CompileCommand &Command) const {
-  TreeRoots Roots{Build.SourceRoot, Build.ObjectRoot};
-  uint64_t Hash =
-      mixHash(LLVM_VERSION_MAJOR,
-              hashBytes(Roots.portable(Command.Directory.native())));
-  for (std::string_view Word : Command.Arguments) {
-    size_t Path = std::min(Word.find('/'), Word.size());
-    Hash = mixHash(mixHash(Hash, hashBytes(Word.substr(0, Path))),
-                   hashBytes(Roots.portable(Word.substr(Path))));
-  }
-  return fmt::format("{:016x}-", Hash);
+  return fmt::format("{:016x}-", hashCommand(Command, Build));
 }
 
-void SharedCache::fetch(const std::vector<const CompileCommand *> &Commands) {
+void SharedCache::fetch(const std::vector<const CompileCommand *> &Commands,
+                        const FactsCache &To) {
   FileLock Lock = FileLock::acquire(Shared.lock());
   FactsCache Kept(Shared, Build);
   std::set<std::string> Units;
@@ -71,7 +62,7 @@ void SharedCache::fetch(const std::vector<const CompileCommand *> &Commands) {
       if (std::optional<Facts> Unit = Kept.findCurrent(Path);
           Unit && keepIfWhole(Path)) {
         Kept.listPacks(*Unit, Packs);
-        copyFacts(Path, Local.factsOf(*Command));
+        copyFacts(Path, To.fileOf(*Command));
         markUsed(Path);
         break;
       }
@@ -91,7 +82,7 @@ void SharedCache::store(const std::vector<const CompileCommand *> &Commands,
   makeIgnoredDirectory(Shared.Directory);
   std::set<std::string_view> Packs;
   for (const CompileCommand *Command : Commands) {
-    fs::path Path = Local.factsOf(*Command);
+    fs::path Path = From.fileOf(*Command);
     if (std::optional<Facts> Unit = From.findCurrent(Path)) {
       From.listPacks(*Unit, Packs);
       copyIfMissing(Path, Shared.units() /

@@ -12,7 +12,8 @@ public:
               const KernelBuild &Build);
 
   /// Copies the facts that hold for these commands to the local cache.
-  void fetch(const std::vector<const CompileCommand *> &Commands);
+  void fetch(const std::vector<const CompileCommand *> &Commands,
+             const FactsCache &To);
   /// Copies the local facts of these commands here, and then removes the files
   /// that were used longest ago until no more than \p Limit bytes are left.
   void store(const std::vector<const CompileCommand *> &Commands,

@@ -165,9 +165,14 @@ private:
                Found->second, {},
                [&](const Exported &One) {
                  const std::string &Module = Input.Units[One.Unit].Module;
-                 return std::tuple(One.IsWeak,
-                                   Module != Input.Units[Unit].Module,
-                                   !Module.empty());
+                 // A part that is linked by itself, as arm64's hypervisor is,
+                 // keeps its own versions of the kernel's names to itself.
+                 const std::string &File = Input.Units[One.Unit].File;
+                 return std::tuple(
+                     One.IsWeak, Module != Input.Units[Unit].Module,
+                     !Module.empty(),
+                     directoryOf(File) != directoryOf(Input.Units[Unit].File),
+                     std::ranges::count(File, '/'));
                })
         .Id;
   }

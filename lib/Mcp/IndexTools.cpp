@@ -2,6 +2,7 @@
 #include "Arguments.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Index/Queries.h"
+#include "kreach/Indexer/Indexer.h"
 #include "kreach/Rank/Ranking.h"
 #include "kreach/Signal/Queries.h"
 #include "kreach/Support/Text.h"
@@ -42,16 +43,20 @@ std::string pageOf(const std::string &Text, const Json &Arguments) {
   return Page.empty() ? "none found\n" : Page;
 }
 
+std::string warnings(const std::vector<std::string> &Caveats) {
+  std::string Text;
+  for (const std::string &Caveat : Caveats)
+    Text += "warning: " + Caveat + '\n';
+  return Text;
+}
+
 std::string reachTool(const Index &Kernel, const Json &Arguments) {
   PathQuery Query{.As = parseLevel(Arguments.value("as", "")),
                   .From = Arguments.value("from", ""),
                   .Count = Arguments.value("paths", 1U)};
-  std::string Text = reachText(
-      Kernel,
-      answerReach(Kernel, Kernel.resolve(functionOf(Arguments)), Query));
-  for (const std::string &Caveat : Kernel.caveats())
-    Text += "warning: " + Caveat + '\n';
-  return Text;
+  FunctionRef Subject = Kernel.resolve(functionOf(Arguments));
+  return reachText(Kernel, answerReach(Kernel, Subject, Query)) +
+         warnings(Kernel.caveatsAbout(Subject));
 }
 
 template <Direction Way>
@@ -59,7 +64,8 @@ std::string neighboursTool(const Index &Kernel, const Json &Arguments) {
   const Graph &Calls = Kernel.graph();
   FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
   return pageOf(neighboursText(Calls, Way, neighboursOf(Calls, Id, Way)),
-                Arguments);
+                Arguments) +
+         warnings(Kernel.caveatsAbout({Id}));
 }
 
 std::string entriesTool(const Index &Kernel, const Json &Arguments) {
@@ -118,7 +124,8 @@ std::string structTool(const Index &Kernel, const Json &Arguments) {
 std::string usesTool(const Index &Kernel, const Json &Arguments) {
   Signals Found(Kernel.graph(), Kernel.tables());
   std::string Name = resolveField(Found, Arguments.value("field", ""));
-  return pageOf(usesText(Found, Name, Found.usesOf(Name)), Arguments);
+  return pageOf(usesText(Found, Name, allUsesOf(Found, Name)), Arguments) +
+         warnings(Kernel.caveatsAboutField(Name));
 }
 
 std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
@@ -137,18 +144,14 @@ std::string promptTool(const Index &Kernel, const Json &Arguments) {
 } // namespace
 
 const Index &ToolContext::index() {
-  if (FileStamp Now = FileStamp::of(Layout.index()); !Kernel || Now != Opened) {
-    Kernel = std::make_unique<Index>(Layout);
-    Opened = Now;
-  }
+  Kernel = openCurrentIndex(Layout);
   return *Kernel;
 }
 
 VisibleTree ToolContext::tree() {
   if (!fs::exists(Layout.index()) && fs::exists(Build / "Kconfig"))
     return VisibleTree(Build);
-  const KernelBuild &Indexed = index().origin().Build;
-  return VisibleTree(Indexed.SourceRoot, {Indexed.ObjectRoot});
+  return index().tree();
 }
 
 void addIndexTools(Toolbox &Tools,

@@ -15,11 +15,11 @@ std::string sourceTool(ToolContext &Context, const Json &Arguments) {
   size_t First = Arguments.value("first_line", size_t(1)),
          Last = Arguments.value("last_line", SIZE_MAX);
   if (std::string Spec = functionOf(Arguments); !Spec.empty()) {
-    FunctionRef Found = Context.index().resolve(Spec);
+    const Index &Kernel = Context.index();
+    FunctionRef Found = Kernel.resolve(Spec);
     File = Found.File;
-    size_t Begin = Found.Id == None
-                       ? Found.Line
-                       : Context.index().graph()[Found.Id].BeginLine;
+    size_t Begin =
+        Found.Id == None ? Found.Line : Kernel.graph()[Found.Id].BeginLine;
     First = std::max(First, Begin);
     Last = std::min<size_t>(Last, Found.EndLine);
     if (First > Last)

@@ -3,6 +3,7 @@
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
@@ -14,10 +15,30 @@ std::vector<fs::path> modelFilesAt(const fs::path &Path) {
     return {Path};
   std::vector<fs::path> Files;
   for (const fs::path &File : fs::directory_iterator(Path))
-    if (File.extension() == ".json")
+    if (llvm::StringRef(File.extension().c_str()).equals_insensitive(".json"))
       Files.push_back(File);
+  if (Files.empty())
+    throw InputError("{} holds no .json file of the kernel model",
+                     Path.string());
   std::ranges::sort(Files);
   return Files;
+}
+
+/// The parser would keep the last of them, and drop the rest in silence.
+void refuseRepeatedKeys(std::string_view Text, const std::string &File) {
+  std::vector<std::set<std::string>> Open;
+  std::ignore =
+      Json::parse(Text, [&](int, Json::parse_event_t Event, Json &Value) {
+        if (Event == Json::parse_event_t::object_start)
+          Open.emplace_back();
+        else if (Event == Json::parse_event_t::object_end)
+          Open.pop_back();
+        else if (Event == Json::parse_event_t::key && Value != "why" &&
+                 !Open.back().insert(Value).second)
+          ModelEntry(File, {}).reject(dumpJson(Value) +
+                                      " is given twice; join the two");
+        return true;
+      });
 }
 
 ModelEntry readEntry(const std::string &Origin, const Json &Object) {
@@ -92,34 +113,56 @@ size_t ModelEntry::choice(std::string_view Key,
 
 KernelModel::KernelModel(const std::vector<fs::path> &Extra) {
   for (const fs::path &File : modelFilesAt(profilesDirectory() / "kernel"))
-    load(File, true);
+    load(File, /*IsUsers=*/false);
   for (const fs::path &Path : Extra)
     extend(Path);
 }
 
 void KernelModel::extend(const fs::path &Path) {
-  for (const fs::path &File : modelFilesAt(Path))
-    load(File, false);
+  UserFiles.push_back(Path);
+  for (const fs::path &File : modelFilesAt(Path)) {
+    UserFiles.push_back(File);
+    load(File, /*IsUsers=*/true);
+  }
 }
 
-void KernelModel::load(const fs::path &File, bool MayAddSections) {
+/// A vendor may name a kind of its own, but not one that is nearly another.
+void KernelModel::rejectMisspeltKind(const ModelEntry &Entry) const {
+  std::string Kind = Entry.text("kind");
+  if (ShippedKinds.contains(Kind))
+    return;
+  for (llvm::StringRef Known : ShippedKinds)
+    if (Known.edit_distance_insensitive(Kind) <= (Known.size() > 4 ? 2 : 1))
+      Entry.reject(fmt::format(R"(there is no kind "{}" (did you mean "{}"?))",
+                               Kind, Known.str()));
+}
+
+void KernelModel::load(const fs::path &File, bool IsUsers) {
   std::string Text = readText(File, LargestModelFile), Name = File.filename();
   Fingerprint = mixHash(Fingerprint, hashBytes(Text));
   Json Document = parseJson(Text, File.string());
+  if (IsUsers)
+    refuseRepeatedKeys(Text, Name);
   ModelEntry Whole(Name, {});
   if (!Document.is_object())
     Whole.reject("the file must be an object of sections");
   for (const auto &[Section, Entries] : Document.items()) {
     if (Section == "why")
       continue;
-    if (!MayAddSections && !Sections.contains(Section))
+    if (IsUsers && !Sections.contains(Section))
       Whole.reject(fmt::format("there is no section \"{}\"", Section));
     if (!Entries.is_array())
       Whole.reject(fmt::format("\"{}\" must be a list of entries", Section));
     std::vector<ModelEntry> &Joined = Sections[Section];
-    for (size_t I = 0; I < Entries.size(); ++I)
-      Joined.push_back(
+    for (size_t I = 0; I < Entries.size(); ++I) {
+      ModelEntry &Entry = Joined.emplace_back(
           readEntry(fmt::format("{}: {}[{}]", Name, Section, I), Entries[I]));
+      Entry.IsUsers = IsUsers;
+      if (Entry.has("kind") && IsUsers)
+        rejectMisspeltKind(Entry);
+      else if (Entry.has("kind"))
+        ShippedKinds.insert(Entry.text("kind"));
+    }
   }
 }
 
@@ -146,9 +189,18 @@ KernelModel::section(std::string_view Name,
   return Found->second;
 }
 
+std::vector<std::string> KernelModel::valuesOf(std::string_view Section,
+                                               std::string_view Key) const {
+  std::vector<std::string> Values;
+  if (auto Found = Sections.find(Section); Found != Sections.end())
+    for (const ModelEntry &Entry : Found->second)
+      std::ranges::move(Entry.list(Key), std::back_inserter(Values));
+  return Values;
+}
+
 void KernelModel::noteUnmatched(const ModelEntry &Entry,
                                 std::string_view Name) {
-  Unmatched.insert(fmt::format("{}: {}", Entry.origin(), Name));
+  Unmatched[fmt::format("{}: {}", Entry.origin(), Name)] |= Entry.IsUsers;
 }
 
 } // namespace kreach

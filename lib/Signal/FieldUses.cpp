@@ -61,6 +61,65 @@ void addUsesIn(const Analysis &Whole, Locks &Held, const Ownership &Owners,
   All.resize(First + (Kept - Own.begin()));
 }
 
+/// Where \p Pointer, an argument of a copy, points: to a record, or to a member
+/// of one, from which the copy may run on into the next members.
+std::optional<CopiedBytes> bytesAt(const Analysis &Whole, const Body &Code,
+                                   NodeId Pointer, NodeId Length) {
+  const Node &Size = Code[Length == None ? Pointer : Code.origin(Length)];
+  bool IsKnown =
+      Size.is(NodeKind::Constant) && Size.value() == uint32_t(Size.value());
+  auto Run = [&](Symbol Record, uint32_t First, uint32_t Otherwise) {
+    return CopiedBytes{
+        {Record}, First, IsKnown ? First + uint32_t(Size.value()) : Otherwise};
+  };
+  const Node &Given = Code[Pointer], &Source = Code[Code.origin(Pointer)],
+             &Place = Source.is(NodeKind::AddressOf) ? Code[Source.A] : Source;
+  if (Place.is(NodeKind::Member) && !Place.has(Node::Read))
+    for (const RecordLayout &Layout :
+         Whole.Calls.recordsNamed(recordOf(Whole.text(Place.Name))))
+      for (const Field &Part : Whole.Calls.Fields[Layout.Fields])
+        if (Part.Name == Place.Name && (IsKnown || !Part.HoldsRecords))
+          return Run(Layout.Name, Part.BitOffset / 8,
+                     (Part.BitOffset + Part.BitSize) / 8);
+  // A pointer to pointers has their record's name too, but not its size.
+  Symbol Record = Given.Type ? Given.Type : Source.Type;
+  bool IsOfPointers = (&Place != &Source && Place.Form == Shape::Pointer) ||
+                      Given.Form == Shape::FunctionTable;
+  if (!Record || IsOfPointers)
+    return std::nullopt;
+  return Run(Record, 0, UINT32_MAX);
+}
+
+void addCopiesIn(const Analysis &Whole, Locks &Held, FunctionId Id,
+                 std::vector<CopiedBytes> &All) {
+  const Body &Code = Whole.body(Id);
+  auto Add = [&](CopiedBytes Copy, const Node &At, UseKind How) {
+    Copy.Use = {Copy.Use.Field,
+                Id,
+                At.Line,
+                Held.nameOf(Held.heldAt(Id, Code.idOf(At))),
+                How,
+                false,
+                true};
+    All.push_back(Copy);
+  };
+  for (const Node &At : Code.Nodes) {
+    if (At.isPlace() && At.Form == Shape::Record && !At.has(Node::Initial) &&
+        (At.has(Node::Read) || At.has(Node::Written)))
+      Add({{At.Type}, 0, UINT32_MAX}, At,
+          At.has(Node::Written) ? UseKind::Write : UseKind::Read);
+    const Role &Is = Whole.Roles[At.Name];
+    if (!At.is(NodeKind::Call) || Is.Copies == Transfer::No)
+      continue;
+    for (auto [Position, How] :
+         {std::pair(Is.To, UseKind::Write), std::pair(Is.From, UseKind::Read)})
+      if (NodeId Pointer = Code.argument(At, Position); Pointer != None)
+        if (std::optional<CopiedBytes> Copy =
+                bytesAt(Whole, Code, Pointer, Code.argument(At, Is.Length)))
+          Add(*Copy, At, How);
+  }
+}
+
 /// The fields behind macros such as `#define sk_state __sk_common.skc_state`,
 /// by the name that people use: "sock.sk_state".
 std::map<Symbol, Symbol> fieldAliases(const Analysis &Whole) {
@@ -90,8 +149,10 @@ std::vector<LockSetId> findFieldUses(const Analysis &Whole, Locks &Held,
                                      SignalTables<Vector> &Into) {
   std::vector<LockedUse> All;
   for (FunctionId Id = 0; Id < Into.Functions.size(); ++Id)
-    if (Whole.firstVariant(Id) == Id)
+    if (Whole.firstVariant(Id) == Id) {
       addUsesIn(Whole, Held, Owners, Id, All);
+      addCopiesIn(Whole, Held, Id, Into.Copies);
+    }
 
   std::map<Symbol, Symbol> Aliases = fieldAliases(Whole);
 

@@ -127,6 +127,7 @@ Json usesJson(const Signals &Found, std::string_view Field,
                     {"file", Calls.file(Use.In)},
                     {"line", Use.Line},
                     {"marked", Use.Marked},
+                    {"by_copy", Use.ByCopy},
                     {"locks", lockNames(Calls.text(Use.Locks))}});
   return {
       {"schema", "kreach.uses/1"}, {"field", Field}, {"uses", std::move(List)}};
@@ -143,7 +144,9 @@ std::string usesText(const Signals &Found, std::string_view Field,
       if (Use.Kind == How) {
         std::string Line =
             fmt::format("  {:<12} {:<32} {:<40} {}",
-                        std::string(nameOf(How)) + (Use.Marked ? " once" : ""),
+                        std::string(nameOf(How)) + (Use.Marked   ? " once"
+                                                    : Use.ByCopy ? " (copy)"
+                                                                 : ""),
                         Calls.name(Use.In),
                         fmt::format("{}:{}", Calls.file(Use.In), Use.Line),
                         Calls.text(Use.Locks));

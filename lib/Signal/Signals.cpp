@@ -89,8 +89,8 @@ std::string_view nameOf(UseKind Kind) {
 }
 
 Signals::Signals(const Graph &Calls, const SignalTables<Vector> &Tables)
-    : SignalTables{Tables.Hits, Tables.Steps,  Tables.Functions,
-                   Tables.Uses, Tables.Fields, Tables.Touched},
+    : SignalTables{Tables.Hits,   Tables.Steps,   Tables.Functions, Tables.Uses,
+                   Tables.Fields, Tables.Touched, Tables.Copies},
       Calls(Calls) {}
 
 Signals::Signals(const Graph &Calls, const TableFile &File)
@@ -99,7 +99,8 @@ Signals::Signals(const Graph &Calls, const TableFile &File)
                    File.get<FunctionFacts>("signals.functions"),
                    File.get<FieldUse>("signals.uses"),
                    File.get<FieldUses>("signals.fields"),
-                   File.get<TouchedField>("signals.touched")},
+                   File.get<TouchedField>("signals.touched"),
+                   File.get<CopiedBytes>("signals.copies")},
       Calls(Calls) {}
 
 void Signals::save(const SignalTables<Vector> &Tables, TableWriter &Out) {
@@ -109,6 +110,7 @@ void Signals::save(const SignalTables<Vector> &Tables, TableWriter &Out) {
   Out.add("signals.uses", Tables.Uses);
   Out.add("signals.fields", Tables.Fields);
   Out.add("signals.touched", Tables.Touched);
+  Out.add("signals.copies", Tables.Copies);
 }
 
 Table<FieldUse> Signals::usesOf(std::string_view Field) const {

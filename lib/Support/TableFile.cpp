@@ -99,6 +99,13 @@ std::string_view TableFile::bytes(std::string_view Name) const {
   throw DamagedFile("{} is damaged (table {})", Mapped->Path, Name);
 }
 
+uint64_t TableFile::checksum() const {
+  uint64_t Sum = 0;
+  for (const wire::Section *Section : *Mapped->Root->sections())
+    Sum = mixHash(Sum, Section->checksum());
+  return Sum;
+}
+
 void TableFile::verifyAll() const {
   for (const wire::Section *Section : *Mapped->Root->sections())
     bytes(Section->name()->string_view());

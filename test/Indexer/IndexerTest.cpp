@@ -63,7 +63,6 @@ TEST_CASE("only what changed is parsed again") {
   }
   SECTION("a file") {
     Kernel.write("c.c", "int renamed(void) { return 3; }\n");
-    CHECK_THAT(Kernel.run({"callees", "c"}).Err, has("stale"));
     CHECK(parsedBy(Kernel) == 1);
     CHECK(defines(Kernel, "renamed"));
   }
@@ -94,7 +93,7 @@ TEST_CASE("the index does not depend on jobs, order or where the tree is") {
   TinyKernel One(ThreeFiles), Other(ThreeFiles);
   CHECK(parsedBy(One, {"-j1"}) == 3);
   CHECK(parsedBy(Other, {"--only", "b.c"}) == 1);
-  CHECK(parsedBy(Other, {"-j2"}) == 2);
+  CHECK(parsedBy(Other, {"-j2", "--forget"}) == 2);
   CHECK((indexBytes(One) == indexBytes(Other)));
 }
 
@@ -185,9 +184,8 @@ TEST_CASE("a damaged index or cache is made again") {
     fs::resize_file(File, fs::file_size(File) / 2);
 
   ProcessResult Query = Kernel.run({"callees", "a"});
-  CHECK_FALSE(Query.succeeded());
-  CHECK_THAT(Query.Err, has("kreach index"));
-  Kernel.index();
+  CHECK(Query.succeeded());
+  CHECK_THAT(Query.Err, has("damaged"));
   CHECK((indexBytes(Kernel) == Good));
 }
 
@@ -207,9 +205,10 @@ TEST_CASE("damage that is met while another file is parsed is repaired") {
   CHECK(defines(Kernel, "renamed"));
 }
 
-TEST_CASE("a full disk leaves the last index usable") {
+TEST_CASE("a full disk leaves the last index whole") {
   TinyKernel Kernel(ThreeFiles);
   Kernel.index();
+  std::string Last = indexBytes(Kernel);
   Kernel.write("c.c", "int renamed(void) { return 3; }\n");
   // In KiB: with no room for the facts, and with room for them but no index.
   std::string Room = GENERATE("0", "2");
@@ -218,7 +217,7 @@ TEST_CASE("a full disk leaves the last index usable") {
                   Room, siblingProgram("kreach"), Kernel.root()});
   CHECK(Full.Code == 1);
   CHECK_THAT(Full.Err, has("free some space"));
-  CHECK(defines(Kernel, "c"));
+  CHECK((indexBytes(Kernel) == Last));
   for (const fs::path &File : filesBelow(Kernel.root()))
     CHECK(File.extension() != ".partial");
   Kernel.index();

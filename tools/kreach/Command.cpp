@@ -1,10 +1,13 @@
 #include "Command.h"
 #include "Manual.h"
+#include "kreach/Index/Origin.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/StringRef.h>
 #include <map>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace kreach {
 namespace {
@@ -36,6 +39,21 @@ std::string chosenCommand(const CLI::App &App) {
                                 : "did you mean " + Near[0]->get_name() + "?");
 }
 
+/// The working directory, or the indexed build that it lies in. An update runs
+/// the tree's makefiles, so another user's index is not picked up unasked.
+fs::path defaultBuild() {
+  std::error_code Ignored;
+  fs::path Here = fs::current_path(Ignored);
+  for (fs::path Up = Here; Up.has_relative_path(); Up = Up.parent_path()) {
+    struct stat Status{};
+    if (stat((Up / ".kreach").c_str(), &Status) == 0)
+      return Up != Here && Status.st_uid == geteuid() ? Up : ".";
+    if (isBuild(Up))
+      break;
+  }
+  return ".";
+}
+
 constexpr std::string_view ExampleHeading = "Example:\n  ";
 
 /// The parser with every command, and the values that it fills in.
@@ -53,7 +71,9 @@ struct CommandLine {
         "{}kreach index ~/linux && kreach -C ~/linux reach tun_set_iff",
         ExampleHeading));
     App.set_version_flag("--version", fmt::format("kreach {}", version()));
-    App.add_option("-C", Build, "The kernel's build directory (default .)")
+    App.add_option(
+           "-C", Build,
+           "The kernel's build directory (default: the one that you are in)")
         ->type_name("PATH");
     App.add_option("--index", Index,
                    "Where the index is kept (default PATH/.kreach)")
@@ -126,6 +146,10 @@ Option &Option::valueName(const std::string &Name) {
   return *this;
 }
 
+bool Option::wasGiven() const { return Parsed->count() != 0; }
+
+std::string Option::name() const { return Parsed->get_name(); }
+
 Command Command::subcommand(const std::string &Name, const std::string &Summary,
                             const std::string &Example) {
   CLI::App *Sub = App.add_subcommand(Name, Summary);
@@ -156,9 +180,9 @@ template Option Command::option(const std::string &, double &,
 template Option Command::option(const std::string &, std::vector<std::string> &,
                                 const std::string &);
 
-void Command::flag(const std::string &Names, bool &Value,
-                   const std::string &Help) {
-  App.add_flag(Names, Value, Help);
+Option Command::flag(const std::string &Names, bool &Value,
+                     const std::string &Help) {
+  return Option(App.add_flag(Names, Value, Help));
 }
 
 void Command::onRun(Action Run) {
@@ -204,7 +228,8 @@ int runCommandLine(std::vector<std::string> Arguments) {
   if (!Chosen)
     throw InputError("a command is needed; `{} --help` lists them",
                      chosenCommand(App));
-  return Chosen({Build.empty() ? "." : Build, Index, !Build.empty()});
+  return Chosen({Build.empty() ? defaultBuild() : fs::path(Build), Index,
+                 !Build.empty()});
 }
 
 } // namespace kreach

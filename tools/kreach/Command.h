@@ -30,6 +30,9 @@ public:
   Option &between(double Least, double Most);
   /// The word for the value in --help, such as "FILE".
   Option &valueName(const std::string &Name);
+  /// For a running command: whether the user gave it.
+  bool wasGiven() const;
+  std::string name() const;
 
 private:
   CLI::Option *Parsed;
@@ -51,7 +54,7 @@ public:
   /// std::vector<std::string>.
   template <typename T>
   Option option(const std::string &Names, T &Value, const std::string &Help);
-  void flag(const std::string &Names, bool &Value, const std::string &Help);
+  Option flag(const std::string &Names, bool &Value, const std::string &Help);
 
   /// A place for the command's option values that outlives parsing.
   template <typename T> static T &storage() {

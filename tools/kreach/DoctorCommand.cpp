@@ -1,5 +1,5 @@
 #include "Command.h"
-#include "kreach/Index/Index.h"
+#include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/GitState.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
@@ -44,12 +44,17 @@ void doctorIndex(const Index &Kernel, Json &Report) {
     note("this build has no match for {} in the kernel model; expect that of "
          "other versions and architectures, and of code that is not built",
          counted(Unmatched.size(), "name"));
+  for (Symbol Name : Kernel.unmatchedUserEntries())
+    warn("kernel model, {} matches nothing in this build", Calls.text(Name));
+  std::vector<std::string> Warnings = Kernel.caveats();
+  if (std::string Stale = Kernel.staleness(); !Stale.empty())
+    Warnings.insert(Warnings.begin(), Stale + "; the next query updates it");
   Report.update({{"kernel_version", Kernel.origin().Build.Version},
                  {"kernel_config", Kernel.origin().Build.ConfigFile.string()},
                  {"files_in_build", Kernel.origin().FilesInBuild},
                  {"files_indexed", Kernel.units().size()},
                  {"functions", Calls.Functions.size()},
-                 {"index_warning", Kernel.caveats()},
+                 {"index_warning", Warnings},
                  {"parse_problem", Problems},
                  {"unmatched_model_entry", Unmatched}});
 }
@@ -85,7 +90,12 @@ int runDoctor(const GlobalOptions &Global, const DoctorOptions &Options) {
   fs::path Tree = fs::is_directory(Build / "source") ? Build / "source" : Build;
 
   Json Report{{"schema", "kreach.doctor/1"}};
-  doctorGit(Kernel ? Kernel->origin().Build.SourceRoot : fs::canonical(Tree),
+  // The index of a copied tree still names the original.
+  std::optional<IndexOptions> Asked =
+      Kernel ? rememberedOptions(Layout) : std::nullopt;
+  bool IsHere =
+      Kernel && (!Asked || Asked->Scope.Path == Kernel->origin().Scope.Path);
+  doctorGit(IsHere ? Kernel->origin().Build.SourceRoot : fs::canonical(Tree),
             Report);
   Report["kreach"] = version();
   for (const char *Program : {"git", "make", "codex", "claude"})

@@ -11,20 +11,61 @@ namespace {
 struct IndexArguments : IndexOptions {
   std::string Path;
   bool AsJson = false;
+  /// For each option that is remembered: takes the earlier value unless this
+  /// command line gives one, and returns the option's name if that mattered.
+  std::vector<std::function<std::string(IndexOptions &)>> Keepers;
 };
 
-/// A bare `kreach index` refreshes the index, and must not swap its config.
-void keepEarlierKconfig(const IndexLayout &Layout, IndexScope &Scope) {
-  try {
-    IndexScope Earlier = Origin::read(Layout).Scope;
-    if (Earlier.Path != Scope.Path)
-      return;
-    if (Scope.Kconfig.empty() && !Earlier.Kconfig.empty()) {
-      Scope.Kconfig = Earlier.Kconfig;
-      note("using --kconfig {} as before", Scope.Kconfig);
-    }
-  } catch (const DamagedFile &) {
+/// \p Member picks the option's value out of any IndexOptions.
+template <typename Picker>
+void remember(IndexArguments &Arguments, Option Declared, Picker Member) {
+  Arguments.Keepers.push_back(
+      [&Arguments, Declared, Member](IndexOptions &Earlier) {
+        if (Declared.wasGiven() || Member(Arguments) == Member(Earlier))
+          return std::string();
+        Member(Arguments) = Member(Earlier);
+        return Declared.name();
+      });
+}
+
+void keepEarlierOptions(const IndexLayout &Layout, bool PathWasGiven,
+                        IndexArguments &Arguments) {
+  IndexScope &Scope = Arguments.Scope;
+  std::optional<IndexOptions> Earlier = rememberedOptions(Layout);
+  if (!Earlier)
     return;
+  if (Scope.directory() != Earlier->Scope.directory() &&
+      (PathWasGiven || isBuild(Scope.Path)))
+    return;
+  if (!PathWasGiven)
+    Scope.Path = Earlier->Scope.Path;
+  std::vector<std::string> Kept;
+  for (const auto &Keep : Arguments.Keepers)
+    if (std::string Name = Keep(*Earlier); !Name.empty())
+      Kept.push_back(Name);
+  if (!Kept.empty())
+    note("using {} as before; see {}, or drop them with --forget",
+         join(Kept, ", "), Layout.options().string());
+}
+
+/// Later commands may run in another directory.
+void makePathsAbsolute(IndexOptions &Options) {
+  IndexScope &Scope = Options.Scope;
+  auto Absolute = [](const std::string &Path) {
+    return fs::absolute(Path).lexically_normal().string();
+  };
+  std::erase(Scope.Models, "");
+  std::erase(Scope.PathMaps, "");
+  std::ranges::transform(Scope.Models, Scope.Models.begin(), Absolute);
+  if (fs::is_regular_file(Scope.Kconfig))
+    Scope.Kconfig = Absolute(Scope.Kconfig);
+  if (!Options.SharedCache.empty())
+    Options.SharedCache = Absolute(Options.SharedCache);
+  for (std::string &Map : Scope.PathMaps) {
+    size_t New = Map.find('=') + 1;
+    if (New <= 1 || New == Map.size())
+      throw InputError("--map-path takes OLD=NEW, not {}", Map);
+    Map = Map.substr(0, New) + Absolute(Map.substr(New));
   }
 }
 
@@ -49,6 +90,14 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
     if (Problems.size() <= MostProblemsShown)
       warn("{}: {}", Calls.text(Problem.File), Calls.text(Problem.Message));
   }
+  for (Symbol Name : Kernel.unmatchedUserEntries())
+    warn("kernel model, {} matches nothing in this build; check its spelling",
+         Calls.text(Name));
+  const std::vector<std::string> &Rust = Kernel.origin().Build.RustFiles;
+  if (!Rust.empty())
+    warn("kreach cannot read Rust, so the index leaves out {} of this build, "
+         "such as {}",
+         counted(Rust.size(), "file"), Rust.front());
   if (AsJson)
     return printJson({{"schema", "kreach.index/1"},
                       {"index", Kernel.layout().Directory.string()},
@@ -62,7 +111,8 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
                       {"indirect_calls", Indirect},
                       {"calls_without_target", Unresolved},
                       {"entries", Entries},
-                      {"problems", Problems}});
+                      {"problems", Problems},
+                      {"rust_files", Rust}});
   printLine("{} {}", Report.Linked ? "indexed into" : "up to date:",
             Kernel.layout().Directory.string());
   printLine("  {}: {} parsed now, {}{} with errors",
@@ -85,35 +135,66 @@ void declareIndex(Command &Root) {
   Self.option("PATH", Arguments.Path,
               "A build directory, a source tree, or compile_commands.json "
               "(default: -C)");
-  Self.option("-j,--jobs", Arguments.Jobs,
-              "Files to parse at once (default: one a core)")
-      .between(1, 512)
-      .valueName("N");
-  Self.option("--only", Arguments.Scope.Only,
-              "Index only this directory or file; may be repeated")
-      .valueName("DIR");
-  Self.option("--kconfig", Arguments.Scope.Kconfig,
+  remember(Arguments,
+           Self.option("-j,--jobs", Arguments.Jobs,
+                       "Files to parse at once (default: one a core)")
+               .between(1, 512)
+               .valueName("N"),
+           [](IndexOptions &Of) -> auto & { return Of.Jobs; });
+  remember(Arguments,
+           Self.option("--only", Arguments.Scope.Only,
+                       "Index only this directory or file; may be repeated")
+               .valueName("DIR"),
+           [](IndexOptions &Of) -> auto & { return Of.Scope.Only; });
+  remember(
+      Arguments,
+      Self.option(
+              "--kconfig", Arguments.Scope.Kconfig,
               "A make target or config file to configure with (default for a "
               "bare tree: defconfig)")
-      .valueName("TARGET|FILE");
-  Self.option("--kernel-model", Arguments.Scope.Models,
+          .valueName("TARGET|FILE"),
+      [](IndexOptions &Of) -> auto & { return Of.Scope.Kconfig; });
+  remember(
+      Arguments,
+      Self.option(
+              "--kernel-model", Arguments.Scope.Models,
               "Add this file or directory to the kernel model; may be repeated")
-      .valueName("PATH");
-  Self.option("--timeout", Arguments.TimeoutSeconds,
-              "Give up on a file after this long")
-      .between(1, 86400)
-      .valueName("SECONDS");
-  Self.option("--cache", Arguments.SharedCache,
+          .valueName("PATH"),
+      [](IndexOptions &Of) -> auto & { return Of.Scope.Models; });
+  remember(Arguments,
+           Self.option("--map-path", Arguments.Scope.PathMaps,
+                       "Read the build's paths under OLD, as in a container, "
+                       "from NEW; may be repeated")
+               .valueName("OLD=NEW"),
+           [](IndexOptions &Of) -> auto & { return Of.Scope.PathMaps; });
+  remember(Arguments,
+           Self.option("--timeout", Arguments.TimeoutSeconds,
+                       "Give up on a file after this long")
+               .between(1, 86400)
+               .valueName("SECONDS"),
+           [](IndexOptions &Of) -> auto & { return Of.TimeoutSeconds; });
+  remember(
+      Arguments,
+      Self.option(
+              "--cache", Arguments.SharedCache,
               "Share facts with other builds through this directory (default: "
               "$KREACH_CACHE)")
-      .valueName("DIR");
-  Self.option("--cache-limit", Arguments.SharedCacheMiB,
-              "The most that the shared cache may hold")
-      .between(1, 1 << 24)
-      .valueName("MIB");
+          .valueName("DIR"),
+      [](IndexOptions &Of) -> auto & { return Of.SharedCache; });
+  remember(Arguments,
+           Self.option("--cache-limit", Arguments.SharedCacheMiB,
+                       "The most that the shared cache may hold")
+               .between(1, 1 << 24)
+               .valueName("MIB"),
+           [](IndexOptions &Of) -> auto & { return Of.SharedCacheMiB; });
+  Self.flag("--forget", Arguments.Forget,
+            "Drop the options of earlier runs, which are otherwise kept");
   Self.flag("--rebuild", Arguments.Rebuild, "Drop the cached facts first");
-  Self.flag("--plain", Arguments.Plain,
-            "Share no parsing between files: slower, with the same result");
+  remember(
+      Arguments,
+      Self.flag("--plain", Arguments.Plain,
+                "Share no parsing between files: slower, with the same result"),
+      [](IndexOptions &Of) -> auto & { return Of.Plain; });
   Self.flag("-v,--verbose", Arguments.Verbose,
             "Say why a file cannot use the headers parsed for others");
   Self.flag("--json", Arguments.AsJson, "Print the summary as JSON");
@@ -121,12 +202,11 @@ void declareIndex(Command &Root) {
     IndexScope &Scope = Arguments.Scope;
     Scope.Path = fs::weakly_canonical(fs::absolute(
         Arguments.Path.empty() ? Global.Build : fs::path(Arguments.Path)));
-    if (fs::is_regular_file(Scope.Kconfig))
-      Scope.Kconfig = fs::absolute(Scope.Kconfig);
-    for (std::string &Model : Scope.Models)
-      Model = fs::absolute(Model);
+    makePathsAbsolute(Arguments);
     IndexLayout Layout = IndexLayout::of(Scope.Path, Global.Index);
-    keepEarlierKconfig(Layout, Scope);
+    if (!Arguments.Forget)
+      keepEarlierOptions(
+          Layout, !Arguments.Path.empty() || Global.BuildWasGiven, Arguments);
     IndexReport Report = buildIndex(Layout, Arguments);
     printIndexReport(Index(Layout), Report, Arguments.AsJson);
     return 0;

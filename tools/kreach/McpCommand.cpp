@@ -1,4 +1,5 @@
 #include "ModelTools.h"
+#include "kreach/Indexer/Indexer.h"
 #include "kreach/Mcp/Server.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
@@ -22,6 +23,8 @@ void declareMcp(Command &Root) {
   Serve.option("--without", Without, "A tool not to offer").valueName("TOOL");
   Serve.onRun([&](const GlobalOptions &Global) {
     IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
+    if (Global.BuildWasGiven)
+      refuseOtherBuild(Layout, Global.Build);
     if (!fs::exists(Layout.index()))
       warn("there is no index in {} yet; run `kreach index`",
            Layout.Directory.string());
@@ -55,9 +58,10 @@ Toolbox makeModelTools(const GlobalOptions &Global,
   if (!Without.empty() && !All.find(Without))
     throw InputError("there is no tool {}; --without takes one of {}", Without,
                      join(Names, ", "));
-  Tools.ServerCommand = {
-      siblingProgram("kreach"),      "mcp", "-C", Build, "--index",
-      fs::absolute(Layout.Directory)};
+  Tools.ServerCommand = {siblingProgram("kreach"), "mcp", "--index",
+                         Layout.Directory};
+  if (!fs::exists(Layout.index()))
+    Tools.ServerCommand.insert(Tools.ServerCommand.end(), {"-C", Build});
   if (!Without.empty())
     Tools.ServerCommand.push_back("--without=" + Without);
   return Tools;

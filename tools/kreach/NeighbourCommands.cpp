@@ -21,9 +21,10 @@ void declareNeighbours(Command Self, Direction Way) {
   Self.onRun([&Arguments, Way](const GlobalOptions &Global) {
     if (Arguments.AsJson && Arguments.AsDot)
       throw InputError("--json and --dot exclude each other; give one");
-    std::unique_ptr<Index> Kernel = openIndex(Global);
+    std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
     const Graph &Calls = Kernel->graph();
     FunctionId Id = Kernel->resolveBuilt(Arguments.Function);
+    warnOf(Kernel->caveatsAbout({Id}));
     std::vector<Neighbour> Found = neighboursOf(Calls, Id, Way);
     if (Arguments.AsJson)
       printJson(neighboursJson(Calls, Id, Way, Found));

@@ -14,10 +14,12 @@ struct PromptArguments {
 };
 
 int runPrompt(const PromptArguments &Arguments, const GlobalOptions &Global) {
-  std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   Unit Target =
       Ranking(*Kernel, Arguments.Rank.profile(), Arguments.Rank.bugs())
           .unitFor(Arguments.Function);
+  warnOf(Kernel->caveatsAbout(
+      Kernel->resolve(Target.File + ':' + Target.Function)));
   Bundle Made = makeBundle(*Kernel, Target, Arguments.Prompt.bundle());
   if (!Arguments.AsJson) {
     writeOut(Made.Text);

@@ -34,10 +34,11 @@ void declareReach(Command &Root) {
   Self.onRun([&](const GlobalOptions &Global) {
     if (Arguments.AsJson && Arguments.AsDot)
       throw InputError("--json and --dot exclude each other; give one");
-    std::unique_ptr<Index> Kernel = openIndex(Global);
+    std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
     Arguments.As = parseLevel(Arguments.AsLevel);
     ReachAnswer Answer =
         answerReach(*Kernel, Kernel->resolve(Arguments.Function), Arguments);
+    warnOf(Kernel->caveatsAbout(Answer.Subject));
     if (Arguments.AsJson)
       printJson(reachJson(*Kernel, Answer));
     else

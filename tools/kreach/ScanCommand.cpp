@@ -50,12 +50,31 @@ void printScanResult(const Session &Review, std::span<const Unit> Units,
             Review.directory().string());
 }
 
+/// With -C, PATH is the part of the tree to rank.
+void confine(Profile &Chosen, const Index &Kernel, const std::string &Path) {
+  std::error_code Ignored;
+  std::string Part = Kernel.pathInTree(Path);
+  if (Part == "." || fs::equivalent(Path, Kernel.origin().Scope.Path, Ignored))
+    return;
+  Profile Within{
+      .IncludeDirs = {Part.substr(0, Part.find_last_not_of('/') + 1)}};
+  if (std::ranges::none_of(Kernel.graph().Functions, [&](const Function &Row) {
+        return Within.includes(Kernel.graph().text(Row.File));
+      }))
+    throw InputError(
+        "the index has no function in {}; name a directory or file "
+        "that this config builds, relative to {}",
+        Path, Kernel.tree().root().string());
+  Chosen.IncludeDirs = Within.IncludeDirs;
+}
+
 int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   // A mistake in these should not wait for an index.
   Profile Chosen = Arguments.Rank.profile();
   std::vector<PastBug> Bugs = Arguments.Rank.bugs();
+  bool NamesPart = !Arguments.Path.empty() && Global.BuildWasGiven;
   if (!Arguments.Path.empty() && !Global.BuildWasGiven)
-    Global.Build = Arguments.Path;
+    Global = {Arguments.Path, Global.Index, true};
   ensureIndex(IndexLayout::of(Global.Build, Global.Index), Global.Build);
   std::unique_ptr<Index> Kernel = openIndex(Global);
 
@@ -65,6 +84,9 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
           !fs::exists(Kernel->origin().Build.SourceRoot / Directory, Missing))
         warn("{} includes {}, which is not in this tree; check its spelling",
              Arguments.Rank.ProfileFile, Directory);
+
+  if (NamesPart)
+    confine(Chosen, *Kernel, Arguments.Path);
 
   std::vector<Unit> Units =
       Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);
@@ -107,7 +129,7 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
                                  "prompts; indexes first if it must",
                                  "kreach scan ~/linux --profile net --top 5");
   Self.option("PATH", Arguments.Path,
-              "The kernel's build directory, as with -C");
+              "The kernel's build directory; after -C, the part of it to rank");
   Arguments.Rank.declare(Self);
   Self.option("--out", Arguments.Out, "Where the review directory is made")
       .valueName("DIR");

@@ -15,9 +15,11 @@ void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
   ReachAnswer Answer =
       answerReach(Kernel, Kernel.resolve(Arguments.Function), {.Count = 0});
   const FunctionRef &Subject = Answer.Subject;
+  warnOf(Kernel.caveatsAbout(Subject));
   const std::vector<std::string> &Lines = Kernel.sourceLines(Subject.File);
   if (Lines.size() < Subject.EndLine)
-    throw Failure("{} is missing or has changed; run `kreach index`",
+    throw Failure("{} cannot be shown: it is a link that leaves the tree, or "
+                  "no source file",
                   Subject.File);
   unsigned First =
       Subject.Id == None ? Subject.Line : Kernel.graph()[Subject.Id].BeginLine;
@@ -48,7 +50,7 @@ void declareShow(Command &Root) {
       .required();
   Self.flag("--json", Arguments.AsJson, "Print JSON");
   Self.onRun([&](const GlobalOptions &Global) {
-    showFunction(*openIndex(Global), Arguments);
+    showFunction(*openIndexQuietly(Global), Arguments);
     return 0;
   });
 }

@@ -13,9 +13,10 @@ struct SiblingsArguments {
 
 int runSiblings(const SiblingsArguments &Arguments,
                 const GlobalOptions &Global) {
-  std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   const Graph &Calls = Kernel->graph();
   FunctionId Id = Kernel->resolveBuilt(Arguments.Function);
+  warnOf(Kernel->caveatsAbout({Id}));
   std::vector<SiblingGroup> Groups = siblingsOf(Calls, Id);
   if (Arguments.AsJson)
     printJson(siblingsJson(Calls, Id, Groups));

@@ -12,11 +12,12 @@ struct UsesArguments {
 };
 
 int runUses(const UsesArguments &Arguments, const GlobalOptions &Global) {
-  std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   Signals Found(Kernel->graph(), Kernel->tables());
   std::string Field = resolveField(Found, Arguments.Field);
+  warnOf(Kernel->caveatsAboutField(Field));
   std::vector<FieldUse> Uses;
-  for (const FieldUse &Use : Found.usesOf(Field))
+  for (const FieldUse &Use : allUsesOf(Found, Field))
     if (Arguments.Kind.empty() || nameOf(Use.Kind) == Arguments.Kind)
       Uses.push_back(Use);
   if (Arguments.AsJson)

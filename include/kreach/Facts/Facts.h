@@ -18,7 +18,9 @@ struct Field {
   uint32_t BitOffset = 0, BitSize = 0;
   Shape Form = Shape::Void;
   bool InUnion = false;
-  uint16_t Unused = 0;
+  /// It is a record or an array of them, not of pointers to them.
+  bool HoldsRecords = false;
+  uint8_t Unused = 0;
 };
 
 struct RecordHead {
@@ -44,6 +46,9 @@ struct Alias {
 /// A file that was read, by TreeRoots::portable path, and its SourceHasher
 /// fingerprint.
 struct SourceFile {
+  /// The Fingerprint of a path that was looked for and did not exist.
+  static constexpr uint64_t Absent = 1;
+
   std::string Path;
   uint64_t Fingerprint = 0;
 };
@@ -90,6 +95,10 @@ template <typename Change> void mapSymbols(Record &Item, Change &&Map) {
 uint64_t keyOf(const Body &Item, const SymbolPool &Symbols);
 uint64_t keyOf(const Record &Item, const SymbolPool &Symbols);
 uint64_t keyOf(const SourceFile &Item);
+
+/// Names the layout of facts, the extractor's code and the Clang that it uses.
+/// Facts of another format are not read.
+const std::string &factsFormat();
 
 void writeFacts(const fs::path &Path, const Facts &What,
                 const SymbolPool &Symbols);

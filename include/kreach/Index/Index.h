@@ -10,7 +10,7 @@ namespace kreach {
 class SourceConditions;
 
 /// Raise it when the layout of any table changes.
-constexpr std::string_view IndexFormat = "index/1";
+constexpr std::string_view IndexFormat = "index/2";
 
 /// A file that Clang could not parse cleanly.
 struct ParseProblem {
@@ -44,14 +44,25 @@ public:
   /// The C files that were indexed, sorted.
   Table<Symbol> units() const;
   Table<ParseProblem> problems() const;
-  /// The kernel model's names that match nothing in this build.
+  /// The kernel model's names that match nothing in this build, and those of
+  /// them that are in the user's own files.
   Table<Symbol> unmatchedModelEntries() const;
-  /// False if anything that the index was made from has changed since, or if
-  /// it has been replaced. It takes milliseconds.
-  bool isCurrent() const;
-  /// Why answers may be stale or incomplete, a sentence each.
-  std::vector<std::string> caveats() const;
+  Table<Symbol> unmatchedUserEntries() const;
 
+  /// Says what has changed since the index was made, or that it has been
+  /// replaced; empty if neither. It takes milliseconds.
+  std::string staleness() const;
+  bool isCurrent() const { return staleness().empty(); }
+
+  /// What the index leaves out of the build, a sentence each.
+  std::vector<std::string> caveats() const;
+  /// The same, less the files that could not change an answer about this.
+  std::vector<std::string> caveatsAbout(const FunctionRef &Subject) const;
+  std::vector<std::string> caveatsAboutField(std::string_view Name) const;
+
+  /// A user's path, from the source root, the working directory or "/", as the
+  /// index names it.
+  std::string pathInTree(const fs::path &Given) const;
   /// Throws InputError, with candidates, if it is ambiguous or unknown.
   FunctionRef resolve(std::string_view Spec) const;
   /// As resolve, and also throws if the function is not in the index.
@@ -65,6 +76,7 @@ public:
 private:
   struct Lazy;
   IndexLayout Layout;
+  FileStamp OriginWhenOpened;
   TableFile File;
   Origin From;
   VisibleTree Tree;

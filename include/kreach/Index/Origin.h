@@ -1,10 +1,15 @@
-// Where an index is kept and what it was made from. Paths and times are kept
-// apart from the index proper, whose bytes depend on the kernel's text alone.
+// Where an index is kept, and the one record of all that it depends on. Paths
+// and times are kept apart from the index proper, whose bytes depend on the
+// kernel's text alone.
 #pragma once
 
 #include "kreach/Kbuild/KernelBuild.h"
 
 namespace kreach {
+
+/// True for the top of a kernel's source or build tree, a directory with a
+/// compile_commands.json, and such a file itself.
+bool isBuild(const fs::path &Path);
 
 struct IndexLayout {
   fs::path Directory;
@@ -14,13 +19,12 @@ struct IndexLayout {
 
   fs::path index() const { return Directory / "index"; }
   fs::path origin() const { return Directory / "origin"; }
+  fs::path options() const { return Directory / "options.json"; }
   fs::path lock() const { return Directory / "lock"; }
   fs::path kbuild() const { return Directory / "kbuild"; }
   fs::path conditions() const { return Directory / "conditions"; }
   fs::path units() const { return Directory / "facts/units"; }
   fs::path packs() const { return Directory / "facts/shared"; }
-  /// The cached facts of one command.
-  fs::path factsOf(const CompileCommand &Command) const;
 };
 
 /// What the user asked to have indexed.
@@ -31,30 +35,45 @@ struct IndexScope {
   std::vector<std::string> Only;
   /// The user's additions to the kernel model.
   std::vector<std::string> Models;
+  /// See BuildRequest.
+  std::vector<std::string> PathMaps;
+
+  /// Path, or the directory of the database that it names.
+  fs::path directory() const;
+  /// If the index that was made in \p From has been copied or moved to \p To
+  /// along with its build, this becomes the scope of that copy.
+  void followCopy(const fs::path &From, const fs::path &To);
 };
 
 struct FileStamp {
   std::string Path;
-  int64_t Modified = 0, Size = -1;
+  /// The time of the last change to the inode, which no program can set back.
+  int64_t Changed = 0;
+  /// -1 if the file is missing.
+  int64_t Size = -1;
 
-  /// Size is -1 if the file is missing.
   static FileStamp of(const std::string &Path);
+  /// Matches no state of the file: for one that changed while it was used.
+  static FileStamp outdated(const std::string &Path) { return {Path, -1}; }
   bool operator==(const FileStamp &) const = default;
 };
 
 struct Origin {
   IndexScope Scope;
-  /// Without its Commands; see loadBuild.
+  /// Without its Commands and Inputs; see loadBuild.
   KernelBuild Build;
   /// The C files of the build, those outside Scope.Only included.
   size_t FilesInBuild = 0;
-  /// Covers all that the index was linked from.
+  /// Covers the contents of all that the index was linked from.
   uint64_t Fingerprint = 0;
+  /// Of the index that this describes. A kill may come between writing the two.
+  uint64_t IndexChecksum = 0;
 
   static Origin read(const IndexLayout &Layout);
   void write(const IndexLayout &Layout,
              const std::vector<FileStamp> &Inputs) const;
-  /// The inputs that were changed or removed since.
+  /// What has changed since: files that were edited, removed or added, kreach
+  /// itself, or the place of the tree.
   static std::vector<std::string> changedInputs(const IndexLayout &Layout);
 
   /// The build with its commands, as it is now.

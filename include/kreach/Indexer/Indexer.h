@@ -5,9 +5,7 @@
 
 namespace kreach {
 
-/// $KREACH_CACHE.
-std::string defaultSharedCache();
-
+/// The index remembers all but Rebuild, Forget, Refresh and Verbose.
 struct IndexOptions {
   IndexScope Scope;
   /// 0 for one a core.
@@ -15,12 +13,16 @@ struct IndexOptions {
   unsigned TimeoutSeconds = 300;
   /// Drops the facts cache first.
   bool Rebuild = false;
+  /// Drops the derived commands first, with the choices that made them.
+  bool Forget = false;
+  /// See BuildRequest.
+  bool Refresh = false;
   /// Parses each file by itself. The facts are the same.
   bool Plain = false;
   /// Says why, whenever a file cannot use the headers parsed for others.
   bool Verbose = false;
-  /// A directory of facts that other builds use too; empty for none.
-  std::string SharedCache = defaultSharedCache();
+  /// A directory of facts that other builds use too; empty for $KREACH_CACHE.
+  std::string SharedCache;
   unsigned SharedCacheMiB = 4096;
 };
 
@@ -38,11 +40,17 @@ struct IndexReport {
 /// another run holds the directory.
 IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options);
 
-/// Indexes \p Build if it has no usable index, or brings a stale one up to date
-/// with the options that made it.
+/// Those of the last run, with the paths of a copied tree set right.
+std::optional<IndexOptions> rememberedOptions(const IndexLayout &Layout);
+
+/// Throws InputError if \p Build is a build, and not the one that is indexed.
+void refuseOtherBuild(const IndexLayout &Layout, const fs::path &Build);
+
+/// Indexes \p Build if that has never been begun.
 void ensureIndex(const IndexLayout &Layout, const fs::path &Build);
 
-/// Opens an index, after bringing it up to date if need be. Throws InputError
+/// Opens an index, after bringing it up to date if need be. It waits for
+/// another run that is doing so. Throws InputError
 /// if there is none, and Failure if it is stale and cannot be updated.
 std::unique_ptr<Index> openCurrentIndex(const IndexLayout &Layout);
 

@@ -8,14 +8,14 @@
 
 namespace kreach {
 
-/// Opens the index at the first call, and again when it has been replaced, so a
-/// server can start before `kreach index` and outlive it.
+/// Opens the index for each call, so a server can start before `kreach index`,
+/// and follows edits to the tree.
 class ToolContext {
 public:
   ToolContext(fs::path Build, IndexLayout Layout)
       : Build(std::move(Build)), Layout(std::move(Layout)) {}
 
-  /// Throws if there is none. Valid until the tool returns.
+  /// Brings it up to date, or throws. Valid until the next call of either.
   const Index &index();
   /// The index's tree; without an index, the build directory if it is one.
   VisibleTree tree();
@@ -23,7 +23,6 @@ public:
 private:
   fs::path Build;
   IndexLayout Layout;
-  FileStamp Opened;
   std::unique_ptr<Index> Kernel;
 };
 

@@ -38,6 +38,7 @@ public:
 private:
   friend class KernelModel;
   std::string Origin;
+  bool IsUsers = false;
   std::map<std::string, Value, std::less<>> Values;
 };
 
@@ -55,18 +56,28 @@ public:
   section(std::string_view Name,
           std::initializer_list<std::string_view> Keys) const;
 
+  /// The values of one key in all of a section's entries.
+  std::vector<std::string> valuesOf(std::string_view Section,
+                                    std::string_view Key) const;
+
   /// Records that \p Name in an entry matches nothing in this build.
   void noteUnmatched(const ModelEntry &Entry, std::string_view Name);
-  const std::set<std::string> &unmatched() const { return Unmatched; }
+  /// Each with whether it is in one of the user's files.
+  const std::map<std::string, bool> &unmatched() const { return Unmatched; }
 
+  /// The user's files, and the directories that they were found in.
+  const std::vector<std::string> &userFiles() const { return UserFiles; }
   /// Changes when any file does.
   uint64_t fingerprint() const { return Fingerprint; }
 
 private:
-  void load(const fs::path &File, bool MayAddSections);
+  void load(const fs::path &File, bool IsUsers);
+  void rejectMisspeltKind(const ModelEntry &Entry) const;
 
   std::map<std::string, std::vector<ModelEntry>, std::less<>> Sections;
-  std::set<std::string> Unmatched;
+  std::map<std::string, bool> Unmatched;
+  std::set<std::string> ShippedKinds;
+  std::vector<std::string> UserFiles;
   uint64_t Fingerprint = 0;
 };
 

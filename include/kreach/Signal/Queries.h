@@ -19,6 +19,9 @@ std::string signalText(const Signals &Found, const Signal &Hit);
 /// Throws InputError, with near names, if there is no such field.
 std::string resolveField(const Signals &Found, std::string_view Spec);
 
+/// The field's own uses, and the copies and fills that cover it.
+std::vector<FieldUse> allUsesOf(const Signals &Found, std::string_view Name);
+
 /// "kreach.uses/1".
 Json usesJson(const Signals &Found, std::string_view Field,
               Table<FieldUse> Uses);

@@ -64,7 +64,16 @@ struct FieldUse {
   UseKind Kind = UseKind::Read;
   /// READ_ONCE and its kin.
   bool Marked = false;
-  uint16_t Unused = 0;
+  /// The line copies or fills a struct, and does not name the field.
+  bool ByCopy = false;
+  uint8_t Unused = 0;
+};
+
+/// Bytes of a record that one line reads or writes together.
+struct CopiedBytes {
+  /// Its Field is the record's name.
+  FieldUse Use;
+  uint32_t First = 0, End = 0;
 };
 
 /// The rows of FieldUse that share a field.
@@ -103,6 +112,7 @@ template <template <typename> class Rows> struct SignalTables {
   /// Sorted by name.
   Rows<FieldUses> Fields;
   Rows<TouchedField> Touched;
+  Rows<CopiedBytes> Copies;
 };
 
 /// Of a function's variants, the first holds the rows.

@@ -105,6 +105,8 @@ public:
   }
   std::string_view bytes(std::string_view Name) const;
   void verifyAll() const;
+  /// Covers the contents of every table, and reads none.
+  uint64_t checksum() const;
 
 private:
   struct Mapping;
