@@ -18,8 +18,16 @@ Json crashJson(const CrashReport &Report) {
   auto Number = [](std::optional<unsigned> N) { return N ? Json(*N) : Json(); };
   Json Stacks = Json::array();
   for (const Stack &Each : Report.Stacks)
-    Stacks.push_back(
-        {{"role", nameOf(Each.Role)}, {"frames", framesJson(Each.Frames)}});
+    Stacks.push_back({{"role", nameOf(Each.Role)},
+                      {"frames", framesJson(Each.Frames)},
+                      {"doubted", Each.Doubted}});
+  Json Reports = Json::array();
+  for (const LoggedReport &Each : Report.Log)
+    Reports.push_back({{"number", Reports.size() + 1},
+                       {"title", Each.Title},
+                       {"bug_type", Each.Type},
+                       {"line", Each.Line},
+                       {"count", Each.Count}});
   const CrashObject &Object = Report.Object;
   return {{"schema", "kreach.crash/1"},
           {"title", Report.Title},
@@ -36,7 +44,9 @@ Json crashJson(const CrashReport &Report) {
           {"frames", framesJson(Report.frames())},
           {"allocation", framesJson(Report.frames(StackRole::Allocation))},
           {"free", framesJson(Report.frames(StackRole::Free))},
-          {"stacks", Stacks}};
+          {"stacks", Stacks},
+          {"number", Report.Number},
+          {"reports", Reports}};
 }
 
 } // namespace kreach

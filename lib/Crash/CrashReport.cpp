@@ -1,193 +1,98 @@
 #include "kreach/Crash/CrashReport.h"
-#include "CrashTitles.h"
-#include "Frames.h"
+#include "Interpret.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Mail.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <map>
 
 namespace kreach {
 namespace {
 
-constexpr size_t MaxReportLines = 3000;
+constexpr size_t MaxDifferentReports = 10000;
 
-/// Sorts a report's frames into stacks by the headings between them.
-class StackReader {
-public:
-  explicit StackReader(bool IsLeak) : IsLeak(IsLeak) {}
-
-  void read(std::string_view Line) {
-    if (Line.empty())
-      return close();
-    InSlab |= Line.find("belongs to the cache") != Line.npos;
-    if (readHeading(Line)) {
-      // Whoever had a slab's page before has nothing to do with its objects.
-      Skipping = InSlab && trim(Line).starts_with("page last");
-      return;
-    }
-    if (std::optional<Frame> Found = parseFrame(Line); Found && !Skipping)
-      readFrame(Line, std::move(*Found));
-  }
-
-  std::vector<Stack> finish() && {
-    std::erase_if(Stacks, [](const Stack &S) { return S.Frames.empty(); });
-    // A report that was cut short still names the place near its top.
-    if (Headline.empty() && !Stacks.empty())
-      Headline = Stacks.front().Frames;
-    if (!HasCrash && !Headline.empty())
-      Stacks.insert(Stacks.begin(), {StackRole::Crash, Headline});
-    if (auto Crash = std::ranges::find(Stacks, StackRole::Crash, &Stack::Role);
-        IsLeak && Crash != Stacks.end())
-      Stacks.push_back({StackRole::Allocation, Crash->Frames});
-    return std::move(Stacks);
-  }
-
-private:
-  bool isOpen() const { return Open && !Stacks.back().Frames.empty(); }
-  void close() { Open = Open && Stacks.back().Frames.empty(); }
-
-  void open(StackRole Role) {
-    if (Role == StackRole::Crash && HasCrash)
-      Role = StackRole::Other;
-    Stacks.push_back({Role});
-    Open = true;
-  }
-
-  bool readHeading(std::string_view Line) {
-    using enum StackRole;
-    static const std::pair<Regex, StackRole> Headings[] = {
-        {R"(^\s*(?:[Aa]llocated(?: by task|:)|Uninit was created|Local variable )"
-         R"(|page last allocated))",
-         Allocation},
-        {R"(^\s*(?:[Ff]reed(?: by task|:)|page last free))", Free},
-        {R"(^\s*Uninit was stored)", Store},
-        {R"(^\s*(?:Last|Second to last) (?:potentially related|call_rcu))",
-         Work},
-        {R"(^\s*(?:-> (?:#\d+ )?\(|\.\.\. (?:which became|acquired at))"
-         R"(|\{[\w-]+\} state was registered|(?:[\w-]+|INITIAL [A-Z ]+) at:$))",
-         Lock},
-        {R"(^\s*(?:stack backtrace|backtrace|CPU: \d|NMI backtrace|task:\S))",
-         Crash},
-    };
-    static const Regex RaceAccess(
-        R"(^\s*(?:read|write|read-write|assert no \w+))"
-        R"(.* to 0x\w+ of \d+ bytes by )");
-    static const Regex CallTrace(R"(^\s*Call [Tt]race:)");
-    if (RaceAccess.matches(Line)) {
-      open(HasCrash ? Rival : Crash);
-      return true;
-    }
-    if (CallTrace.matches(Line)) {
-      // The faulting instruction is printed before the trace that it belongs
-      // to.
-      if (!Open || (isOpen() && !OnlyInstruction))
-        open(Crash);
-      return true;
-    }
-    for (const auto &[Heading, Role] : Headings)
-      if (Heading.matches(Line)) {
-        open(Role);
-        return true;
-      }
-    return false;
-  }
-
-  void readFrame(std::string_view Line, Frame Found) {
-    static const Regex InHeadline(R"(^\s*(?:BUG|WARNING|IP):)");
-    static const Regex Instruction(R"(^\s*(?:RIP: |pc : |PC is at |epc : ))");
-    static const Regex HeldLock(R"(\}, at: )");
-    static const Regex Aside(R"(irqs last |^\s*(?:lr :|LR is|ra :|caller is))"
-                             R"(|hint: |^\s*Workqueue:|\.\.\. key )");
-    if (Aside.matches(Line))
-      return;
-    if (InHeadline.matches(Line)) {
-      if (!HasCrash)
-        Headline.push_back(std::move(Found));
-    } else if (HeldLock.matches(Line)) {
-      // One lock's inlined frames come a line each, the real function last.
-      if (!isOpen() || Stacks.back().Role != StackRole::Lock)
-        open(StackRole::Lock);
-      Open = Found.Inlined;
-      Stacks.back().Frames.push_back(std::move(Found));
-    } else {
-      if (!Open)
-        open(StackRole::Crash);
-      Stack &Into = Stacks.back();
-      OnlyInstruction =
-          Instruction.matches(Line) && (Into.Frames.empty() || OnlyInstruction);
-      HasCrash |= Into.Role == StackRole::Crash;
-      // arm64 repeats the faulting frames at the top of the trace.
-      if (!OnlyInstruction && Repeated < Into.Frames.size() &&
-          Into.Frames[Repeated] == Found) {
-        ++Repeated;
-        return;
-      }
-      Repeated = OnlyInstruction ? 0 : SIZE_MAX;
-      Into.Frames.push_back(std::move(Found));
-    }
-  }
-
-  bool IsLeak;
-  std::vector<Stack> Stacks;
-  std::vector<Frame> Headline;
-  bool Open = false, HasCrash = false, OnlyInstruction = false;
-  bool InSlab = false, Skipping = false;
-  size_t Repeated = SIZE_MAX;
+struct FoundReport {
+  Passage Source;
+  LoggedReport Summary;
+  /// The less, the graver.
+  std::tuple<size_t, bool, bool> Harmlessness;
+  bool HasStack;
 };
 
-CrashObject objectOf(std::string_view Text) {
-  static const Regex Access(
-      R"((?m)^\s*([Rr]ead|[Ww]rite)(?: of size|.* to 0x\w+ of) (\d+) )");
-  static const Regex Cache(R"(belongs to the cache (\S+) of size (\d+))");
-  static const Regex Offset(R"(located (\d+) bytes inside of)");
-  static const Regex Leaked(R"(unreferenced object 0x\w+ \(size (\d+)\))");
-  CrashObject Object;
-  if (auto Found = Access.find(Text)) {
-    Object.Access = std::tolower((*Found)[1][0]) == 'r' ? "read" : "write";
-    Object.AccessSize = toUnsigned((*Found)[2]);
-  }
-  if (auto Found = Cache.find(Text)) {
-    Object.Cache = (*Found)[1];
-    Object.Size = toUnsigned((*Found)[2]);
-  } else if (std::string_view Size = Leaked.group(Text); !Size.empty()) {
-    Object.Size = toUnsigned(Size);
-  }
-  if (std::string_view Bytes = Offset.group(Text); !Bytes.empty())
-    Object.Offset = toUnsigned(Bytes);
-  return Object;
+/// The log's different reports in order, each with only its own lines.
+std::vector<FoundReport> reportsIn(std::string_view Log) {
+  const CrashRules &Rules = crashRules();
+  std::vector<FoundReport> Reports, Leftovers;
+  std::map<uint64_t, size_t> Seen;
+  forEachPassage(Log, [&](Passage Source) {
+    if (Source.IsLeftover && !Leftovers.empty())
+      return;
+    CrashReport Outline = outlineOf(Source);
+    bool HasStack = !Outline.frames().empty();
+    if (!HasStack && (!Source.Rule || !Source.Rule->IsAnchor))
+      return;
+    if (!Source.IsLeftover) {
+      uint64_t Key = hashBytes(Outline.Title);
+      for (const Frame &At : Outline.frames())
+        Key = mixHash(Key, hashBytes(At.Function));
+      if (auto [Known, IsNew] = Seen.emplace(Key, Reports.size()); !IsNew) {
+        ++Reports[Known->second].Summary.Count;
+        return;
+      }
+    }
+    if (Reports.size() == MaxDifferentReports)
+      throw InputError("the log holds more than {} different reports; give the "
+                       "part before line {}",
+                       MaxDifferentReports, Source.Line);
+    auto Gravity = std::ranges::find_if(Rules.Gravity, [&](const Pattern &Of) {
+      return Of->matches(Outline.Title);
+    });
+    LoggedReport Summary{Outline.Title, Outline.Type, Source.Line};
+    std::vector<FoundReport> &Into = Source.IsLeftover ? Leftovers : Reports;
+    Into.push_back({std::move(Source),
+                    std::move(Summary),
+                    {Gravity - Rules.Gravity.begin(), !HasStack,
+                     Rules.Boot->matches(Outline.Text)},
+                    HasStack});
+  });
+  std::ranges::sort(Reports, {},
+                    [](const FoundReport &Each) { return Each.Source.Order; });
+  return Reports.empty() ? Leftovers : Reports;
 }
 
-std::vector<std::string> locksOf(std::string_view Text) {
-  static const Regex Class(
-      R"((?m)^\s*(?:\w{8,16}|-> #\d+) \((.+)\)\{[-+.?]{4}\})");
-  std::vector<std::string> Locks;
-  for (std::string_view Name : Class.all(Text))
-    if (std::ranges::find(Locks, Name) == Locks.end())
-      Locks.emplace_back(Name);
-  return Locks;
+const Regex SyzbotExtid(R"((?:syzbot\+|bug\?extid=)([0-9a-f]{20}))");
+
+/// Prose may repeat a headline, and a dump of a stack may come before it.
+size_t firstOf(const std::vector<FoundReport> &Reports) {
+  return std::ranges::min_element(Reports, {},
+                                  [](const FoundReport &Each) {
+                                    return std::pair(!Each.Source.Rule,
+                                                     !Each.HasStack);
+                                  }) -
+         Reports.begin();
 }
 
-std::string blameFile(std::span<const std::string> Lines,
-                      const CrashReport &Report) {
-  // A stall is reported from the timer interrupt, which is not to blame.
-  if (Report.Type == "stall") {
-    static const Regex Interrupt(R"((?:asm_sysvec_| )apic_timer_interrupt\+)");
-    auto Found = std::ranges::find_if(
-        Lines, [](const std::string &Line) { return Interrupt.matches(Line); });
-    if (Found != Lines.end())
-      if (std::string File = guiltyFileOf({Found + 1, Lines.end()});
-          !File.empty())
-        return File;
-  }
-  return guiltyFileOf(Lines);
+size_t gravestOf(const std::vector<FoundReport> &Reports) {
+  return std::ranges::min_element(Reports, {}, &FoundReport::Harmlessness) -
+         Reports.begin();
+}
+
+CrashReport chosenOf(const std::vector<FoundReport> &Reports, size_t Index,
+                     std::string_view Log) {
+  CrashReport Report = reportOf(Reports[Index].Source);
+  Report.Extid = SyzbotExtid.group(Log);
+  Report.Number = Index + 1;
+  for (const FoundReport &Each : Reports)
+    Report.Log.push_back(Each.Summary);
+  return Report;
 }
 
 } // namespace
 
 std::string_view nameOf(StackRole Role) {
-  constexpr std::string_view Names[] = {"crash", "allocation", "free", "store",
-                                        "rival", "lock",       "work", "other"};
+  constexpr std::string_view Names[] = {"crash", "allocation", "free",
+                                        "store", "rival",      "lock",
+                                        "work",  "target",     "other"};
   return Names[size_t(Role)];
 }
 
@@ -211,64 +116,62 @@ const std::vector<Frame> &CrashReport::frames(StackRole Role) const {
   return Found == Stacks.end() ? Empty : Found->Frames;
 }
 
-std::optional<CrashReport> parseCrashReport(std::string_view Text) {
-  static const Regex Extid(R"((?:syzbot\+|bug\?extid=)([0-9a-f]{20}))");
-  std::vector<std::string> All = reportLines(Text);
-  std::optional<std::string> Pattern;
-  auto Start = std::ranges::find_if(All, [&](const std::string &Line) {
-    return (Pattern = titlePatternOf(Line)).has_value();
-  });
-  if (!Pattern)
-    Start = std::ranges::find_if(All, [](const std::string &Line) {
-      return parseFrame(Line).has_value();
-    });
-  if (Start == All.end())
-    return std::nullopt;
-  // What follows syzbot's own "---" is its boilerplate; a patch, anyone's.
-  auto End = std::find(Start, All.end(), "---");
-  std::span<const std::string> Lines(
-      Start, std::min<size_t>(End - Start, MaxReportLines));
-
-  CrashReport Report;
-  StackReader Reader(Pattern && Pattern->starts_with("memory leak"));
-  for (const std::string &Line : Lines)
-    Reader.read(Line);
-  Report.Stacks = std::move(Reader).finish();
-  Report.Text = join(Lines, "\n") + '\n';
-  Report.Extid = Extid.group(Text);
-  Report.Object = objectOf(Report.Text);
-  Report.Locks = locksOf(Report.Text);
-  Report.Title =
-      completeTitle(Pattern.value_or("stack trace in {function}"), Report);
-  Report.Type = bugTypeOf(Report.Title);
-  // With KASAN a null pointer faults on its shadow address.
-  if (Report.Type == "bad-access" &&
-      Report.Text.find("null-ptr-deref in range") != std::string::npos)
-    Report.Type = "null-deref";
-  Report.GuiltyFile = blameFile(Lines, Report);
-  return Report;
+std::string describeOtherReports(const CrashReport &Report) {
+  constexpr size_t Shown = 20;
+  if (Report.Log.size() < 2)
+    return "";
+  std::string Text =
+      fmt::format("This is report {} of {} in the log; --pick N shows another:",
+                  Report.Number, Report.Log.size());
+  for (size_t I = 0; I < std::min(Shown, Report.Log.size()); ++I) {
+    const LoggedReport &Each = Report.Log[I];
+    Text += fmt::format(
+        "\n{} {:>2}  {}  (line {}{})", I + 1 == Report.Number ? '*' : ' ',
+        I + 1, Each.Title, Each.Line,
+        Each.Count > 1 ? fmt::format(", {} times", Each.Count) : "");
+  }
+  if (Report.Log.size() > Shown)
+    Text += fmt::format("\n  ... {} more (kreach crash --json)",
+                        Report.Log.size() - Shown);
+  return Text;
 }
 
-CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin) {
+std::optional<CrashReport> parseCrashReport(std::string_view Text) {
+  std::vector<FoundReport> Reports = reportsIn(Text);
+  if (Reports.empty())
+    return std::nullopt;
+  return chosenOf(Reports, firstOf(Reports), Text);
+}
+
+CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin,
+                          unsigned Pick) {
   static const Regex Encoded(
       "(?im)^Content-Transfer-Encoding: *(?:quoted-printable|base64)");
   std::string Text = cleanText(Bytes);
   if (Encoded.matches(Text) && looksLikeMail(Text))
-    Text = decodeMailbox(Text);
-  std::optional<CrashReport> Report = parseCrashReport(Text);
-  if (!Report)
+    Text = cleanText(decodeMailbox(Text));
+  std::vector<FoundReport> Reports = reportsIn(Text);
+  if (Reports.empty())
     throw InputError(
         "{} holds no kernel crash report: expected a line such as "
         "\"BUG: KASAN: ...\" or \"WARNING: CPU: ...\", or stack "
         "frames such as \"foo+0x1a/0x30\"; save the console log or "
         "syzbot's mail as plain text",
         Origin);
-  return std::move(*Report);
+  if (Pick > Reports.size())
+    throw InputError("{} holds {}, so there is no report {}", Origin,
+                     counted(Reports.size(), "report"), Pick);
+  if (Pick)
+    return chosenOf(Reports, Pick - 1, Text);
+  // syzbot's mail is about its first report, whatever followed it.
+  bool IsSyzbots = SyzbotExtid.matches(Text);
+  return chosenOf(Reports, IsSyzbots ? firstOf(Reports) : gravestOf(Reports),
+                  Text);
 }
 
-CrashReport readCrashReport(const fs::path &Path) {
-  return crashReportIn(readFile(Path, MaxReportSize),
-                       Path == "-" ? "standard input" : Path.string());
+CrashReport readCrashReport(const fs::path &Path, unsigned Pick) {
+  return crashReportIn(readInput(Path, MaxReportSize),
+                       Path == "-" ? "standard input" : Path.string(), Pick);
 }
 
 } // namespace kreach

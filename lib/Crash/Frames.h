@@ -1,20 +1,16 @@
-// Single lines of a crash report, and the files that they blame.
+// A frame as kernels, their scripts and debuggers write it.
 #pragma once
 
 #include "kreach/Crash/CrashReport.h"
-#include <span>
 
 namespace kreach {
 
-/// The lines of \p Text without timestamps, syslog and quote prefixes, and with
-/// frames that a mail client wrapped joined again.
-std::vector<std::string> reportLines(std::string_view Text);
-
-/// The frame that a line ends with. Frames that the unwinder doubts are none.
+/// The frame that \p Line names, whatever it means in its report.
 std::optional<Frame> parseFrame(std::string_view Line);
+/// As parseFrame finds one, but quicker.
+bool holdsFrame(std::string_view Line);
 
-/// The first file that is not machinery or, as syzbot prefers, a later one in a
-/// directory below it: fs/ext4/inode.c rather than fs/buffer.c.
-std::string guiltyFileOf(std::span<const std::string> Lines);
+/// True if \p Line is the rest of a frame that was wrapped after \p Before.
+bool continuesFrame(std::string_view Before, std::string_view Line);
 
 } // namespace kreach

@@ -1,26 +1,8 @@
-#include "kreach/Crash/CrashReport.h"
-#include "CrashSamples.h"
-#include "Testing.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
+#include "Reading.h"
 #include <random>
 
 namespace kreach::test {
 namespace {
-
-CrashReport parsedCrash(const std::string &Text) {
-  std::optional<CrashReport> Report = parseCrashReport(Text);
-  REQUIRE(Report);
-  return *Report;
-}
-
-std::string functionsOf(const std::vector<Frame> &Frames) {
-  std::vector<std::string> Names;
-  for (const Frame &At : Frames)
-    if (!isMachinery(At))
-      Names.push_back(At.Function);
-  return join(Names, " ");
-}
 
 TEST_CASE("a KASAN report gives its title, object and three stacks") {
   CrashReport Report = parsedCrash(SampleReport);
@@ -45,19 +27,6 @@ TEST_CASE("a page's last owners count, unless the object is in a slab") {
             .Function == "bar_drop");
 }
 
-TEST_CASE("log and quote prefixes change nothing") {
-  std::string Prefix =
-      GENERATE("> ", "> > ", ">", "[   12.345678] ", "[   12.345678][ T5012] ",
-               "<3>[   12.3][    C1] ", "Jan  3 10:11:12 box kernel: ",
-               "2024-01-03T10:11:12+0100 box kernel: [ 1.0] ",
-               "[Wed Jan  3 10:11:12 2024] ", "> [ 1.5] ", "    ");
-  CAPTURE(Prefix);
-  std::string Text = "Subject: WARNING in something_else\n\nI saw this:\n";
-  for (std::string_view Line : splitLines(SampleReport))
-    Text += Prefix + std::string(Line) + "\n";
-  CHECK(crashJson(parsedCrash(Text)) == crashJson(parsedCrash(SampleReport)));
-}
-
 TEST_CASE("each kind of report is titled and typed") {
   const std::string Trace = "Call Trace:\n schedule+0x1/0x2 "
                             "kernel/sched/core.c:9\n f+0x1/0x2 fs/a/b.c:3\n";
@@ -80,12 +49,33 @@ TEST_CASE("each kind of report is titled and typed") {
            "KASAN: null-ptr-deref in range [0x0-0x7]",
            "general protection fault in f", "null-deref"},
           {"BUG: memory leak", "memory leak in f", "memory-leak"},
+          {"WARNING: [a > b[1] && c] fs/a/b.c:3 at f+0x1/0x2, CPU#0: a/1",
+           "WARNING in f", "warning"},
+          {"WARNING: at f+0x1/0x2, CPU#0: a/1", "WARNING in f", "warning"},
+          {"WARNING: Nested lock was not taken",
+           "WARNING: nested lock was not taken in f", "lock-misuse"},
+          {"INFO: task a:1 blocked in I/O wait for more than 9 seconds.",
+           "INFO: task hung in f", "hung-task"},
+          {"watchdog: CPU1: Watchdog detected hard LOCKUP on cpu 2",
+           "BUG: hard lockup in f", "stall"},
+          {"VFS: Busy inodes after unmount of loop0 (a)\n------------[ cut "
+           "here ]------------\nkernel BUG at fs/super.c:1!",
+           "VFS: Busy inodes after unmount (use-after-free)", "use-after-free"},
+          {"memcpy: detected buffer overflow: 9 byte write of buffer size "
+           "8\nWARNING: CPU: 0 PID: 7 at lib/string_helpers.c:1 "
+           "__fortify_report+0x1/0x2",
+           "detected buffer overflow in f", "out-of-bounds"},
+          {"BUG kmalloc-64 (Not tainted): Poison overwritten",
+           "BUG: slab corruption (Poison overwritten) in f", "corruption"},
+          {"Oops: int3: 0000 [#1] SMP\nRIP: 0010:f+0x1/0x2", "Oops: int3 in f",
+           "assertion"},
           {"no headline at all", "stack trace in f", "other"},
       }));
   CrashReport Report = parsedCrash(Head + "\n" + Trace);
   CHECK(Report.Title == Title);
   CHECK(Report.Type == Type);
   CHECK(Report.GuiltyFile == "fs/a/b.c");
+  CHECK(Report.Log.size() == 1);
 }
 
 TEST_CASE("a data race has two sides, and a deadlock its locks") {
@@ -130,6 +120,83 @@ fs/a/b.c:7
                                               {"decoded", "fs/a/c.c", 8},
                                               {"bare"}});
   CHECK(Report.GuiltyFile == "fs/a/b.c");
+}
+
+TEST_CASE("without file names, the title passes over the machinery") {
+  std::string Machinery = GENERATE(
+      "do_error_trap", "__fortify_report", "__fortify_panic", "usercopy_abort",
+      "__check_object_size", "asm_exc_invalid_op", "do_raw_spin_lock",
+      "__list_del_entry_valid_or_report", "debug_print_object", "el1h_64_sync",
+      "_copy_to_user", "dump_stack_lvl", "__pi_memcpy", "__flush_work");
+  CHECK(parsedCrash("kernel BUG at a.c:1!\nCall Trace:\n " + Machinery +
+                    "+0x1/0x2\n f+0x1/0x2\n")
+            .Title == "kernel BUG in f");
+}
+
+TEST_CASE("a name that resembles the machinery's can be guilty") {
+  std::string Name =
+      GENERATE("dump_mac_header", "dump_one_state", "die_id_show",
+               "string_to_uuid", "down_link", "complete_io");
+  CHECK(parsedCrash("kernel BUG at a.c:1!\nCall Trace:\n " + Name +
+                    "+0x1/0x2\n f+0x1/0x2\n")
+            .Title == "kernel BUG in " + Name);
+}
+
+TEST_CASE("frames above the headline's function only report it") {
+  CHECK(parsedCrash("WARNING: CPU: 0 PID: 7 at a.c:1 f+0x1/0x2\nCall Trace:\n"
+                    " vendor_hook+0x1/0x2\n f+0x1/0x2\n")
+            .Title == "WARNING in f");
+}
+
+TEST_CASE("a function's name does not decide the type") {
+  CHECK(parsedCrash("WARNING: CPU: 0 PID: 7 at a.c:1 check_deadlock_of+0x1/0x2")
+            .Type == "warning");
+}
+
+TEST_CASE("a stall blames neither the watchdog nor an idle task") {
+  std::string Interrupted = " asm_sysvec_apic_timer_interrupt+0x1/0x2\n"
+                            "RIP: 0010:task+0x1/0x2 fs/task.c:1\n";
+  CrashReport Spinning = parsedCrash(
+      "rcu: INFO: rcu_sched self-detected stall on CPU\nCall Trace:\n"
+      " schedule+0x1/0x2\n rcu_gp_kthread+0x1/0x2\nCall Trace:\n"
+      " rcu_sched_clock_irq+0x1/0x2\n"
+      " tick_sched_timer+0x1/0x2 kernel/time/tick-sched.c:1\n" +
+      Interrupted);
+  CHECK(Spinning.Title == "INFO: rcu detected stall in task");
+  CHECK(Spinning.GuiltyFile == "fs/task.c");
+  CHECK(parsedCrash("watchdog: BUG: soft lockup - CPU#0 stuck for 22s!\n"
+                    "RIP: 0010:poll+0x1/0x2\nCall Trace:\n"
+                    " handle_softirqs+0x1/0x2\n" +
+                    Interrupted)
+            .Title == "BUG: soft lockup in poll");
+}
+
+TEST_CASE("a Rust panic blames the code that panicked") {
+  CrashReport Report =
+      parsedCrash(R"(rust_kernel: panicked at drivers/a/b.rs:9:5:
+attempt to add with overflow
+------------[ cut here ]------------
+kernel BUG at rust/helpers/bug.c:7!
+Oops: invalid opcode: 0000 [#1] SMP
+RIP: 0010:rust_helper_BUG+0x8/0x10
+Call Trace:
+ _RNvCs1_7___rustc17rust_begin_unwind+0x1/0x2
+ _RNvNtCs2_4core9panicking9panic_fmt+0x1/0x2
+ _RNvNtCs3_3foo4ring4push+0x1/0x2 [foo]
+)");
+  CHECK(Report.Title == "Rust panic in foo::ring::push");
+  CHECK(Report.GuiltyFile == "drivers/a/b.rs");
+  CHECK(Report.Log.size() == 1);
+}
+
+TEST_CASE("a CFI failure names the caller and the target") {
+  CrashReport Report =
+      parsedCrash("CFI failure at call+0x1/0x2 (target: show+0x0/0x9 [a]; "
+                  "expected type: 0x1)\n"
+                  "Oops: invalid opcode: 0000 [#1]\nRIP: 0010:call+0x1/0x2\n");
+  CHECK(Report.Title == "CFI failure in call");
+  CHECK(Report.Type == "control-flow");
+  CHECK(functionsOf(Report.frames(StackRole::Target)) == "show");
 }
 
 TEST_CASE("a damaged report still gives whole frames") {

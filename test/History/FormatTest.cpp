@@ -131,7 +131,7 @@ TEST_CASE("input past a limit is refused by that limit") {
   };
   CHECK_THAT(
       runKreach({"crash", Holding("r", SampleReport, MaxReportSize + 1)}).Err,
-      has("limit of 16 MiB"));
+      has("limit of 64 MiB"));
   CHECK_THAT(
       runKreach({"syzbot-stats", Holding("c", "{", MaxCacheSize + 1)}).Err,
       has("limit of 256 MiB"));

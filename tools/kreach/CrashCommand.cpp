@@ -9,17 +9,19 @@ namespace {
 
 struct CrashOptions {
   std::string Report;
+  unsigned Pick = 0;
   bool AllFrames = false, AsJson = false;
 };
 
 void printCrashStack(const Stack &Shown, bool AllFrames) {
   constexpr size_t Depth = 8;
   std::vector<Frame> Frames = Shown.Frames;
-  if (!AllFrames)
+  if (!AllFrames && Shown.Role != StackRole::Target)
     std::erase_if(Frames, isMachinery);
   if (Frames.empty())
     return;
-  printLine("\n{}", nameOf(Shown.Role));
+  printLine("\n{}{}", nameOf(Shown.Role),
+            Shown.Doubted ? " (the unwinder doubts these frames)" : "");
   size_t Count = AllFrames ? Frames.size() : std::min(Depth, Frames.size());
   for (const Frame &At : std::span(Frames).first(Count))
     printLine("  {}", describe(At));
@@ -28,7 +30,7 @@ void printCrashStack(const Stack &Shown, bool AllFrames) {
 }
 
 int runCrash(const CrashOptions &Options) {
-  CrashReport Report = readCrashReport(Options.Report);
+  CrashReport Report = readCrashReport(Options.Report, Options.Pick);
   if (Options.AsJson) {
     printJson(crashJson(Report));
     return 0;
@@ -45,6 +47,8 @@ int runCrash(const CrashOptions &Options) {
   for (const Stack &Each : Report.Stacks)
     if (Options.AllFrames || Each.Role != StackRole::Other)
       printCrashStack(Each, Options.AllFrames);
+  if (std::string Others = describeOtherReports(Report); !Others.empty())
+    printLine("\n{}", Others);
   return 0;
 }
 
@@ -54,9 +58,14 @@ const CommandRegistration CrashCommand(400, [](Command &Root) {
       "crash", "Read a crash report: its title, guilty file and stacks",
       "dmesg | kreach crash -");
   Crash
-      .option("REPORT", Options.Report,
-              "A console log or a mail; - for standard input")
+      .option(
+          "REPORT", Options.Report,
+          "A console log or a mail, plain or compressed; - for standard input")
       .required();
+  Crash
+      .option("--pick", Options.Pick,
+              "Show the log's Nth report; 0 is the first of the gravest")
+      .valueName("N");
   Crash.flag("--all", Options.AllFrames,
              "Show every frame, sanitizers and other tasks included");
   Crash.flag("--json", Options.AsJson, "Answer in JSON");

@@ -1,5 +1,6 @@
 // A kernel crash report, read from text alone: KASAN, KMSAN, KCSAN, KFENCE,
-// UBSAN, lockdep, kmemleak, warnings, hung tasks, stalls and oopses.
+// UBSAN, lockdep, kmemleak, warnings, hung tasks, stalls, oopses and debuggers'
+// backtraces. The kernel's names and wordings are in profiles/crash/rules.json.
 #pragma once
 
 #include "kreach/Support/Files.h"
@@ -35,7 +36,9 @@ enum class StackRole : uint8_t {
   Lock,
   /// Where work or an RCU callback was queued for the object.
   Work,
-  /// Other tasks and CPUs, and later reports.
+  /// The function of the wrong type that an indirect call was about to enter.
+  Target,
+  /// Other tasks and CPUs.
   Other,
 };
 
@@ -45,6 +48,9 @@ struct Stack {
   StackRole Role = StackRole::Other;
   /// Innermost first.
   std::vector<Frame> Frames;
+  /// The unwinder marked every frame with "?", so some may be left over from
+  /// earlier calls. A stack that has trusted frames holds no doubted ones.
+  bool Doubted = false;
 };
 
 /// What the report says of the memory involved.
@@ -54,6 +60,14 @@ struct CrashObject {
   /// The slab cache.
   std::string Cache;
   std::optional<unsigned> AccessSize, Size, Offset;
+};
+
+/// One report of a log. Those with the same title and crashing stack are one.
+struct LoggedReport {
+  std::string Title, Type;
+  /// Where it first appears, from 1.
+  unsigned Line = 0;
+  unsigned Count = 1;
 };
 
 struct CrashReport {
@@ -70,24 +84,30 @@ struct CrashReport {
   std::vector<std::string> Locks;
   /// In the report's order. At most one is the Crash.
   std::vector<Stack> Stacks;
-  /// From the first line of the report on, without log and quote prefixes.
+  /// The report's own lines, without prefixes and the build directory.
   std::string Text;
+  /// Every report of the log in order, and this one's number there, from 1.
+  std::vector<LoggedReport> Log;
+  unsigned Number = 1;
 
   /// The first stack of that role; empty if there is none.
   const std::vector<Frame> &frames(StackRole Role = StackRole::Crash) const;
 };
 
-constexpr size_t MaxReportSize = 16 * MiB;
+constexpr size_t MaxReportSize = 64 * MiB;
 
-/// Reads the first report in a console log, a mail or a quote of one. Empty if
-/// the text holds neither a known headline nor a stack.
+/// Reads the first report in a console log, a mail or a quote of one, which is
+/// the one that syzbot names a bug after. Empty if the text holds neither a
+/// known headline nor a stack.
 std::optional<CrashReport> parseCrashReport(std::string_view Text);
 
-/// Also undoes a mail's encoding. Throws InputError, naming \p Origin, if
-/// \p Bytes holds no report.
-CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin);
-/// Likewise from a file; "-" is standard input.
-CrashReport readCrashReport(const fs::path &Path);
+/// Reads the report of number \p Pick, or for 0 the first of the gravest, and
+/// undoes a mail's encoding. Throws InputError, naming \p Origin, if \p Bytes
+/// holds no such report.
+CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin,
+                          unsigned Pick = 0);
+/// Likewise from a file, which may be compressed; "-" is standard input.
+CrashReport readCrashReport(const fs::path &Path, unsigned Pick = 0);
 
 /// The class of bug that a syzbot title names: "use-after-free",
 /// "out-of-bounds", "null-deref", "deadlock", "warning", ... or "other".
@@ -100,5 +120,7 @@ Json framesJson(const std::vector<Frame> &Frames);
 std::string describe(const Frame &At);
 /// "read of 4 bytes, at offset 8, 512-byte object, in kmalloc-512", or empty.
 std::string describe(const CrashObject &Object);
+/// Lines that name the log's other reports; empty if there are none.
+std::string describeOtherReports(const CrashReport &Report);
 
 } // namespace kreach
