@@ -60,8 +60,6 @@ std::vector<FoundReport> reportsIn(std::string_view Log) {
   return Reports.empty() ? Leftovers : Reports;
 }
 
-const Regex SyzbotExtid(R"((?:syzbot\+|bug\?extid=)([0-9a-f]{20}))");
-
 /// Prose may repeat a headline, and a dump of a stack may come before it.
 size_t firstOf(const std::vector<FoundReport> &Reports) {
   return std::ranges::min_element(Reports, {},
@@ -72,15 +70,21 @@ size_t firstOf(const std::vector<FoundReport> &Reports) {
          Reports.begin();
 }
 
-size_t gravestOf(const std::vector<FoundReport> &Reports) {
+/// syzkaller names a bug after the first report, whatever followed it. In other
+/// logs a user wants the gravest.
+size_t likeliestOf(const std::vector<FoundReport> &Reports) {
+  if (size_t First = firstOf(Reports);
+      crashRules().Fuzzer->matches(Reports[First].Source.Text))
+    return First;
   return std::ranges::min_element(Reports, {}, &FoundReport::Harmlessness) -
          Reports.begin();
 }
 
 CrashReport chosenOf(const std::vector<FoundReport> &Reports, size_t Index,
                      std::string_view Log) {
+  static const Regex Extid(R"((?:syzbot\+|bug\?extid=)([0-9a-f]{20}))");
   CrashReport Report = reportOf(Reports[Index].Source);
-  Report.Extid = SyzbotExtid.group(Log);
+  Report.Extid = Extid.group(Log);
   Report.Number = Index + 1;
   for (const FoundReport &Each : Reports)
     Report.Log.push_back(Each.Summary);
@@ -161,12 +165,7 @@ CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin,
   if (Pick > Reports.size())
     throw InputError("{} holds {}, so there is no report {}", Origin,
                      counted(Reports.size(), "report"), Pick);
-  if (Pick)
-    return chosenOf(Reports, Pick - 1, Text);
-  // syzbot's mail is about its first report, whatever followed it.
-  bool IsSyzbots = SyzbotExtid.matches(Text);
-  return chosenOf(Reports, IsSyzbots ? firstOf(Reports) : gravestOf(Reports),
-                  Text);
+  return chosenOf(Reports, Pick ? Pick - 1 : likeliestOf(Reports), Text);
 }
 
 CrashReport readCrashReport(const fs::path &Path, unsigned Pick) {

@@ -80,9 +80,14 @@ bool continuesFrame(std::string_view Before, std::string_view Line) {
       R"((?:/0x[0-9a-f]+|^\s*\w+|\.[chS]:\d+|#\d+ \[.* at \w+(?: +\[\w+\])?)$)");
   // gdb indents what it wraps: the arguments, or " at FILE:LINE".
   static const Regex GdbTail(R"(^ {4}\s*(?:at \S+:\d+$|\w+=))");
-  static const Regex GdbHead(R"(^\s*#\d+ .* \(.*[,()]$|^\s*#\d+ .* \($)");
+  static const Regex GdbHead(R"(^\s*#\d+ .* \((?:.*[,)])?$)");
+  // A mail client wraps a headline before its function.
+  static const Regex PlaceTail(R"(^[\w.]+\+0x)");
+  static const Regex PlaceHead(
+      R"(^\s*(?:BUG|WARNING): .*(?: in| at(?: \S+:\d+)?)$)");
   return (Tail.matches(Line) && Head.matches(Before)) ||
-         (GdbTail.matches(Line) && GdbHead.matches(Before));
+         (GdbTail.matches(Line) && GdbHead.matches(Before)) ||
+         (PlaceTail.matches(Line) && PlaceHead.matches(Before));
 }
 
 bool isMachinery(const Frame &At) {

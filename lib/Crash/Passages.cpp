@@ -28,8 +28,11 @@ struct OpenPassage {
 
   /// True if a further headline is still this report's.
   bool takes(const HeadlineRule &Next, const std::string &Title) const {
-    return Read.Rule && (Next.IsEcho || (!HasStack && (Read.Rule->Leads ||
-                                                       Read.Title == Title)));
+    if (!Read.Rule || Next.IsEcho)
+      return Read.Rule;
+    // Some architectures print a warning's message just after its headline.
+    bool IsMessage = Next.Leads && LinesWithoutFrame == 0;
+    return !HasStack && (Read.Rule->Leads || Read.Title == Title || IsMessage);
   }
 };
 

@@ -146,9 +146,8 @@ TEST_CASE("of several reports the gravest is the answer, and all are named") {
   CHECK(parsedCrash(Log, 3).Type == "use-after-free");
   CHECK_THROWS_WITH(parsedCrash(Log, 4), has("holds 3 reports"));
   CHECK(parseCrashReport(Log)->Title == "WARNING in warns");
-  CHECK(
-      parsedCrash("Reported-by: syzbot+" + SampleExtid + "@a\n" + Log).Number ==
-      1);
+  Log.replace(Log.find("6.1.0"), 5, "6.1.0-syzkaller");
+  CHECK(parsedCrash(Log).Number == 1);
 }
 
 TEST_CASE("a warning at boot gives way to a later one") {

@@ -30,47 +30,50 @@ TEST_CASE("a page's last owners count, unless the object is in a slab") {
 TEST_CASE("each kind of report is titled and typed") {
   const std::string Trace = "Call Trace:\n schedule+0x1/0x2 "
                             "kernel/sched/core.c:9\n f+0x1/0x2 fs/a/b.c:3\n";
-  auto [Head, Title, Type] =
-      GENERATE(table<std::string, std::string, std::string>({
-          {"BUG: KMSAN: uninit-value in f+0x1/0x2 fs/a/b.c:3",
-           "KMSAN: uninit-value in f", "uninit-value"},
-          {"UBSAN: shift-out-of-bounds in fs/a/b.c:3:9",
-           "UBSAN: shift-out-of-bounds in f", "shift-out-of-bounds"},
-          {"WARNING: possible circular locking dependency detected",
-           "possible deadlock in f", "deadlock"},
-          {"WARNING: CPU: 0 PID: 7 at fs/a/b.c:3 f+0x1/0x2", "WARNING in f",
-           "warning"},
-          {"WARNING: fs/a/b.c:3 at f+0x1/0x2, CPU#0: a/1", "WARNING in f",
-           "warning"},
-          {"INFO: task a:1 blocked for more than 143 seconds.",
-           "INFO: task hung in f", "hung-task"},
-          {"kernel BUG at fs/a/b.c:3!", "kernel BUG in f", "assertion"},
-          {"Oops: general protection fault, probably for address 0x1: 0000\n"
-           "KASAN: null-ptr-deref in range [0x0-0x7]",
-           "general protection fault in f", "null-deref"},
-          {"BUG: memory leak", "memory leak in f", "memory-leak"},
-          {"WARNING: [a > b[1] && c] fs/a/b.c:3 at f+0x1/0x2, CPU#0: a/1",
-           "WARNING in f", "warning"},
-          {"WARNING: at f+0x1/0x2, CPU#0: a/1", "WARNING in f", "warning"},
-          {"WARNING: Nested lock was not taken",
-           "WARNING: nested lock was not taken in f", "lock-misuse"},
-          {"INFO: task a:1 blocked in I/O wait for more than 9 seconds.",
-           "INFO: task hung in f", "hung-task"},
-          {"watchdog: CPU1: Watchdog detected hard LOCKUP on cpu 2",
-           "BUG: hard lockup in f", "stall"},
-          {"VFS: Busy inodes after unmount of loop0 (a)\n------------[ cut "
-           "here ]------------\nkernel BUG at fs/super.c:1!",
-           "VFS: Busy inodes after unmount (use-after-free)", "use-after-free"},
-          {"memcpy: detected buffer overflow: 9 byte write of buffer size "
-           "8\nWARNING: CPU: 0 PID: 7 at lib/string_helpers.c:1 "
-           "__fortify_report+0x1/0x2",
-           "detected buffer overflow in f", "out-of-bounds"},
-          {"BUG kmalloc-64 (Not tainted): Poison overwritten",
-           "BUG: slab corruption (Poison overwritten) in f", "corruption"},
-          {"Oops: int3: 0000 [#1] SMP\nRIP: 0010:f+0x1/0x2", "Oops: int3 in f",
-           "assertion"},
-          {"no headline at all", "stack trace in f", "other"},
-      }));
+  auto [Head, Title,
+        Type] = GENERATE(table<std::string, std::string, std::string>({
+      {"BUG: KMSAN: uninit-value in f+0x1/0x2 fs/a/b.c:3",
+       "KMSAN: uninit-value in f", "uninit-value"},
+      {"UBSAN: shift-out-of-bounds in fs/a/b.c:3:9",
+       "UBSAN: shift-out-of-bounds in f", "shift-out-of-bounds"},
+      {"WARNING: possible circular locking dependency detected",
+       "possible deadlock in f", "deadlock"},
+      {"WARNING: CPU: 0 PID: 7 at fs/a/b.c:3 f+0x1/0x2", "WARNING in f",
+       "warning"},
+      {"WARNING: fs/a/b.c:3 at f+0x1/0x2, CPU#0: a/1", "WARNING in f",
+       "warning"},
+      {"INFO: task a:1 blocked for more than 143 seconds.",
+       "INFO: task hung in f", "hung-task"},
+      {"kernel BUG at fs/a/b.c:3!", "kernel BUG in f", "assertion"},
+      {"Oops: general protection fault, probably for address 0x1: 0000\n"
+       "KASAN: null-ptr-deref in range [0x0-0x7]",
+       "general protection fault in f", "null-deref"},
+      {"BUG: memory leak", "memory leak in f", "memory-leak"},
+      {"WARNING: [a > b[1] && c] fs/a/b.c:3 at f+0x1/0x2, CPU#0: a/1",
+       "WARNING in f", "warning"},
+      {"WARNING: at f+0x1/0x2, CPU#0: a/1", "WARNING in f", "warning"},
+      {"WARNING: Nested lock was not taken",
+       "WARNING: nested lock was not taken in f", "lock-misuse"},
+      {"INFO: task a:1 blocked in I/O wait for more than 9 seconds.",
+       "INFO: task hung in f", "hung-task"},
+      {"watchdog: CPU1: Watchdog detected hard LOCKUP on cpu 2",
+       "BUG: hard lockup in f", "stall"},
+      {"VFS: Busy inodes after unmount of loop0 (a)\n------------[ cut "
+       "here ]------------\nkernel BUG at fs/super.c:1!",
+       "VFS: Busy inodes after unmount (use-after-free)", "use-after-free"},
+      {"memcpy: detected buffer overflow: 9 byte write of buffer size "
+       "8\nWARNING: CPU: 0 PID: 7 at lib/string_helpers.c:1 "
+       "__fortify_report+0x1/0x2",
+       "detected buffer overflow in f", "out-of-bounds"},
+      {"BUG kmalloc-64 (Not tainted): Poison overwritten",
+       "BUG: slab corruption (Poison overwritten) in f", "corruption"},
+      {"Oops: int3: 0000 [#1] SMP\nRIP: 0010:f+0x1/0x2", "Oops: int3 in f",
+       "assertion"},
+      {"WARNING: CPU: 0 PID: 7 at lib/a.c:1 __fortify_report+0x1/0x2\nstrnlen: "
+       "detected buffer overflow: 9 byte read",
+       "detected buffer overflow in f", "out-of-bounds"},
+      {"no headline at all", "stack trace in f", "other"},
+  }));
   CrashReport Report = parsedCrash(Head + "\n" + Trace);
   CHECK(Report.Title == Title);
   CHECK(Report.Type == Type);

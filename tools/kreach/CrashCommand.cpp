@@ -64,7 +64,7 @@ const CommandRegistration CrashCommand(400, [](Command &Root) {
       .required();
   Crash
       .option("--pick", Options.Pick,
-              "Show the log's Nth report; 0 is the first of the gravest")
+              "Show the log's Nth report; 0 lets kreach choose")
       .valueName("N");
   Crash.flag("--all", Options.AllFrames,
              "Show every frame, sanitizers and other tasks included");

@@ -101,7 +101,7 @@ constexpr size_t MaxReportSize = 64 * MiB;
 /// known headline nor a stack.
 std::optional<CrashReport> parseCrashReport(std::string_view Text);
 
-/// Reads the report of number \p Pick, or for 0 the first of the gravest, and
+/// Reads the report of number \p Pick, or for 0 the one most likely wanted, and
 /// undoes a mail's encoding. Throws InputError, naming \p Origin, if \p Bytes
 /// holds no such report.
 CrashReport crashReportIn(std::string_view Bytes, std::string_view Origin,
