@@ -94,11 +94,13 @@ Json objectionJson(const PastObjection &Past) {
 
 Json adviceJson(const Index &Kernel, const Advice &Given) {
   Json Review;
-  if (Given.Review)
+  if (Given.Review) {
     Review = {
         {"patterns", Given.Review->Shape.Patterns},
         {"findings", listJson(Given.Review->Findings, findingJson)},
         {"objections", listJson(Given.Review->Objections, objectionJson)}};
+    Given.Review->Series.addTo(Review);
+  }
   return {{"schema", "kreach.advise/1"},
           {"diagnosis", diagnosisJson(Kernel, Given)},
           {"sites", listJson(Given.Sites, siteJson)},

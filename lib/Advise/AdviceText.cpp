@@ -1,12 +1,18 @@
 #include "AdviceParts.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {
 namespace {
 
+/// Titles and sentences come from syzbot and from mail, and a newline in one
+/// must not start what looks like a line of ours.
+std::string singleLine(std::string_view Text) { return oneLine(Text, 4 * KiB); }
+
 /// A mail's sentence, short enough for a line or two.
-std::string quotedBriefly(std::string_view Sentence) {
+std::string quotedBriefly(std::string_view Text) {
+  std::string Sentence = singleLine(Text);
   constexpr size_t Longest = 160;
   if (Sentence.size() <= Longest)
     return fmt::format("\"{}\"", Sentence);
@@ -39,7 +45,7 @@ std::string lifeText(const Lifecycle &Life) {
   constexpr size_t MostRemarks = 3;
   std::string Text;
   auto Row = [&](std::string_view Label, const std::string &What) {
-    Text += fmt::format("     {:9} {}\n", Label, trim(What));
+    Text += fmt::format("     {:9} {}\n", Label, singleLine(What));
   };
   if (!Life.Versions.empty())
     Row(fmt::format("v{}", Life.Versions[0].Number),
@@ -67,10 +73,10 @@ std::string lifeText(const Lifecycle &Life) {
 
 std::string diagnosisText(const Index &Kernel, const Advice &Given) {
   const Diagnosis &Found = Given.Found;
-  std::string Text = Given.Report.Title + '\n';
+  std::string Text = singleLine(Given.Report.Title) + '\n';
   auto Row = [&](std::string_view Label, const std::string &What) {
     if (!What.empty())
-      Text += fmt::format("  {:10} {}\n", Label, What);
+      Text += fmt::format("  {:10} {}\n", Label, singleLine(What));
   };
   Row("type", Given.Report.Type);
   Row("object", describe(Given.Report.Object));
@@ -100,18 +106,20 @@ std::string sitesText(std::span<const FixSite> Sites) {
   for (unsigned Rank = 1; const FixSite &Site : Sites)
     Text += fmt::format(
         "{:3}. {}  {:.0f}%{}\n     {}\n", Rank++,
-        describe(Frame{Site.Place.Function, Site.Place.File, Site.Place.Line}),
+        singleLine(describe(
+            Frame{Site.Place.Function, Site.Place.File, Site.Place.Line})),
         100 * Site.Probability, Site.OnStack ? "" : ", off the stacks",
-        join(Site.Reasons, "; "));
+        singleLine(join(Site.Reasons, "; ")));
   return Text;
 }
 
 std::string similarText(std::span<const SimilarBug> Bugs) {
   std::string Text;
   for (unsigned Rank = 1; const auto &[Life, Similarity] : Bugs)
-    Text += fmt::format("{:3}. {}  {}, {:.0f}% alike\n{}     {}\n", Rank++,
-                        Life.Bug.Title, Life.Reported, 100 * Similarity,
-                        lifeText(Life), Life.Bug.Url);
+    Text +=
+        fmt::format("{:3}. {}  {}, {:.0f}% alike\n{}     {}\n", Rank++,
+                    singleLine(Life.Bug.Title), singleLine(Life.Reported),
+                    100 * Similarity, lifeText(Life), singleLine(Life.Bug.Url));
   return Text;
 }
 
@@ -136,7 +144,7 @@ std::string concernsText(std::span<const Concern> Concerns) {
     Text += fmt::format("  [ ] {} ({}, {:.0f}%)\n", Likely.question(),
                         Likely.Reason, 100 * Likely.Probability);
     if (!Likely.Sentence.empty())
-      Text += fmt::format("      on \"{}\": {}\n", Likely.SaidOf,
+      Text += fmt::format("      on \"{}\": {}\n", singleLine(Likely.SaidOf),
                           quotedBriefly(Likely.Sentence));
   }
   return Text;
@@ -145,10 +153,10 @@ std::string concernsText(std::span<const Concern> Concerns) {
 std::string findingsText(std::span<const DraftFinding> Findings) {
   std::string Text;
   for (const DraftFinding &One : Findings)
-    Text +=
-        fmt::format("  {:14} {}{}\n", One.Kind,
-                    One.Line ? fmt::format("{}:{}: ", One.File, One.Line) : "",
-                    One.Message);
+    Text += fmt::format(
+        "  {:14} {}{}\n", One.Kind,
+        One.Line ? fmt::format("{}:{}: ", singleLine(One.File), One.Line) : "",
+        singleLine(One.Message));
   return Text;
 }
 
@@ -156,9 +164,12 @@ std::string draftText(const DraftReview &Review) {
   std::string Text = Review.Findings.empty()
                          ? "  no missed site, error path or lock was found\n"
                          : findingsText(Review.Findings);
+  for (const std::string &Line : Review.Series.lines())
+    Text += fmt::format("  {:14} {}\n", "note", Line);
   for (const PastObjection &Past : Review.Objections)
-    Text += fmt::format("  {:14} \"{}\" met {}: {}\n", "like patch", Past.Title,
-                        Past.Said.Reason, quotedBriefly(Past.Said.Sentence));
+    Text += fmt::format("  {:14} \"{}\" met {}: {}\n", "like patch",
+                        singleLine(Past.Title), Past.Said.Reason,
+                        quotedBriefly(Past.Said.Sentence));
   return Text;
 }
 
@@ -168,9 +179,10 @@ std::string adviceText(const Index &Kernel, const Advice &Given) {
     if (!Body.empty())
       Text += fmt::format("\n{}\n{}", Heading, Body);
   };
-  if (!Given.ModelDiagnosis.empty())
-    Section("The advisor model's diagnosis, unchecked",
-            Given.ModelDiagnosis + '\n');
+  std::string Diagnosed;
+  for (std::string_view Line : splitLines(Given.ModelDiagnosis))
+    Diagnosed += fmt::format("  | {}\n", Line);
+  Section("The advisor model's diagnosis, unchecked", Diagnosed);
   Section("Where the fix probably belongs", sitesText(Given.Sites));
   Section("Similar bugs", similarText(Given.Similar));
   Section(fmt::format("How {} bugs were fixed", Given.Report.Type),

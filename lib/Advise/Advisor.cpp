@@ -3,6 +3,7 @@
 #include "Sites.h"
 #include "kreach/Advise/Variants.h"
 #include "kreach/History/History.h"
+#include "kreach/Patch/Apply.h"
 #include <algorithm>
 
 namespace kreach {
@@ -65,6 +66,11 @@ Advisor::Advisor(const Index &Kernel, const History *Past, AdviceWeights Start)
 
 Advisor::~Advisor() = default;
 
+void Advisor::releaseHistory() {
+  Self->fixes();
+  Self->Source = nullptr;
+}
+
 Code &Advisor::code() { return Self->Tree; }
 const Memory &Advisor::memory() const { return Self->Past; }
 
@@ -124,13 +130,16 @@ Advice Advisor::advise(const CrashReport &Report, const Draft *Patch,
     Given.Concerns = concerns(Bug, nullptr, Options);
     return Given;
   }
-  PatchVersion First{.Shape = shapeOf(diffsOf(Patch->Series)),
-                     .HasFixesTag = Patch->HasFixesTag};
+  std::vector<FileDiff> Diffs =
+      visibleDiffs(Patch->Series.Patches, code().index().tree());
+  PatchVersion First{.Shape = shapeOf(Diffs),
+                     .HasFixesTag = Patch->Series.HasFixesTag};
   Given.Concerns = concerns(Bug, &First, Options);
   Given.Review = {
-      diffText(diffsOf(Patch->Series)), First.Shape,
-      checkDraft(code(), *Patch, Given.Sites),
-      firstOf(objectionsToLike(memory(), Bug, &First, Before), Shown)};
+      diffText(Diffs), First.Shape,
+      checkDraft(code(), *Patch, Diffs, Given.Sites),
+      firstOf(objectionsToLike(memory(), Bug, &First, Before), Shown),
+      Patch->Series.Report};
   return Given;
 }
 

@@ -1,1 +1,1 @@
-kreach_module(Advise kreachBundle kreachHistory kreachIndexer kreachRunner)
+kreach_module(Advise kreachBundle kreachHistory kreachIndexer kreachRunner kreachTriage)

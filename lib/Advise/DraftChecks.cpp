@@ -3,7 +3,6 @@
 #include "kreach/History/Tally.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Patch/Apply.h"
-#include "kreach/Support/Mail.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
@@ -207,15 +206,7 @@ void checkChangedCode(Code &Tree, const Draft &Patch,
                       std::vector<DraftFinding> &Findings) {
   AppliedSeries Applied;
   try {
-    Applied =
-        applySeries(Patch.Series,
-                    [&](const std::string &Path) -> std::optional<std::string> {
-                      const std::vector<std::string> &Lines =
-                          Tree.index().sourceLines(Path);
-                      if (Lines.empty())
-                        return std::nullopt;
-                      return join(Lines, "\n") + '\n';
-                    });
+    Applied = applySeries(Patch.Series.Patches, Tree.index().tree());
   } catch (const InputError &Error) {
     Findings.push_back({"does-not-apply", "", 0, Error.what()});
   }
@@ -226,22 +217,17 @@ void checkChangedCode(Code &Tree, const Draft &Patch,
 
 } // namespace
 
-Draft Draft::read(std::string_view Bytes, std::string_view Origin) {
-  static const Regex FixesTag(R"((?im)^ *Fixes: +[0-9a-f]{7})");
-  Draft Read{readPatches(Bytes, Origin)};
-  std::string Text = cleanText(Bytes);
-  Read.HasFixesTag =
-      FixesTag.matches(Text) ||
-      (looksLikeMail(Text) && FixesTag.matches(decodeMailbox(Text)));
-  Read.HasMessage = !Read.Series.front().Subject.empty();
-  return Read;
+Draft::Draft(PatchSeries Read)
+    : Series(std::move(Read)),
+      HasMessage(!Series.Patches.at(0).Subject.empty()) {
+  checkFixSize(Series.Patches);
 }
 
 std::vector<DraftFinding> checkDraft(Code &Tree, const Draft &Patch,
+                                     const std::vector<FileDiff> &Diffs,
                                      std::span<const FixSite> Sites) {
   constexpr double CloseEnough = 50;
   constexpr size_t MostMissed = 5;
-  std::vector<FileDiff> Diffs = diffsOf(Patch.Series);
   std::vector<DraftFinding> Findings;
   checkChangedCode(Tree, Patch, Diffs, Findings);
   for (size_t Count = 0; const Variant &Other : findVariants(Tree, Diffs))
@@ -257,7 +243,7 @@ std::vector<DraftFinding> checkDraft(Code &Tree, const Draft &Patch,
     Findings.push_back({"off-target", "", 0,
                         "it changes no file with a likely site, so its message "
                         "should say how it leads to this crash"});
-  if (Patch.HasMessage && !Patch.HasFixesTag)
+  if (Patch.HasMessage && !Patch.Series.HasFixesTag)
     Findings.push_back({"commit-message", "", 0, "it has no Fixes tag"});
   return Findings;
 }

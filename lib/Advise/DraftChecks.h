@@ -32,7 +32,9 @@ struct Holding {
 /// Reads control flow from indentation and labels, as kernel style allows.
 std::vector<Holding> holdingsIn(const DraftedFunction &Function);
 
+/// \p Diffs are the visibleDiffs of the draft.
 std::vector<DraftFinding> checkDraft(Code &Tree, const Draft &Patch,
+                                     const std::vector<FileDiff> &Diffs,
                                      std::span<const FixSite> Sites);
 
 } // namespace kreach

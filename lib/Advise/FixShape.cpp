@@ -153,8 +153,8 @@ void addProducers(Code &Tree, const Hunk &Part, FixShape &Shape) {
                            [](const std::string &L) { return L[0] != ' '; }) -
       Part.Lines.begin();
   for (unsigned Line = Shape.Lines.First + Context - 1;
-       Shape.Lines.Count && Shape.Origin.holds(Line) &&
-       Line + Above >= Shape.Lines.First;
+       Shape.Lines.Count && Shape.Origin.isInTree() &&
+       Shape.Origin.holds(Line) && Line + Above >= Shape.Lines.First;
        --Line)
     if (auto Parts = Assigns.find(Text.at(Line - 1));
         Parts && Tested.erase((*Parts)[1])) {

@@ -6,6 +6,7 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 
@@ -88,7 +89,7 @@ private:
   }
 
   RepairRound review() {
-    Draft Patch = Draft::read(Result.Patch, "the model's draft");
+    Draft Patch(readPatches(Result.Patch, "the model's draft"));
     // The model has no log to find the commit in.
     Patch.HasMessage = false;
     Advice Again = Taught.advise(Given.Report, &Patch, Options);
@@ -101,23 +102,21 @@ private:
     Json Verdict = parseJson(Reply.Answer, "the model's review");
     std::string Feedback;
     for (const Json &Objection : Verdict["objections"])
-      Feedback +=
-          fmt::format("  {:14} {}\n", "reviewer", Objection.get<std::string>());
+      Feedback += fmt::format("  {:14} {}\n", "reviewer",
+                              oneLine(Objection.get<std::string>(), 4 * KiB));
     return {Verdict["accept"] == true ? "accepted" : "objections",
             Feedback + findingsText(Again.Review->Findings)};
   }
 
   std::string patchFile(const Json &Answer, const std::string &Diff,
                         const std::vector<std::string> &Unchecked) const {
-    static const Regex Breaks(R"(\s+)");
     const std::string &Extid = Given.Report.Extid;
     return fmt::format(
         "Subject: [PATCH] UNTESTED: {}\n\n{}\n\n"
         "A language model wrote this patch. It is untested at run time: it "
         "has\n"
         "not been booted or tried against the crash.\n{}---\n{}\n\n{}",
-        trim(Breaks.replace(printable(Answer["subject"].get<std::string>()),
-                            " ")),
+        oneLine(Answer["subject"].get<std::string>()),
         cleanMessage(Answer["message"].get<std::string>()),
         Extid.empty()
             ? ""

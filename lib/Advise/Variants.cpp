@@ -1,6 +1,7 @@
 #include "kreach/Advise/Variants.h"
 #include "FixShape.h"
 #include "kreach/Signal/Queries.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
@@ -281,17 +282,25 @@ Variant compareWithFix(const FixShape &Shape, const Relative &Other,
 
 } // namespace
 
-std::vector<FileDiff> diffsOf(const std::vector<Patch> &Series) {
-  std::vector<FileDiff> Files;
+void checkFixSize(const std::vector<Patch> &Series) {
+  constexpr size_t MaxFixSize = 2 * MiB;
+  size_t Size = 0;
   for (const Patch &Each : Series)
-    appendRows(Files, Each.Files);
-  return Files;
+    for (const FileDiff &File : Each.Files)
+      for (const Hunk &Part : File.Hunks)
+        for (const std::string &Line : Part.Lines)
+          Size += Line.size() + 1;
+  if (Size > MaxFixSize)
+    throw InputError(
+        "the patch's hunks are larger than the limit of {} MiB for a "
+        "fix; give only the patch that fixes the bug",
+        MaxFixSize / MiB);
 }
 
 std::string diffText(std::span<const FileDiff> Files) {
   std::string Text;
   for (const FileDiff &File : Files) {
-    Text += fmt::format("--- a/{0}\n+++ b/{0}\n", File.path());
+    Text += fmt::format("--- a/{0}\n+++ b/{0}\n", oneLine(File.path()));
     for (const Hunk &Part : File.Hunks)
       Text += fmt::format("{}\n{}\n", Part.Header, join(Part.Lines, "\n"));
   }

@@ -3,6 +3,7 @@
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Output.h"
 #include <cmath>
 
 namespace kreach {
@@ -54,11 +55,11 @@ void AdviceWeights::write(const fs::path &File) const {
   Json ByReason = Json::object();
   for (const auto &[Reason, Weights] : Concerns)
     ByReason[Reason] = weightsJson(Weights);
-  writeFile(File, dumpJson({{"schema", WeightsSchema},
-                            {"before", loose::orNull(Before)},
-                            {"sites", weightsJson(Sites)},
-                            {"concerns", ByReason}}) +
-                      '\n');
+  writeOutput(File, dumpJson({{"schema", WeightsSchema},
+                              {"before", loose::orNull(Before)},
+                              {"sites", weightsJson(Sites)},
+                              {"concerns", ByReason}}) +
+                        '\n');
 }
 
 } // namespace kreach

@@ -1,146 +1,182 @@
 #include "kreach/Patch/Apply.h"
+#include "Hunks.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace kreach {
 namespace {
 
-using LineList = std::vector<std::string_view>;
+using PathSet = std::set<std::string>;
 
-/// The lines of one side of a hunk; \p Other marks those of the other side.
-LineList sideOf(const Hunk &Part, char Other) {
-  LineList Lines;
-  for (std::string_view Line : Part.Lines)
-    if (Line[0] != Other)
-      Lines.push_back(Line.substr(1));
-  return Lines;
+/// The files that no model may see, and those that a rename or a copy gives the
+/// text of one.
+PathSet withheldPaths(const std::vector<Patch> &Series,
+                      const VisibleTree &Tree) {
+  PathSet Withheld;
+  std::multimap<std::string, std::string> Passes;
+  for (const Patch &Change : Series)
+    for (const FileDiff &File : Change.Files) {
+      for (const std::string *Path :
+           {&File.OldPath, &File.NewPath, &File.CopiedFrom})
+        if (!Path->empty() && (File.IsLink || !Tree.allows(*Path)))
+          Withheld.insert(*Path);
+      if (!File.CopiedFrom.empty())
+        Passes.emplace(File.CopiedFrom, File.NewPath);
+      // Both ways, as the patch may be reverted.
+      if (!File.OldPath.empty() && !File.NewPath.empty())
+        Passes.insert(
+            {{File.OldPath, File.NewPath}, {File.NewPath, File.OldPath}});
+    }
+  for (std::vector Todo(Withheld.begin(), Withheld.end()); !Todo.empty();) {
+    auto [Next, End] = Passes.equal_range(Todo.back());
+    Todo.pop_back();
+    for (; Next != End; ++Next)
+      if (Withheld.insert(Next->second).second)
+        Todo.push_back(Next->second);
+  }
+  return Withheld;
 }
 
-/// Where \p Wanted starts, as near to \p Expected as can be and not before
-/// \p First.
-std::optional<size_t> locate(const LineList &Lines, const LineList &Wanted,
-                             size_t First, int64_t Expected) {
-  if (First + Wanted.size() > Lines.size())
-    return std::nullopt;
-  auto Low = int64_t(First), High = int64_t(Lines.size() - Wanted.size());
-  Expected = std::clamp(Expected, Low, High);
-  for (int64_t Step = 0; Expected + Step <= High || Expected - Step >= Low;
-       ++Step)
-    for (int64_t At : {Expected + Step, Expected - Step})
-      if (At >= Low && At <= High &&
-          std::equal(Wanted.begin(), Wanted.end(), Lines.begin() + At))
-        return At;
-  return std::nullopt;
+/// What only the tree can tell of a diff with no header of git's.
+void settlePaths(std::vector<Patch> &Series, const fs::path &Root) {
+  PathSet Made;
+  auto Exists = [&](const std::string &Path) {
+    std::error_code Ignored;
+    return Made.contains(Path) || fs::exists(Root / Path, Ignored);
+  };
+  auto HasTop = [&](const std::string &Path) {
+    return Exists(Path.substr(0, Path.find('/')));
+  };
+  for (Patch &Change : Series)
+    for (FileDiff &File : Change.Files) {
+      // "linux/a.c.orig" against "linux/a.c" names the tree itself.
+      std::string Rest = File.path().substr(File.path().find('/') + 1);
+      if (!File.HasGitHeader && !HasTop(File.path()) && HasTop(Rest))
+        for (std::string *Path : {&File.OldPath, &File.NewPath})
+          *Path = Path->empty() ? "" : Rest;
+      // `diff -N` names a missing file like any other.
+      if (!File.HasGitHeader && File.Hunks.size() == 1 &&
+          File.OldPath == File.NewPath && !Exists(File.path())) {
+        if (!File.Hunks[0].OldStart)
+          File.OldPath.clear();
+        else if (!File.Hunks[0].NewStart)
+          File.NewPath.clear();
+      }
+      if (!File.NewPath.empty())
+        Made.insert(File.NewPath);
+    }
 }
 
 /// The tree as some patches, applied or reverted, would leave it.
 class PatchedTree {
 public:
-  PatchedTree(const TreeReader &Read, bool Reverse)
-      : Read(Read), Reverse(Reverse) {}
+  /// Of the \p Unread files, only whether they exist is known.
+  PatchedTree(TreeReader Read, const PathSet &Unread)
+      : Read(std::move(Read)), Unread(&Unread) {}
 
   std::optional<std::string> get(const std::string &Path) const {
-    if (auto Found = Changed.find(Path); Found != Changed.end())
-      return Found->second;
-    std::optional<std::string> Bytes = Path.empty() ? std::nullopt : Read(Path);
-    return Bytes ? std::optional(cleanText(*Bytes)) : Bytes;
+    auto Found = Changed.find(Path);
+    return Found != Changed.end() ? Found->second
+           : Path.empty()         ? std::nullopt
+                                  : Read(Path);
   }
 
-  void apply(const Patch &Change) {
-    for (size_t I = 0, N = Change.Files.size(); I < N && Misfit.empty(); ++I)
-      applyFile(Change.Files[Reverse ? N - 1 - I : I]);
+  void apply(const Patch &Change, bool Reverse) {
+    if (!Fit.Misfit.empty())
+      return;
+    for (size_t I = 0, N = Change.Files.size(); I < N && Fit.Misfit.empty();
+         ++I)
+      applyFile(Change.Files[Reverse ? N - 1 - I : I], Reverse);
+    if (!Fit.Misfit.empty() && !Change.Subject.empty())
+      Fit.Misfit =
+          fmt::format("in \"{}\", {}", oneLine(Change.Subject), Fit.Misfit);
   }
 
-  /// Why a patch did not fit; empty if all did.
-  std::string Misfit;
-  size_t HunksFitted = 0, LinesMatched = 0, Displacement = 0;
+  /// How the patch would fit on top of this tree.
+  HunkFit attempt(const Patch &Change, bool Reverse) const {
+    PatchedTree Trial([this](const std::string &Path) { return get(Path); },
+                      *Unread);
+    Trial.apply(Change, Reverse);
+    return Trial.Fit;
+  }
+
+  HunkFit Fit;
 
 private:
-  void applyFile(const FileDiff &File) {
+  void applyFile(const FileDiff &File, bool Reverse) {
     const std::string &From = Reverse ? File.NewPath : File.OldPath,
-                      &To = Reverse ? File.OldPath : File.NewPath;
-    if (File.Binary)
-      return;
-    std::optional<std::string> Text =
-        get(From.empty() ? File.CopiedFrom : From);
-    if (!From.empty() && !Text)
-      Misfit = "there is no file " + From;
+                      &To = Reverse ? File.OldPath : File.NewPath,
+                      &Source = From.empty() ? File.CopiedFrom : From;
+    std::optional<std::string> Text = get(Source);
+    if (!Source.empty() && !Text && !File.Binary)
+      Fit.Misfit = "there is no file " + oneLine(Source);
     // A plain diff cannot tell an empty file from a missing one.
     else if (From != To && !get(To).value_or("").empty())
-      Misfit = To + " already exists";
-    if (!Misfit.empty())
+      Fit.Misfit = oneLine(To) + " already exists";
+    if (!Fit.Misfit.empty())
       return;
-    std::string Result = applyHunks(Text.value_or(""), File);
-    Changed[From] = std::nullopt;
+    std::string Result =
+        Unread->contains(File.path())
+            ? ""
+            : applyHunks(Text.value_or(""), File, Reverse, Fit);
+    set(From, std::nullopt);
     if (!To.empty())
-      Changed[To] = std::move(Result);
+      set(To, std::move(Result));
   }
 
-  std::string applyHunks(const std::string &Text, const FileDiff &File) {
-    LineList Lines = splitLines(Text);
-    std::string Result;
-    auto Append = [&](auto First, auto Last) {
-      for (; First != Last; ++First)
-        Result.append(*First) += '\n';
-    };
-    size_t Done = 0;
-    int64_t Drift = 0;
-    for (const Hunk &Part : File.Hunks) {
-      LineList From = sideOf(Part, Reverse ? '-' : '+'),
-               To = sideOf(Part, Reverse ? '+' : '-');
-      int64_t Stated =
-          int64_t(Reverse ? Part.NewStart : Part.OldStart) - !From.empty();
-      std::optional<size_t> At = locate(Lines, From, Done, Stated + Drift);
-      if (!At) {
-        Misfit = fmt::format("hunk {} of {} ({}) matches nowhere",
-                             &Part - File.Hunks.data() + 1, File.path(),
-                             Part.Header);
-        return {};
-      }
-      Drift = int64_t(*At) - Stated;
-      Displacement += std::abs(Drift);
-      ++HunksFitted;
-      LinesMatched += From.size();
-      Append(Lines.begin() + Done, Lines.begin() + *At);
-      Append(To.begin(), To.end());
-      Done = *At + From.size();
-    }
-    Append(Lines.begin() + Done, Lines.end());
-    return Result;
+  void set(const std::string &Path, std::optional<std::string> Text) {
+    std::optional<std::string> &Kept = Changed[Path];
+    Size = Size - (Kept ? Kept->size() : 0) + (Text ? Text->size() : 0);
+    if (Size > MaxChangedSize)
+      throw InputError(
+          "the changed files are larger together than the limit of "
+          "{} MiB; take fewer patches at a time",
+          MaxChangedSize / MiB);
+    Kept = std::move(Text);
   }
 
-  const TreeReader &Read;
-  bool Reverse;
+  TreeReader Read;
+  const PathSet *Unread;
   std::map<std::string, std::optional<std::string>> Changed;
+  size_t Size = 0;
 };
 
-/// The guess that the tree holds the first Held patches.
+/// Which of the patches the tree is taken to hold.
+enum class HeldPatches : uint8_t { None, All, ThoseThatRevert };
+
 struct Attempt {
-  size_t Held;
   PatchedTree Before, After;
+  size_t Held = 0;
+  HunkFit Fit;
 
-  Attempt(const std::vector<Patch> &Series, size_t Held, const TreeReader &Read)
-      : Held(Held), Before(Read, true), After(Read, false) {
-    for (size_t I = Held; I > 0; --I)
-      Before.apply(Series[I - 1]);
-    for (size_t I = Held; I < Series.size(); ++I)
-      After.apply(Series[I]);
-  }
-
-  bool fits() const { return Before.Misfit.empty() && After.Misfit.empty(); }
-  /// Code repeats itself, so a patch may fit both ways. The way that moves its
-  /// hunks least is right, and of equals the one that matched more text.
-  auto merit() const {
-    return std::tuple(fits(), Before.HunksFitted + After.HunksFitted,
-                      -int64_t(Before.Displacement + After.Displacement),
-                      Before.LinesMatched + After.LinesMatched);
+  Attempt(const std::vector<Patch> &Series, const PatchedTree &Tree,
+          HeldPatches Guess)
+      : Before(Tree), After(Tree) {
+    std::vector<bool> IsHeld(Series.size());
+    for (size_t I = Series.size(); I-- > 0;) {
+      IsHeld[I] = Guess == HeldPatches::All;
+      if (Guess == HeldPatches::ThoseThatRevert)
+        if (HunkFit Back = Before.attempt(Series[I], true); Back.Misfit.empty())
+          IsHeld[I] = Back.merit() > Before.attempt(Series[I], false).merit();
+      if (IsHeld[I])
+        Before.apply(Series[I], true);
+      Held += IsHeld[I];
+    }
+    for (size_t I = 0; I < Series.size(); ++I)
+      if (!IsHeld[I])
+        After.apply(Series[I], false);
+    Fit = After.Fit;
+    Fit += Before.Fit;
   }
 };
 
 std::vector<FileVersions> versionsOf(const std::vector<Patch> &Series,
-                                     const Attempt &Fit) {
+                                     const Attempt &Best,
+                                     const PathSet &Withheld) {
   std::map<std::string, FileVersions> ByPath;
   for (const Patch &Change : Series)
     for (const FileDiff &File : Change.Files) {
@@ -149,13 +185,14 @@ std::vector<FileVersions> versionsOf(const std::vector<Patch> &Series,
         Entry = std::move(Earlier.mapped());
       Entry.Path = File.path();
       Entry.Binary |= File.Binary;
+      Entry.Withheld = Withheld.contains(File.path());
       ByPath.try_emplace(File.path(), std::move(Entry));
     }
   std::vector<FileVersions> Files;
   for (auto &[Path, Entry] : ByPath) {
-    if (!Entry.Binary) {
-      Entry.Before = Fit.Before.get(Entry.OldPath);
-      Entry.After = Fit.After.get(Path);
+    if (Entry.hasText()) {
+      Entry.Before = Best.Before.get(Entry.OldPath);
+      Entry.After = Best.After.get(Path);
     }
     Files.push_back(std::move(Entry));
   }
@@ -164,23 +201,55 @@ std::vector<FileVersions> versionsOf(const std::vector<Patch> &Series,
 
 } // namespace
 
-AppliedSeries applySeries(const std::vector<Patch> &Series,
+AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
                           const TreeReader &Read) {
-  std::optional<Attempt> Best;
-  auto Try = [&](size_t Held) {
-    if (Attempt Next(Series, Held, Read); !Best || Next.merit() > Best->merit())
-      Best.emplace(std::move(Next));
+  settlePaths(Series, Tree.root());
+  PathSet Withheld = withheldPaths(Series, Tree), Unread = Withheld;
+  for (const Patch &Change : Series)
+    for (const FileDiff &File : Change.Files)
+      if (File.Binary)
+        Unread.insert({File.OldPath, File.NewPath});
+  PatchedTree Start(
+      [&](const std::string &Path) -> std::optional<std::string> {
+        std::error_code Ignored;
+        std::optional<std::string> Bytes;
+        if (Read)
+          Bytes = Read(Path);
+        else if (fs::exists(fs::symlink_status(Tree.root() / Path, Ignored)))
+          Bytes =
+              Unread.contains(Path) || !Tree.find(Path) ? "" : Tree.text(Path);
+        return !Bytes ? Bytes : Unread.contains(Path) ? "" : cleanText(*Bytes);
+      },
+      Unread);
+
+  Attempt Best(Series, Start, HeldPatches::None);
+  auto Try = [&](HeldPatches Guess) {
+    if (Attempt Next(Series, Start, Guess); Next.Fit.merit() > Best.Fit.merit())
+      Best = std::move(Next);
   };
-  Try(0);
-  Try(Series.size());
-  for (size_t Held = 1; Held < Series.size() && !Best->fits(); ++Held)
-    Try(Held);
-  if (!Best->fits())
+  Try(HeldPatches::All);
+  if (!Best.Fit.Misfit.empty() && Series.size() > 1)
+    Try(HeldPatches::ThoseThatRevert);
+  if (!Best.Fit.Misfit.empty())
     throw InputError(
         "the patch fits this tree neither forwards nor in reverse: "
-        "{}; check out the commit that it was made for",
-        Best->After.Misfit.empty() ? Best->Before.Misfit : Best->After.Misfit);
-  return {Best->Held, versionsOf(Series, *Best)};
+        "{}; it may be for another version or another project",
+        Best.Fit.Misfit);
+  return {Best.Held, Best.Fit.Respaced > 0, versionsOf(Series, Best, Withheld)};
+}
+
+std::vector<FileDiff> visibleDiffs(std::vector<Patch> Series,
+                                   const VisibleTree &Tree) {
+  settlePaths(Series, Tree.root());
+  PathSet Withheld = withheldPaths(Series, Tree);
+  std::vector<FileDiff> Diffs;
+  for (Patch &Change : Series)
+    for (FileDiff &File : Change.Files) {
+      if (Withheld.contains(File.path()))
+        File.Hunks.clear();
+      Diffs.push_back(std::move(File));
+    }
+  return Diffs;
 }
 
 } // namespace kreach

@@ -1,5 +1,7 @@
 #include "kreach/Patch/Patch.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/OneLine.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 
@@ -7,52 +9,77 @@ namespace kreach {
 namespace {
 
 /// Drops diff's timestamp, and undoes git's C-style quoting.
-std::string plainPath(llvm::StringRef Text) {
-  Text = Text.split('\t').first.trim();
+std::string unquotedPath(llvm::StringRef Text) {
+  static const Regex Timestamp(R"( +(?:\d{4}-\d\d-\d\d|\w{3} \w{3} +\d+) .*)");
+  Text = Text.trim().split('\t').first.trim();
   if (!Text.consume_front("\""))
-    return Text == "/dev/null" ? "" : Text.str();
+    return Timestamp.replace(Text, "");
   std::string Path;
   while (!Text.empty() && Text.front() != '"') {
-    bool Escaped = Text.consume_front("\\");
+    bool Escaped = Text.consume_front("\\") && !Text.empty();
     unsigned Code = 0;
     bool Octal = Escaped && !Text.take_front(3).getAsInteger(8, Code);
-    Path += Octal ? std::string(1, char(Code)) : Text.take_front().str();
+    if (size_t Letter = Escaped ? llvm::StringRef("abtnvfr").find(Text[0])
+                                : llvm::StringRef::npos;
+        Letter != llvm::StringRef::npos)
+      Path += char('\a' + Letter);
+    else
+      Path += Octal ? std::string(1, char(Code)) : Text.take_front().str();
     Text = Text.substr(Octal ? 3 : 1);
   }
   return Path;
 }
 
-/// Sets the paths without their "a/" and "b/", or "linux.orig/" and "linux/".
-void setPaths(FileDiff &File, const std::string &Old, const std::string &New) {
-  auto Top = [](llvm::StringRef Path) { return Path.split('/').first; };
-  bool Prefixed = Old.empty() || New.empty()
-                      ? Top(Old + New) == "a" || Top(Old + New) == "b"
-                      : Top(Old) != Top(New);
-  auto Strip = [&](const std::string &Path) {
-    return Prefixed ? Path.substr(Path.find('/') + 1) : Path;
-  };
-  File.NewPath = Strip(New);
-  // Only git's own header renames: "x.c.orig" against "x.c" is one file.
-  File.OldPath = Old.empty() || New.empty() ? Strip(Old) : File.NewPath;
+/// Empty for the side on which the file does not exist.
+std::string plainPath(llvm::StringRef Text) {
+  std::string Path = unquotedPath(Text);
+  return Path == "/dev/null" ? "" : Path;
 }
 
-/// "-12,3" or "+7".
-bool consumeRange(llvm::StringRef &Text, const char *Sign, unsigned &Start,
-                  unsigned &Count) {
-  Count = 1;
-  return Text.consume_front(Sign) && !Text.consumeInteger(10, Start) &&
-         (!Text.consume_front(",") || !Text.consumeInteger(10, Count));
+bool isInsideTree(const fs::path &Path) {
+  return Path.empty() || (Path.is_relative() && *Path.begin() != ".." &&
+                          Path == Path.lexically_normal() &&
+                          Path.native().find('\0') == std::string::npos);
 }
+
+/// Sets the paths without their "a/" and "b/", or "linux.orig/" and "linux/".
+void setPaths(FileDiff &File, llvm::StringRef Old, llvm::StringRef New) {
+  auto Normal = [](llvm::StringRef Path) {
+    return fs::path(Path.str()).lexically_normal().string();
+  };
+  auto [OldTop, OldRest] = Old.split('/');
+  auto [NewTop, NewRest] = New.split('/');
+  if (Old.empty() || New.empty()) {
+    File.OldPath = Normal(OldTop == "a" || OldTop == "b" ? OldRest : Old);
+    File.NewPath = Normal(NewTop == "a" || NewTop == "b" ? NewRest : New);
+    return;
+  }
+  if (OldTop != NewTop && !OldRest.empty() && !NewRest.empty() &&
+      (NewTop == "b" || OldRest.starts_with(NewRest) ||
+       NewRest.starts_with(OldRest)))
+    Old = OldRest, New = NewRest;
+  // Only git's own header renames: "x.c" against "x.c.new" is one file.
+  std::string From = Normal(Old), To = Normal(New);
+  File.OldPath = File.NewPath =
+      To.starts_with(From) || !isInsideTree(To) ? From : To;
+}
+
+/// What a hunk's line is taken for if it has no ' ', '+' or '-' in front.
+enum class SignlessLine : uint8_t { Damage, Wrapped, Context };
 
 class DiffParser {
 public:
   DiffParser(std::string_view Text, std::string_view Origin, Damage OnDamage)
-      : Lines(splitLines(Text)), Origin(Origin), OnDamage(OnDamage) {}
+      : Lines(splitLines(Text)), Origin(Origin), OnDamage(OnDamage),
+        LostFirstColumn(Text.find("\n \t") == Text.npos &&
+                        Text.find("\n\t") != Text.npos) {}
 
   std::vector<FileDiff> parse() {
     std::vector<FileDiff> Files;
     while (At < Lines.size()) {
-      if (!line().starts_with("diff --git ") && !atFileNames()) {
+      if (!atGitHeader() && !atFileNames() && !atBinaryNotice()) {
+        if (!Files.empty() && atHunk())
+          damaged("a hunk is cut off from its file by other text");
         ++At;
         continue;
       }
@@ -62,6 +89,9 @@ public:
         Files.push_back(std::move(File));
       else
         damaged("a path is missing or leaves the tree");
+      if (Files.size() > MaxPatchFiles)
+        throw InputError("{} changes more than the limit of {} files; split it",
+                         Origin, MaxPatchFiles);
     }
     return Files;
   }
@@ -70,51 +100,76 @@ private:
   llvm::StringRef line(size_t Ahead = 0) const {
     return At + Ahead < Lines.size() ? Lines[At + Ahead] : "";
   }
+  bool atGitHeader() const {
+    return line().starts_with("diff --git ") ||
+           line().starts_with("diff --cc ") ||
+           line().starts_with("diff --combined ");
+  }
   bool atFileNames() const {
     return line().starts_with("--- ") && line(1).starts_with("+++ ");
   }
-  static bool isInsideTree(const fs::path &Path) {
-    return Path.empty() || (Path.is_relative() && isWithin("t" / Path, "t") &&
-                            Path == Path.lexically_normal());
+  bool atBinaryNotice() const {
+    return line().starts_with("Binary files ") && line().contains(" and ") &&
+           line().rtrim().ends_with(" differ");
+  }
+  bool atHunk(size_t Ahead = 0) const {
+    return line(Ahead).starts_with("@@") &&
+           line(Ahead).ltrim('@').starts_with(" -");
+  }
+  /// Nothing from here on can belong to the hunk that is being read.
+  bool atEndOfHunks() const {
+    return At >= Lines.size() || atHunk() || line().starts_with("diff -") ||
+           (atFileNames() && atHunk(2));
+  }
+  bool atSignature() const { return line().rtrim() == "--"; }
+  static bool isSignless(llvm::StringRef Line) {
+    return !Line.empty() && !llvm::StringRef(" +-\\").contains(Line[0]);
   }
   void damaged(std::string_view What) const {
     if (OnDamage == Damage::Refuse)
       throw InputError("{}: {}, by line {} of the patch; save it again, "
                        "unwrapped and whole",
-                       Origin, What, At);
+                       Origin, oneLine(What), At);
   }
 
   FileDiff parseFile() {
-    FileDiff File;
-    bool Git = line().starts_with("diff --git ");
-    if (Git)
-      parseGitHeader(File);
+    FileDiff File{.HasGitHeader = atGitHeader()};
+    if (atBinaryNotice()) {
+      auto [Old, New] = line().rtrim().rsplit(' ').first.split(" and ");
+      setPaths(File, plainPath(Old.substr(strlen("Binary files "))),
+               plainPath(New));
+      File.Binary = true;
+      ++At;
+      return File;
+    }
+    bool NeedsHunk = File.HasGitHeader && parseGitHeader(File);
     if (atFileNames()) {
       if (File.OldPath == File.NewPath)
         setPaths(File, plainPath(line().substr(4)),
                  plainPath(line(1).substr(4)));
       At += 2;
-      if (!line().starts_with("@@ -"))
-        damaged("a file has no hunk");
+      NeedsHunk = true;
     }
-    while (line().starts_with("@@ -"))
+    if (NeedsHunk && !atHunk())
+      damaged(fmt::format("{} has no hunk after its header", File.path()));
+    while (atHunk())
       parseHunk(File);
-    // diff -N names a missing file like any other.
-    if (!Git && File.Hunks.size() == 1) {
-      File.NewPath = File.path();
-      if (File.Hunks[0].Header.starts_with("@@ -0,0 "))
-        File.OldPath.clear();
-      else if (llvm::StringRef(File.Hunks[0].Header).contains(" +0,0 @@"))
-        File.NewPath.clear();
-    }
     return File;
   }
 
-  void parseGitHeader(FileDiff &File) {
+  /// Returns true if the header says that the file's text changes.
+  bool parseGitHeader(FileDiff &File) {
+    static const Regex Other(
+        R"(^(?:index |(?:old |new )?mode |(?:dis)?similarity index))"),
+        Link(R"( 1[26]0000\s*$)");
     // Unless it is a rename, the two names are equally long.
-    llvm::StringRef Names = line().substr(strlen("diff --git "));
-    setPaths(File, plainPath(Names.take_front(Names.size() / 2)),
-             plainPath(Names.substr(Names.size() / 2)));
+    llvm::StringRef Names = line().split(' ').second.split(' ').second.trim();
+    if (line().starts_with("diff --git "))
+      setPaths(File, plainPath(Names.take_front(Names.size() / 2)),
+               plainPath(Names.substr(Names.size() / 2)));
+    else
+      File.OldPath = File.NewPath = plainPath(Names);
+    bool HasIndex = false;
     for (++At; At < Lines.size(); ++At) {
       llvm::StringRef Line = line();
       if (Line.starts_with("new file mode"))
@@ -128,46 +183,126 @@ private:
       else if (Line.consume_front("rename to ") ||
                Line.consume_front("copy to "))
         File.NewPath = plainPath(Line);
-      else if (Line.starts_with("Binary files ") || Line == "GIT binary patch")
+      else if (Line.starts_with("Binary files ") ||
+               Line.starts_with("GIT binary patch"))
         File.Binary = true;
-      else if (!Line.starts_with("index ") && !Line.starts_with("old mode") &&
-               !Line.starts_with("new mode") &&
-               !Line.take_front(20).contains("similarity index"))
-        return;
+      else if (!Other.matches(Line))
+        break;
+      HasIndex |= Line.starts_with("index ");
+      File.IsLink |= Link.matches(Line);
     }
+    return HasIndex && !File.Binary && File.OldPath == File.NewPath;
   }
 
-  void parseHunk(FileDiff &File) {
-    Hunk Part{.Header = line().str()};
-    llvm::StringRef Ranges = line().substr(3);
+  struct HunkSize {
     unsigned Old = 0, New = 0;
+    /// Of signs in front of each line: one for each parent of a merge.
+    size_t Columns = 1;
+  };
+
+  void parseHunk(FileDiff &File) {
+    static const Regex Ranges(
+        R"(^@(@+) -(\d{1,9})(?:,(\d{1,9}))?(?: -[\d,]+)* \+(\d{1,9})(?:,(\d{1,9}))?)");
+    std::string Header = line().str();
+    std::optional<Regex::Groups> Found = Ranges.find(Header);
     ++At;
-    if (!consumeRange(Ranges, "-", Part.OldStart, Old) ||
-        !consumeRange(Ranges, " +", Part.NewStart, New))
+    if (!Found)
       return damaged("a hunk's header cannot be read");
-    for (; At < Lines.size() && (Old || New || line().starts_with("\\"));
-         ++At) {
-      // Mail programs strip the space of an empty line of context.
-      std::string Line = line().empty() ? " " : line().str();
-      if (Line[0] == '\\')
-        continue;
-      bool InOld = Line[0] == ' ' || Line[0] == '-',
-           InNew = Line[0] == ' ' || Line[0] == '+';
-      if ((!InOld && !InNew) || (InOld && !Old) || (InNew && !New))
-        break;
-      Old -= InOld;
-      New -= InNew;
-      Part.Lines.push_back(std::move(Line));
+    auto Count = [&](size_t N) {
+      return (*Found)[N].empty() ? 1 : toUnsigned((*Found)[N]);
+    };
+    HunkSize Size{Count(3), Count(5), (*Found)[1].size()};
+    File.IsCombined |= Size.Columns > 1;
+    Hunk &Part = File.Hunks.emplace_back(Hunk{Count(2), Count(4), Header});
+    size_t First = At;
+    if (readLines(Part, Size, SignlessLine::Damage) || OnDamage == Damage::Skip)
+      return finishHunk(File);
+
+    const char *Cause =
+        atEndOfHunks() || atSignature() || Lines[At - 1] == "-- "
+            ? "is cut short"
+        : isSignless(line())
+            ? "has a line with no ' ', '+' or '-' in front, as when a mail "
+              "program wraps lines"
+            : "has other lines than its header counts, as after wrapping or an "
+              "edit by hand";
+    size_t Stopped = At;
+    for (bool AsContext : {LostFirstColumn, !LostFirstColumn}) {
+      At = First;
+      Part.Lines.clear();
+      if (readLines(Part, Size,
+                    AsContext ? SignlessLine::Context
+                              : SignlessLine::Wrapped)) {
+        File.IsMended = true;
+        return finishHunk(File);
+      }
     }
-    if (Old || New)
-      damaged(fmt::format("hunk {} of {} is cut short", File.Hunks.size() + 1,
-                          File.path()));
-    File.Hunks.push_back(std::move(Part));
+    At = Stopped;
+    damaged(
+        fmt::format("hunk {} of {} {}", File.Hunks.size(), File.path(), Cause));
+  }
+
+  /// Returns true if it found the lines that the header counts.
+  bool readLines(Hunk &Part, HunkSize Left, SignlessLine Reading) {
+    for (; At < Lines.size() &&
+           (Left.Old || Left.New || line().starts_with("\\"));
+         ++At) {
+      llvm::StringRef Line = line();
+      if (Line.starts_with("\\"))
+        continue;
+      if (Reading != SignlessLine::Damage && (atEndOfHunks() || atSignature()))
+        break;
+      // Mail programs strip the space of an empty line of context.
+      llvm::StringRef Signs = Line.take_front(Left.Columns);
+      if (!isSignless(Line)) {
+        Line = Line.substr(Left.Columns);
+      } else if (Reading == SignlessLine::Damage) {
+        break;
+      } else if (Line.consume_front("\u00A0") || Line.starts_with("\t") ||
+                 Reading == SignlessLine::Context) {
+        Signs = " ";
+      } else {
+        (Part.Lines.empty() ? Part.Header : Part.Lines.back())
+            .append(1, ' ')
+            .append(Line);
+        continue;
+      }
+      bool InNew = !Signs.contains('-'),
+           InOld = InNew ? !Signs.starts_with("+") : Signs.starts_with("-");
+      if ((InOld && !Left.Old) || (InNew && !Left.New))
+        break;
+      Left.Old -= InOld;
+      Left.New -= InNew;
+      if (InOld || InNew)
+        Part.Lines.push_back((!InOld ? '+' : !InNew ? '-' : ' ') + Line.str());
+    }
+    return !Left.Old && !Left.New;
+  }
+
+  /// Deals with lines that the header did not count, which would be lost.
+  void finishHunk(FileDiff &File) {
+    if (OnDamage == Damage::Skip)
+      return;
+    // The lines that only a merge's other parents had.
+    while (File.IsCombined && line().starts_with(" -"))
+      ++At;
+    if (std::vector<std::string> &Read = File.Hunks.back().Lines;
+        !Read.empty() && isSignless(line()) && !atEndOfHunks() && atHunk(1)) {
+      Read.back().append(1, ' ').append(line());
+      File.IsMended = true;
+      ++At;
+    }
+    if (line().starts_with("+") || line().starts_with("-\t"))
+      damaged(
+          fmt::format("hunk {} of {} has more lines than its header counts, "
+                      "as after wrapping or an edit by hand",
+                      File.Hunks.size(), File.path()));
   }
 
   std::vector<std::string_view> Lines;
   std::string_view Origin;
   Damage OnDamage;
+  bool LostFirstColumn;
   size_t At = 0;
 };
 

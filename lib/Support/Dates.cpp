@@ -1,41 +1,17 @@
 #include "kreach/Support/Dates.h"
+#include "GMime.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Regex.h"
-#include <chrono>
+#include <ctime>
 
 namespace kreach {
-namespace {
 
-const Regex NumericDay(R"((\d{4})[-/](\d\d)[-/](\d\d))");
-
-std::optional<int64_t> secondsAt(unsigned Year, unsigned Month, unsigned Day) {
-  std::chrono::year_month_day Date{std::chrono::year(int(Year)),
-                                   std::chrono::month(Month),
-                                   std::chrono::day(Day)};
-  if (!Date.ok() || Year < 1970)
-    return std::nullopt;
-  return std::chrono::sys_seconds(std::chrono::sys_days(Date))
-      .time_since_epoch()
-      .count();
+/// A day past the end of its month runs on into the next.
+static int64_t startOfDay(std::string_view Day) {
+  tm Parts{};
+  return strptime(std::string(Day).c_str(), "%Y-%m-%d", &Parts) ? timegm(&Parts)
+                                                                : 0;
 }
-
-std::optional<int64_t> startOfDay(std::string_view Text) {
-  static const Regex Spelled(R"((\d\d?) ([A-Z][a-z][a-z]) (\d{4}))");
-  if (auto Parts = NumericDay.find(Text))
-    return secondsAt(toUnsigned((*Parts)[1]), toUnsigned((*Parts)[2]),
-                     toUnsigned((*Parts)[3]));
-  auto Parts = Spelled.find(Text);
-  size_t Month = Parts
-                     ? std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec")
-                           .find((*Parts)[2])
-                     : std::string_view::npos;
-  if (Month == std::string_view::npos)
-    return std::nullopt;
-  return secondsAt(toUnsigned((*Parts)[3]), Month / 3 + 1,
-                   toUnsigned((*Parts)[1]));
-}
-
-} // namespace
 
 std::string formatTime(int64_t UnixSeconds) {
   time_t Time = UnixSeconds;
@@ -47,22 +23,31 @@ std::string formatTime(int64_t UnixSeconds) {
 }
 
 std::string dayIn(std::string_view Text) {
-  std::optional<int64_t> Start = startOfDay(Text);
-  return Start ? formatTime(*Start).substr(0, 10) : "";
+  static const Regex Numeric(R"((\d{4})[-/](\d\d)[-/](\d\d))");
+  auto Parts = Numeric.find(Text);
+  if (!Parts)
+    return parseTime(Text).substr(0, 10);
+  std::string Day =
+      fmt::format("{}-{}-{}", (*Parts)[1], (*Parts)[2], (*Parts)[3]);
+  int64_t Start = startOfDay(Day);
+  return Start >= 0 && formatTime(Start).starts_with(Day) ? Day : "";
 }
 
 std::string parseTime(std::string_view Text) {
-  static const Regex Clock(
-      R"([ T](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:([-+])(\d\d):?(\d\d))?)");
-  std::optional<int64_t> Seconds = startOfDay(Text);
-  if (!Seconds)
+  // GMime would make a date of any three numbers.
+  static const Regex Year(R"(\b\d{4}\b)");
+  if (!Year.matches(Text))
     return "";
-  if (auto Parts = Clock.find(Text)) {
-    auto Part = [&](size_t N) { return int64_t(toUnsigned((*Parts)[N])); };
-    int64_t Zone = (Part(5) * 60 + Part(6)) * ((*Parts)[4] == "-" ? -60 : 60);
-    *Seconds += (Part(1) * 60 + Part(2)) * 60 + Part(3) - Zone;
-  }
-  return formatTime(*Seconds);
+  static GTimeZone *Utc = GMIME_CALL(g_time_zone_new_utc)();
+  std::string Copy(Text);
+  GDateTime *Time = GMIME_CALL(g_date_time_new_from_iso8601)(Copy.c_str(), Utc);
+  if (!Time)
+    Time = GMIME_CALL(g_mime_utils_header_decode_date)(Copy.c_str());
+  if (!Time)
+    return "";
+  int64_t Seconds = GMIME_CALL(g_date_time_to_unix)(Time);
+  GMIME_CALL(g_date_time_unref)(Time);
+  return Seconds < 0 ? "" : formatTime(Seconds);
 }
 
 void checkDay(std::string_view Text, std::string_view Option) {
@@ -72,8 +57,7 @@ void checkDay(std::string_view Text, std::string_view Option) {
 }
 
 int daysBetween(std::string_view From, std::string_view To) {
-  return int((startOfDay(To).value_or(0) - startOfDay(From).value_or(0)) /
-             86400);
+  return int((startOfDay(To) - startOfDay(From)) / 86400);
 }
 
 } // namespace kreach

@@ -1,27 +1,15 @@
 #include "kreach/Support/Mail.h"
+#include "GMime.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/SharedLibrary.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <gmime/gmime.h>
 #include <llvm/ADT/StringRef.h>
 #include <memory>
 
 namespace kreach {
 namespace {
-
-const SharedLibrary &gmimeLibrary() {
-  static const SharedLibrary Loaded = [] {
-    SharedLibrary Library("libgmime-3.0.so.0", "libgmime-3.0-0");
-    Library.get<decltype(g_mime_init)>("g_mime_init")();
-    return Library;
-  }();
-  return Loaded;
-}
-
-#define GMIME_CALL(Name) KREACH_FUNCTION_OF(gmimeLibrary(), Name)
 
 struct Unreference {
   void operator()(void *Object) const { GMIME_CALL(g_object_unref)(Object); }
@@ -41,34 +29,96 @@ bool isInstance(GMimeObject *Object, GType Type) {
       reinterpret_cast<GTypeInstance *>(Object), Type);
 }
 
-/// Without its transfer encoding, and in UTF-8 if its charset is known.
+llvm::StringRef parameterOf(GMimeObject *Part, const char *Name) {
+  return GMIME_CALL(g_mime_object_get_content_type_parameter)(Part, Name);
+}
+
+/// Without its transfer encoding, and in UTF-8.
 std::string contentOf(GMimeObject *Part) {
   GMimeDataWrapper *Content =
       GMIME_CALL(g_mime_part_get_content)(reinterpret_cast<GMimePart *>(Part));
   if (!Content)
     return "";
-  if (isInstance(Part, GMIME_CALL(g_mime_text_part_get_type)())) {
-    char *Text = GMIME_CALL(g_mime_text_part_get_text)(
-        reinterpret_cast<GMimeTextPart *>(Part));
-    std::string Copy = Text ? Text : "";
-    GMIME_CALL(g_free)(Text);
-    return Copy;
-  }
   Owned<GMimeStream> Stream(GMIME_CALL(g_mime_stream_mem_new)());
   GMIME_CALL(g_mime_data_wrapper_write_to_stream)(Content, Stream.get());
-  const GByteArray *Bytes =
+  const GByteArray *Array =
       reinterpret_cast<GMimeStreamMem *>(Stream.get())->buffer;
-  return {Bytes->data, Bytes->data + Bytes->len};
+  llvm::StringRef Bytes(reinterpret_cast<const char *>(Array->data),
+                        Array->len);
+  // A patch is often UTF-8 whatever its mail declares, and GMime drops the
+  // bytes that do not fit a charset. ISO 2022 is ASCII with escapes.
+  static const Regex Unicode("(?i)^(?:|us-ascii|utf-?8)$");
+  if (Unicode.matches(parameterOf(Part, "charset")) ||
+      !isInstance(Part, GMIME_CALL(g_mime_text_part_get_type)()) ||
+      (!Bytes.contains('\033') &&
+       GMIME_CALL(g_utf8_validate)(Bytes.data(), Bytes.size(), nullptr)))
+    return cleanText(Bytes);
+  char *Converted = GMIME_CALL(g_mime_text_part_get_text)(
+      reinterpret_cast<GMimeTextPart *>(Part));
+  std::string Text = cleanText(Converted ? Converted : "");
+  GMIME_CALL(g_free)(Converted);
+  return Text;
 }
 
-void appendPart(GMimeObject *, GMimeObject *Part, void *Body) {
-  static const Regex HasDiff(R"((?m)^\+\+\+ \S)");
-  if (!isInstance(Part, GMIME_CALL(g_mime_part_get_type)()))
+/// Undoes format=flowed (RFC 3676), which GMime leaves to its callers. Quoted
+/// lines stay as they are.
+std::string unflow(llvm::StringRef Text, bool DeletesSpace) {
+  std::string Plain;
+  for (; !Text.empty(); Text = Text.split('\n').second) {
+    llvm::StringRef Line = Text.split('\n').first;
+    bool IsQuoted = Line.starts_with(">");
+    Line.consume_front(" ");
+    bool RunsOn = !IsQuoted && Line.ends_with(" ") && Line != "-- " &&
+                  !Line.ltrim(' ').empty();
+    Plain += Line.drop_back(RunsOn && DeletesSpace);
+    Plain += RunsOn ? "" : "\n";
+  }
+  return Plain;
+}
+
+void addPart(GMimeObject *, GMimeObject *Part, void *Parts) {
+  static const Regex HasDiff(R"((?m)^(?:\+\+\+ |diff --git )\S)");
+  auto Is = [&](const char *Subtype) {
+    return GMIME_CALL(g_mime_content_type_is_type)(Part->content_type, "text",
+                                                   Subtype);
+  };
+  if (isInstance(Part, GMIME_CALL(g_mime_message_part_get_type)())) {
+    // A forwarded mail. GMime limits how deep these nest.
+    if (GMimeMessage *Inner =
+            reinterpret_cast<GMimeMessagePart *>(Part)->message) {
+      auto &All = *static_cast<std::vector<std::string> *>(Parts);
+      size_t First = All.size();
+      GMIME_CALL(g_mime_message_foreach)(Inner, addPart, Parts);
+      if (First < All.size())
+        All[First].insert(0,
+                          "Subject: " + headerOf(*Inner, "Subject") + "\n\n");
+    }
     return;
-  bool IsPlain = GMIME_CALL(g_mime_content_type_is_type)(Part->content_type,
-                                                         "text", "plain");
-  if (std::string Text = contentOf(Part); IsPlain || HasDiff.matches(Text))
-    *static_cast<std::string *>(Body) += cleanText(Text);
+  }
+  if (!isInstance(Part, GMIME_CALL(g_mime_part_get_type)()) || Is("html"))
+    return;
+  std::string Text = contentOf(Part);
+  if (parameterOf(Part, "format").equals_insensitive("flowed"))
+    Text = unflow(Text, parameterOf(Part, "delsp").equals_insensitive("yes"));
+  if (Is("plain") || HasDiff.matches(Text))
+    static_cast<std::vector<std::string> *>(Parts)->push_back(std::move(Text));
+}
+
+/// GMime makes an object of each header and part, and aborts when memory ends.
+void checkMailShape(std::string_view Bytes) {
+  constexpr size_t MaxStructuredLines = 200'000;
+  static const Regex Head(R"(\A((?:[^\r\n].*\n?)*))"),
+      HasParts(R"((?im)^content-type:[^;]*(?:multipart|message)/)");
+  if (Bytes.size() < MaxStructuredLines)
+    return;
+  std::string_view Headers = Head.group(Bytes.substr(0, 256 * KiB));
+  if (Headers.size() == 256 * KiB)
+    throw InputError("its headers are longer than the limit of 256 KiB");
+  if (HasParts.matches(Headers) &&
+      size_t(std::ranges::count(Bytes, '\n')) > MaxStructuredLines)
+    throw InputError("it has attachments and more than the limit of {} lines; "
+                     "save the attachments as files",
+                     MaxStructuredLines);
 }
 
 } // namespace
@@ -97,9 +147,8 @@ std::vector<std::string> messageIdsIn(std::string_view Header) {
   return {Ids.begin(), Ids.end()};
 }
 
-Mail parseMail(std::string_view Bytes) {
-  if (Bytes.size() > MaxMailSize)
-    throw InputError("it is longer than {} MiB", MaxMailSize / MiB);
+Mail decodeMail(std::string_view Bytes, std::vector<std::string> &Parts) {
+  checkMailShape(Bytes);
   Owned<GMimeStream> Stream(GMIME_CALL(g_mime_stream_mem_new_with_buffer)(
       Bytes.data(), Bytes.size()));
   Owned<GMimeParser> Parser(
@@ -117,50 +166,60 @@ Mail parseMail(std::string_view Bytes) {
       From.find(" via ") != std::string::npos && !Real.empty())
     From = Real;
   Result.setAuthor(From);
-  if (Result.Author.empty() || Result.Time.empty())
-    throw InputError("it has no readable {} header",
-                     Result.Author.empty() ? "From" : "Date");
   Result.Parents = messageIdsIn(headerOf(*Message, "References") +
                                 headerOf(*Message, "In-Reply-To"));
   std::ranges::reverse(Result.Parents);
   Result.Parents.erase(
       std::unique(Result.Parents.begin(), Result.Parents.end()),
       Result.Parents.end());
-  GMIME_CALL(g_mime_message_foreach)(Message.get(), appendPart, &Result.Body);
-  std::vector<std::string> Ids = messageIdsIn(headerOf(*Message, "Message-ID"));
-  Result.Id = Ids.empty() ? fmt::format("{:016x}@no-id",
-                                        hashBytes(Result.Subject + Result.Body))
-                          : Ids.front();
+  GMIME_CALL(g_mime_message_foreach)(Message.get(), addPart, &Parts);
+  if (std::vector Ids = messageIdsIn(headerOf(*Message, "Message-ID"));
+      !Ids.empty())
+    Result.Id = Ids.front();
+  return Result;
+}
+
+Mail parseMail(std::string_view Bytes) {
+  if (Bytes.size() > MaxMailSize)
+    throw InputError("it is longer than {} MiB", MaxMailSize / MiB);
+  std::vector<std::string> Parts;
+  Mail Result =
+      decodeMail(llvm::StringRef(Bytes).rtrim("\r\n").str() + '\n', Parts);
+  if (Result.Author.empty() || Result.Time.empty())
+    throw InputError("it has no readable {} header",
+                     Result.Author.empty() ? "From" : "Date");
+  Result.Body = join(Parts, "");
+  if (Result.Id.empty())
+    Result.Id =
+        fmt::format("{:016x}@no-id", hashBytes(Result.Subject + Result.Body));
   return Result;
 }
 
 void forEachMail(std::string_view Mailbox,
                  const std::function<void(std::string_view)> &Visit) {
-  static const Regex Separator(R"(^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d)");
-  std::string Current;
-  auto Finish = [&] {
-    if (!trim(Current).empty())
-      Visit(llvm::StringRef(Current).trim("\r\n").str() + '\n');
-    Current.clear();
-  };
-  for (std::string_view Line : splitLines(Mailbox)) {
-    if (Line.starts_with("From ") && Separator.matches(Line)) {
-      Finish();
-      continue;
-    }
-    if (Line.starts_with('>') &&
-        llvm::StringRef(Line).ltrim('>').starts_with("From "))
-      Line.remove_prefix(1);
-    (Current += Line) += '\n';
+  // GMime's mbox mode ends a mail at any line that starts with "From ", which
+  // git format-patch does not escape, and then reads no further mail.
+  static const Regex Separator(
+      R"((?m)(^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n?))"),
+      Escaped("(?m)^>(>*From )");
+  while (!Mailbox.empty()) {
+    std::string_view Next = Separator.group(Mailbox);
+    size_t End = Next.empty() ? Mailbox.size() : Next.data() - Mailbox.data();
+    llvm::StringRef One = Mailbox.substr(0, End);
+    if (!trim(One).empty())
+      Visit(Escaped.replace(One.ltrim("\r\n"), R"(\1)"));
+    Mailbox.remove_prefix(End + Next.size());
   }
-  Finish();
 }
 
 std::string decodeMailbox(std::string_view Mailbox) {
   std::string Text;
   forEachMail(Mailbox, [&](std::string_view Raw) {
     try {
-      Text += parseMail(Raw).Body;
+      std::vector<std::string> Parts;
+      decodeMail(Raw, Parts);
+      for (const std::string &Part : Parts)
+        Text.append(Part) += Part.ends_with('\n') ? "" : "\n";
     } catch (const InputError &) {
       Text += Raw;
     }

@@ -1,13 +1,30 @@
 #include "Configs.h"
 #include "kreach/Kbuild/Reconfigure.h"
+#include "kreach/Patch/LineDiff.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <utility>
 
 namespace kreach {
 
-NeededOptions::NeededOptions(const Index &Kernel)
-    : Kernel(Kernel),
+/// Kconfig's macros run shell commands, so those of a patch are never expanded.
+static void refuseKconfigMacros(const TreeOverlay &Before,
+                                const TreeOverlay &After) {
+  static const Regex Macro(R"(\$|^\s*[\w-]+\s*[:+]?=)");
+  for (const auto &[File, Text] : After) {
+    if (File.find("Kconfig") == File.npos)
+      continue;
+    std::vector<std::string_view> Lines = splitLines(Text);
+    for (unsigned Line : changedLines(Before.at(File), Text).Added)
+      if (Macro.matches(Lines[Line - 1]))
+        throw Failure("{}:{} adds a Kconfig macro, which could run a command",
+                      File, Line);
+  }
+}
+
+NeededOptions::NeededOptions(const Index &Kernel, const TreeOverlay &Before)
+    : Kernel(Kernel), Before(Before),
       Config(DotConfig::read(Kernel.origin().Build.ConfigFile)) {}
 
 void NeededOptions::add(const ConfigCondition &Needed) {
@@ -28,6 +45,7 @@ void NeededOptions::settle(const TreeOverlay &Overlay, OverlayParser &Parser) {
   if (std::exchange(Settled, Missing.size()) == Missing.size())
     return;
   try {
+    refuseKconfigMacros(Before, Overlay);
     Reconfigured Result = reconfigure(Kernel.origin().Build, Missing, Overlay,
                                       Kernel.layout().Directory / "triage");
     Config = std::move(Result.Config);

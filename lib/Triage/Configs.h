@@ -9,7 +9,8 @@ namespace kreach {
 
 class NeededOptions {
 public:
-  explicit NeededOptions(const Index &Kernel);
+  /// \p Before holds each changed file as it was.
+  NeededOptions(const Index &Kernel, const TreeOverlay &Before);
 
   /// Skips a condition that no further option can meet.
   void add(const ConfigCondition &Needed);
@@ -24,6 +25,7 @@ public:
 
 private:
   const Index &Kernel;
+  const TreeOverlay &Before;
   DotConfig Config;
   std::vector<std::string> Options, Missing;
   size_t Settled = 0;

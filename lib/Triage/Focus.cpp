@@ -62,12 +62,10 @@ public:
             (!Found.empty() && !isReachable(Key)))
           return Found;
         std::string Stub = syscallStub(Key.second, Kernel.origin().Build.Arch);
-        if (!Stub.empty())
-          Found.emplace_back(Key.first, Stub);
-        else if (!hasAddress(Key))
+        if (Stub.empty() && !hasAddress(Key))
           addCallers(Key, Seen, Callers);
         else if (FunctionId Id = Users.idOf(Key); Id == None || !Heat.isHot(Id))
-          Found.push_back(Key);
+          Found.emplace_back(Key.first, Stub.empty() ? Key.second : Stub);
       }
       std::ranges::stable_sort(
           Callers, std::greater(),

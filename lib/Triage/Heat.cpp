@@ -14,10 +14,11 @@ HeatGauge::HeatGauge(const Index &Kernel, const TriageRules &Rules)
     : Kernel(Kernel), Calls(Kernel.graph()) {
   for (const Function &Each : Calls.Functions)
     Syscalls += isSyscallBody(Calls.text(Each.Name));
-  for (const ModelEntry &Entry :
-       Rules.model().section("always_running", {"functions!", "slots"})) {
+  for (const ModelEntry &Entry : Rules.model().section(
+           "always_running", {"functions!", "slots", "depth"})) {
     for (const std::string &Name : Entry.list("functions"))
-      appendRows(Roots, Calls.functionsNamed(Name));
+      for (FunctionId Root : Calls.functionsNamed(Name))
+        Roots.emplace_back(Root, Entry.number("depth", 5));
     appendRows(Slots, Entry.list("slots"));
   }
 }
@@ -50,8 +51,8 @@ bool HeatGauge::servesManySyscalls(FunctionId Id) const {
 
 /// A file that needs more options than the root, such as mm/hugetlb.c, is a
 /// feature that a program has to ask for.
-bool HeatGauge::liesJustBelow(FunctionId Root, FunctionId Id) const {
-  constexpr unsigned Depth = 5;
+bool HeatGauge::liesJustBelow(FunctionId Root, unsigned Depth,
+                              FunctionId Id) const {
   std::string_view Home =
       Calls.file(Root).substr(0, Calls.file(Root).rfind('/') + 1);
   auto IsAtHome = [&](FunctionId Step) {
@@ -75,8 +76,9 @@ bool HeatGauge::liesJustBelow(FunctionId Root, FunctionId Id) const {
 
 bool HeatGauge::isHot(FunctionId Id) const {
   return servesManySyscalls(Id) ||
-         std::ranges::any_of(
-             Roots, [&](FunctionId Root) { return liesJustBelow(Root, Id); });
+         std::ranges::any_of(Roots, [&](const auto &Root) {
+           return liesJustBelow(Root.first, Root.second, Id);
+         });
 }
 
 } // namespace kreach

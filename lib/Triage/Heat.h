@@ -14,7 +14,7 @@ public:
 
 private:
   bool servesManySyscalls(FunctionId Id) const;
-  bool liesJustBelow(FunctionId Root, FunctionId Id) const;
+  bool liesJustBelow(FunctionId Root, unsigned Depth, FunctionId Id) const;
   /// \p Id and its callers up to \p Depth calls away, by the sites that pass.
   std::vector<FunctionId>
   callersWithin(FunctionId Id, unsigned Depth,
@@ -23,8 +23,9 @@ private:
   const Index &Kernel;
   const Graph &Calls;
   size_t Syscalls = 0;
-  /// What runs whatever a program does, and the pointers to follow from there.
-  std::vector<FunctionId> Roots;
+  /// What runs whatever a program does, with how many calls down that holds,
+  /// and the pointers to follow from there.
+  std::vector<std::pair<FunctionId, unsigned>> Roots;
   std::vector<std::string> Slots;
 };
 

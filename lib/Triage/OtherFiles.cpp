@@ -1,5 +1,6 @@
 #include "OtherFiles.h"
 #include "TextChange.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
@@ -64,6 +65,69 @@ TriageFinding judgeBuildFile(const FileVersions &File, const NameSet &Before,
 
 } // namespace
 
+std::optional<TriageFinding> judgeUnreadFile(const FileVersions &File) {
+  // Tokens take some thirty times the memory of their text.
+  constexpr size_t MaxTokens = 1'500'000;
+  auto IsTooLong = [](const std::optional<std::string> &Text) {
+    size_t Count = 0;
+    if (Text && Text->size() > MaxTokens)
+      for (Lexer Tokens(*Text, false); Count <= MaxTokens && Tokens.next();)
+        ++Count;
+    return Count > MaxTokens;
+  };
+  bool IsCode = matchesAny({"*.c", "*.h", "*.S", "*.rs"}, File.Path) ||
+                matchesAny({"*.c", "*.h", "*.S", "*.rs"}, File.OldPath);
+  if (File.Binary && File.Withheld && !IsCode)
+    return TriageFinding{FindingRule::NoCompiledChange, File.Path, "", 0,
+                         "a binary file, which holds no code"};
+  const char *Why =
+      File.Withheld && IsCode ? "not read, as it is a link or has the text of "
+                                "a file that is no source file"
+      : File.Withheld         ? "not C, but it may be compiled or generate code"
+      : File.Binary ? "the diff calls it binary and does not show the change; "
+                      "make it with `git diff --text`"
+      : IsTooLong(File.Before) || IsTooLong(File.After) ? "too long to analyse"
+                                                        : nullptr;
+  if (!Why)
+    return std::nullopt;
+  return TriageFinding{IsCode ? FindingRule::Code : FindingRule::Build,
+                       File.Path,
+                       "",
+                       0,
+                       Why,
+                       true};
+}
+
+std::string whyNotKernelCode(const FileVersions &File, const Index &Kernel,
+                             SourceConditions &After) {
+  static const Regex LibcHeader(
+      R"((?m)^\s*#\s*include\s*<(?:stdio|stdlib|unistd|sys/\w+)\.h>)");
+  std::string Top = File.Path.substr(0, File.Path.find('/'));
+  if (!File.OldPath.empty() ||
+      matchesAny({"Makefile", "Kbuild", "Kconfig", "arch"}, Top))
+    return "";
+  auto Builds = [&](Symbol Unit) {
+    return Kernel.graph().text(Unit).starts_with(Top + '/');
+  };
+  auto Enters = [&](const char *Makefile) {
+    std::string Text = After.textOf(Makefile);
+    llvm::SmallVector<llvm::StringRef> Words;
+    llvm::SplitString(Text, Words);
+    return llvm::is_contained(Words, Top + '/');
+  };
+  if (Top != "include" && std::ranges::none_of(Kernel.units(), Builds) &&
+      !Enters("Kbuild") && !Enters("Makefile") &&
+      After.textOf(Top + "/Kbuild").empty() &&
+      After.textOf(Top + "/Makefile").find("obj-") == std::string::npos)
+    return "a new file where no makefile of this kernel looks; the patch may "
+           "be "
+           "for another project";
+  if (File.Path.ends_with(".c") && File.After &&
+      LibcHeader.matches(*File.After) && !After.isListed(File.Path))
+    return "a new program for user space";
+  return "";
+}
+
 TriageFinding judgeOtherFile(const FileVersions &File,
                              const DotConfig &Config) {
   std::string Name = fs::path(File.Path).filename(),
@@ -74,9 +138,6 @@ TriageFinding judgeOtherFile(const FileVersions &File,
                           forcingLines(After, Config));
   if (Name.starts_with("Makefile") || Name.starts_with("Kbuild"))
     return judgeBuildFile(File, compilerFlags(Before), compilerFlags(After));
-  if (File.Binary)
-    return {FindingRule::NoCompiledChange, File.Path, "", 0,
-            "a binary file, which holds no code"};
   if (sameTokens(tokensOf(Before), tokensOf(After)))
     return {FindingRule::Comment, File.Path, "", 0,
             "only comments, layout or the file's name change"};

@@ -1,5 +1,5 @@
 #include "Parsing.h"
-#include "kreach/Indexer/Workers.h"
+#include "kreach/Triage/GuardedParse.h"
 #include <algorithm>
 
 namespace kreach {
@@ -25,34 +25,44 @@ CompileCommand OverlayParser::commandFor(const std::string &File) {
   return Command;
 }
 
-void OverlayParser::parse(const std::vector<ParseJob> &Wanted) {
+ParseRequest OverlayParser::requestFor(const ParseJob &Job) {
+  CompileCommand Command = commandFor(Job.File);
+  ParseRequest Request{Command.Arguments, Command.Directory, Build->SourceRoot,
+                       Build->ObjectRoot};
+  for (const auto &[File, Text] : *Job.Overlay)
+    if (File == Job.File ||
+        !(BuiltFiles.contains(File) || File.ends_with(".rst")))
+      Request.Overlay[Build->SourceRoot / File] = Text;
+  if (!ConfigHeader.empty())
+    Request.Overlay[Build->ObjectRoot / "include/generated/autoconf.h"] =
+        ConfigHeader;
+  return Request;
+}
+
+void OverlayParser::parse(std::span<const ParseJob> Wanted) {
+  // Each request has a copy of the overlay, so a large change goes in batches.
+  constexpr size_t BatchSize = 32 * MiB;
   if (Wanted.empty())
     return;
-  if (!Build)
+  if (!Build) {
     Build = Kernel.origin().loadBuild(Kernel.layout());
-  ScratchDirectory Scratch;
-  std::vector<ParseRequest> Requests;
-  for (const ParseJob &Job : Wanted) {
-    CompileCommand Command = commandFor(Job.File);
-    ParseRequest &Request = Requests.emplace_back(ParseRequest{
-        Command.Arguments, Command.Directory, Build->SourceRoot,
-        Build->ObjectRoot, Scratch / std::to_string(Requests.size())});
-    for (const auto &[File, Text] : *Job.Overlay)
-      if (File.ends_with(".c") || File.ends_with(".h"))
-        Request.Overlay[Build->SourceRoot / File] = Text;
-    if (!ConfigHeader.empty())
-      Request.Overlay[Build->ObjectRoot / "include/generated/autoconf.h"] =
-          ConfigHeader;
+    for (const CompileCommand &Command : Build->Commands)
+      BuiltFiles.insert(Command.File);
   }
-
-  std::vector<std::string> Problems(Requests.size());
-  runWorkers(
-      Requests, {.Jobs = Jobs},
-      [&](size_t I, const std::string &Problem) { Problems[I] = Problem; });
+  std::vector<ParseRequest> Requests;
+  size_t Size = 0;
+  while (Size < BatchSize && Requests.size() < Wanted.size())
+    for (const auto &[File, Text] :
+         Requests.emplace_back(requestFor(Wanted[Requests.size()])).Overlay)
+      Size += Text.size();
+  std::vector<Facts> Units =
+      Requests.size() == 1 && Size >= BatchSize
+          ? std::vector<Facts>{{.Errors =
+                                    "the changed files are too large to parse"}}
+          : parseGuarded(Kernel, std::move(Requests), Jobs, Symbols);
   // In order, so that the first unit's reading of a header always wins.
-  for (size_t I = 0; I < Wanted.size(); ++I) {
-    Facts Unit = Problems[I].empty() ? readFacts(Requests[I].Output, Symbols)
-                                     : Facts{.Errors = Problems[I]};
+  for (size_t I = 0; I < Units.size(); ++I) {
+    Facts Unit = std::move(Units[I]);
     ParsedSide &Side = *Wanted[I].Into;
     if (!Unit.Errors.empty())
       Side.Errors[Wanted[I].File] =
@@ -64,6 +74,7 @@ void OverlayParser::parse(const std::vector<ParseJob> &Wanted) {
       Side.Records.try_emplace(std::string(Symbols[Layout.Name]),
                                std::move(Layout));
   }
+  parse(Wanted.subspan(Units.size()));
 }
 
 } // namespace kreach

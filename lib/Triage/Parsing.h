@@ -1,8 +1,10 @@
 // Clang on both sides of a change, through an overlay.
 #pragma once
 
+#include "kreach/Facts/ParseRequest.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include <set>
 
 namespace kreach {
 
@@ -35,7 +37,7 @@ public:
 
   /// A file that the build leaves out borrows the command of its nearest
   /// neighbour.
-  void parse(const std::vector<ParseJob> &Wanted);
+  void parse(std::span<const ParseJob> Wanted);
 
   SymbolPool Symbols;
   /// Stands in for autoconf.h, unless empty.
@@ -45,10 +47,13 @@ public:
 
 private:
   CompileCommand commandFor(const std::string &File);
+  ParseRequest requestFor(const ParseJob &Job);
 
   const Index &Kernel;
   unsigned Jobs;
   std::optional<KernelBuild> Build;
+  /// Those with a command of their own, which no other unit needs.
+  std::set<std::string> BuiltFiles;
 };
 
 } // namespace kreach

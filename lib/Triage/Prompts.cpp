@@ -4,6 +4,7 @@
 #include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
@@ -15,12 +16,14 @@ std::string schemaText(const char *Name) {
 }
 
 std::string diffOf(const FileVersions &File) {
-  return fmt::format("--- {}\n+++ {}\n{}",
-                     File.OldPath.empty() ? "/dev/null" : "a/" + File.OldPath,
-                     File.After || File.Binary ? "b/" + File.Path : "/dev/null",
-                     File.Binary ? "(binary)\n"
-                                 : unifiedHunks(File.Before.value_or(""),
-                                                File.After.value_or("")));
+  return fmt::format(
+      "--- {}\n+++ {}\n{}",
+      File.OldPath.empty() ? "/dev/null" : "a/" + oneLine(File.OldPath),
+      File.After || !File.hasText() ? "b/" + oneLine(File.Path) : "/dev/null",
+      File.Binary ? "(binary)\n"
+      : File.Withheld
+          ? "(withheld: it is no source file of this tree)\n"
+          : unifiedHunks(File.Before.value_or(""), File.After.value_or("")));
 }
 
 /// Empty if the file no longer defines the function.
@@ -64,7 +67,8 @@ public:
                        "text; give --budget {} or more",
                        Evidence.Budget, Spent);
     addDiffs(true);
-    add("findings", "kreach's findings", triageText(Evidence.Verdict), "text");
+    add("findings", "kreach's findings", triageText(Evidence.Verdict, false),
+        "text");
     addFunctions();
     addDiffs(false);
     if (!Dropped.empty())
@@ -87,7 +91,8 @@ private:
       Spent += Cost;
       Values[Section] = Values.value(Section, "") + Block;
     } else if (Dropped.size() <= MaxNamed) {
-      Dropped.push_back(Dropped.size() < MaxNamed ? Label : "and more");
+      Dropped.push_back(Dropped.size() < MaxNamed ? oneLine(Label)
+                                                  : "and more");
     }
   }
 
@@ -105,7 +110,7 @@ private:
     for (const TriageFinding &Found : Evidence.Verdict.Findings) {
       if (!matters(Found) || Found.Name.empty())
         continue;
-      std::string Name = Found.File + "::" + Found.Name;
+      std::string Name = oneLine(Found.File) + "::" + Found.Name;
       auto File =
           std::ranges::find(Evidence.Change, Found.File, &FileVersions::Path);
       if (std::string Paths = pathsTo(Evidence.Kernel, Found); !Paths.empty())

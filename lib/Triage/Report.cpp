@@ -1,4 +1,5 @@
 #include "kreach/Support/Json.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Triage/Triage.h"
 
@@ -13,8 +14,20 @@ std::string_view ruleName(TriageFinding::Rule Kind) {
   return Names[size_t(Kind)];
 }
 
+/// A file's name or a model's words may hold a newline.
+std::string wholeLine(std::string_view Text) { return oneLine(Text, 16 * KiB); }
+
+std::vector<std::string> notesOf(const TriageVerdict &Verdict,
+                                 bool Subjects = true) {
+  std::vector<std::string> Notes = Verdict.Series.lines(Subjects);
+  for (const std::string &Note : Verdict.Notes)
+    Notes.push_back(wholeLine(Note));
+  return Notes;
+}
+
 std::string placeOf(const TriageFinding &Found) {
-  return Found.File + (Found.Line ? fmt::format(":{}", Found.Line) : "") +
+  return wholeLine(Found.File) +
+         (Found.Line ? fmt::format(":{}", Found.Line) : "") +
          (Found.Name.empty() ? "" : ' ' + Found.Name);
 }
 
@@ -24,11 +37,12 @@ std::string reasoningOf(const TriageVerdict &Verdict) {
   std::vector<std::string> Lines;
   Lines.reserve(Verdict.Findings.size());
   for (const TriageFinding &Found : Verdict.Findings)
-    Lines.push_back(fmt::format("{}: {}{}", placeOf(Found), Found.Why,
+    Lines.push_back(fmt::format("{}: {}{}", placeOf(Found),
+                                wholeLine(Found.Why),
                                 Found.Uncertain ? " (uncertain)" : ""));
   if (Lines.empty())
     Lines.emplace_back("no file changes");
-  appendRows(Lines, Verdict.Notes);
+  appendRows(Lines, notesOf(Verdict));
   return join(Lines, "\n");
 }
 
@@ -42,25 +56,27 @@ Json triageJson(const TriageVerdict &Verdict) {
                        {"worth_fuzzing", Found.worthFuzzing()},
                        {"uncertain", Found.Uncertain},
                        {"why", Found.Why}});
-  return {{"schema", "kreach.triage/1"},
-          {"WorthFuzzing", Verdict.WorthFuzzing},
-          {"FocusSymbols", Verdict.FocusSymbols},
-          {"EnableConfigs", Verdict.EnableConfigs},
-          {"Reasoning", reasoningOf(Verdict)},
-          {"NeedsKMSAN", Verdict.NeedsKMSAN},
-          {"KMSANReasoning", Verdict.KMSANReasoning},
-          {"uncertain", Verdict.Uncertain},
-          {"changes", Changes},
-          {"notes", Verdict.Notes},
-          {"trajectory", Verdict.Trajectory.empty()
-                             ? Json()
-                             : Json(Verdict.Trajectory.string())}};
+  Json Answer = {{"schema", "kreach.triage/1"},
+                 {"WorthFuzzing", Verdict.WorthFuzzing},
+                 {"FocusSymbols", Verdict.FocusSymbols},
+                 {"EnableConfigs", Verdict.EnableConfigs},
+                 {"Reasoning", reasoningOf(Verdict)},
+                 {"NeedsKMSAN", Verdict.NeedsKMSAN},
+                 {"KMSANReasoning", Verdict.KMSANReasoning},
+                 {"uncertain", Verdict.isUncertain()},
+                 {"changes", Changes},
+                 {"notes", notesOf(Verdict)},
+                 {"trajectory", Verdict.Trajectory.empty()
+                                    ? Json()
+                                    : Json(Verdict.Trajectory.string())}};
+  Verdict.Series.addTo(Answer);
+  return Answer;
 }
 
-std::string triageText(const TriageVerdict &Verdict) {
+std::string triageText(const TriageVerdict &Verdict, bool Subjects) {
   std::string Text = fmt::format(
       "{}{}\n", Verdict.WorthFuzzing ? "worth fuzzing" : "not worth fuzzing",
-      Verdict.Uncertain ? " (uncertain)" : "");
+      Verdict.isUncertain() ? " (uncertain)" : "");
   auto Row = [&](std::string_view Label, const std::string &Value) {
     Text += fmt::format("  {:<9}{}\n", Label, Value);
   };
@@ -82,8 +98,8 @@ std::string triageText(const TriageVerdict &Verdict) {
                         &Found == Verdict.Findings.data() ? "\n" : "",
                         std::string(Found.worthFuzzing() ? "fuzz" : "skip") +
                             (Found.Uncertain ? "?" : ""),
-                        placeOf(Found), "", Found.Why);
-  for (const std::string &Note : Verdict.Notes)
+                        placeOf(Found), "", wholeLine(Found.Why));
+  for (const std::string &Note : notesOf(Verdict, Subjects))
     Row("note", Note);
   if (!Verdict.Trajectory.empty())
     Row("run", Verdict.Trajectory);

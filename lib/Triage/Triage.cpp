@@ -15,6 +15,8 @@ using TriageRule = TriageFinding::Rule;
 
 /// Parses of each side; the files beyond it are judged from their text.
 constexpr size_t MaxParsedUnits = 40;
+/// C files are not analysed once these many functions, or files, have changed.
+constexpr size_t MaxChangedFunctions = 20'000, MaxCodeFiles = 3'000;
 
 std::string archDirectory(const std::string &Name, const KernelBuild &Build) {
   constexpr std::pair<std::string_view, std::string_view> Aliases[] = {
@@ -43,7 +45,7 @@ TreeOverlay overlayOf(const std::vector<FileVersions> &Change,
                       std::optional<std::string> FileVersions::*Side) {
   TreeOverlay Overlay;
   for (const FileVersions &File : Change) {
-    if (File.Binary)
+    if (!File.hasText())
       continue;
     Overlay[File.Path] = (File.*Side).value_or("");
     if (Side == &FileVersions::Before && !File.OldPath.empty())
@@ -64,9 +66,10 @@ public:
         NewTree(Build, Kernel.layout().conditions(), NewText),
         Parser(Kernel, Options.Jobs),
         Devices(Build.SourceRoot, NewText, Rules, NewTree, Parser),
-        Needed(Kernel), IsIndexedMachine(Arch == Build.Arch &&
-                                         !(Options.Arch.ends_with("386") &&
-                                           Needed.config().isOn("64BIT"))) {
+        Needed(Kernel, OldText),
+        IsIndexedMachine(
+            Arch == Build.Arch &&
+            !(Options.Arch.ends_with("386") && Needed.config().isOn("64BIT"))) {
     for (const FileVersions &File : Change)
       if (std::optional<TriageFinding> Found = screen(File))
         Verdict.Findings.push_back(std::move(*Found));
@@ -89,8 +92,13 @@ private:
   /// Empty if the file has other findings than one for the whole, or is
   /// Pending.
   std::optional<TriageFinding> screen(const FileVersions &File) {
-    if (std::string What = Rules.outsideImage(File.Path); !What.empty())
+    // Code that is moved to Documentation/ leaves the kernel.
+    if (std::string What = Rules.outsideImage(File.Path);
+        !What.empty() &&
+        (File.OldPath.empty() || !Rules.outsideImage(File.OldPath).empty()))
       return TriageFinding{TriageRule::OutsideImage, File.Path, "", 0, What};
+    if (std::string Why = whyNotKernelCode(File, Kernel, NewTree); !Why.empty())
+      return TriageFinding{TriageRule::OutsideImage, File.Path, "", 0, Why};
     llvm::StringRef Below = File.Path;
     std::string OwnArch = Below.consume_front("arch/") && Below.contains('/')
                               ? Below.split('/').first.str()
@@ -98,6 +106,16 @@ private:
     if (!OwnArch.empty() && OwnArch != Arch)
       return TriageFinding{TriageRule::OtherArchitecture, File.Path, "", 0,
                            fmt::format("for {}, not {}", OwnArch, Arch)};
+    if (std::optional<TriageFinding> Unread = judgeUnreadFile(File))
+      return Unread;
+    if (!File.OldPath.empty() && (Rules.outsideImage(File.Path).empty() !=
+                                  Rules.outsideImage(File.OldPath).empty()))
+      return TriageFinding{TriageRule::Build,
+                           File.Path,
+                           "",
+                           0,
+                           "it moves into or out of the kernel's code",
+                           true};
     if (!File.Path.ends_with(".c") && !File.Path.ends_with(".h")) {
       TriageFinding Found = judgeOtherFile(File, Needed.config());
       if (Found.Kind == TriageRule::Assembly)
@@ -108,6 +126,16 @@ private:
     if (!Change.Text.any())
       return TriageFinding{TriageRule::Comment, File.Path, "", 0,
                            "only comments, layout or the file's name change"};
+    ChangedFunctions += Change.Text.Functions.size();
+    if (ChangedFunctions > MaxChangedFunctions ||
+        Pending.size() == MaxCodeFiles)
+      return TriageFinding{
+          TriageRule::Code,
+          File.Path,
+          "",
+          0,
+          "code changes, in a series too large to analyse whole",
+          true};
     if (!OwnArch.empty() && Arch != Build.Arch)
       return TriageFinding{
           TriageRule::Code,
@@ -264,6 +292,7 @@ private:
   /// The config then tells what the fuzzer's machine cannot have.
   bool IsIndexedMachine;
   std::vector<CodeChange> Pending;
+  size_t ChangedFunctions = 0;
   ParsedSide Before, After;
 };
 

@@ -1,4 +1,5 @@
 #include "FooKernel.h"
+#include "kreach/Support/Text.h"
 #include <fmt/core.h>
 
 namespace kreach::test {
@@ -185,6 +186,70 @@ TEST_CASE("variants lists code with the flaw, and not code with the cure") {
              has("arg = f->slots[at];") && has("+\tif (at >= FOO_SLOTS)"));
   CHECK_THAT(column(Ask({"--all", "--out", Out / "all"})["variants"], "status"),
              has("not_built"));
+}
+
+TEST_CASE("variants lists code with no path found, and counts what it does not "
+          "list") {
+  auto Slot = [](const char *Name) {
+    return fmt::format("void {}(int at)\n{{\n\tslots[at] = mark(at);\n}}\n",
+                       Name);
+  };
+  TinyKernel Kernel("int slots[4], mark(int);\n" + Slot("fixed") +
+                    Slot("stray") + Slot("lost"));
+  Kernel.index();
+  std::string Fix =
+      savedInput("stray", "--- a/main.c\n+++ b/main.c\n@@ -2,3 +2,5 @@\n"
+                          " void fixed(int at)\n {\n+\tif (at > "
+                          "LAST)\n+\t\treturn;\n \tslots[at] = mark(at);\n");
+  Json Answer = Kernel.ask({"variants", "--patch", Fix, "--limit", "1"});
+  CHECK(column(Answer["variants"], "status") == "no_path_found");
+  CHECK(Answer["beyond_limit"] == 1);
+}
+
+TEST_CASE("a fix may change line 1 or delete a file") {
+  std::string Text = readFile(fooKernel().root() / "net/foo/slots.c", MiB),
+              Removed;
+  std::vector<std::string_view> Lines = splitLines(Text);
+  for (std::string_view Line : Lines)
+    Removed += fmt::format("-{}\n", Line);
+  for (const std::string &Rest :
+       {fmt::format("/dev/null\n@@ -1,{} +0,0 @@\n{}", Lines.size(), Removed),
+        fmt::format("b/net/foo/slots.c\n@@ -1 +1 @@\n-{}\n+int first;\n",
+                    Lines[0])}) {
+    std::string Fix = savedInput("edge", "--- a/net/foo/slots.c\n+++ " + Rest);
+    CHECK(runOnFoo({"variants", "--patch", Fix}).succeeded());
+    CHECK_THAT(dumpJson(adviseFoo({"--patch", Fix})["draft"]),
+               has("findings") && !has("does-not-apply"));
+  }
+}
+
+TEST_CASE("a draft's hunks for a hidden file reach no prompt") {
+  std::string Fix = savedInput(
+      "hidden", fooDiff("net/foo/slots.c", "[at] = 1;", "[at] = 2;") +
+                    "--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-SECRET\n");
+  CHECK_THAT(runOnFoo({"advise", "--report", "-", "--prompt", "--patch", Fix},
+                      {.Input = SampleReport})
+                 .Out,
+             has("[at] = 2;") && !has("SECRET"));
+}
+
+TEST_CASE("a newline in syzbot's text starts no line of the advice") {
+  Json Bug = {{"id", std::string(40, 'a')},
+              {"title", "KASAN: slab-use-after-free Read in foo_send\nFORGED"},
+              {"first-crash", "2020-01-01"},
+              {"fix-time", "2020-01-20"},
+              {"fix-commits", {{{"title", "foo: fix\nFORGED"}}}}};
+  savedInput("forged/1.report.txt", SampleReport);
+  savedInput("forged/1.fix.diff",
+             fooDiff("net/foo/dev.c", "\tf->peer = 0;\n", ""));
+  std::string Folder =
+      fs::path(savedInput("forged/1.json", dumpJson(Bug))).parent_path();
+  REQUIRE(runKreach({"history", "import", Folder, "--history", Folder + ".db"})
+              .succeeded());
+  CHECK_THAT(runOnFoo({"advise", "--report", "-", "--history", Folder + ".db"},
+                      {.Input = SampleReport})
+                 .Out,
+             has("FORGED") && !has("\nFORGED"));
 }
 
 TEST_CASE("a new check is matched by the call that gave the checked value") {

@@ -65,6 +65,48 @@ TEST_CASE("the rounds are bounded, and edits stay inside the tree") {
   CHECK(readFile(Outside, KiB) == "int mine;\n");
 }
 
+TEST_CASE("no edit goes through a link") {
+  fs::path Link = fooKernel().root() / "net/foo/link.h";
+  for (const std::string &Target :
+       {savedInput("linked.h", FreesPeer), std::string("dev.c")}) {
+    fs::create_symlink(Target, Link);
+    MockServer Model(
+        {chatAnswer(draftAnswer(FreesPeer, "", "net/foo/link.h"))});
+    ScratchDirectory Out;
+    ProcessResult Run = runOnFoo(
+        {"advise", "--report", "-", "--runner", "openai", "--model", "m",
+         "--base-url", Model.url("/v1"), "--rounds", "1", "--out", Out / "p"},
+        {.Input = SampleReport});
+    fs::remove(Link);
+    CHECK_THAT(Run.Out, has("through no link"));
+    CHECK_FALSE(fs::exists(Out / "p"));
+  }
+}
+
+TEST_CASE(
+    "--out is checked first, and the history is closed while a model works") {
+  ScratchDirectory Work;
+  fs::copy_file(fooHistory(), Work / "h.db");
+  writeFile(Work / "draft", codexEvents(GoodDraft));
+  // Lists the open files of each process above it.
+  fs::path Codex = writeScript(
+      Work / "codex",
+      "p=$PPID; for up in 1 2 3; do ls -l /proc/$p/fd; p=$(sed -n "
+      "'s/^PPid:\\s*//p' /proc/$p/status); done "
+      ">>\"$(dirname \"$0\")/open\" 2>&1\ncat \"$(dirname \"$0\")/draft\"");
+  auto Run = [&](const char *Out) {
+    return runOnFoo({"advise", "--report", "-", "--history", Work / "h.db",
+                     "--runner", "codex", "--runner-program", Codex, "--out",
+                     Work / Out},
+                    {.Input = SampleReport})
+        .Code;
+  };
+  CHECK(Run("h.db") == 2);
+  CHECK_FALSE(fs::exists(Work / "open"));
+  CHECK(Run("fix.patch") == 0);
+  CHECK_THAT(readFile(Work / "open", MiB), has("pipe:") && !has("h.db"));
+}
+
 TEST_CASE(
     "a patch is kept when its review fails, and replaces no earlier one") {
   ScratchDirectory Work;

@@ -6,6 +6,7 @@
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/LineDiff.h"
+#include "kreach/Patch/Series.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach::fuzz {
@@ -19,13 +20,17 @@ const Target SavedText("text", [](std::string_view Bytes) {
 });
 
 const Target PatchFile("patch", [](std::string_view Bytes) {
+  static const VisibleTree Tree(
+      saveInput("patched/net/a.c", "").parent_path().parent_path());
   AppliedSeries Change =
-      applySeries(readPatches(Bytes, "the input"), [](const std::string &Path) {
-        expect(!Path.starts_with('/') && !Path.starts_with("../"),
-               "a patch reads nothing outside the tree");
-        return Path == "net/a.c" ? std::optional<std::string>("one\ntwo\n\n3\n")
-                                 : std::nullopt;
-      });
+      applySeries(readPatches(Bytes, "the input").Patches, Tree,
+                  [](const std::string &Path) {
+                    expect(!Path.starts_with('/') && !Path.starts_with("../"),
+                           "a patch reads nothing outside the tree");
+                    return Path == "net/a.c"
+                               ? std::optional<std::string>("one\ntwo\n\n3\n")
+                               : std::nullopt;
+                  });
   for (const FileVersions &File : Change.Files)
     unifiedHunks(File.Before.value_or(""), File.After.value_or(""));
   return !Change.Files.empty();

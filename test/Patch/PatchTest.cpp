@@ -1,37 +1,10 @@
-#include "Testing.h"
-#include "kreach/Patch/Apply.h"
+#include "Patches.h"
 #include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Error.h"
 #include <random>
 
 using namespace kreach;
-using test::has;
-
-namespace {
-
-using Tree = std::map<std::string, std::string>;
-
-AppliedSeries applyText(const std::string &Text, const Tree &Files) {
-  return applySeries(readPatches(Text, "test"), [&](const std::string &Path) {
-    auto Found = Files.find(Path);
-    return Found == Files.end() ? std::nullopt : std::optional(Found->second);
-  });
-}
-
-std::string mailOf(const std::string &Subject, const std::string &Body,
-                   const std::string &Headers = "") {
-  return "From 1234 Mon Sep 17 00:00:00 2001\nSubject: " + Subject + '\n' +
-         Headers + "\nWhy.\n---\n" + Body + "-- \n2.39\n\n";
-}
-
-std::string edit(const std::string &Old, const std::string &New) {
-  return "--- a/f.c\n+++ b/f.c\n@@ -1,3 +1,3 @@\n one\n-" + Old + "\n+" + New +
-         "\n three\n";
-}
-
-const Tree Original = {{"f.c", "one\ntwo\nthree\n"}};
-
-} // namespace
+using namespace kreach::test;
 
 TEST_CASE("a patch is applied or reverted, whichever the tree needs") {
   for (size_t Held : {0, 1}) {
@@ -86,32 +59,121 @@ TEST_CASE("renames, new, deleted and binary files") {
   CHECK((!Result.Files[3].Before && Result.Files[3].After == "new\n"));
 }
 
-TEST_CASE("a thread gives its latest series, in order, even if half applied") {
-  std::string Thread = mailOf("[PATCH] old", edit("two", "old")) +
-                       mailOf("[PATCH v2 0/2] cover", "") +
-                       mailOf("[PATCH v2 2/2] second", edit("2", "II")) +
-                       mailOf("[PATCH v2 1/2]\n first", edit("two", "2")) +
-                       mailOf("Re: [PATCH v2 1/2] first", edit("two", "no"));
-  CHECK(readPatches(Thread, "")[0].Subject == "[PATCH v2 1/2] first");
-  AppliedSeries Result = applyText(Thread, {{"f.c", "one\n2\nthree\n"}});
-  CHECK(Result.AlreadyApplied == 1);
-  CHECK(Result.Files.at(0).Before == "one\ntwo\nthree\n");
-  CHECK(Result.Files.at(0).After == "one\nII\nthree\n");
+TEST_CASE("the names that diff gives a file all lead to it") {
+  Tree Files = {{"net/f.c", "one\ntwo\n"}};
+  for (auto [Old, New] : std::vector<std::pair<std::string, std::string>>{
+           {"net/f.c", "net/f.c.new"},
+           {"./net/f.c~", "./net/f.c"},
+           {"/tmp/old.c", "net/f.c"},
+           {"linux.orig/net/f.c", "net/f.c"},
+           {"linux/net/f.c.orig", "linux/net/f.c"},
+           {"i/net/f.c", "w/net/f.c"},
+           {"a/net/f.c  2024-01-02 10:00:00", "b/net/f.c\t2024-01-02"}}) {
+    CAPTURE(Old, New);
+    CHECK(afterOf("--- " + Old + "\n+++ " + New + "\n@@ -2 +2 @@\n-two\n+2\n",
+                  Files) == "one\n2\n");
+  }
+  CHECK(
+      applyText("--- /dev/null\n+++ linux/net/g.c\n@@ -0,0 +1 @@\n+g\n", Files)
+          .Files.at(0)
+          .Path == "net/g.c");
+  CHECK(applyText("Binary files a/net/f.c and b/net/f.c differ\n", Files)
+            .Files.at(0)
+            .Binary);
 }
 
-TEST_CASE("encoded mail and CRLF read like plain text") {
-  std::string Crlf = "\xEF\xBB\xBF";
-  for (char C : edit("two", "x=1"))
-    Crlf += C == '\n' ? "\r\n" : std::string(1, C);
-  std::string Quoted = mailOf("q", edit("tw=\no", "x=3D1"),
-                              "Content-Transfer-Encoding: quoted-printable\n");
-  std::string Attached =
-      "Subject: b\nContent-Type: multipart/mixed;\n "
-      "boundary=\"B\"\n\n--B\n\nSee."
-      "\n--B\nContent-Transfer-Encoding: base64\n\nLS0tIGEvZi5jCisrKyBiL2YuYwpA"
-      "QCAtMiArMiBA\nQAotdHdvCit4PTEK\n--B--\n";
-  for (const std::string &Text : {Crlf, Quoted, Attached})
-    CHECK(applyText(Text, Original).Files.at(0).After == "one\nx=1\nthree\n");
+TEST_CASE(
+    "a hunk with no context at line 1 neither makes nor deletes its file") {
+  std::string Head = "--- a/f.c\n+++ b/f.c\n";
+  CHECK(afterOf(Head + "@@ -1 +0,0 @@\n-one\n") == "two\nthree\n");
+  CHECK(afterOf(Head + "@@ -0,0 +1 @@\n+zero\n") == "zero\none\ntwo\nthree\n");
+  CHECK(!applyText(Head + "@@ -0,0 +1 @@\n+zero\n", {}).Files.at(0).Before);
+}
+
+TEST_CASE("a patch that a mail program or a terminal changed is still read") {
+  const Tree Code = {
+      {"f.c", "int f(int a)\n{\n\tif (a > 1)\n\t\treturn g(a, 2);\n\n}\n"}};
+  const std::string Clean =
+      "diff --git a/f.c b/f.c\n--- a/f.c\n+++ b/f.c\n@@ -2,5 +2,5 @@ int f(int "
+      "a)\n"
+      " {\n-\tif (a > 1)\n+\tif (a >= 1)\n \t\treturn g(a, 2);\n \n }\n";
+  auto Changed = [&](const std::string &From, const std::string &To) {
+    std::string Text = Clean;
+    for (size_t At = 0; (At = Text.find(From, At)) != Text.npos;
+         At += To.size())
+      Text.replace(At, From.size(), To);
+    return Text;
+  };
+  for (const std::string &Text :
+       {Clean, Changed("\t", "        "), Changed("\t", "\u00A0 \u00A0 "),
+        Changed("\n", "  \n"), Changed("\n ", "\n"), Changed("\n ", "\n\u00A0"),
+        Changed("(a, ", "(a,\n"), Changed("a >= ", "a >=\n"),
+        Changed("@@ int ", "@@ int\n"), Changed("f.c b/", "f.c\nb/"),
+        "\033[1m" + Changed("\n", "\033[m\n\033[32m"),
+        "    " + Changed("\n", "\n    "), "> " + Changed("\n", "\n> "),
+        "\xEF\xBB\xBF" + Changed("\n", "\r\n")}) {
+    CAPTURE(Text);
+    std::string After = afterOf(Text, Code);
+    CHECK_THAT(After, has("if (a >= 1)\n\t\treturn g(a, 2);\n\n}\n") &&
+                          !has("\u00A0"));
+  }
+  CHECK_THROWS_WITH(applyText(Changed("(a, 2", "(a, 3"), Code),
+                    has("matches nowhere"));
+  CHECK_THROWS_WITH(applyText(Changed("a >= ", "a\n+ "), Code),
+                    has("wrapping"));
+}
+
+TEST_CASE("no hunk or line of a diff is dropped in silence") {
+  CHECK_THROWS_WITH(afterOf(edit("two", "2") + "+four\n"),
+                    has("more lines than its header"));
+  CHECK_THROWS_WITH(
+      afterOf(edit("two", "2") + "\nHm.\n\n@@ -9 +9 @@\n-a\n+b\n"),
+      has("cut off from its file"));
+  CHECK_THROWS_WITH(afterOf("diff --git a/f.c b/f.c\nindex 1..2 100644\n"),
+                    has("no hunk"));
+  CHECK_THROWS_WITH(afterOf("2c2\n< two\n---\n> 2\n"), has("diff -u"));
+  CHECK_THROWS_WITH(afterOf(std::string(MaxPatchLines + 1, '\n')),
+                    has("limit of 2000000 lines"));
+}
+
+TEST_CASE("a merge's combined diff is read against the first parent") {
+  std::string Text =
+      "diff --cc f.c\nindex 1,2..3\n--- a/f.c\n+++ b/f.c\n"
+      "@@@ -1,3 -1,3 +1,3 @@@\n  one\n- two\n -zwei\n++2\n  three\n";
+  CHECK(afterOf(Text) == "one\n2\nthree\n");
+  CHECK(readPatches(Text, "").Report.IsPartial);
+}
+
+TEST_CASE("a file that no model may see is not read, under any name") {
+  ScratchDirectory Top;
+  writeFile(Top / "outside.c", "secret\n");
+  for (const char *File : {".env", "certs/k.pem", "open.c"})
+    writeFile(Top / "tree" / File, "secret\n");
+  fs::create_symlink("../outside.c", Top / "tree/link.c");
+  fs::create_symlink(".env", Top / "tree/env.c");
+  VisibleTree Files(Top / "tree");
+  auto Appending = [](const std::string &File) {
+    return "--- a/" + File + "\n+++ b/" + File + "\n@@ -1,0 +2 @@\n+z\n";
+  };
+  auto Moving = [](const std::string &Verb) {
+    return "diff --git a/.env b/x.c\n" + Verb + " from .env\n" + Verb +
+           " to x.c\n";
+  };
+  for (const std::string &Text :
+       {Appending(".env"), Appending("certs/k.pem"), Appending("link.c"),
+        Appending("env.c"), Moving("rename"), Moving("copy"),
+        Moving("copy") +
+            "diff --git a/x.c b/y.c\nrename from x.c\nrename to y.c\n",
+        std::string("--- a/.env\n+++ /dev/null\n@@ -1 +0,0 @@\n-secret\n")}) {
+    CAPTURE(Text);
+    std::vector<Patch> Series = readPatches(Text, "").Patches;
+    FileVersions File = applySeries(Series, Files).Files.at(0);
+    CHECK((File.Withheld && !File.Before && !File.After));
+    CHECK(visibleDiffs(Series, Files).back().Hunks.empty());
+  }
+  CHECK(applySeries(readPatches(Appending("open.c"), "").Patches, Files)
+            .Files.at(0)
+            .After == "secret\nz\n");
 }
 
 TEST_CASE("a mangled patch is applied or refused, and nothing else") {

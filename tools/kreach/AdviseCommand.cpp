@@ -9,6 +9,7 @@
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -35,9 +36,8 @@ void checkAdviseArguments(const AdviseArguments &Given) {
     throw InputError("--advisor-url needs --advisor-model");
   if (Given.Report == "-" && Given.Patch == "-")
     throw InputError("only one of --report and --patch can be standard input");
-  for (const std::string &Input : {Given.Report, Given.Patch})
-    if (std::error_code Missing; fs::equivalent(Input, Given.Out, Missing))
-      throw InputError("--out would overwrite {}; name another file", Input);
+  if (Given.Out == "-")
+    throw InputError("the rounds go to standard output; give --out a file");
 }
 
 std::unique_ptr<Runner> advisorRunner(const AdviseArguments &Given) {
@@ -105,16 +105,22 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   CrashReport Report = readCrashReport(Given.Report);
   std::optional<Draft> Patch;
   if (!Given.Patch.empty())
-    Patch = Draft::read(readFile(Given.Patch, MaxPatchSize), Given.Patch);
+    Patch.emplace(readPatchFiles({Given.Patch}));
   std::unique_ptr<Runner> Writer =
       Given.Model.chosen() ? Runner::create(Given.Model.Options) : nullptr;
   std::unique_ptr<Runner> Served =
       Given.AdvisorModel.empty() ? nullptr : advisorRunner(Given);
   std::chrono::milliseconds Timeout = Given.Model.timeout();
 
-  std::unique_ptr<History> Past = Given.Learnt.History.openIfAny();
+  AdviceWeights Weights = Given.Learnt.weights();
+  if (!Given.Out.empty())
+    checkOutput(Given.Out);
   std::unique_ptr<Index> Kernel = openIndex(Global);
-  Advisor Taught(*Kernel, Past.get(), Given.Learnt.weights());
+  std::unique_ptr<History> Past = Given.Learnt.History.openIfAny();
+  Advisor Taught(*Kernel, Past.get(), std::move(Weights));
+  // An open history would keep an import waiting for as long as a model takes.
+  Taught.releaseHistory();
+  Past.reset();
   Advice Made = Taught.advise(Report, Patch ? &*Patch : nullptr, Given.Options);
   if (Served)
     Made.ModelDiagnosis = askAdvisor(*Served, Report, Timeout);
@@ -137,7 +143,7 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
                           [&](const std::string &Text) {
                             if (File.empty())
                               File = repairFile(Given.Out);
-                            writeFile(File, Text);
+                            writeOutput(File, Text);
                           }};
     RepairResult Done = repair(Taught, Made, Given.Options, *Writer, Request);
     return printRepair(Done, File, std::move(Answer));

@@ -20,7 +20,7 @@ std::string adviseTool(const Index &Kernel, const Json &Arguments) {
   CrashReport Report = crashReportIn(Arguments.value("report", ""), "report");
   std::optional<Draft> Patch;
   if (std::string Text = Arguments.value("patch", ""); !Text.empty())
-    Patch = Draft::read(Text, "patch");
+    Patch.emplace(readPatches(Text, "patch"));
   std::unique_ptr<History> Past = HistoryChoice().openIfAny();
   return adviceText(Kernel,
                     Advisor(Kernel, Past.get())

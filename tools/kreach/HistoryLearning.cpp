@@ -5,6 +5,7 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -19,9 +20,11 @@ int runHistoryTrain(const AdviceChoice &Learnt, const LearningArguments &Given,
                     const GlobalOptions &Global) {
   checkDay(Given.Day, "--before");
   History Past(Learnt.History.file());
+  checkOutput(Given.Out);
   std::unique_ptr<Index> Kernel = openIndex(Global);
   Advisor(*Kernel, &Past, {}).trained(Given.Day).write(Given.Out);
-  printLine("weights={}", Given.Out);
+  if (Given.Out != "-")
+    printLine("weights={}", Given.Out);
   return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "kreach/Patch/Git.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Triage/Prompts.h"
 #include <thread>
@@ -13,30 +14,36 @@ namespace kreach {
 namespace {
 
 struct TriageArguments : TriageOptions {
-  std::string Revision, PatchFile, Trajectory;
+  std::string Revision, Trajectory;
+  std::vector<std::string> PatchFiles;
   bool AsJson = false, AsPrompt = false;
   unsigned Budget = DefaultBudget;
   RunnerChoice Model;
 };
 
-AppliedSeries triageReadChange(const TriageArguments &Arguments,
-                               const fs::path &Tree) {
-  TreeReader Read = [&](const std::string &Path) {
-    return tryReadFile(Tree / Path, MaxPatchSize);
-  };
-  if (Arguments.PatchFile.empty())
-    return applyRevision(
-        Tree, Arguments.Revision.empty() ? "HEAD" : Arguments.Revision, Read);
-  std::vector<Patch> Series = readPatches(
-      readFile(Arguments.PatchFile, MaxPatchSize),
-      Arguments.PatchFile == "-" ? "standard input" : Arguments.PatchFile);
-  AppliedSeries Change = applySeries(Series, Read);
+AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
+                          const VisibleTree &Tree) {
+  if (Arguments.PatchFiles.empty())
+    return applyRevision(Tree, Arguments.Revision.empty() ? "HEAD"
+                                                          : Arguments.Revision);
+  size_t Count = Series.Patches.size();
+  AppliedSeries Change;
+  try {
+    Change = applySeries(std::move(Series.Patches), Tree);
+  } catch (const InputError &) {
+    // A missing patch is the likeliest cause.
+    for (const std::string &Line : Series.Report.lines())
+      warn("{}", Line);
+    throw;
+  }
   if (Change.AlreadyApplied)
     note("the tree already holds {}",
-         Series.size() == 1
-             ? "the patch"
-             : fmt::format("{} of the {} patches", Change.AlreadyApplied,
-                           Series.size()));
+         Count == 1 ? "the patch"
+                    : fmt::format("{} of the {} patches", Change.AlreadyApplied,
+                                  Count));
+  if (Change.IgnoredSpacing)
+    note("the patch matches only if tabs and spaces are ignored, so `git am` "
+         "may refuse it");
   return Change;
 }
 
@@ -60,7 +67,7 @@ std::optional<TriageOpinion> triageAsk(const Runner &Model,
            fmt::format("{:016x}.json", hashBytes(Record));
   // The answer has been paid for, so it is given even if it cannot be kept.
   try {
-    writeFile(File, Record);
+    writeOutput(File, Record);
     Verdict.Trajectory = fs::absolute(File);
   } catch (const Failure &Error) {
     warn("{} (--trajectory FILE)", Error.what());
@@ -73,7 +80,7 @@ std::optional<TriageOpinion> triageAsk(const Runner &Model,
 }
 
 int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
-  if (!Arguments.Revision.empty() && !Arguments.PatchFile.empty())
+  if (!Arguments.Revision.empty() && !Arguments.PatchFiles.empty())
     throw InputError("a revision and --patch exclude each other; give one");
   if (Arguments.AsPrompt && (Arguments.AsJson || Arguments.Model.chosen()))
     throw InputError(
@@ -81,15 +88,24 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Runner> Model = Arguments.Model.chosen()
                                       ? Runner::create(Arguments.Model.Options)
                                       : nullptr;
+  PatchSeries Series;
+  if (!Arguments.PatchFiles.empty())
+    Series = readPatchFiles(Arguments.PatchFiles);
+  if (Arguments.Trajectory == "-")
+    throw InputError(
+        "the verdict goes to standard output; give --trajectory a file");
+  if (!Arguments.Trajectory.empty())
+    checkOutput(Arguments.Trajectory);
   std::unique_ptr<Index> Kernel = openIndex(Global);
-  AppliedSeries Change =
-      triageReadChange(Arguments, Kernel->origin().Build.SourceRoot);
+  AppliedSeries Change = triageApply(Arguments, Series, Kernel->tree());
   if (Model)
     Arguments.Consult = [&](TriageVerdict &Own) {
+      Own.Series = Series.Report;
       return triageAsk(*Model, Arguments, Global,
                        {*Kernel, Change.Files, Own, Arguments.Budget}, Own);
     };
   TriageVerdict Verdict = triage(*Kernel, Change.Files, Arguments);
+  Verdict.Series = Series.Report;
   if (Arguments.AsPrompt)
     writeOut(
         patchReviewPrompt({*Kernel, Change.Files, Verdict, Arguments.Budget}));
@@ -109,9 +125,10 @@ void declareTriage(Command &Root) {
       "kreach triage --patch series.mbox");
   Self.option("REVISION", Arguments.Revision,
               "A commit or a range; HEAD by default");
-  Self.option("--patch", Arguments.PatchFile,
-              "A diff, a format-patch file or an mbox, applied or not; - is "
-              "standard input")
+  Self.option(
+          "--patch", Arguments.PatchFiles,
+          "A diff, mail, an mbox or a directory of them, applied or not; - is "
+          "standard input; may be repeated")
       .valueName("FILE");
   Self.option(
           "--arch", Arguments.Arch,

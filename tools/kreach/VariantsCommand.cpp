@@ -3,9 +3,12 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
 #include "kreach/Advise/Variants.h"
+#include "kreach/Patch/Apply.h"
+#include "kreach/Patch/Series.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <cmath>
 
@@ -20,12 +23,11 @@ struct VariantsArguments {
   PromptOptions Prompt;
 };
 
-std::vector<FileDiff> readKnownFix(const VariantsArguments &Given) {
+PatchSeries readKnownFix(const VariantsArguments &Given) {
   if (Given.Patch.empty() == Given.Bug.empty())
     throw InputError("name the fix with either --patch FILE or --bug ID");
   if (Given.Bug.empty())
-    return diffsOf(
-        readPatches(readFile(Given.Patch, MaxPatchSize), Given.Patch));
+    return readPatchFiles({Given.Patch});
   std::optional<Lifecycle> Life = History(Given.History.file()).find(Given.Bug);
   if (!Life)
     throw InputError("the history has no bug {}; give its extid, id or URL, or "
@@ -35,8 +37,8 @@ std::vector<FileDiff> readKnownFix(const VariantsArguments &Given) {
     throw InputError(
         "the history has no diff of a merged fix for \"{}\"; add "
         "one with `kreach history import GIT_TREE`, or use --patch",
-        Life->Bug.Title);
-  return parseDiff(Life->Fix->Diff, Given.Bug, Damage::Skip);
+        oneLine(Life->Bug.Title));
+  return {{{"", parseDiff(Life->Fix->Diff, Given.Bug, Damage::Skip)}}};
 }
 
 /// Every bundle is written now, as one written later would lack the fix.
@@ -85,24 +87,33 @@ Json variantsJson(std::span<const Variant> Found) {
 }
 
 void printVariants(const Index &Kernel, std::span<const Variant> Found,
-                   std::span<const Variant> Hidden) {
+                   std::span<const Variant> Hidden, size_t BeyondLimit) {
   for (unsigned Rank = 1; const Variant &One : Found)
     printLine("{:3}. {}  {}:{}  {}, {:.0f}% like {}\n     {}\n     > {}",
-              Rank++, One.Place.Function, One.Place.File, One.Line,
+              Rank++, One.Place.Function, oneLine(One.Place.File), One.Line,
               nameOf(One.State), One.Score, One.Like, join(One.Reasons, "; "),
               trim(Kernel.sourceLines(One.Place.File).at(One.Line - 1)));
   printLine("{}", Found.empty() ? "No code with the fixed shape is listed."
                                 : "\nA likeness is a lead, not a finding.");
+  if (BeyondLimit)
+    printLine("A higher --limit adds {}.", counted(BeyondLimit, "function"));
   if (!Hidden.empty())
-    printLine("--all adds {} that this config leaves out or has no path to; "
+    printLine("--all adds {} that this config leaves out or runs only at boot; "
               "the best is {} ({:.0f}%).",
-              counted(Hidden.size(), "function"), Hidden[0].Place.key(),
-              Hidden[0].Score);
+              counted(Hidden.size(), "function"),
+              oneLine(Hidden[0].Place.key()), Hidden[0].Score);
 }
 
 int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
-  std::vector<FileDiff> Fix = readKnownFix(Given);
+  PatchSeries Series = readKnownFix(Given);
+  checkFixSize(Series.Patches);
+  if (std::error_code Ignored;
+      Given.Out == "-" || fs::is_regular_file(Given.Out, Ignored))
+    throw InputError("--out names a directory for the review, and {} is none",
+                     Given.Out);
   std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::vector<FileDiff> Fix =
+      visibleDiffs(std::move(Series.Patches), Kernel->tree());
   Code Tree(*Kernel);
   if (size_t Hunks = searchableHunks(Fix); !Hunks)
     throw InputError("the fix changes no existing C code, so there is no shape "
@@ -111,22 +122,33 @@ int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
     warn("only the first {} of {} hunks are searched for", MaxFixHunks, Hunks);
 
   std::vector<Variant> Found, Hidden;
+  // That no path was found does not mean that there is none.
   for (Variant &One : findVariants(Tree, Fix))
-    if (Found.size() < Given.Limit)
-      (Given.All || One.State == Status::Reachable ? Found : Hidden)
-          .push_back(std::move(One));
+    (Given.All || One.State == Status::Reachable ||
+             One.State == Status::NoPathFound
+         ? Found
+         : Hidden)
+        .push_back(std::move(One));
+  size_t BeyondLimit =
+      Found.size() - std::min<size_t>(Found.size(), Given.Limit);
+  Found.resize(Found.size() - BeyondLimit);
   std::string Review =
       Given.Out.empty() || Found.empty()
           ? fs::path()
           : writeVariantReview(*Kernel, Found, Fix, Given, Global).directory();
   if (Given.AsJson) {
-    printJson({{"schema", "kreach.variants/1"},
-               {"variants", variantsJson(Found)},
-               {"hidden", Hidden.size()},
-               {"session", loose::orNull(Review)}});
+    Json Answer = {{"schema", "kreach.variants/1"},
+                   {"variants", variantsJson(Found)},
+                   {"hidden", Hidden.size()},
+                   {"beyond_limit", BeyondLimit},
+                   {"session", loose::orNull(Review)}};
+    Series.Report.addTo(Answer);
+    printJson(Answer);
     return 0;
   }
-  printVariants(*Kernel, Found, Hidden);
+  printVariants(*Kernel, Found, Hidden, BeyondLimit);
+  for (const std::string &Line : Series.Report.lines())
+    printLine("Note: {}.", Line);
   if (!Review.empty())
     printLine("session={0}\nTo start the review:\n  kreach next {0}", Review);
   return 0;
@@ -135,7 +157,7 @@ int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
 void declareVariants(Command &Root) {
   auto &Given = Command::storage<VariantsArguments>();
   Command Self = Root.subcommand(
-      "variants", "List reachable code with the shape that a fix removed",
+      "variants", "List built code with the shape that a fix removed",
       "kreach variants --patch fix.patch --out artifacts");
   Self.option("--patch", Given.Patch, "The fix; it need not apply to this tree")
       .valueName("FILE");
@@ -143,7 +165,8 @@ void declareVariants(Command &Root) {
       .valueName("ID");
   Given.History.declare(Self);
   Self.option("--limit", Given.Limit, "Functions to list").between(1, 1000);
-  Self.flag("--all", Given.All, "Also code that is not built or has no path");
+  Self.flag("--all", Given.All,
+            "Also code that is not built or runs only at boot");
   Self.option("--out", Given.Out, "Make a review directory here, as scan does")
       .valueName("DIR");
   Given.Prompt.declare(Self);

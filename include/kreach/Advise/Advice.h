@@ -6,7 +6,7 @@
 #include "kreach/Advise/Memory.h"
 #include "kreach/Advise/Weights.h"
 #include "kreach/Index/Queries.h"
-#include "kreach/Patch/Patch.h"
+#include "kreach/Patch/Series.h"
 
 namespace kreach {
 
@@ -49,11 +49,11 @@ struct Concern {
 
 /// A patch that has not been posted yet.
 struct Draft {
-  std::vector<Patch> Series;
-  bool HasMessage = false, HasFixesTag = false;
+  PatchSeries Series;
+  bool HasMessage = false;
 
-  /// Throws InputError if there is no diff in \p Bytes.
-  static Draft read(std::string_view Bytes, std::string_view Origin);
+  /// Throws InputError if it is too large for a fix (checkFixSize).
+  explicit Draft(PatchSeries Read);
 };
 
 struct DraftFinding {
@@ -76,6 +76,7 @@ struct DraftReview {
   PatchShape Shape;
   std::vector<DraftFinding> Findings;
   std::vector<PastObjection> Objections;
+  SeriesReport Series;
 };
 
 struct SimilarBug {
@@ -125,6 +126,9 @@ public:
                                 const AdviceOptions &Options);
   /// The weights after training on what is dated before the day.
   AdviceWeights trained(std::string_view Before);
+
+  /// Reads all that is still needed of the history, which may then be closed.
+  void releaseHistory();
 
   Code &code();
   const Memory &memory() const;

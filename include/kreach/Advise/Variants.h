@@ -28,8 +28,9 @@ size_t searchableHunks(std::span<const FileDiff> Fix);
 /// Best first, one for each function, reachable or not.
 std::vector<Variant> findVariants(Code &Tree, std::span<const FileDiff> Fix);
 
-/// The diffs of all the patches, in order.
-std::vector<FileDiff> diffsOf(const std::vector<Patch> &Series);
+/// Throws InputError if the hunks are far longer than those of any fix.
+void checkFixSize(const std::vector<Patch> &Series);
+
 /// For a prompt: the hunks under their files' names.
 std::string diffText(std::span<const FileDiff> Files);
 

@@ -1,4 +1,4 @@
-// Unified diffs, alone, in a format-patch file or as a series in an mbox.
+// Unified diffs.
 #pragma once
 
 #include "kreach/Support/Files.h"
@@ -6,7 +6,8 @@
 
 namespace kreach {
 
-constexpr size_t MaxPatchSize = 64 * MiB;
+constexpr size_t MaxPatchSize = 64 * MiB, MaxPatchLines = 2'000'000,
+                 MaxPatchFiles = 20'000;
 
 struct Hunk {
   /// For a side with no lines, the line before.
@@ -26,6 +27,14 @@ struct FileDiff {
   std::string CopiedFrom;
   bool Binary = false;
   std::vector<Hunk> Hunks;
+  /// A symbolic link or a submodule, whose hunks are not a file's text.
+  bool IsLink = false;
+  /// Without git's header the paths may start with the tree's own directory.
+  bool HasGitHeader = false;
+  /// A merge's combined diff, read against the first parent.
+  bool IsCombined = false;
+  /// Some lines had no ' ', '+' or '-' in front, as mail programs leave them.
+  bool IsMended = false;
 
   const std::string &path() const {
     return NewPath.empty() ? OldPath : NewPath;
@@ -39,7 +48,7 @@ struct Patch {
 };
 
 enum class Damage : uint8_t {
-  Refuse, ///< Throw InputError, naming the line.
+  Refuse, ///< Mend it, or throw InputError, naming the line.
   Skip,   ///< Keep what can be read: for mail archives.
 };
 
@@ -48,9 +57,5 @@ enum class Damage : uint8_t {
 /// leaves the tree.
 std::vector<FileDiff> parseDiff(std::string_view Text, std::string_view Origin,
                                 Damage OnDamage = Damage::Refuse);
-
-/// The patches in the order to apply them. Of a thread, it takes the highest
-/// version and leaves out replies. Throws InputError if there is no diff.
-std::vector<Patch> readPatches(std::string_view Bytes, std::string_view Origin);
 
 } // namespace kreach

@@ -1,4 +1,4 @@
-// Mail as lore serves it: mboxrd, maybe gzipped, with MIME as it was sent.
+// Mail, alone or in an mbox, with MIME as it was sent.
 #pragma once
 
 #include "kreach/Support/Files.h"
@@ -29,6 +29,10 @@ constexpr size_t MaxMailSize = 4 * MiB, MaxMailboxSize = 256 * MiB;
 /// True if \p Bytes starts as an mbox or as a single mail does.
 bool looksLikeMail(std::string_view Bytes);
 
+/// The headers that the mail has, and no Body. \p Parts gets the decoded text
+/// of each part that belongs in one. Throws InputError if \p Bytes is no mail.
+Mail decodeMail(std::string_view Bytes, std::vector<std::string> &Parts);
+
 /// Throws InputError if it has no sender or date, or is over MaxMailSize.
 Mail parseMail(std::string_view Bytes);
 
@@ -36,7 +40,8 @@ Mail parseMail(std::string_view Bytes);
 void forEachMail(std::string_view Mailbox,
                  const std::function<void(std::string_view)> &Visit);
 
-/// The bodies of the mails that can be read, one after the other.
+/// The bodies of the mails, one after the other. What is no mail stays as it
+/// is.
 std::string decodeMailbox(std::string_view Mailbox);
 
 /// The ids in a header such as References, in order.

@@ -4,7 +4,7 @@
 
 #include "kreach/Index/Index.h"
 #include "kreach/Patch/Apply.h"
-#include "kreach/Support/JsonFwd.h"
+#include "kreach/Patch/Series.h"
 
 namespace kreach {
 
@@ -48,8 +48,15 @@ struct TriageVerdict {
   std::vector<TriageFinding> Findings;
   /// What kept the analysis from being complete, and what a model added.
   std::vector<std::string> Notes;
+  /// How the patches were read; set by the caller.
+  SeriesReport Series;
   /// The record of the model's run; empty if none was asked.
   fs::path Trajectory;
+
+  /// What was not read could be worth fuzzing.
+  bool isUncertain() const {
+    return Uncertain || (Series.IsPartial && !WorthFuzzing);
+  }
 };
 
 /// A model's answer, before its symbols and options are checked.
@@ -76,6 +83,7 @@ TriageVerdict triage(const Index &Kernel,
 std::string reasoningOf(const TriageVerdict &Verdict);
 /// "kreach.triage/1".
 Json triageJson(const TriageVerdict &Verdict);
-std::string triageText(const TriageVerdict &Verdict);
+/// \p Subjects is as for SeriesReport::lines.
+std::string triageText(const TriageVerdict &Verdict, bool Subjects = true);
 
 } // namespace kreach
