@@ -15,7 +15,8 @@ struct SubjectTags {
   /// Number and Total are 0 for a patch that is in no series.
   unsigned Version = 1, Number = 0, Total = 0;
 
-  explicit SubjectTags(std::string_view Subject = "");
+  SubjectTags() = default;
+  explicit SubjectTags(std::string_view Subject);
   bool isCoverLetter() const { return Total && !Number; }
   /// Versions start again from 1 when an RFC becomes a patch.
   std::pair<bool, unsigned> revision() const { return {!IsRfc, Version}; }
