@@ -240,7 +240,8 @@ Variant compareWithFix(const FixShape &Shape, const Relative &Other,
   const CodePlace &Place = Other.Place;
   std::vector<Range> Fixed;
   for (const FixShape &Each : All)
-    if (Each.Origin.key() == Place.key())
+    if (Each.Origin.key() == Place.key() ||
+        (Each.Origin.File == Place.File && Each.Lines.contains(Place.Line)))
       Fixed.push_back(Each.Lines.Count ? Each.Lines : Range{0, None});
   auto IsFixed = [&](size_t Line) {
     return std::ranges::any_of(

@@ -104,6 +104,18 @@ void addPart(GMimeObject *, GMimeObject *Part, void *Parts) {
     static_cast<std::vector<std::string> *>(Parts)->push_back(std::move(Text));
 }
 
+/// An mbox puts ">" before a line that starts with "From ", or with ">From ".
+std::string unescaped(llvm::StringRef Text) {
+  std::string Plain;
+  Plain.reserve(Text.size());
+  for (llvm::StringRef Line; !Text.empty(); Text = Text.substr(Line.size())) {
+    Line = Text.take_front(Text.split('\n').first.size() + 1);
+    Plain += Line.drop_front(Line.starts_with(">") &&
+                             Line.ltrim('>').starts_with("From "));
+  }
+  return Plain;
+}
+
 /// GMime makes an object of each header and part, and aborts when memory ends.
 void checkMailShape(std::string_view Bytes) {
   constexpr size_t MaxStructuredLines = 200'000;
@@ -200,14 +212,13 @@ void forEachMail(std::string_view Mailbox,
   // GMime's mbox mode ends a mail at any line that starts with "From ", which
   // git format-patch does not escape, and then reads no further mail.
   static const Regex Separator(
-      R"((?m)(^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n?))"),
-      Escaped("(?m)^>(>*From )");
+      R"((?m)(^From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d.*\n?))");
   while (!Mailbox.empty()) {
     std::string_view Next = Separator.group(Mailbox);
     size_t End = Next.empty() ? Mailbox.size() : Next.data() - Mailbox.data();
     llvm::StringRef One = Mailbox.substr(0, End);
     if (!trim(One).empty())
-      Visit(Escaped.replace(One.ltrim("\r\n"), R"(\1)"));
+      Visit(unescaped(One.ltrim("\r\n")));
     Mailbox.remove_prefix(End + Next.size());
   }
 }

@@ -1,7 +1,7 @@
 // The driver that SampleReport crashed in, indexed once for all tests.
 #pragma once
 
-#include "../History/Samples.h"
+#include "CrashSamples.h"
 #include "Schemas.h"
 #include "TinyKernel.h"
 

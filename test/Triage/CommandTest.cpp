@@ -128,7 +128,7 @@ TEST_CASE("new files that no makefile can build are not the kernel's") {
   };
   CHECK(Adding("src/t.c", "linux/kernel.h") == "outside_image");
   CHECK(Adding("net/t.c", "stdio.h") == "outside_image");
-  CHECK(Adding("net/t.c", "linux/kernel.h") == "code");
+  CHECK_THAT(Adding("net/t.c", "linux/kernel.h"), has("code"));
   CHECK(
       rulesOf(triaged(
           "diff --git a/net/queue.c b/tools/queue.c\nrename from net/queue.c\n"

@@ -26,16 +26,19 @@ AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
   if (Arguments.PatchFiles.empty())
     return applyRevision(Tree, Arguments.Revision.empty() ? "HEAD"
                                                           : Arguments.Revision);
-  size_t Count = Series.Patches.size();
-  AppliedSeries Change;
   try {
-    Change = applySeries(std::move(Series.Patches), Tree);
+    return applySeries(std::move(Series.Patches), Tree);
   } catch (const InputError &) {
     // A missing patch is the likeliest cause.
     for (const std::string &Line : Series.Report.lines())
       warn("{}", Line);
     throw;
   }
+}
+
+void triageNoteFit(const AppliedSeries &Change, size_t Count) {
+  // The verdict stays the first line where both streams go to one file.
+  std::fflush(stdout);
   if (Change.AlreadyApplied)
     note("the tree already holds {}",
          Count == 1 ? "the patch"
@@ -44,7 +47,6 @@ AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
   if (Change.IgnoredSpacing)
     note("the patch matches only if tabs and spaces are ignored, so `git am` "
          "may refuse it");
-  return Change;
 }
 
 std::optional<TriageOpinion> triageAsk(const Runner &Model,
@@ -97,6 +99,7 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   if (!Arguments.Trajectory.empty())
     checkOutput(Arguments.Trajectory);
   std::unique_ptr<Index> Kernel = openIndex(Global);
+  size_t Count = Series.Patches.size();
   AppliedSeries Change = triageApply(Arguments, Series, Kernel->tree());
   if (Model)
     Arguments.Consult = [&](TriageVerdict &Own) {
@@ -113,6 +116,8 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
     printJson(triageJson(Verdict));
   else
     writeOut(triageText(Verdict));
+  if (Count)
+    triageNoteFit(Change, Count);
   return 0;
 }
 
