@@ -40,8 +40,8 @@ ParseRequest OverlayParser::requestFor(const ParseJob &Job) {
 }
 
 void OverlayParser::parse(std::span<const ParseJob> Wanted) {
-  // Each request has a copy of the overlay, so a large change goes in batches.
-  constexpr size_t BatchSize = 32 * MiB;
+  // Each request has a copy of the overlay, and several more while it is sent.
+  constexpr size_t MaxOverlay = 16 * MiB;
   if (Wanted.empty())
     return;
   if (!Build) {
@@ -50,13 +50,18 @@ void OverlayParser::parse(std::span<const ParseJob> Wanted) {
       BuiltFiles.insert(Command.File);
   }
   std::vector<ParseRequest> Requests;
-  size_t Size = 0;
-  while (Size < BatchSize && Requests.size() < Wanted.size())
-    for (const auto &[File, Text] :
-         Requests.emplace_back(requestFor(Wanted[Requests.size()])).Overlay)
+  for (size_t Held = 0; Held < MaxOverlay && Requests.size() < Wanted.size();) {
+    ParseRequest Next = requestFor(Wanted[Requests.size()]);
+    size_t Size = 0;
+    for (const auto &[File, Text] : Next.Overlay)
       Size += Text.size();
+    if (Size > MaxOverlay)
+      break;
+    Held += Size;
+    Requests.push_back(std::move(Next));
+  }
   std::vector<Facts> Units =
-      Requests.size() == 1 && Size >= BatchSize
+      Requests.empty()
           ? std::vector<Facts>{{.Errors =
                                     "the changed files are too large to parse"}}
           : parseGuarded(Kernel, std::move(Requests), Jobs, Symbols);
