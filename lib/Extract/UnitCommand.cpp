@@ -1,4 +1,5 @@
 #include "UnitCommand.h"
+#include "AcceptedFlags.h"
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
@@ -6,7 +7,7 @@
 namespace kreach {
 
 std::vector<std::string> parserArguments(const ParseRequest &Request) {
-  std::vector<std::string> Arguments = Request.Arguments;
+  std::vector<std::string> Arguments = withoutRefusedFlags(Request.Arguments);
   std::string Resources = KREACH_CLANG_RESOURCES;
   // A compiler's own headers, such as arm_neon.h, suit that compiler alone.
   for (size_t I = 1; I < Arguments.size(); ++I)
@@ -17,7 +18,9 @@ std::vector<std::string> parserArguments(const ParseRequest &Request) {
   Arguments.insert(Arguments.begin() + 1,
                    {"-fsyntax-only", "-w", "-ferror-limit=0",
                     "-fno-spell-checking", "-fno-caret-diagnostics",
-                    "-resource-dir=" + Resources});
+                    "-resource-dir=" + Resources,
+                    // Clang 22's; it only picks one of kmalloc's caches.
+                    "-D__builtin_infer_alloc_token(...)=0"});
   // __FILE__ must not say where the tree is.
   for (const fs::path &Root : {Request.SourceRoot, Request.ObjectRoot})
     Arguments.insert(Arguments.begin() + 1,

@@ -269,7 +269,7 @@ private:
     std::unique_ptr<Program> Linked = link(Cache.load(Parsed), Model);
     TableWriter Out;
     Reachability Reach =
-        Reachability::analyse(*Linked, Model, Build.SourceRoot);
+        Reachability::analyse(*Linked, Model, Build.SourceRoot, Build.Arch);
     Reach.save(Out);
     findSignals(*Linked, Reach, Model, Out);
 

@@ -1,8 +1,11 @@
 #include "Assemble.h"
+#include "Architectures.h"
 #include "ClangFlags.h"
+#include "Makefiles.h"
 #include "kreach/Kbuild/DotConfig.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -11,7 +14,6 @@ namespace {
 /// Programs of their own that are built with __KERNEL__, and build products.
 constexpr std::string_view OutsideTheKernel[] = {
     "scripts/*",
-    "tools/*",
     "usr/*",
     "arch/*/boot/*",
     "arch/*/realmode/rm/*",
@@ -23,14 +25,11 @@ constexpr std::string_view OutsideTheKernel[] = {
     "*asm-offsets.c",
     "kernel/bounds.c"};
 
-/// Options that say what GCC can do and Clang cannot: it refuses the address
-/// spaces that typeof() then puts on local variables.
-constexpr std::string_view GccOnlyOptions[] = {"CC_HAS_NAMED_AS",
-                                               "USE_X86_SEG_SUPPORT"};
-
-bool hasWord(const RawCommand &Command, std::string_view Word) {
-  return std::ranges::find(Command.Words, Word) != Command.Words.end();
-}
+/// Options that say what the build's compiler can do and kreach's Clang cannot.
+/// It refuses the address spaces that typeof() puts on local variables under
+/// the first two, and a pointer whose count is a later member under the third.
+constexpr std::string_view UnparsableOptions[] = {
+    "CC_HAS_NAMED_AS", "USE_X86_SEG_SUPPORT", "CC_HAS_COUNTED_BY_PTR"};
 
 fs::path objectOf(const RawCommand &Command) {
   auto Flag = std::ranges::find(Command.Words, "-o");
@@ -41,10 +40,16 @@ fs::path objectOf(const RawCommand &Command) {
 
 bool isKernelCode(const RawCommand &Command, std::string_view File,
                   std::string_view Object) {
+  // Bear also records the steps that make no object, and Clang's own children.
+  for (const char *Step : {"-E", "-S", "-cc1"})
+    if (Command.has(Step))
+      return false;
+  if (File.starts_with("tools/") && !Command.has("-DMODULE"))
+    return false;
   // The vDSO shares a directory with the kernel code that maps it.
   if (matchesGlob("arch/*vdso*/*", Object) &&
-      (hasWord(Command, "-DBUILD_VDSO") || hasWord(Command, "-fPIC") ||
-       hasWord(Command, "-fpic") || matchesGlob("*/vget*", Object)))
+      (Command.has("-DBUILD_VDSO") || Command.has("-fPIC") ||
+       Command.has("-fpic") || matchesGlob("*/vget*", Object)))
     return false;
   return std::ranges::none_of(OutsideTheKernel, [&](std::string_view Glob) {
     return matchesGlob(Glob, File) || matchesGlob(Glob, Object);
@@ -52,7 +57,7 @@ bool isKernelCode(const RawCommand &Command, std::string_view File,
 }
 
 std::string moduleOf(const RawCommand &Command) {
-  if (!hasWord(Command, "-DMODULE"))
+  if (!Command.has("-DMODULE"))
     return "";
   for (llvm::StringRef Word : Command.Words)
     if (Word.consume_front("-DKBUILD_MODNAME="))
@@ -73,26 +78,10 @@ std::string relativeToRoots(const fs::path &Path, const KernelBuild &Build) {
   return Path.lexically_relative(Build.SourceRoot);
 }
 
-std::string versionOf(const fs::path &SourceRoot) {
-  std::string Text =
-      tryReadFile(SourceRoot / "Makefile", MaxConfigSize).value_or("");
-  std::string Version;
-  for (llvm::StringRef Line :
-       splitLines(std::string_view(Text).substr(0, KiB))) {
-    auto [Name, Value] = Line.split('=');
-    Name = Name.trim();
-    if (Name == "PATCHLEVEL" || Name == "SUBLEVEL")
-      Version += '.' + Value.trim().str();
-    else if (Name == "VERSION" || Name == "EXTRAVERSION")
-      Version += Value.trim().str();
-  }
-  return Version;
-}
-
 /// Empty if the config needs no correction.
 fs::path writeConfigCorrection(const DotConfig &Config, const fs::path &State) {
   std::string Text;
-  for (std::string_view Option : GccOnlyOptions)
+  for (std::string_view Option : UnparsableOptions)
     if (Config.isOn(Option))
       Text += "#undef CONFIG_" + std::string(Option) + '\n';
   if (Text.empty())
@@ -131,6 +120,23 @@ private:
 
 } // namespace
 
+std::vector<std::string> rustFilesByMakefiles(const KernelBuild &Build,
+                                              const DotConfig &Config) {
+  if (!Config.isOn("RUST"))
+    return {};
+  SourceTree Tree{Build.SourceRoot, Build.Arch};
+  Makefiles Lists(Tree);
+  std::vector<std::string> Files = Tree.kernelSources({}, {".rs"});
+  // The crates below rust/ have rules of their own, and are always built.
+  std::erase_if(Files, [&](const std::string &File) {
+    if (File.starts_with("rust/"))
+      return !File.ends_with("/lib.rs");
+    std::optional<Condition> Listed = Lists.ofSource(File);
+    return !Listed || Listed->evaluate(Config) == false;
+  });
+  return Files;
+}
+
 KernelBuild assembleBuild(std::vector<RawCommand> Commands,
                           const fs::path &SourceRoot,
                           const fs::path &ObjectRoot, const fs::path &State) {
@@ -141,8 +147,20 @@ KernelBuild assembleBuild(std::vector<RawCommand> Commands,
   fs::path Correction =
       writeConfigCorrection(DotConfig::read(Build.ConfigFile), State);
 
+  DirectoryResolver Resolve;
+  for (RawCommand &Command : Commands) {
+    Command.Directory = Resolve(Command.Directory);
+    Command.Source =
+        Resolve(Command.Source.parent_path()) / Command.Source.filename();
+    if (Command.Source.extension() == ".rs")
+      Build.RustFiles.push_back(relativeToRoots(Command.Source, Build));
+  }
+  std::erase_if(Commands, [](const RawCommand &Command) {
+    return Command.Source.extension() == ".rs";
+  });
+
   auto IsForKernel = [](const RawCommand &Command) {
-    return hasWord(Command, "-D__KERNEL__");
+    return Command.has("-D__KERNEL__");
   };
   if (std::ranges::any_of(Commands, IsForKernel))
     std::erase_if(Commands, std::not_fn(IsForKernel));
@@ -151,13 +169,10 @@ KernelBuild assembleBuild(std::vector<RawCommand> Commands,
       Build.Arch = archOf(Command);
   if (Build.Arch.empty())
     Build.Arch = "x86";
+  requireKnownArch(Build.Arch);
 
-  DirectoryResolver Resolve;
   std::map<std::string, CompileCommand> ByFile;
-  for (RawCommand &Command : Commands) {
-    Command.Directory = Resolve(Command.Directory);
-    Command.Source =
-        Resolve(Command.Source.parent_path()) / Command.Source.filename();
+  for (const RawCommand &Command : Commands) {
     std::string File = relativeToRoots(Command.Source, Build);
     fs::path Object = relativeToRoots(objectOf(Command), Build);
     // Of a file that is compiled twice, keep the object that bears its name.
@@ -174,6 +189,17 @@ KernelBuild assembleBuild(std::vector<RawCommand> Commands,
   for (auto &[File, Command] : ByFile)
     Build.Commands.push_back(std::move(Command));
   return Build;
+}
+
+void addFiles(KernelBuild &Build, const KernelBuild &More) {
+  Build.Commands.insert(Build.Commands.begin(), More.Commands.begin(),
+                        More.Commands.end());
+  std::ranges::stable_sort(Build.Commands, {}, &CompileCommand::File);
+  Build.Commands.erase(
+      std::ranges::unique(Build.Commands, {}, &CompileCommand::File).begin(),
+      Build.Commands.end());
+  llvm::append_range(Build.RustFiles, More.RustFiles);
+  llvm::append_range(Build.Inputs, More.Inputs);
 }
 
 } // namespace kreach

@@ -2,30 +2,12 @@
 // release adds flags that Clang refuses, and some flags write files or load
 // code.
 #include "ClangFlags.h"
-#include "kreach/Support/Text.h"
+#include "Architectures.h"
 #include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
-
-struct ArchTarget {
-  std::string_view Arch, Triple, TripleGlob;
-};
-
-constexpr ArchTarget ArchTargets[] = {
-    {"x86", "x86_64-linux-gnu", "*86*"},
-    {"arm64", "aarch64-linux-gnu", "aarch64*"},
-    {"arm", "arm-linux-gnueabi", "arm*"},
-    {"riscv", "riscv64-linux-gnu", "riscv*"},
-    {"powerpc", "powerpc64le-linux-gnu", "powerpc*"},
-    {"s390", "s390x-linux-gnu", "s390*"},
-    {"mips", "mipsel-linux-gnu", "mips*"},
-    {"loongarch", "loongarch64-linux-gnusf", "loongarch*"},
-    {"sparc", "sparc64-linux-gnu", "sparc*"},
-    {"m68k", "m68k-linux-gnu", "m68k*"},
-    {"hexagon", "hexagon-linux-musl", "hexagon*"},
-};
 
 /// Their value is joined to them or is the next word.
 constexpr std::string_view PreprocessorFlags[] = {
@@ -71,7 +53,24 @@ constexpr std::pair<std::string_view, std::string_view> KeptArchFlags[] = {
     {"riscv", "-mcmodel=*"},  {"mips", "-march=*"},
     {"mips", "-mabi=*"},      {"powerpc", "-mabi=elfv*"},
     {"powerpc", "-maltivec"}, {"s390", "-march=*"},
-    {"loongarch", "-mabi=*"}};
+    {"loongarch", "-mabi=*"}, {"um", "-mno-sse*"},
+    {"s390", "-mvx"}};
+
+/// They tell headers that a GCC plugin, or an analysis of a later Clang, is
+/// running. The plugin of latent entropy, for one, declares a variable.
+constexpr std::string_view CompilerExtensionMacros[] = {
+    "-DLATENT_ENTROPY_PLUGIN", "-DSTRUCTLEAK_PLUGIN", "-DRANDSTRUCT_PLUGIN",
+    "-DGCC_PLUGINS", "-DWARN_CONTEXT_ANALYSIS"};
+
+/// Those, and NAME_PLUGIN for each name_plugin.so that the command loads.
+std::vector<std::string> unwantedMacros(const RawCommand &Command) {
+  std::vector<std::string> Flags(std::begin(CompilerExtensionMacros),
+                                 std::end(CompilerExtensionMacros));
+  for (llvm::StringRef Word : Command.Words)
+    if (Word.consume_front("-fplugin=") && Word.consume_back(".so"))
+      Flags.push_back("-D" + Word.substr(Word.rfind('/') + 1).upper());
+  return Flags;
+}
 
 bool isKept(std::string_view Flag, std::string_view Arch) {
   if (Flag == "-msseregparm" || Flag == "-msse2avx")
@@ -129,20 +128,18 @@ std::string archOf(const RawCommand &Command) {
   for (llvm::StringRef Word : Command.Words)
     if (Word.consume_back("/include/generated") && Word.contains("arch/"))
       return Word.rsplit('/').second.str();
-  std::string Triple = statedTriple(Command.Words);
-  for (const ArchTarget &Target : ArchTargets)
-    if (matchesGlob(Target.TripleGlob, Triple.substr(0, Triple.find('-'))))
-      return std::string(Target.Arch);
-  return "";
+  return std::string(archDirectoryOf(statedTriple(Command.Words)));
 }
 
 std::vector<std::string> clangFlags(const RawCommand &Command,
                                     std::string_view Arch) {
   const std::vector<std::string> &Words = Command.Words;
-  std::string Triple = statedTriple(Words);
-  for (const ArchTarget &Target : ArchTargets)
-    if (Triple.empty() && Target.Arch == Arch)
-      Triple = Target.Triple;
+  std::string Stated = statedTriple(Words);
+  // On RISC-V and LoongArch, one compiler serves both word sizes.
+  if (Command.has("-mabi=ilp32") || Command.has("-mabi=ilp32s"))
+    Stated = std::string(Arch) + "32";
+  std::string Triple = clangTriple(Arch, Stated);
+  std::vector<std::string> Unwanted = unwantedMacros(Command);
 
   std::vector<std::string> Flags = {"clang", "-fsyntax-only", "-w"};
   if (!Triple.empty())
@@ -151,6 +148,11 @@ std::vector<std::string> clangFlags(const RawCommand &Command,
     llvm::StringRef Word = Words[I];
     if (Word.starts_with("-Wp,-D") || Word.starts_with("-Wp,-U"))
       Word = Word.drop_front(4).split(',').first;
+    // Only the latest Clangs have this part of the extensions on its own.
+    if (Word == "-fms-anonymous-structs")
+      Word = "-fms-extensions";
+    if (std::ranges::count(Unwanted, Word.split('=').first))
+      continue;
     auto IsWord = [&](llvm::StringRef Flag) { return Word == Flag; };
     auto StartsWord = [&](llvm::StringRef Flag) {
       return Word.starts_with(Flag) &&

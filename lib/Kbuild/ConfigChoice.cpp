@@ -43,10 +43,7 @@ std::string readConfigText(const fs::path &Path) {
   return Text;
 }
 
-std::string wantedArch(const DotConfig &Config) {
-  const char *FromEnvironment = getenv("ARCH");
-  return Config.Arch.empty() && FromEnvironment ? FromEnvironment : Config.Arch;
-}
+constexpr std::string_view PipedPrefix = "piped-";
 
 } // namespace
 
@@ -56,40 +53,54 @@ std::string keepKconfig(const std::string &Given,
   std::error_code Ignored;
   if (Given != "-" && Given != "/dev/stdin" && !Given.starts_with("/dev/fd/") &&
       !Given.starts_with("/proc/self/fd/") && !fs::is_fifo(Given, Ignored))
-    return isFile(Given) ? fs::absolute(Given).string() : Given;
+    return isFile(Given) ? normalPath(fs::absolute(Given)).string() : Given;
   std::string Text = readConfigText(Given),
-              Name = fmt::format("piped-{:016x}.config", hashBytes(Text));
+              Name =
+                  fmt::format("{}{:016x}.config", PipedPrefix, hashBytes(Text));
   writeFile(StateDirectory / Name, Text, Durability::Cache);
   return Name;
 }
 
 uint64_t ConfigChoice::hash() const {
-  std::string Text = join(Targets, " ") + '\0' + Base + '\0' + Fragment;
-  for (const auto &[Name, Value] : Toolchain)
-    Text += '\0' + Name + '=' + Value;
-  return hashBytes(Text);
+  return hashBytes(join(Targets, " ") + '\0' + Base + '\0' + Fragment);
 }
 
-ConfigChoice chooseConfig(const fs::path &Directory,
-                          const std::string &Kconfig) {
+ConfigChoice chooseConfig(const fs::path &Directory, const std::string &Kconfig,
+                          const MakeVariables &Environment,
+                          const fs::path &State) {
   fs::path Own = Directory / ".config";
   if (Kconfig.empty())
     return {.Base = readConfigText(Own),
-            .Toolchain = configuredToolchain(Directory)};
+            .Toolchain = configuredToolchain(Directory, Environment)};
 
-  MakeVariables Default = defaultToolchain(wantedArch(DotConfig::read(Own)));
-  if (!isFile(Kconfig))
+  std::string Arch = valueOf(Environment, "ARCH");
+  if (Arch.empty())
+    Arch = DotConfig::read(Own).Arch;
+  MakeVariables Default = defaultToolchain(Arch, Environment);
+  bool WasPiped = Kconfig.starts_with(PipedPrefix);
+  fs::path File = WasPiped ? State / Kconfig : fs::path(Kconfig);
+  if (WasPiped && !isFile(File))
+    throw InputError("{}, the copy of a piped config, is gone; pass the config "
+                     "to --kconfig again",
+                     File.string());
+  if (!isFile(File))
     return {.Targets = configTargets(Kconfig), .Toolchain = Default};
 
-  std::string Text = readConfigText(Kconfig);
+  std::string Text = readConfigText(File);
   DotConfig Given(Text);
-  if (!Given.Arch.empty() || Given.Values.contains("CC_VERSION_TEXT"))
-    return {.Base = Text, .Toolchain = defaultToolchain(wantedArch(Given))};
+  if (!Given.Arch.empty())
+    return {.Base = Text,
+            .Toolchain = defaultToolchain(Given.Arch, Environment)};
+  if (Given.Values.contains("CC_VERSION_TEXT"))
+    return {.Base = Text, .Toolchain = Default};
   for (llvm::StringRef Line : splitLines(Text))
     if (Line.consume_front(BaseDirective))
       return {configTargets(Line), "", Text, Default};
   if (isFile(Own))
-    return {{}, readConfigText(Own), Text, configuredToolchain(Directory)};
+    return {{},
+            readConfigText(Own),
+            Text,
+            configuredToolchain(Directory, Environment)};
   return {{"defconfig"}, "", Text, Default};
 }
 

@@ -14,13 +14,14 @@ struct ConfigChoice {
   std::string Fragment;
   MakeVariables Toolchain;
 
-  /// Differs whenever the outcome could.
+  /// Differs whenever the outcome could, under one toolchain.
   uint64_t hash() const;
 };
 
-/// \p Kconfig is the value of --kconfig, or empty to take the .config of
+/// \p Kconfig is what keepKconfig returned, or empty to take the .config of
 /// \p Directory as it is.
-ConfigChoice chooseConfig(const fs::path &Directory,
-                          const std::string &Kconfig);
+ConfigChoice chooseConfig(const fs::path &Directory, const std::string &Kconfig,
+                          const MakeVariables &Environment,
+                          const fs::path &State);
 
 } // namespace kreach

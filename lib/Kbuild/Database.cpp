@@ -49,7 +49,9 @@ std::vector<RawCommand> readDatabase(const fs::path &Path) {
       throw InputError("{}: entry {} needs \"directory\", \"file\", and "
                        "\"command\" or \"arguments\"; {}",
                        Path.string(), I + 1, Regenerate);
-    if (Command->Source.extension() == ".c")
+    Entries[I] = nullptr; // A large database is not held twice.
+    fs::path Extension = Command->Source.extension();
+    if (Extension == ".c" || Extension == ".rs")
       Commands.push_back(std::move(*Command));
   }
   if (Commands.empty())

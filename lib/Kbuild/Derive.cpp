@@ -1,4 +1,6 @@
 #include "Derive.h"
+#include "Assemble.h"
+#include "LostOptions.h"
 #include "Make.h"
 #include "kreach/Kbuild/DotConfig.h"
 #include "kreach/Support/Console.h"
@@ -29,6 +31,16 @@ std::string someOf(std::vector<std::string> Names) {
   return join(Names, ", ");
 }
 
+/// What make keeps holds only for these. A copied tree differs in the first
+/// two.
+std::string settingOf(const fs::path &Source, const fs::path &State,
+                      const MakeVariables &Toolchain) {
+  std::string Text = Source.native() + '\0' + State.native();
+  for (const auto &[Name, Value] : Toolchain)
+    Text += '\0' + Name + '=' + Value;
+  return fmt::format("{:016x}", hashBytes(Text));
+}
+
 /// One derivation's directory. Its stamp lists a hash of each file that kbuild
 /// read, and exists only while the directory is complete.
 class Derivation {
@@ -38,9 +50,11 @@ public:
       : Source(Source), Choice(Choice), State(State),
         Objects(RecordingMake::objectRoot(State)), Stamp(State / "stamp"),
         CommandList(State / "commands"),
-        Heading(
-            fmt::format("derived/1 {:x} {}", Choice.hash(), Source.string())) {}
+        Setting(settingOf(Source, State, Choice.Toolchain)),
+        Heading(fmt::format("derived/2 {:x} {}", Choice.hash(), Setting)) {}
 
+  /// As absolute paths.
+  std::vector<std::string> stampedInputs() const;
   bool isCurrent() const;
   void run(unsigned Jobs) const;
   std::vector<RawCommand> commands() const;
@@ -60,14 +74,24 @@ private:
   void removeCmdFiles() const;
   std::vector<RawCommand> recordedCommands() const;
   void configure(const RecordingMake &Make) const;
-  void record(const RecordingMake &Make) const;
+  /// Returns the objects that kbuild found no source for.
+  std::vector<std::string> record(const RecordingMake &Make) const;
   std::set<std::string> inputs() const;
 
   const fs::path &Source;
   const ConfigChoice &Choice;
   fs::path State, Objects, Stamp, CommandList;
-  std::string Heading;
+  std::string Setting, Heading;
 };
+
+std::vector<std::string> Derivation::stampedInputs() const {
+  std::string Text = tryReadFile(Stamp, MaxInputSize).value_or("");
+  std::vector<std::string> Files;
+  for (llvm::StringRef Line : splitLines(Text))
+    if (Line != Heading)
+      Files.push_back(Source / Line.split(' ').second.str());
+  return Files;
+}
 
 bool Derivation::isCurrent() const {
   std::string Text = tryReadFile(Stamp, MaxInputSize).value_or("");
@@ -84,8 +108,7 @@ void Derivation::clearLeftovers() const {
   std::error_code Ignored;
   std::string Old = tryReadFile(Stamp, MaxInputSize).value_or("");
   fs::remove(Stamp, Ignored);
-  if (!llvm::StringRef(Old).split('\n').first.ends_with(' ' +
-                                                        Source.string())) {
+  if (!llvm::StringRef(Old).split('\n').first.ends_with(Setting)) {
     fs::remove_all(Objects, Ignored);
     fs::remove(RecordingMake::inputLog(State), Ignored);
   }
@@ -139,18 +162,12 @@ void Derivation::configure(const RecordingMake &Make) const {
     Make.run({"olddefconfig"}, "configure the kernel");
   }
 
-  DotConfig Asked(Choice.Fragment.empty() ? Choice.Base : Choice.Fragment),
-      Got = DotConfig::read(File);
-  std::vector<std::string> Lost;
-  for (const auto &[Name, Value] : Asked.Values)
-    if (Asked.isOn(Name) && !Got.isOn(Name))
-      Lost.push_back(Name);
-  if (!Lost.empty())
-    warn("Kconfig turned off {} that this tree or compiler cannot satisfy: {}",
-         counted(Lost.size(), "option"), someOf(Lost));
+  reportLostOptions(
+      DotConfig(Choice.Fragment.empty() ? Choice.Base : Choice.Fragment),
+      DotConfig::read(File), Source, State);
 }
 
-void Derivation::record(const RecordingMake &Make) const {
+std::vector<std::string> Derivation::record(const RecordingMake &Make) const {
   // The target that visits every directory was renamed in Linux 6.1.
   bool Old = readFile(Source / "Makefile", MaxInputSize).find("\ndescend:") !=
              std::string::npos;
@@ -159,7 +176,7 @@ void Derivation::record(const RecordingMake &Make) const {
     Arguments.emplace_back("KBUILD_MODULES=1");
   ProcessResult Result = Make.attempt(Arguments);
   if (Result.succeeded())
-    return;
+    return {};
   if (Result.How != ProcessResult::End::Exited ||
       !isFile(Objects / "init/.main.o.cmd"))
     Make.run(Arguments, "generate the kernel's headers");
@@ -181,6 +198,9 @@ void Derivation::record(const RecordingMake &Make) const {
     warn("kbuild could not make {}; files that need them are missing or will "
          "not parse (see {})",
          someOf(Failed), (State / "make.log").string());
+  std::erase_if(Failed,
+                [](const std::string &Name) { return !Name.ends_with(".o"); });
+  return Failed;
 }
 
 /// Relative to the source root.
@@ -199,12 +219,7 @@ std::set<std::string> Derivation::inputs() const {
     if (!Path.native().ends_with(".o.cmd"))
       llvm::append_range(Names, readCmdDependencies(Path));
   });
-  std::string Kconfigs =
-      tryReadFile(Objects / "include/config/auto.conf.cmd", MaxInputSize)
-          .value_or("");
-  for (llvm::StringRef Line : splitLines(Kconfigs))
-    if (Line.starts_with("\t"))
-      Names.push_back(Line.trim(" \t\\").str());
+  llvm::append_range(Names, readKconfigList(Objects));
 
   std::set<std::string> Inputs;
   for (const std::string &Name : Names) {
@@ -212,8 +227,13 @@ std::set<std::string> Derivation::inputs() const {
     bool Generated = fs::path(Name).is_relative() && Name != "Makefile" &&
                      isFile(Objects / Name);
     if (!Generated && isWithin(Path, Source) && !isWithin(Path, State) &&
-        isFile(Path))
+        isFile(Path)) {
       Inputs.insert(Path.lexically_relative(Source));
+      // A Kbuild file would be read in its place.
+      if (Path.filename() == "Makefile")
+        Inputs.insert(
+            Path.replace_filename("Kbuild").lexically_relative(Source));
+    }
   }
   Inputs.insert(Objects / ".config");
   Inputs.insert(Objects / "include/generated/autoconf.h");
@@ -229,8 +249,9 @@ void Derivation::run(unsigned Jobs) const {
        Choice.Toolchain.at("CC"));
   clearLeftovers();
   configure(Make);
-  record(Make);
   std::string Text = Heading + '\n';
+  for (fs::path Object : record(Make))
+    Text += stampLine(Object.replace_extension(".c").native()) + '\n';
   for (const std::string &Input : inputs())
     Text += stampLine(Input) + '\n';
   writeFile(Stamp, Text, Durability::Cache);
@@ -255,17 +276,25 @@ std::vector<RawCommand> Derivation::commands() const {
 
 } // namespace
 
-std::vector<RawCommand> deriveCommands(const fs::path &Source,
-                                       const ConfigChoice &Choice,
-                                       const fs::path &State, unsigned Jobs) {
+KernelBuild deriveBuild(const fs::path &Source, const ConfigChoice &Choice,
+                        const fs::path &State, unsigned Jobs) {
   FileLock Lock = FileLock::acquire(State / "lock");
   Derivation Derived(Source, Choice, State);
+  std::vector<RawCommand> Commands;
   if (Derived.isCurrent())
-    if (std::vector<RawCommand> Commands = Derived.commands();
-        !Commands.empty())
-      return Commands;
-  Derived.run(Jobs);
-  return Derived.commands();
+    Commands = Derived.commands();
+  if (Commands.empty()) {
+    Derived.run(Jobs);
+    Commands = Derived.commands();
+  }
+  KernelBuild Build = assembleBuild(std::move(Commands), Source,
+                                    RecordingMake::objectRoot(State), State);
+  Build.Inputs = Derived.stampedInputs();
+  // Without rustc here, Kconfig turns Rust off; the user's kernel still has it.
+  DotConfig Asked(Choice.Base + '\n' + Choice.Fragment);
+  Build.RustFiles = rustFilesByMakefiles(
+      Build, Asked.isOn("RUST") ? Asked : DotConfig::read(Build.ConfigFile));
+  return Build;
 }
 
 } // namespace kreach

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "ConfigChoice.h"
-#include "RawCommand.h"
+#include "kreach/Kbuild/KernelBuild.h"
 
 namespace kreach {
 
 /// Runs kbuild below \p State, unless nothing that it read last time has
 /// changed. The commands run in RecordingMake::objectRoot(State).
-std::vector<RawCommand> deriveCommands(const fs::path &Source,
-                                       const ConfigChoice &Choice,
-                                       const fs::path &State, unsigned Jobs);
+KernelBuild deriveBuild(const fs::path &Source, const ConfigChoice &Choice,
+                        const fs::path &State, unsigned Jobs);
 
 } // namespace kreach

@@ -18,6 +18,7 @@ DotConfig::DotConfig(std::string_view Text) {
     } else if (Line.consume_front("# Linux/") &&
                Line.ends_with("Kernel Configuration")) {
       Arch = Line.split(' ').first.str();
+      Version = Line.split(' ').second.split(' ').first.str();
     }
   }
 }

@@ -7,7 +7,7 @@
 namespace kreach {
 namespace {
 
-constexpr std::string_view KconfigFormat = "kconfig/1";
+constexpr std::string_view KconfigFormat = "kconfig/2";
 
 /// Expressions stay text until someone asks for them.
 std::string joinExpressions(llvm::StringRef Left, const char *Operator,
@@ -108,7 +108,12 @@ private:
   void parseProperty(llvm::StringRef Keyword, llvm::StringRef Rest) {
     if (Keyword == "depends") {
       std::string &To = InBlockHead ? Blocks.back() : EntryDependsOn;
-      To = joinExpressions(To, "&&", firstWord(Rest).second);
+      // "depends on X if Y" asks for X only while Y is on.
+      auto [Needed, While] = firstWord(Rest).second.split(" if ");
+      To = joinExpressions(
+          To, "&&",
+          joinExpressions(Needed, "||",
+                          While.empty() ? "" : "!(" + While.str() + ')'));
     }
     if (Entry.empty())
       return;

@@ -26,7 +26,8 @@ kreach-inputs = $(MAKEFILE_LIST) $(if $(filter %.o,$@),,$^)
 .SHELLFLAGS = $(file >>$(KREACH_INPUTS),$(kreach-inputs))-c
 
 # These hold programs of their own, or link tools.
-kreach-skipped := scripts/mod scripts/dtc scripts/genksyms usr usr/% rust \
+kreach-skipped := scripts/mod scripts/dtc scripts/genksyms \
+  scripts/gendwarfksyms usr usr/% rust \
   %/realmode/rm %/purgatory %/libstub %/kernel/pi arch/%/boot arch/%/boot/dts
 
 ifneq ($(filter $(kreach-skipped) certs,$(obj)),)
@@ -34,6 +35,16 @@ override cmd := :
 override filechk := @:
 override if_changed := @:
 override if_changed_dep := @:
+endif
+
+# A distribution's config names keys that its source does not come with. No C
+# file reads them, but one includes the list of hashes.
+ifeq ($(obj),certs)
+override CONFIG_MODULE_SIG_KEY :=
+override CONFIG_SYSTEM_TRUSTED_KEYS :=
+override CONFIG_SYSTEM_REVOCATION_KEYS :=
+override CONFIG_SYSTEM_BLACKLIST_HASH_LIST :=
+override if_changed = @$(if $(filter %hash_list,$@),echo NULL > $@,:)
 endif
 
 ifeq ($(obj),scripts)
@@ -81,10 +92,11 @@ ProcessOptions makeOptions(const fs::path &State) {
                          {"KBUILD_BUILD_HOST", "kreach"},
                          {"KBUILD_BUILD_VERSION", "1"}};
   for (const char *Name :
-       {"MAKEFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "ARCH", "CROSS_COMPILE",
-        "LLVM", "LLVM_IAS", "KCFLAGS", "KCPPFLAGS", "KBUILD_OUTPUT",
+       {"MAKEFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "KBUILD_OUTPUT",
         "KBUILD_EXTMOD", "KCONFIG_CONFIG", "KCONFIG_ALLCONFIG",
         "KCONFIG_AUTOCONFIG", "KCONFIG_AUTOHEADER", "LOCALVERSION", "obj"})
+    Options.Environment[Name] = std::nullopt;
+  for (const char *Name : BuildVariables)
     Options.Environment[Name] = std::nullopt;
   return Options;
 }

@@ -36,8 +36,9 @@ std::string_view SourceTree::foreignArch(std::string_view File) const {
   return Rest.split('/').first;
 }
 
-std::vector<std::string>
-SourceTree::kernelSources(const fs::path &Directory) const {
+std::vector<std::string> SourceTree::kernelSources(
+    const fs::path &Directory,
+    std::initializer_list<std::string_view> Extensions) const {
   constexpr std::string_view Outside[] = {"Documentation", "samples", "scripts",
                                           "tools", "usr"};
   std::vector<std::string> Files;
@@ -50,7 +51,9 @@ SourceTree::kernelSources(const fs::path &Directory) const {
     std::string File = Entry->path().native().substr(Root.native().size() + 1);
     if (File[File.rfind('/') + 1] == '.' || std::ranges::count(Outside, File))
       Entry.disable_recursion_pending();
-    else if ((File.ends_with(".c") || File.ends_with(".h")) &&
+    else if (std::ranges::any_of(
+                 Extensions,
+                 [&](std::string_view End) { return File.ends_with(End); }) &&
              File.find('\n') == File.npos)
       Files.push_back(std::move(File));
   }

@@ -12,9 +12,11 @@ struct SourceTree {
 
   /// Empty if the file is missing, unreadable or outside the tree.
   std::optional<std::string> read(std::string_view File) const;
-  /// The .c and .h files on disk below \p Directory, sorted, without those of
+  /// The source files on disk below \p Directory, sorted, without those of
   /// tools/ and its like.
-  std::vector<std::string> kernelSources(const fs::path &Directory = {}) const;
+  std::vector<std::string> kernelSources(
+      const fs::path &Directory = {},
+      std::initializer_list<std::string_view> Extensions = {".c", ".h"}) const;
   /// Changes when the file on disk does.
   uint64_t stamp(std::string_view File) const;
   /// The directory under arch/ that holds \p File, if it is not Arch.

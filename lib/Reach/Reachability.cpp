@@ -89,9 +89,10 @@ Reachability::Reachability(const TableFile &File)
 }
 
 Reachability Reachability::analyse(Program &Linked, KernelModel &Model,
-                                   const fs::path &SourceRoot) {
+                                   const fs::path &SourceRoot,
+                                   std::string_view Arch) {
   Workspace Work(Linked, Model);
-  buildRoutes(Work, SourceRoot);
+  buildRoutes(Work, findFunctionRoots(Work, SourceRoot, Arch));
   {
     Routes Map = viewOf(Work.Out);
     Search Everywhere(Map);

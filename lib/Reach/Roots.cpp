@@ -2,27 +2,37 @@
 #include "Handlers.h"
 #include "SyscallTable.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
 
 /// Past the stubs that one SYSCALL_DEFINE makes, to the function with the body.
 FunctionId syscallBody(const Graph &Calls, FunctionId Stub) {
-  for (const CallSite &Site : Calls.sitesIn(Stub))
-    for (const CallTarget &Target : Calls.targetsOf(Site))
-      if (Calls.name(Target.Callee).size() < Calls.name(Stub).size() + 1 &&
-          Calls[Target.Callee].File == Calls[Stub].File &&
-          Calls[Target.Callee].Line == Calls[Stub].Line &&
-          Calls.name(Target.Callee) != Calls.name(Stub))
-        return syscallBody(Calls, Target.Callee);
+  constexpr unsigned MostStubs = 4;
+  auto CalleeOnItsLine = [&](FunctionId Caller) {
+    for (const CallSite &Site : Calls.sitesIn(Caller))
+      for (const CallTarget &Target : Calls.targetsOf(Site))
+        if (Calls[Target.Callee].File == Calls[Caller].File &&
+            Calls[Target.Callee].Line == Calls[Caller].Line &&
+            Calls.name(Target.Callee).find("sys_") != std::string_view::npos)
+          return Target.Callee;
+    return Caller;
+  };
+  for (unsigned I = 0; I < MostStubs; ++I)
+    Stub = CalleeOnItsLine(Stub);
   return Stub;
+}
+
+bool isForArch(const ModelEntry &Rule, std::string_view Arch) {
+  return !Rule.has("arch") || llvm::is_contained(Rule.list("arch"), Arch);
 }
 
 class RootFinder {
 public:
   explicit RootFinder(Workspace &Work) : Work(Work), Calls(Work.Calls) {}
 
-  void addSyscalls(const fs::path &SourceRoot) {
+  void addSyscalls(const fs::path &SourceRoot, std::string_view Arch) {
     llvm::DenseMap<Symbol, uint16_t> Costs;
     for (const ModelEntry &Rule :
          Work.Model.section("syscall_costs", {"syscalls!", "cost!"}))
@@ -34,23 +44,33 @@ public:
       for (const std::string &Name : Rule.list("syscalls"))
         Borrowed[Name] |= Work.lanesOf(Rule.text("of"));
     uint16_t Usual = Costs.lookup(Work.Symbols.intern("*"));
+    bool HasNative = false;
 
-    for (const ModelEntry &Rule :
-         Work.Model.section("syscalls", {"prefix!", "functions!", "table",
-                                         "abis", "compat", "label", "cost"})) {
-      if (Rule.text("prefix").empty() && !Found.empty())
+    for (const ModelEntry &Rule : Work.Model.section(
+             "syscalls",
+             {"prefix!", "functions!", "arch", "needs", "alias", "except",
+              "table", "abis", "compat", "unlisted", "label", "cost"})) {
+      bool IsLastResort = Rule.text("prefix").empty() && !Rule.has("arch") &&
+                          !Rule.has("label");
+      if ((IsLastResort && HasNative) || !isForArch(Rule, Arch) ||
+          (Rule.has("needs") && Work.functions(Rule, "needs").empty()))
         continue;
-      SyscallNames Names = parseSyscallTable(
-          tryReadFile(SourceRoot / Rule.text("table"), MiB).value_or(""),
-          Rule.list("abis"), Rule.flag("compat"));
-      for (auto [Whole, Target] : stubsOf(Rule)) {
-        std::string_view Stub = Whole.substr(Rule.text("prefix").size());
+      std::string Tables;
+      for (const std::string &File : Rule.list("table"))
+        Tables += tryReadFile(SourceRoot / File, MiB).value_or("") + '\n';
+      SyscallNames Names =
+          parseSyscallTable(Tables, Rule.list("abis"), Rule.flag("compat"));
+      for (const auto &[Stub, Target] : stubsOf(Rule)) {
         auto Listed = Names.find(Stub);
-        if (Listed == Names.end() && !Names.empty())
+        if (Listed == Names.end() && !Names.empty() &&
+            !matchesAny(Rule.list("unlisted"), Stub))
           continue;
-        std::string Bare(Names.empty() ? Stub.substr(Stub.find("sys_") + 4)
-                                       : Listed->second),
-            Name = Rule.text("label") + Bare;
+        std::string Bare =
+                        Listed == Names.end()
+                            ? Stub.substr(Stub.find('_', Stub.find("sys")) + 1)
+                            : Listed->second,
+                    Name = Rule.text("label") + Bare;
+        HasNative |= !Rule.has("label");
         auto Cost = Costs.find(Work.Symbols.find(Bare));
         EntryId Through = Work.addEntry(
             "syscall", Name, "", syscallBody(Calls, Target), Actor::Local, 0);
@@ -65,11 +85,13 @@ public:
     std::ranges::sort(Work.Out.Syscalls, {}, &SyscallLanes::Name);
   }
 
-  void addOthers() {
+  void addOthers(std::string_view Arch) {
     for (const ModelEntry &Rule : Work.Model.section(
              "roots",
              {"kind!", "functions", "sections", "macros", "name", "detail",
-              "actor", "syscall", "cost", "privilege", "gate"})) {
+              "actor", "syscall", "cost", "privilege", "gate", "arch"})) {
+      if (!isForArch(Rule, Arch))
+        continue;
       for (FunctionId Id : functionsOf(Rule)) {
         EntryId Through =
             Work.addEntry(Rule.text("kind"), Rule.text("name", Calls.name(Id)),
@@ -96,21 +118,28 @@ private:
                       .Who = Work.Out.Entries[Through].Who}});
   }
 
-  /// By name. A stub that is an alias is known only by the calls to it.
-  std::map<std::string_view, FunctionId> stubsOf(const ModelEntry &Rule) {
-    std::map<std::string_view, FunctionId> Stubs;
-    std::string Prefix = Rule.text("prefix");
+  /// By the name in the table. A stub that is an alias is known by the function
+  /// that it stands for, or else only by the calls to it.
+  std::map<std::string, FunctionId> stubsOf(const ModelEntry &Rule) {
+    std::map<std::string, FunctionId> Stubs;
+    std::string Prefix = Rule.text("prefix"), Alias = Rule.text("alias");
+    std::vector<std::string> Globs = Rule.list("functions"),
+                             Except = Rule.list("except");
+    auto Add = [&](llvm::StringRef Name, FunctionId Id) {
+      Name.consume_front(Alias);
+      if (!Calls[Id].has(Definition::Weak) && Name.consume_front(Prefix) &&
+          !matchesAny(Except, Name))
+        Stubs.emplace(Name, Id);
+    };
     for (FunctionId Id : Work.functions(Rule, "functions"))
-      if (!Calls[Id].has(Definition::Weak) &&
-          Calls.name(Id).starts_with(Prefix))
-        Stubs.emplace(Calls.name(Id), Id);
-    for (const CallSite &Site : Calls.Sites)
-      if (std::string_view Name = Calls.text(Site.Through);
-          Site.Kind == CallKind::Direct && Site.Targets.Count &&
-          Name.starts_with(Prefix) && matchesAny(Rule.list("functions"), Name))
-        if (FunctionId Id = Calls.targetsOf(Site)[0].Callee;
-            !Calls[Id].has(Definition::Weak))
-          Stubs.emplace(Name, Id);
+      if (!Prefix.empty() || !Calls[Id].has(Definition::Static))
+        Add(Calls.name(Id), Id);
+    if (!Prefix.empty())
+      for (const CallSite &Site : Calls.Sites)
+        if (std::string_view Name = Calls.text(Site.Through);
+            Site.Kind == CallKind::Direct && Site.Targets.Count &&
+            Name.starts_with(Prefix) && matchesAny(Globs, Name))
+          Add(Name, Calls.targetsOf(Site)[0].Callee);
     return Stubs;
   }
 
@@ -147,10 +176,11 @@ private:
 } // namespace
 
 std::vector<FunctionRoot> findFunctionRoots(Workspace &Work,
-                                            const fs::path &SourceRoot) {
+                                            const fs::path &SourceRoot,
+                                            std::string_view Arch) {
   RootFinder Finder(Work);
-  Finder.addSyscalls(SourceRoot);
-  Finder.addOthers();
+  Finder.addSyscalls(SourceRoot, Arch);
+  Finder.addOthers(Arch);
   return std::move(Finder.Found);
 }
 

@@ -13,6 +13,7 @@ struct FunctionRoot {
 };
 
 std::vector<FunctionRoot> findFunctionRoots(Workspace &Work,
-                                            const fs::path &SourceRoot);
+                                            const fs::path &SourceRoot,
+                                            std::string_view Arch);
 
 } // namespace kreach

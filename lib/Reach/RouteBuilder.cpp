@@ -4,7 +4,6 @@
 #include "Evaluator.h"
 #include "InputRange.h"
 #include "Providers.h"
-#include "Roots.h"
 #include "kreach/Support/Text.h"
 #include <utility>
 
@@ -51,8 +50,8 @@ public:
     }
   }
 
-  void run(const fs::path &SourceRoot) {
-    for (FunctionRoot &Root : findFunctionRoots(Work, SourceRoot)) {
+  void run(std::vector<FunctionRoot> Roots) {
+    for (FunctionRoot &Root : Roots) {
       IsSyscall[Root.Function] = IsSyscall[Root.Function] || Root.IsSyscall;
       Root.Edge.To = contextFor(Root.Function, {});
       addEdge(Root.Edge);
@@ -525,8 +524,8 @@ void markLanes(RouteDraft &Out) {
 
 } // namespace
 
-void buildRoutes(Workspace &Work, const fs::path &SourceRoot) {
-  RouteBuilder(Work).run(SourceRoot);
+void buildRoutes(Workspace &Work, std::vector<FunctionRoot> Roots) {
+  RouteBuilder(Work).run(std::move(Roots));
   RouteDraft &Out = Work.Out;
   groupBy(
       Out.Edges.size(), Out.Contexts.size(), Out.Incoming,

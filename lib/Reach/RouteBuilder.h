@@ -1,10 +1,10 @@
 #pragma once
 
-#include "Workspace.h"
+#include "Roots.h"
 
 namespace kreach {
 
 /// Fills in all of Work.Out but the labels.
-void buildRoutes(Workspace &Work, const fs::path &SourceRoot);
+void buildRoutes(Workspace &Work, std::vector<FunctionRoot> Roots);
 
 } // namespace kreach

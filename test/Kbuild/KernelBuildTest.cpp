@@ -1,54 +1,12 @@
-#include "kreach/Kbuild/KernelBuild.h"
 #include "ClangFlags.h"
-#include "Testing.h"
+#include "Examples.h"
+#include "Toolchain.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <random>
 
 using namespace kreach;
-using test::has;
-
-namespace {
-
-using Strings = std::vector<std::string>;
-
-/// A copy of compile_commands_examples/ that a test may change.
-struct Examples {
-  ScratchDirectory Scratch;
-  fs::path Root = fs::canonical(Scratch.path()) / "examples";
-
-  Examples() {
-    fs::copy(test::projectRoot() / "compile_commands_examples", Root,
-             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-  }
-  KernelBuild load(const fs::path &Path,
-                   const std::string &Kconfig = "") const {
-    return loadKernelBuild({Root / Path, Scratch / "state", Kconfig, 1});
-  }
-  /// Whether loading runs make.
-  bool rederives(const fs::path &Path) const {
-    fs::remove(Scratch / "state/make.log");
-    load(Path);
-    return fs::exists(Scratch / "state/make.log");
-  }
-  std::map<fs::path, fs::file_time_type> snapshot() const {
-    std::map<fs::path, fs::file_time_type> Times;
-    for (const auto &Entry : fs::recursive_directory_iterator(Root))
-      Times[Entry.path()] = Entry.last_write_time();
-    return Times;
-  }
-};
-
-Strings filesOf(const KernelBuild &Build) {
-  Strings Files;
-  for (const CompileCommand &Command : Build.Commands)
-    Files.push_back(Command.File);
-  return Files;
-}
-
-const Strings BothFiles = {"init/main.c", "net/toy.c"};
-
-} // namespace
+using namespace kreach::test;
 
 TEST_CASE("each shape of input gives commands that Clang accepts") {
   std::string Shape =
@@ -141,6 +99,7 @@ TEST_CASE("--kconfig takes a target or a fragment, and a bare tree keeps it") {
 TEST_CASE("objects of an earlier config are left out of a built directory") {
   Examples Copy;
   writeFile(Copy.Root / "built/vmlinux.a", "!<thin>\n//  13 `\ninit/main.o/\n");
+  writeFile(Copy.Root / "built/modules.order", "");
   CHECK(filesOf(Copy.load("built")) == Strings{"init/main.c"});
   writeFile(Copy.Root / "built/modules.order", "net/toy.o\n");
   writeFile(Copy.Root / "built/net/toy.mod", "net/toy.o\n");
@@ -180,7 +139,7 @@ TEST_CASE("bad input is refused with the cause") {
   CHECK_THROWS_WITH(Copy.load("configured"),
                     has("compiler no-such-gcc is not in PATH"));
 
-  fs::rename(Copy.Root / "source", Copy.Root / "elsewhere");
+  fs::rename(Copy.Root / "source", Copy.Scratch / "elsewhere");
   for (const char *Shape : {"configured", "built", "gcc-arguments"})
     CHECK_THROWS_WITH(Copy.load(Shape), has("moved"));
 }
@@ -218,4 +177,161 @@ TEST_CASE("shell words survive quoting") {
     }
     REQUIRE(splitShellWords(Quoted + '\'') == Strings{"x", Word});
   }
+}
+
+TEST_CASE("a cross prefix gives the word size and byte order, and no more") {
+  auto [Compiler, Arch, Triple] =
+      GENERATE(table<std::string, std::string, std::string>(
+          {{"arm-openwrt-linux-muslgnueabi-gcc", "arm", "arm-linux-gnueabi"},
+           {"/x/armeb-buildroot-linux-uclibcgnueabi-gcc.br_real", "arm",
+            "armeb-linux-gnueabi"},
+           {"arm-linux-androidkernel-gcc", "arm", "arm-linux-gnueabi"},
+           {"aarch64-linux-android30-clang", "arm64", "aarch64-linux-gnu"},
+           {"mips64-openwrt-linux-musl-gcc", "mips", "mips64-linux-gnu"},
+           {"riscv64-unknown-elf-gcc -mabi=ilp32", "riscv",
+            "riscv32-linux-gnu"},
+           {"our-own-gcc", "s390", "s390x-linux-gnu"}}));
+  CHECK(clangFlags({.Words = splitShellWords(Compiler)}, Arch).at(3) ==
+        "--target=" + Triple);
+}
+
+TEST_CASE("macros that need a plugin go, and a driver's own stay") {
+  RawCommand Command{
+      .Words = splitShellWords(
+          "gcc -fplugin=./p/constify_plugin.so -DCONSTIFY_PLUGIN "
+          "-DLATENT_ENTROPY_PLUGIN "
+          "-DWARN_CONTEXT_ANALYSIS -DUSB_PLUGIN -fms-anonymous-structs")};
+  CHECK(clangFlags(Command, "") == Strings{"clang", "-fsyntax-only", "-w",
+                                           "-DUSB_PLUGIN", "-fms-extensions"});
+}
+
+TEST_CASE("an architecture that Clang lacks is named as the cause") {
+  Examples Copy;
+  Copy.edit("ccache-cross/compile_commands.json", "arch/arm64", "arch/xtensa");
+  CHECK_THROWS_WITH(Copy.load("ccache-cross"),
+                    has("the xtensa architecture is not supported"));
+  Copy.edit("configured/.config", "Linux/x86", "Linux/parisc64");
+  CHECK_THROWS_WITH(Copy.load("configured"),
+                    has("the parisc64 architecture is not supported"));
+}
+
+TEST_CASE("response files are read as GCC reads them, and are inputs") {
+  Examples Copy;
+  Copy.write("plain/a.c", "");
+  Copy.write(
+      "plain/compile_commands.json",
+      R"([{"directory": ".", "file": "a.c", "command": "cc @one -c a.c"}])");
+  Copy.write("plain/one", "\xEF\xBB\xBF-DA='b c'\r\n@two -fplugin=x.so\r\n");
+  Copy.write("plain/two", "-I dir");
+  KernelBuild Build = Copy.load("plain");
+  CHECK_THAT(join(Build.Commands[0].Arguments, "|"),
+             has("|-DA=b c|-I|dir|") && !has("plugin"));
+  CHECK(Copy.isInput(Build, "plain/two"));
+  Copy.write("plain/two", "@one");
+  CHECK_THROWS_WITH(Copy.load("plain"), has("names itself"));
+}
+
+TEST_CASE("the environment is kept until an index run sets it again") {
+  Examples Copy;
+  Copy.edit("source/Makefile", "-I./arch/x86/",
+            "$(KCFLAGS) -I./arch/$(or $(ARCH),x86)/");
+  auto ArchAfter = [&](const char *Arch, bool Refresh = false) {
+    if (Arch)
+      setenv("ARCH", Arch, 1);
+    KernelBuild Build =
+        loadKernelBuild({.Path = Copy.Root / "source",
+                         .StateDirectory = Copy.Scratch / "state",
+                         .Refresh = Refresh});
+    unsetenv("ARCH");
+    unsetenv("KCFLAGS");
+    CHECK(std::ranges::count(Build.Commands[0].Arguments, "-DMINE") == 1);
+    return Build.Arch;
+  };
+  setenv("KCFLAGS", "-DMINE", 1);
+  CHECK(ArchAfter("arm64") == "arm64");
+  CHECK(ArchAfter(nullptr) == "arm64");
+  CHECK(ArchAfter("mips", /*Refresh=*/true) == "arm64");
+  CHECK(ArchAfter("mips") == "mips");
+  CHECK(ArchAfter("") == "x86");
+}
+
+TEST_CASE("CROSS_COMPILE counts only for its own architecture") {
+  ScratchDirectory Tools;
+  std::string Prefix = Tools / "mips-openwrt-linux-musl-";
+  fs::create_symlink(KREACH_CLANG, Prefix + "gcc");
+  MakeVariables Environment = {{"CROSS_COMPILE", Prefix}};
+  CHECK(defaultToolchain("mips", Environment).at("CC") == Prefix + "gcc");
+  CHECK(defaultToolchain("arm64", Environment) ==
+        defaultToolchain("arm64", {}));
+}
+
+TEST_CASE("a compressed or piped config serves the next run too") {
+  Examples Copy;
+  std::string Packed =
+      runProcess({"gzip"}, {.Input = "CONFIG_TOY_NET=m\n"}).Out;
+  Copy.write("config.gz", Packed);
+  CHECK(Copy.load("source", Copy.Root / "config.gz").Commands.at(1).Module ==
+        "toy");
+
+  Strings Index = {"index", Copy.Root / "source"}, Piped = Index;
+  Piped.insert(Piped.end(), {"--kconfig", GENERATE("-", "/dev/stdin")});
+  REQUIRE(runKreach(Piped, {.Input = Packed}).succeeded());
+  Copy.edit("source/Makefile", "-nostdinc", "-nostdinc -DLATER");
+  REQUIRE(runKreach(Index).succeeded());
+  CHECK_THAT(runKreach({"export", "commands", "-C", Copy.Root / "source"}).Out,
+             has("-DMODULE") && has("-DLATER"));
+}
+
+TEST_CASE("options that Kconfig turned off are grouped under their cause") {
+  Examples Copy;
+  Copy.write(
+      "source/Kconfig",
+      "config A\n\tbool \"A\"\n\tdepends on OTHER\n"
+      "config Z\n\tbool \"Z\"\n\tdepends on TOOL\nconfig Z_PART\n\tbool \"P\"\n"
+      "\tdepends on Z\nconfig TOOL\n\tdef_bool n\n");
+  Copy.edit("source/Makefile", "olddefconfig:\n\t@:",
+            "olddefconfig:\n\tcp arch/x86/defconfig $(O)/.config");
+  Copy.write("asked", "CONFIG_A=y\nCONFIG_AA_OLD=y\nCONFIG_TOOL=y\nCONFIG_Z="
+                      "y\nCONFIG_Z_PART=y\nCONFIG_TOY_NET=y\n");
+  fs::path List = Copy.Root / "source/.kreach/kbuild/options-turned-off.txt";
+  CHECK_THAT(
+      runKreach(
+          {"index", Copy.Root / "source", "--kconfig", Copy.Root / "asked"})
+          .Err,
+      has("turned off 5 options") && has(List) &&
+          has(":\n  Z needs TOOL (and takes 1 option with it)\n  A needs"));
+  CHECK(readFile(List, KiB) ==
+        "Z needs TOOL\n  Z_PART needs Z\nA needs OTHER\n"
+        "TOOL is set by Kconfig alone\nAA_OLD is not in this tree\n");
+}
+
+TEST_CASE("Rust files are listed, from the records or from the makefiles") {
+  Examples Copy;
+  Copy.write("built/net/.phy.o.cmd",
+             "savedcmd_net/phy.o := RUST_MODFILE=net/phy rustc "
+             "--emit=obj=net/phy.o ../source/net/phy.rs\n");
+  CHECK(Copy.load("built").RustFiles == Strings{"net/phy.rs"});
+  CHECK(filesOf(Copy.load("built")) == BothFiles);
+
+  for (const char *File : {"source/net/on.rs", "source/net/off.rs"})
+    Copy.write(File, "");
+  Copy.write("source/net/Makefile",
+             "obj-$(CONFIG_TOY_NET) += on.o\nobj-$(CONFIG_OFF) += off.o\n");
+  CHECK(Copy.load("configured").RustFiles.empty());
+  Copy.edit("configured/.config", "CONFIG_MODULES",
+            "CONFIG_RUST=y\nCONFIG_MODULES");
+  CHECK(Copy.load("configured").RustFiles == Strings{"net/on.rs"});
+}
+
+TEST_CASE("a derivation names all that could change it") {
+  Examples Copy;
+  KernelBuild Build = Copy.load("configured");
+  for (const char *File :
+       {"configured/.config", "configured/compile_commands.json",
+        "configured/vmlinux", "source/Makefile",
+        "source/arch/x86/limits.tbl"}) {
+    CAPTURE(File);
+    CHECK(Copy.isInput(Build, File));
+  }
+  CHECK(!Copy.isInput(Build, "source/net/toy.c"));
 }

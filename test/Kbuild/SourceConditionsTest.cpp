@@ -179,3 +179,15 @@ TEST_CASE("any bytes give definitions that lie within the text") {
     REQUIRE(preprocessorCondition(Text, 1).isAlways());
   }
 }
+
+TEST_CASE_METHOD(ToyConditions, "a dependency may hold under a condition") {
+  auto Missing = [&](const std::string &While) {
+    return at("net/bar.c", 0,
+              {{"net/Kconfig",
+                "config BAR\n\tbool \"Bar\"\n\tdepends on NEW if " + While +
+                    "\nconfig NEW\n\tbool \"New\"\n"}})
+        .Missing;
+  };
+  CHECK(Missing("NET") == Names{"BAR", "NEW"});
+  CHECK(Missing("COMPILE_TEST") == Names{"BAR"});
+}

@@ -57,8 +57,6 @@ void makePathsAbsolute(IndexOptions &Options) {
   std::erase(Scope.Models, "");
   std::erase(Scope.PathMaps, "");
   std::ranges::transform(Scope.Models, Scope.Models.begin(), Absolute);
-  if (fs::is_regular_file(Scope.Kconfig))
-    Scope.Kconfig = Absolute(Scope.Kconfig);
   if (!Options.SharedCache.empty())
     Options.SharedCache = Absolute(Options.SharedCache);
   for (std::string &Map : Scope.PathMaps) {
@@ -204,6 +202,8 @@ void declareIndex(Command &Root) {
         Arguments.Path.empty() ? Global.Build : fs::path(Arguments.Path)));
     makePathsAbsolute(Arguments);
     IndexLayout Layout = IndexLayout::of(Scope.Path, Global.Index);
+    if (fs::exists(Scope.Path))
+      Scope.Kconfig = keepKconfig(Scope.Kconfig, Layout.kbuild());
     if (!Arguments.Forget)
       keepEarlierOptions(
           Layout, !Arguments.Path.empty() || Global.BuildWasGiven, Arguments);

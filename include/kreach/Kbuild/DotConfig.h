@@ -22,8 +22,8 @@ public:
 
   /// In name order, with "n" for "is not set".
   std::map<std::string, std::string, std::less<>> Values;
-  /// The ARCH in the heading that Kconfig writes; empty in a fragment.
-  std::string Arch;
+  /// From the heading that Kconfig writes; empty in a fragment.
+  std::string Arch, Version;
 };
 
 constexpr size_t MaxConfigSize = 16 * MiB;

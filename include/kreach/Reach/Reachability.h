@@ -31,9 +31,10 @@ struct PathAnswer {
 
 class Reachability {
 public:
-  /// \p SourceRoot is read for the syscall tables.
+  /// \p SourceRoot is read for the syscall tables of \p Arch.
   static Reachability analyse(Program &Linked, KernelModel &Model,
-                              const fs::path &SourceRoot);
+                              const fs::path &SourceRoot,
+                              std::string_view Arch);
   explicit Reachability(const TableFile &File);
   void save(TableWriter &Out) const;
 
