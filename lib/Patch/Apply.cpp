@@ -233,8 +233,9 @@ AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
   if (!Best.Fit.Misfit.empty())
     throw InputError(
         "the patch fits this tree neither forwards nor in reverse: "
-        "{}; it may be for another version or another project",
-        Best.Fit.Misfit);
+        "{}; it may be for another version or another project{}",
+        Best.Fit.Misfit,
+        Series.size() > 1 ? ", or clash with an earlier patch" : "");
   return {Best.Held, Best.Fit.Respaced > 0, versionsOf(Series, Best, Withheld)};
 }
 

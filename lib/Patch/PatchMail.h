@@ -41,6 +41,10 @@ struct PatchMail {
   bool CutsOffDiff = false;
 
   bool hasDiff() const { return !Files.empty() || !Problem.empty(); }
+  /// The id of the first mail of its thread, if that is known.
+  const std::string &thread() const {
+    return Head.Parents.empty() ? Head.Id : Head.Parents.back();
+  }
   /// For messages: the subject, or else the file.
   std::string label() const;
 };

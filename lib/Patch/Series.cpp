@@ -62,6 +62,8 @@ struct SentPatch {
   /// Its place in the series.
   unsigned Number;
   std::set<uint64_t> Files, Places;
+  /// The stretches of eight lines in which its hunks start.
+  std::set<uint64_t> Stretches;
   /// Why it does not count; empty if it does.
   std::string LeftOut;
 };
@@ -77,14 +79,19 @@ bool isNewVersion(const SentPatch &Newer, const SentPatch &Older) {
        SameSlot = SameNumber && New.Tags.Total > 1;
   auto SharesFile = [&] { return intersect(Newer.Files, Older.Files); };
   auto Conflicts = [&] { return intersect(Newer.Places, Older.Places); };
+  auto Overlaps = [&] { return intersect(Newer.Stretches, Older.Stretches); };
   if (New.Envelope == Old.Envelope)
     return Conflicts();
+  // Rival fixes in one thread.
+  if (!New.thread().empty() && New.thread() == Old.thread() && Conflicts())
+    return true;
   if (New.Tags.revision() == Old.Tags.revision())
     return SameTitle && (Conflicts() ||
                          ((New.Tags.IsResend || New.Tags.IsReply || SameSlot) &&
                           SharesFile()));
   return (SameTitle && (SameAuthor || SharesFile())) ||
-         (SameAuthor && (Conflicts() || (SameSlot && SharesFile()))) ||
+         (SameAuthor && (Conflicts() || (SameSlot && SharesFile()) ||
+                         (SameNumber && Overlaps()))) ||
          (SameAuthor && SameNumber && !New.Head.Parents.empty() &&
           New.Head.Parents[0] == Old.Head.Id);
 }
@@ -92,11 +99,13 @@ bool isNewVersion(const SentPatch &Newer, const SentPatch &Older) {
 class SeriesChooser {
 public:
   explicit SeriesChooser(std::vector<PatchMail> &Mails) {
-    std::set<std::string> Titles, Ids;
+    std::set<std::string> Titles, Ids, Files;
     for (const PatchMail &One : Mails)
       if (!One.Tags.IsReply && (One.hasDiff() || One.Tags.isCoverLetter())) {
         Titles.insert(One.Tags.Title);
         Ids.insert(One.Head.Id);
+        for (const FileDiff &File : One.Files)
+          Files.insert(File.path());
       }
     bool OnlyQuoted = std::ranges::none_of(Mails, [](const PatchMail &One) {
       return One.hasDiff() && !One.IsQuoted;
@@ -121,6 +130,11 @@ public:
           leaveOut(One, "it holds no diff");
       } else if (AnswersPatch) {
         leaveOut(One, "it is a reply to a patch");
+      } else if (One.Tags.IsReply &&
+                 std::ranges::any_of(One.Files, [&](const FileDiff &File) {
+                   return Files.contains(File.path());
+                 })) {
+        leaveOut(One, "it is a reply, and a patch changes the same file");
       } else {
         add(One);
       }
@@ -165,8 +179,12 @@ private:
     Mailings[Added.In].Envelopes[One.Tags.Number] = One.Envelope;
     for (const FileDiff &File : One.Files) {
       Added.Files.insert(hashBytes(File.path()));
-      for (const Hunk &Part : File.Hunks)
+      for (const Hunk &Part : File.Hunks) {
+        constexpr size_t Stretch = 8;
         Added.Places.insert(placeOfHunk(File, Part));
+        Added.Stretches.insert(
+            mixHash(hashBytes(File.path()), Part.OldStart / Stretch));
+      }
       if (File.Hunks.empty())
         Added.Places.insert(hashBytes(File.path()));
     }

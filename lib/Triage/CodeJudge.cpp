@@ -242,10 +242,13 @@ void CodeJudge::judgeRemainder(const CodeChange &Change, bool Explained) {
     return;
   unsigned Line = Text.OtherLines.Added.empty() ? 0 : Text.OtherLines.Added[0];
   if (Text.OnlyDeclarations)
-    Verdict.Findings.push_back({Rule::NoCompiledChange, Text.File->Path, "",
-                                Line,
-                                "only declarations and includes change, and no "
-                                "compiled code with them"});
+    Verdict.Findings.push_back(
+        {Rule::NoCompiledChange, Text.File->Path, "", Line,
+         "only declarations and includes change, and no "
+         "compiled code with them",
+         std::ranges::any_of(Change.Units, [&](const std::string &Unit) {
+           return Parsed.After.Errors.contains(Unit);
+         })});
   else
     Verdict.Findings.push_back(
         {Rule::Code, Text.File->Path, "", Line,

@@ -65,10 +65,20 @@ TEST_CASE("cover letters and replies to a patch are no patches") {
         "[PATCH 6.1/6.6 2/3] b; -2 1/3,3/3");
   CHECK(chosen({"[PATCH] a", "Re: [syzbot] crash in b"}) ==
         "[PATCH] a; Re: [syzbot] crash in b; -0 ");
+  CHECK(chosen({"[PATCH] a", "Re: [syzbot] crash in a"}) == "[PATCH] a; -1 ");
   CHECK_THROWS_WITH(chosen({"[PATCH 0/1] z"}), has("cover letter"));
   CHECK(outline(readPatches(mailOf("[PATCH v2 1/2] a", edit("two", "2")) +
                                 mailOf("[PATCH v2 2/2] b", ""),
                             "")) == "[PATCH v2 1/2] a; -1 v2 2/2");
+}
+
+TEST_CASE("of rival fixes in one thread the last counts") {
+  auto Rivals = [](const std::string &Headers) {
+    return mailOf("[PATCH] mine", edit("two", "2"), "From: a@x\n" + Headers) +
+           mailOf("[PATCH] better", edit("two", "II"), "From: b@x\n" + Headers);
+  };
+  CHECK(afterOf(Rivals("References: <bug@x>\n")) == "one\nII\nthree\n");
+  CHECK_THROWS_WITH(afterOf(Rivals("")), has("\"[PATCH] better\", hunk 1"));
 }
 
 TEST_CASE("damage matters only in a patch that counts") {

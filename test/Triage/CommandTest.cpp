@@ -178,7 +178,8 @@ TEST_CASE("a patch gets a verdict but no hidden file into a prompt") {
              "char c[] = {\n#/**/emb\\\ned \"../.env\"\n};"})
     CHECK_THAT(Prompt(replacing("net/queue.c", "static struct",
                                 Line + "\nstatic struct")),
-               has("no source file of this tree"));
+               has("no source file of this tree") &&
+                   has("fuzzing (uncertain)"));
 }
 
 TEST_CASE("a patch's Kconfig macros are not run") {

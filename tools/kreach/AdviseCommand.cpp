@@ -11,13 +11,14 @@
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
+#include <set>
 
 namespace kreach {
 namespace {
 
 struct AdviseArguments {
   std::string Report, Patch, Out, AdvisorUrl, AdvisorModel, AdvisorKey;
-  unsigned Rounds = 3;
+  unsigned Rounds = 3, Pick = 0;
   bool AsPrompt = false, AsJson = false;
   AdviceOptions Options;
   AdviceChoice Learnt;
@@ -102,7 +103,9 @@ int printRepair(const RepairResult &Done, const fs::path &File, Json Answer) {
 
 int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   checkAdviseArguments(Given);
-  CrashReport Report = readCrashReport(Given.Report);
+  CrashReport Report = readCrashReport(Given.Report, Given.Pick);
+  if (std::string Others = describeOtherReports(Report); !Others.empty())
+    note("{}", Others);
   std::optional<Draft> Patch;
   if (!Given.Patch.empty())
     Patch.emplace(readPatchFiles({Given.Patch}));
@@ -115,13 +118,19 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   AdviceWeights Weights = Given.Learnt.weights();
   if (!Given.Out.empty())
     checkOutput(Given.Out);
-  std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   std::unique_ptr<History> Past = Given.Learnt.History.openIfAny();
   Advisor Taught(*Kernel, Past.get(), std::move(Weights));
   // An open history would keep an import waiting for as long as a model takes.
   Taught.releaseHistory();
   Past.reset();
   Advice Made = Taught.advise(Report, Patch ? &*Patch : nullptr, Given.Options);
+  std::set<std::string> Caveats;
+  for (const FixSite &Site : Made.Sites)
+    for (const std::string &Caveat : Kernel->caveatsAbout(
+             {Site.Place.Id, Site.Place.Function, Site.Place.File}))
+      Caveats.insert(Caveat);
+  warnOf({Caveats.begin(), Caveats.end()});
   if (Served)
     Made.ModelDiagnosis = askAdvisor(*Served, Report, Timeout);
 
@@ -166,6 +175,9 @@ void declareAdvise(Command &Root) {
               "A console log or a mail; - for standard input")
       .valueName("FILE")
       .required();
+  Self.option("--pick", Given.Pick,
+              "Take the log's Nth report; 0 lets kreach choose")
+      .valueName("N");
   Self.option("--patch", Given.Patch, "A draft of the fix, to review")
       .valueName("FILE");
   Given.Learnt.declare(Self);

@@ -8,6 +8,7 @@
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Triage/Prompts.h"
+#include <set>
 #include <thread>
 
 namespace kreach {
@@ -34,6 +35,26 @@ AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
       warn("{}", Line);
     throw;
   }
+}
+
+void triageWarnOfCaveats(const Index &Kernel, const TriageVerdict &Verdict) {
+  // Each costs a walk over the function's callers.
+  constexpr size_t MostAsked = 20;
+  std::vector<FunctionRef> Changed;
+  for (const TriageFinding &Found : Verdict.Findings)
+    if (Found.worthFuzzing()) {
+      Changed.push_back({None, Found.Name, Found.File});
+      for (FunctionId Id : Kernel.graph().functionsNamed(Found.Name))
+        if (Kernel.graph().file(Id) == Found.File)
+          Changed.back().Id = Id;
+    }
+  if (Changed.size() > MostAsked)
+    return warnOf(Kernel.caveats());
+  std::set<std::string> Caveats;
+  for (const FunctionRef &Function : Changed)
+    for (const std::string &Caveat : Kernel.caveatsAbout(Function))
+      Caveats.insert(Caveat);
+  warnOf({Caveats.begin(), Caveats.end()});
 }
 
 void triageNoteFit(const AppliedSeries &Change, size_t Count) {
@@ -98,7 +119,7 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
         "the verdict goes to standard output; give --trajectory a file");
   if (!Arguments.Trajectory.empty())
     checkOutput(Arguments.Trajectory);
-  std::unique_ptr<Index> Kernel = openIndex(Global);
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   size_t Count = Series.Patches.size();
   AppliedSeries Change = triageApply(Arguments, Series, Kernel->tree());
   if (Model)
@@ -109,6 +130,7 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
     };
   TriageVerdict Verdict = triage(*Kernel, Change.Files, Arguments);
   Verdict.Series = Series.Report;
+  triageWarnOfCaveats(*Kernel, Verdict);
   if (Arguments.AsPrompt)
     writeOut(
         patchReviewPrompt({*Kernel, Change.Files, Verdict, Arguments.Budget}));
