@@ -7,6 +7,8 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -27,12 +29,28 @@ static_assert(std::size(SectionRules) == size_t(Section::Count));
 /// Room for the list of what was dropped, and for one section's heading.
 constexpr size_t DroppedTokens = 250, HeadingTokens = 50;
 
-/// For a name outside a fence.
-std::string plainName(std::string_view Name) {
-  std::string Text = printable(Name);
-  std::ranges::replace_if(
-      Text, [](char One) { return One == '`' || One == '\n'; }, '?');
-  return Text;
+/// A piece names files wherever the index's own texts do, so the few odd names
+/// are looked for afterwards.
+void escapeFileNames(const Graph &Calls, std::vector<Piece> &Pieces) {
+  std::set<Symbol> Files;
+  auto Collect = [&](const auto &Rows) {
+    for (Symbol Last = 0; const auto &Row : Rows)
+      if (std::exchange(Last, Row.File) != Row.File)
+        Files.insert(Row.File);
+  };
+  Collect(Calls.Functions);
+  Collect(Calls.Globals);
+  for (Symbol File : Files) {
+    std::string_view Name = Calls.text(File);
+    std::string Escaped = escapedName(Name);
+    if (Escaped == Name)
+      continue;
+    for (Piece &One : Pieces)
+      for (std::string *Text : {&One.Label, &One.Text, &One.Brief})
+        for (size_t At = 0; (At = Text->find(Name, At)) != std::string::npos;
+             At += Escaped.size())
+          Text->replace(At, Name.size(), Escaped);
+  }
 }
 
 std::string whyText(const Unit &Target) {
@@ -133,8 +151,9 @@ void BundleWriter::gather() {
     Offered.push_back(
         {Section::History, fmt::format("a lead from {}", Lead.Source),
          fmt::format("{} ({}): {}\n  {}\n", Lead.Source,
-                     Lead.Status.empty() ? "status unknown" : Lead.Status,
-                     Lead.Summary, Lead.Url)});
+                     Lead.Status.empty() ? "status unknown"
+                                         : oneLine(Lead.Status),
+                     oneLine(Lead.Summary, KiB), oneLine(Lead.Url))});
   if (Subject.Id == None)
     return;
   Evidence Found(Kernel, Target, Kernel.graph().variantsOf(Subject.Id).First);
@@ -155,7 +174,7 @@ void BundleWriter::addAttachments(size_t Tokens) {
     if (Head.size() < Given.Text.size())
       Dropped.push_back("the end of " + Given.Title);
     Values["attachments"].push_back(
-        {{"title", plainName(Given.Title)}, {"text", fenced(Head)}});
+        {{"title", escapedName(Given.Title)}, {"text", fenced(Head)}});
   }
 }
 
@@ -198,7 +217,7 @@ void BundleWriter::addSource(size_t Tokens) {
   for (size_t Line = 0; Line < Lines.size(); ++Line)
     Take(Line);
 
-  std::string Text = fmt::format("// {}\n", Subject.File);
+  std::string Text = fmt::format("// {}\n", escapedName(Subject.File));
   for (size_t Line = 0; Line < Lines.size(); ++Line)
     if (Keep[Line])
       (Text += Lines[Line]) += '\n';
@@ -259,9 +278,9 @@ std::string BundleWriter::render() {
 
 Bundle BundleWriter::write() {
   constexpr size_t LeastEvidence = 300;
-  Values = {{"function", plainName(Subject.Name)},
-            {"file", plainName(Subject.File)},
-            {"version", plainName(Kernel.origin().Build.Version)},
+  Values = {{"function", escapedName(Subject.Name)},
+            {"file", escapedName(Subject.File)},
+            {"version", escapedName(Kernel.origin().Build.Version)},
             {"why", fenced(whyText(Target))},
             {"instruction", Options.Instruction},
             {"attachments", Json::array()},
@@ -281,6 +300,7 @@ Bundle BundleWriter::write() {
         Options.Budget,
         estimateTokens(render()) + DroppedTokens + LeastEvidence);
   gather();
+  escapeFileNames(Kernel.graph(), Offered);
   addAttachments(std::min<size_t>(Options.Budget / 3, Room() / 2));
   // The best path is worth more than the last lines of a long function.
   size_t Left = Room();

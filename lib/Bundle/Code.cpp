@@ -19,7 +19,7 @@ Evidence::Evidence(const Index &Kernel, const Unit &Target, FunctionId Anchor)
 
 std::string Evidence::excerpt(std::string_view What, std::string_view File,
                               unsigned First, unsigned Last) const {
-  return fmt::format("// {}: {}\n{}", File, What,
+  return fmt::format("// {}: {}\n{}", escapedName(File), What,
                      numberedSource(Kernel, File, First, Last));
 }
 

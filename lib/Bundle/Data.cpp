@@ -160,7 +160,7 @@ void Evidence::addRecordsAndMacros() {
   std::string Macros;
   for (const auto &[File, Text] : MacrosByFile)
     if (!Text.empty())
-      Macros += fmt::format("// {}\n{}", File, Text);
+      Macros += fmt::format("// {}\n{}", escapedName(File), Text);
 
   std::set<Symbol> Touched;
   for (Table<FieldUse> Uses : Found.fieldsOf(Anchor))
@@ -185,8 +185,8 @@ void Evidence::addRecordsAndMacros() {
     if (Used.empty())
       continue;
     Piece Added{Section::Types, fmt::format("struct {}", Calls.text(Type)),
-                fmt::format("// {}: {}, the fields that are used\n{}", File,
-                            What, Used)};
+                fmt::format("// {}: {}, the fields that are used\n{}",
+                            escapedName(File), What, Used)};
     if (Layout.EndLine - Layout.Line <= WholeLines)
       Added.Brief = std::exchange(
           Added.Text, excerpt(What, File, Layout.Line, Layout.EndLine));

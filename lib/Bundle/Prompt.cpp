@@ -40,6 +40,18 @@ size_t estimateTokens(std::string_view Text) {
   return Tokens;
 }
 
+std::string escapedName(std::string_view Name) {
+  bool IsPrintable = printable(Name) == Name;
+  std::string Text;
+  for (unsigned char Byte : Name)
+    if (Byte < ' ' || Byte == '`' || Byte == '|' ||
+        (Byte > '~' && !IsPrintable))
+      Text += fmt::format("\\x{:02x}", Byte);
+    else
+      Text += char(Byte);
+  return Text;
+}
+
 std::string numberedSource(const Index &Kernel, std::string_view File,
                            unsigned First, unsigned Last) {
   constexpr size_t LongestLine = 400;

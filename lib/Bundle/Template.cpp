@@ -5,6 +5,7 @@
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <kainjow/mustache.hpp>
+#include <set>
 
 namespace kreach {
 namespace {
@@ -50,14 +51,70 @@ std::map<std::string, fs::path> templateFiles(const fs::path &Overrides) {
   return Files;
 }
 
-std::string readTemplate(const fs::path &File) {
+/// What stands between each pair of double braces.
+std::vector<std::string_view> tagsIn(std::string_view Text) {
+  std::vector<std::string_view> Tags;
+  for (size_t At = 0, End = 0; (At = Text.find("{{", At)) != Text.npos;
+       At += 2) {
+    if (End < At + 2)
+      End = Text.find("}}", At + 2);
+    Tags.push_back(trim(Text.substr(At + 2, End - At - 2)));
+  }
+  return Tags;
+}
+
+std::string_view nameInTag(std::string_view Tag) {
+  return trim(
+      Tag.substr(std::min(Tag.find_first_not_of("#^/&{>"), Tag.size())));
+}
+
+bool hasKey(const Json &Values, std::string_view Key) {
+  return Values.is_structured() &&
+         (Values.contains(Key) ||
+          std::any_of(Values.begin(), Values.end(),
+                      [&](const Json &Part) { return hasKey(Part, Key); }));
+}
+
+/// A caller may leave out a value that is empty, so the shipped templates say
+/// which others exist.
+bool isShippedName(std::string_view Name) {
+  for (const auto &[Own, File] : templateFiles({}))
+    if (std::string Text = readText(File, TemplateLimit);
+        std::ranges::count(tagsIn(Text), Name, nameInTag))
+      return true;
+  return false;
+}
+
+/// Mustache renders a name that it does not know as nothing.
+void refuseUnknownNames(const fs::path &File, std::string_view Text,
+                        const std::map<std::string, fs::path> &Files,
+                        const Json &Values) {
+  bool IsShipped = File.parent_path() == profilesDirectory() / "prompts";
+  std::set<std::string_view> Seen;
+  for (std::string_view Tag : tagsIn(Text)) {
+    std::string_view Name = nameInTag(Tag), Key = memberOf(Name);
+    if (Tag.starts_with('>')) {
+      if (!Files.contains(std::string(Name)))
+        throw InputError("the template {} includes \"{}\", and there is no "
+                         "template of that name; check its spelling",
+                         File.string(), oneLine(Name));
+    } else if (!IsShipped && !Tag.starts_with('!') && !Key.empty() &&
+               Seen.insert(Key).second && !hasKey(Values, Key) &&
+               !isShippedName(Key)) {
+      throw InputError("the template {} uses \"{}\", and there is no value of "
+                       "that name; check its spelling",
+                       File.string(), oneLine(Name));
+    }
+  }
+}
+
+std::string readTemplate(const fs::path &File,
+                         const std::map<std::string, fs::path> &Files,
+                         const Json &Values) {
   std::string Text = readText(File, TemplateLimit);
   unsigned Sections = 0;
   std::vector<std::string_view> Open;
-  for (size_t At = Text.find("{{"); At != std::string::npos;
-       At = Text.find("{{", At + 2)) {
-    std::string_view Tag = trim(
-        std::string_view(Text).substr(At + 2, Text.find("}}", At) - At - 2));
+  for (std::string_view Tag : tagsIn(Text)) {
     char Mark = Tag.empty() ? ' ' : Tag[0];
     if (Mark == '/' && !Open.empty())
       Open.pop_back();
@@ -77,6 +134,7 @@ std::string readTemplate(const fs::path &File) {
                        File.string(), Name);
     Open.push_back(Name);
   }
+  refuseUnknownNames(File, Text, Files, Values);
   return Text;
 }
 
@@ -98,9 +156,9 @@ std::string renderTemplate(std::string_view Name, const Json &Values,
                  throw InputError("the template {} is included over {} times; "
                                   "does it include itself?",
                                   Row.second.string(), MaxPartials);
-               return readTemplate(Row.second);
+               return readTemplate(Row.second, Files, Values);
              }));
-  mustache::mustache Template(readTemplate(Main->second));
+  mustache::mustache Template(readTemplate(Main->second, Files, Values));
   Template.set_custom_escape([](const std::string &Text) { return Text; });
   std::string Text = Template.render(Data);
   if (!Template.is_valid())

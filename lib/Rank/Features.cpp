@@ -65,11 +65,11 @@ struct SignalCounts {
 
 } // namespace
 
-void checkFeatureName(const std::string &Group, const std::string &Name) {
+bool checkFeatureName(const std::string &Group, const std::string &Name) {
   for (std::string_view Open : {"path", "entry", "filename", "theme", "word",
                                 "object", "call", "macro"})
     if (Group == Open)
-      return;
+      return false;
   std::vector<std::string_view> Known = fixedNames(Group);
   if (Known.empty())
     throw InputError("\"{}\" is not a group of weights", Group);
@@ -77,11 +77,17 @@ void checkFeatureName(const std::string &Group, const std::string &Name) {
     throw InputError(
         "the group \"{}\" has no weight \"{}\"; it has {}", Group, Name,
         join(std::vector<std::string>(Known.begin(), Known.end()), ", "));
+  return true;
 }
 
 FeatureTable::FeatureTable(const Index &Kernel, const Signals &Found,
                            const Profile &Weights)
     : Kernel(Kernel), Calls(Kernel.graph()), Found(Found), Weights(Weights) {}
+
+bool FeatureTable::hasSeen(std::string_view Group,
+                           std::string_view Name) const {
+  return ColumnOf.contains(mixHash(hashBytes(Group), hashBytes(Name)));
+}
 
 void FeatureTable::add(std::string_view Group, std::string_view Name,
                        double Value) {

@@ -11,8 +11,9 @@ namespace kreach {
 /// 1 for one hit, and less for each further one, towards 2.
 inline double saturated(double Hits) { return 2 * Hits / (Hits + 1); }
 
-/// Throws InputError if no function can have this feature.
-void checkFeatureName(const std::string &Group, const std::string &Name);
+/// Throws InputError if no function can have this feature. False if only a
+/// kernel can tell, as for a directory or a word.
+bool checkFeatureName(const std::string &Group, const std::string &Name);
 
 class FeatureTable {
 public:
@@ -33,6 +34,8 @@ public:
   const Column &operator[](const Cell &One) const {
     return Columns[One.Column];
   }
+  /// True if a row so far had the feature.
+  bool hasSeen(std::string_view Group, std::string_view Name) const;
 
 private:
   /// \p Group is a literal, and \p Name lasts as long as the index.

@@ -74,14 +74,15 @@ void readDirectories(const Json &List, Profile &Into) {
     Into.IncludeDirs.clear();
 }
 
-void readWeights(const Json &Groups, Profile &Into) {
+void readWeights(const Json &Groups, bool IsShipped, Profile &Into) {
   require(Groups.is_object(), "weights", "an object of groups");
   for (const auto &[Group, Names] : Groups.items()) {
     require(Names.is_object(), Group, "an object of names and points");
     for (const auto &[Name, Points] : Names.items()) {
-      checkFeatureName(Group, Name);
-      Into.Weights[Group][Group == "path" ? normalDirectory(Name) : Name] =
-          pointsFrom(Points, Name);
+      std::string Key = Group == "path" ? normalDirectory(Name) : Name;
+      if (!checkFeatureName(Group, Name) && !IsShipped)
+        Into.OwnNames.emplace_back(Group, Key);
+      Into.Weights[Group][Key] = pointsFrom(Points, Name);
     }
   }
 }
@@ -126,6 +127,9 @@ Profile profileFrom(const Json &Root, const fs::path &File, unsigned Depth) {
   require(!IsOurs || textAt(Root, "schema") == ProfileSchema, "schema",
           ProfileSchema);
 
+  std::error_code Ignored;
+  bool IsShipped = fs::equivalent(fs::absolute(File).parent_path(),
+                                  profilesDirectory(), Ignored);
   Profile Result;
   std::string Base = IsOurs ? textAt(Root, "extends") : "default";
   if (!Base.empty()) {
@@ -139,7 +143,7 @@ Profile profileFrom(const Json &Root, const fs::path &File, unsigned Depth) {
     if (Key == "include_dirs")
       readDirectories(Value, Result);
     else if (Key == "weights")
-      readWeights(Value, Result);
+      readWeights(Value, IsShipped, Result);
     else if (Key == "patterns")
       readPatterns(Value, Result);
     else if (Key == "max_signals_per_file")

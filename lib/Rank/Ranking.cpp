@@ -4,12 +4,37 @@
 #include "Overlap.h"
 #include "Patterns.h"
 #include "kreach/Signal/Queries.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 namespace kreach {
+namespace {
+
+/// A unit has about a hundred parts, which would be most of a long review.
+constexpr size_t UnitsWithEveryPart = 2000;
+
+/// A directory's and a signal's parts stay, since they are looked up by name.
+std::vector<ScorePart> summedParts(const std::vector<ScorePart> &Parts) {
+  std::vector<ScorePart> Summed;
+  for (const ScorePart &Part : Parts) {
+    auto Sum = std::ranges::find(Summed, Part.Group, &ScorePart::Group);
+    if (Part.Group == "path" ||
+        std::ranges::count(signalKinds(), Part.Group, &SignalKind::Group))
+      Summed.push_back(Part);
+    else if (Sum == Summed.end())
+      Summed.push_back({Part.Group, "all", Part.Points});
+    else
+      Sum->Points += Part.Points;
+  }
+  Summed.shrink_to_fit();
+  return Summed;
+}
+
+} // namespace
 
 struct Ranking::State {
   State(const Index &Kernel, Profile Chosen, std::vector<PastBug> Bugs)
@@ -109,6 +134,14 @@ std::vector<RankedFunction> Ranking::order() const {
        Id = Calls.variantsOf(Id).end())
     if (Self->Weights.includes(Calls.file(Id)))
       All.push_back({Id, Self->scoreOf(Id)});
+  std::vector<std::string> Idle;
+  for (const auto &[Group, Name] : Self->Weights.OwnNames)
+    if (!Self->Features.hasSeen(Group, Name))
+      Idle.push_back(fmt::format("{} \"{}\"", Group, Name));
+  if (!Idle.empty())
+    warn("{} of {} match{} no function that it ranks: {}",
+         counted(Idle.size(), "weight"), Self->Weights.File.string(),
+         Idle.size() == 1 ? "es" : "", oneLine(join(Idle, ", "), 4 * KiB));
   std::ranges::stable_sort(All, std::greater(), &RankedFunction::Score);
   return All;
 }
@@ -136,6 +169,8 @@ std::vector<Unit> Ranking::units(size_t Limit) const {
       for (const UnitMember &Member :
            Chosen.emplace_back(unitOf(Next.Id)).Members)
         Covered.emplace(Member.File, Member.Function);
+      if (Chosen.size() > UnitsWithEveryPart)
+        Chosen.back().Parts = summedParts(Chosen.back().Parts);
     }
     Waiting = std::move(Later);
   }

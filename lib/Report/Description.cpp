@@ -1,5 +1,6 @@
+#include "Description.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Queries.h"
-#include "kreach/Report/Report.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
@@ -10,14 +11,14 @@ namespace {
 
 /// These keep a report of a thousand units at a size that opens at once.
 constexpr size_t MaxShownLines = 300, MaxShownEvents = 60, MaxEventText = 2000;
-constexpr unsigned SignalContext = 4;
+constexpr int64_t SignalContext = 4;
 
 /// "net/ipv4", "fs/ext4", "mm".
 std::string areaOf(std::string_view File) {
   size_t First = File.find('/'), Second = File.find('/', First + 1);
   std::string_view Top = File.substr(0, First);
-  bool Split =
-      Top == "net" || Top == "fs" || Top == "drivers" || Top == "kernel";
+  bool Split = Top == "net" || Top == "fs" || Top == "drivers" ||
+               Top == "kernel" || Top == "..";
   return std::string(Split && Second != File.npos ? File.substr(0, Second)
                                                   : Top);
 }
@@ -51,161 +52,223 @@ Json surfaceOf(const Index &Kernel) {
   return Rows;
 }
 
-class Describer {
-public:
-  explicit Describer(Review &Work)
-      : Home(Work.session()), Tree(Work.subject().tree()),
-        Kernel(Work.subject().index()), State(Work.state()) {}
-
-  Json unit(unsigned Rank) {
-    const Candidate &Unit = Home.candidate(Rank);
-    Json Described = toJson(Unit);
-    Described.update({{"rank", Rank},
-                      {"area", areaOf(Unit.Path)},
-                      {"route", routeTo(Unit.target())},
-                      {"source", sourceOf(Unit)},
-                      {"verdicts", Json::array()},
-                      {"set_aside", nullptr}});
-    for (const Ruling &Made : State.History)
-      if (Made.Asked.Rank == Rank)
-        Described["verdicts"].push_back(verdict(Made, Unit));
-    for (const SetAsideTask &Each : State.SetAside)
-      if (Each.Asked.Rank == Rank)
-        Described["set_aside"] = Each.Reason;
-    return Described;
-  }
-
-private:
-  const std::vector<std::string> &linesOf(const std::string &File) {
-    auto [Known, IsNew] = Files.try_emplace(File);
-    try {
-      if (IsNew)
-        Known->second = Tree.lines(File);
-    } catch (const InputError &) {
-      Known->second.clear();
-    }
-    return Known->second;
-  }
-
-  /// Null if the tree has no such line.
-  Json placeAt(const std::string &File, int64_t Line) {
-    const std::vector<std::string> &Lines = linesOf(File);
-    if (Line < 1 || size_t(Line) > Lines.size())
-      return {};
-    return {{"file", File}, {"line", Line}, {"text", Lines[Line - 1]}};
-  }
-
-  /// The best path as `reach` gives it, each step with its line's text.
-  Json routeTo(const std::string &Target) {
-    auto [File, Function] = splitTarget(Target);
-    if (!Kernel || Function.empty())
-      return {};
-    try {
-      FunctionRef Found =
-          Kernel->resolve(File.empty() ? Function : File + ':' + Function);
-      Json Reached = reachJson(*Kernel, answerReach(*Kernel, Found, {}));
-      if (Reached["paths"].empty())
-        return {};
-      Json Best = Reached["paths"][0];
-      Best["configs"] = Reached["configs"];
-      for (Json &Step : Best["steps"])
-        if (Json Place = placeAt(Step["file"], Step["line"]); !Place.is_null())
-          Step["text"] = Place["text"];
-      return Best;
-    } catch (const InputError &) {
-      return {};
-    }
-  }
-
-  /// Pairs of number and text: a function's start, and the lines around
-  /// signals.
-  Json sourceOf(const Candidate &Unit) {
-    std::set<size_t> Shown;
-    for (size_t Line = std::max(Unit.Line, 1U);
-         Line <= std::max(Unit.EndLine, 1U) && Shown.size() < MaxShownLines;)
-      Shown.insert(Line++);
-    for (const CandidateSignal &Hit : Unit.Signals)
-      for (unsigned Step = 0; Step <= 2 * SignalContext; ++Step)
-        if (size_t Line = Hit.Line + Step - SignalContext;
-            Unit.Function.empty() ||
-            (Unit.Line <= Line && Line <= Unit.EndLine))
-          Shown.insert(Line);
-    const std::vector<std::string> &Lines = linesOf(Unit.Path);
-    Json Pairs = Json::array();
-    for (size_t Line : Shown)
-      if (Line - 1 < Lines.size())
-        Pairs.push_back({Line, Lines[Line - 1]});
-    return Pairs;
-  }
-
-  Json trajectoryOf(const Ruling &Made) const {
-    fs::path File = Home.directory() / Made.TrajectoryFile;
-    if (Made.TrajectoryFile.empty() || !isWithin(File, Home.directory()))
-      return {};
-    Json Run;
-    try {
-      Run = readJson(File, 256 * MiB);
-    } catch (const InputError &) {
-      return {};
-    }
-    if (!Run.contains("events") || !Run["events"].is_array())
-      return {};
-    Json &Events = Run["events"];
-    if (Events.size() > MaxShownEvents)
-      Events.erase(Events.begin() + MaxShownEvents - 1, Events.end() - 1);
-    for (Json &Event : Events)
-      for (Json &Value : Event)
-        if (auto *Text = Value.get_ptr<std::string *>();
-            Text && Text->size() > MaxEventText)
-          *Text =
-              fmt::format("{}\n[{} more bytes]", Text->substr(0, MaxEventText),
-                          Text->size() - MaxEventText);
-    return Run;
-  }
-
-  Json verdict(const Ruling &Made, const Candidate &Unit) {
-    Json Described = toJson(Made);
-    Described["superseded"] = State.isSuperseded(Made);
-    Described["trajectory"] = trajectoryOf(Made);
-    Described["places"] = Json::array();
-    for (const Citation &Cited : Made.Said.Citations)
-      if (Json Place = placeAt(Tree.relative(Cited.File), Cited.Line);
-          !Place.is_null()) {
-        Place["shows"] = Cited.Shows;
-        Described["places"].push_back(std::move(Place));
-      }
-    if (Made.Asked.Target != Unit.target())
-      Described["route"] = routeTo(Made.Asked.Target);
-    return Described;
-  }
-
-  const Session &Home;
-  const VisibleTree &Tree;
-  const Index *Kernel;
-  ReviewState State;
-  std::map<std::string, std::vector<std::string>> Files;
-};
-
 } // namespace
 
-Json describeReview(Review &Work) {
-  const Manifest &Units = Work.session().manifest();
-  const Index *Kernel = Work.subject().index();
-  Describer Describe(Work);
-  Json Described = Json::array();
-  for (unsigned Rank = 1; Rank <= Units.Candidates.size(); ++Rank)
-    Described.push_back(Describe.unit(Rank));
+Description::Description(Review &Work)
+    : Home(Work.session()), Kernel(Work.subject()), Sources(Kernel.sources()),
+      State(readState(Home.directory())) {
+  for (const SetAsideTask &Each : State.SetAside)
+    SetAside[Each.Asked.Rank] = Each.Reason;
+}
+
+Json Description::head() const {
+  const Manifest &Units = Home.manifest();
+  const Index *Built = Kernel.index();
+  std::vector<std::string> Caveats = Kernel.caveats();
+  if (Built)
+    appendRows(Caveats, Built->caveats());
   return {{"schema", "kreach.report/1"},
           {"kreach", version()},
-          {"session", Work.session().directory().filename().string()},
-          {"repo_root", Work.subject().tree().root().string()},
-          {"kernel_version", Kernel ? Kernel->origin().Build.Version : ""},
+          {"session", Home.directory().filename().string()},
+          {"repo_root", Kernel.tree().root().string()},
+          {"kernel_version", Built && Units.Kernel.Version.empty()
+                                 ? Built->origin().Build.Version
+                                 : Units.Kernel.Version},
           {"git_head", Units.GitHead},
           {"profile", Units.Profile},
           {"notice", ValidationNotice},
-          {"caveats", Work.subject().caveats()},
-          {"surface", Kernel ? surfaceOf(*Kernel) : Json::array()},
-          {"units", std::move(Described)}};
+          {"caveats", Caveats},
+          {"surface", Built ? surfaceOf(*Built) : Json::array()}};
+}
+
+std::vector<unsigned> Description::ranks(size_t Limit) const {
+  std::vector<unsigned> Ranks;
+  for (unsigned Rank = 1; Rank <= Home.manifest().Candidates.size(); ++Rank)
+    if (Rank <= Limit || State.lastRulingOn(Rank) || SetAside.contains(Rank))
+      Ranks.push_back(Rank);
+  std::ranges::stable_partition(Ranks, [&](unsigned Rank) {
+    return std::ranges::any_of(State.rulingsOn(Rank), &Ruling::isFinding);
+  });
+  return Ranks;
+}
+
+/// The text of the unit's latest verdict, or else of the scan.
+CodeVersion Description::shownCodeOf(unsigned Rank) {
+  CodeVersion Code;
+  for (const Ruling *Made : State.rulingsOn(Rank))
+    if (!Made->Asked.Depth)
+      Code = Kernel.codeOf(*Made);
+  return Sources.keptLines(Code)->empty() ? Sources.scanned(Rank) : Code;
+}
+
+Json Description::driftJson(const CodeVersion &Code) {
+  Drift Now = Sources.driftOf(Code);
+  return {{"state", nameOf(Now.How)}, {"line", Now.Line}};
+}
+
+/// The best path as `reach` gives it, each step with its line's text. It is the
+/// index's, so its lines are those of the tree as it is.
+Json Description::routeTo(const std::string &Target) {
+  auto [File, Function] = splitTarget(Target);
+  const Index *Built = Kernel.index();
+  if (!Built || Function.empty())
+    return {};
+  try {
+    FunctionRef Found =
+        Built->resolve(File.empty() ? Function : File + ':' + Function);
+    Json Reached = reachJson(*Built, answerReach(*Built, Found, {}));
+    if (Reached["paths"].empty())
+      return {};
+    Json Best = Reached["paths"][0];
+    Best["configs"] = Reached["configs"];
+    for (Json &Step : Best["steps"]) {
+      std::shared_ptr<const SourceLines> Lines =
+          Sources.treeLines(Step["file"]);
+      if (const std::string *Text = lineOf(*Lines, Step["line"]))
+        Step["text"] = *Text;
+    }
+    return Best;
+  } catch (const InputError &) {
+    return {};
+  }
+}
+
+/// Pairs of number and text: a function's start, and the lines around signals.
+Json Description::sourceOf(const Candidate &Unit, const CodeVersion &Code,
+                           const SourceLines &Lines) const {
+  std::set<int64_t> Shown;
+  for (int64_t Line = std::max(Code.Line, 1U);
+       Line <= std::max(Code.EndLine, 1U) && Shown.size() < MaxShownLines;)
+    Shown.insert(Line++);
+  for (const CandidateSignal &Hit : Unit.Signals)
+    for (int64_t Step = -SignalContext; Step <= SignalContext; ++Step)
+      if (Code.contains(Hit.Line + Step))
+        Shown.insert(Hit.Line + Step);
+  Json Pairs = Json::array();
+  for (int64_t Line : Shown)
+    if (const std::string *Text = lineOf(Lines, Line))
+      Pairs.push_back({Line, *Text});
+  return Pairs;
+}
+
+Json Description::trajectoryOf(const Ruling &Made) const {
+  fs::path File = Home.directory() / Made.TrajectoryFile;
+  if (Made.TrajectoryFile.empty() || !isWithin(File, Home.directory()))
+    return {};
+  Json Run;
+  try {
+    Run = readJson(File, 64 * MiB);
+  } catch (const InputError &) {
+    return {};
+  }
+  if (!Run.contains("events") || !Run["events"].is_array())
+    return {};
+  Json &Events = Run["events"];
+  if (Events.size() > MaxShownEvents)
+    Events.erase(Events.begin() + MaxShownEvents - 1, Events.end() - 1);
+  for (Json &Event : Events)
+    for (Json &Value : Event)
+      if (auto *Text = Value.get_ptr<std::string *>();
+          Text && Text->size() > MaxEventText)
+        *Text =
+            fmt::format("{}\n[{} more bytes]", Text->substr(0, MaxEventText),
+                        Text->size() - MaxEventText);
+  return Run;
+}
+
+/// A verdict that was stored without its cited lines has them from its prompt,
+/// or from the tree if the line there still has the quotation.
+Json Description::placesOf(const Ruling &Made, const CodeVersion &Code) {
+  Json Places = Json::array();
+  for (size_t I = 0; I < Made.Said.Citations.size(); ++I) {
+    const Citation &Cited = Made.Said.Citations[I];
+    std::string File = Kernel.tree().relative(Cited.File);
+    if (File == escapedName(Code.File))
+      File = Code.File;
+    std::optional<std::string> Text;
+    if (I < Made.CitedLines.size()) {
+      Text = Made.CitedLines[I];
+    } else {
+      std::shared_ptr<const SourceLines> Then = Sources.keptLines(Code),
+                                         Now = Sources.treeLines(File);
+      const std::string *Kept = lineOf(*Then, Cited.Line),
+                        *Current = lineOf(*Now, Cited.Line);
+      std::vector<std::string_view> Quoted = splitLines(trim(Cited.Quote));
+      if (Kept && File == Code.File)
+        Text = *Kept;
+      else if (Current &&
+               (Quoted.empty() ? Sources.driftOf(Code).How <= Drift::Kind::Same
+                               : Current->find(Quoted[0]) != std::string::npos))
+        Text = *Current;
+    }
+    if (Text)
+      Places.push_back({{"file", File},
+                        {"line", Cited.Line},
+                        {"text", *Text},
+                        {"shows", Cited.Shows}});
+  }
+  return Places;
+}
+
+Json Description::verdict(const Ruling &Made, const Candidate &Unit,
+                          Detail Wanted) {
+  CodeVersion Code = Kernel.codeOf(Made);
+  Json Described = toJson(Made);
+  Described.erase("cited_lines");
+  Described.update(
+      {{"superseded", State.isSuperseded(Made)},
+       {"lack", Made.Checked.lack()},
+       {"tree", driftJson(Code)},
+       {"trajectory",
+        Wanted == Detail::Trajectories ? trajectoryOf(Made) : Json()},
+       {"places", placesOf(Made, Code)}});
+  if (Described["tree"]["state"] == "changed")
+    Described["outdated"] = true;
+  if (Made.Asked.Target != Unit.target() && Wanted >= Detail::Source)
+    Described["route"] = routeTo(Made.Asked.Target);
+  return Described;
+}
+
+Json Description::unit(unsigned Rank, Detail Wanted) {
+  Candidate Unit = Home.candidate(Rank);
+  Unit.Attachments.clear();
+  CodeVersion Code = shownCodeOf(Rank);
+  bool IsKept = bool(Code);
+  Json Tree = driftJson(Code);
+  if (!IsKept)
+    Code = Kernel.locate(Unit.target());
+  std::shared_ptr<const SourceLines> Lines =
+      IsKept ? Sources.keptLines(Code) : Sources.treeLines(Code.File);
+  if (Code && !Code.Function.empty() && !Unit.Function.empty()) {
+    // A signal is shown only on the line that it was found on.
+    for (CandidateSignal &Hit : Unit.Signals) {
+      int64_t Line = int64_t(Hit.Line) + Code.Line - Unit.Line;
+      const std::string *Text = lineOf(*Lines, Line);
+      Hit.Line = Text && trim(*Text) == Hit.Text ? Line : 0;
+    }
+    Unit.Path = Code.File;
+    Unit.Line = Code.Line;
+    Unit.EndLine = Code.EndLine;
+  }
+  bool HasSource = Wanted >= Detail::Source;
+  if (!HasSource)
+    Unit.ScoreParts.clear();
+  Json Described = toJson(Unit);
+  auto Reason = SetAside.find(Rank);
+  Described.update(
+      {{"rank", Rank},
+       {"area", areaOf(Unit.Path)},
+       {"route", HasSource ? routeTo(Unit.target()) : Json()},
+       {"source", HasSource ? sourceOf(Unit, Code, *Lines) : Json::array()},
+       {"source_kept", IsKept},
+       {"abridged", !HasSource},
+       {"tree", Tree},
+       {"verdicts", Json::array()},
+       {"set_aside",
+        Reason == SetAside.end() ? Json() : Json(Reason->second)}});
+  for (const Ruling *Made : State.rulingsOn(Rank))
+    Described["verdicts"].push_back(verdict(*Made, Unit, Wanted));
+  return Described;
 }
 
 } // namespace kreach

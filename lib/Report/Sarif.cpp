@@ -1,5 +1,6 @@
 // GitHub reads only a result's first location and one fingerprint, takes no
 // empty string, and wants all four bounds of a region.
+#include "Description.h"
 #include "kreach/Report/Report.h"
 #include "kreach/Support/Http.h"
 #include "kreach/Support/Json.h"
@@ -20,11 +21,14 @@ struct SarifRule {
 
 constexpr SarifRule SarifRules[] = {
     {"cve_candidate", "error", "7.0", "Possible security bug",
-     "A reviewer judged this a security bug, and nothing that the answer cites "
-     "is contradicted by the source or the call graph."},
+     "A reviewer judged this a security bug. The answer quotes this code and "
+     "shows a way to it, and nothing that it cites is contradicted."},
     {"plausible_security_bug", "warning", "5.0", "Plausible security bug",
-     "A reviewer judged this a security bug under an assumption, and nothing "
-     "that the answer cites is contradicted."},
+     "A reviewer judged this a security bug under an assumption. The answer "
+     "quotes this code and shows a way to it, and nothing is contradicted."},
+    {"unverified_finding", "note", nullptr, "Finding with no checked evidence",
+     "A reviewer judged this a security bug. Nothing is contradicted, but no "
+     "confirmed quotation and entry point or path tie it to this code."},
     {"unsupported_finding", "note", nullptr, "Finding with faulty evidence",
      "A reviewer judged this a security bug, but evidence is missing or is "
      "contradicted by the source or the call graph."},
@@ -51,15 +55,17 @@ Json sarifLocation(const Json &Place) {
   size_t Characters =
       std::ranges::count_if(Text, [](char C) { return (C & 0xC0) != 0x80; });
   unsigned Line = std::max(Place["line"].get<unsigned>(), 1U);
+  Json Region{{"startLine", Line},
+              {"startColumn", 1},
+              {"endLine", Line},
+              {"endColumn", Characters + 1}};
+  if (!Text.empty())
+    Region["snippet"] = {{"text", Text}};
   return {{"physicalLocation",
            {{"artifactLocation",
              {{"uri", percentEncode(Place["file"].get<std::string>(), "/")},
               {"uriBaseId", "SRCROOT"}}},
-            {"region",
-             {{"startLine", Line},
-              {"startColumn", 1},
-              {"endLine", Line},
-              {"endColumn", Characters + 1}}}}}};
+            {"region", Region}}}};
 }
 
 Json sarifFlows(const Json &Route) {
@@ -93,6 +99,17 @@ Json unitPlace(const Json &Unit) {
   return Place;
 }
 
+/// What a reader must know if the tree no longer has the code at these lines.
+std::string driftSentence(const Json &Tree) {
+  if (Tree["state"] == "moved")
+    return fmt::format(" The lines are those that were reviewed; the function "
+                       "has since moved to line {}.",
+                       Tree["line"].get<unsigned>());
+  return Tree["state"] == "changed" ? " The lines are those that were "
+                                      "reviewed; the code has changed since."
+                                    : "";
+}
+
 class SarifResults {
 public:
   void addUnit(const Json &Unit) {
@@ -100,7 +117,8 @@ public:
     for (const Json &Made : Unit["verdicts"]) {
       if (Made["superseded"] == true || Made["verdict"] == "needs_more_context")
         continue;
-      Settled = true;
+      Settled |=
+          Made["outdated"] == false || Made["verdict"] != "not_cve_candidate";
       if (Made["verdict"] != "not_cve_candidate")
         addVerdict(Unit, Made);
     }
@@ -108,29 +126,41 @@ public:
       addTarget(Unit);
   }
 
-  Json Results = Json::array();
+  /// For each rule, its results as text.
+  std::array<std::vector<std::string>, std::size(SarifRules)> ByRule;
 
 private:
-  Json &add(const std::string &RuleId, const std::string &Text,
-            const Json &Place, const Json &Route, const Json &Unit) {
+  void add(const Json &Result) {
+    if (auto &Texts = ByRule[Result["ruleIndex"].get<size_t>()];
+        Texts.size() < MaxSarifResults)
+      Texts.push_back(dumpJson(Result, -1));
+  }
+
+  Json resultOf(const std::string &RuleId, const std::string &Text,
+                const Json &Place, const Json &Route, const Json &Unit,
+                const Json &Tree) {
+    std::string Drifted = driftSentence(Tree);
     const SarifRule *Rule =
         std::ranges::find(SarifRules, RuleId, &SarifRule::Id);
     // No line number goes in, so an alert survives edits above it.
     uint64_t Hash = hashBytes(
         dumpJson({Place["file"], Unit["function"], Place.value("text", "")}));
-    Json Result{
-        {"ruleId", RuleId},
-        {"ruleIndex", Rule - SarifRules},
-        {"level", Rule->Level},
-        {"message", sarifMessage(Text)},
-        {"locations", Json::array({sarifLocation(Place)})},
-        {"partialFingerprints",
-         {{"primaryLocationLineHash",
-           fmt::format("{:016x}:{}", Hash, ++Occurrences[Hash])}}},
-        {"properties", {{"rank", Unit["rank"]}, {"score", Unit["score"]}}}};
-    if (!Route.is_null() && !Route["steps"].empty())
+    Json Result{{"ruleId", RuleId},
+                {"ruleIndex", Rule - SarifRules},
+                {"level", Rule->Level},
+                {"message", sarifMessage(Text + Drifted)},
+                {"locations", Json::array({sarifLocation(Place)})},
+                {"partialFingerprints",
+                 {{"primaryLocationLineHash",
+                   fmt::format("{:016x}:{}", Hash, ++Occurrences[Hash])}}},
+                {"properties",
+                 {{"rank", Unit["rank"]},
+                  {"score", Unit["score"]},
+                  {"tree", Tree["state"]}}}};
+    // A path has the tree's lines, which must not be mixed with earlier ones.
+    if (!Route.is_null() && !Route["steps"].empty() && Drifted.empty())
       Result["codeFlows"] = sarifFlows(Route);
-    return Results.emplace_back(std::move(Result));
+    return Result;
   }
 
   void addVerdict(const Json &Unit, const Json &Made) {
@@ -140,14 +170,17 @@ private:
         std::find_if(Places.begin(), Places.end(), [&](const Json &Place) {
           return Place["file"] == splitTarget(Target).File;
         });
-    Json &Result =
-        add(Made["supported"] == false ? "unsupported_finding" : Judged,
-            fmt::format(
-                "{} in {}: {} Evidence check: {}. A person must validate it.",
-                Judged, Target, oneLine(Made.value("notes", ""), 2 * KiB),
-                evidenceFrom(Made["evidence"]).summary()),
-            Own == Places.end() ? unitPlace(Unit) : *Own,
-            Made.value("route", Unit["route"]), Unit);
+    std::string Rule = Made["supported"] == false
+                           ? Made["support"].get<std::string>() + "_finding"
+                           : Judged;
+    Json Result = resultOf(
+        Rule,
+        fmt::format(
+            "{} in {}: {} Evidence check: {}. A person must validate it.",
+            Judged, Target, oneLine(Made.value("notes", ""), 2 * KiB),
+            evidenceFrom(Made["evidence"]).summary()),
+        Own == Places.end() ? unitPlace(Unit) : *Own,
+        Made.value("route", Unit["route"]), Unit, Made["tree"]);
     Result["properties"]["bucket"] = Made["classification"]["bucket"];
     for (size_t Id = 0; const Json &Place : Places) {
       Json Related = sarifLocation(Place);
@@ -155,17 +188,19 @@ private:
           {{"id", ++Id}, {"message", sarifMessage(Place.value("shows", ""))}});
       Result["relatedLocations"].push_back(std::move(Related));
     }
+    add(Result);
   }
 
   void addTarget(const Json &Unit) {
     const Json &Name =
         Unit["function"].is_null() ? Unit["path"] : Unit["function"];
-    add("review_target",
+    add(resultOf(
+        "review_target",
         fmt::format(
-            "{} is rank {} for review; this is not a finding. {}",
+            "{} is rank {} for review; this is not a finding. {}.",
             Name.get<std::string>(), Unit["rank"].get<unsigned>(),
             join(Unit["reasons"].get<std::vector<std::string>>(), "; ")),
-        unitPlace(Unit), Unit["route"], Unit);
+        unitPlace(Unit), Unit["route"], Unit, Unit["tree"]));
   }
 
   std::map<uint64_t, unsigned> Occurrences;
@@ -189,31 +224,45 @@ Json sarifRules(const std::string &Notice) {
 
 } // namespace
 
-Json sarifReport(const Json &Description) {
+std::string sarifReport(Review &Work) {
+  Description Described(Work);
+  Json Head = Described.head();
   SarifResults Found;
-  for (const Json &Unit : Description["units"])
-    Found.addUnit(Unit);
-  Json &Results = Found.Results;
-  std::ranges::stable_sort(
-      Results.get_ref<Json::array_t &>(), {},
-      [](const Json &Each) { return Each["ruleIndex"].get<int>(); });
-  if (Results.size() > MaxSarifResults)
-    Results.erase(Results.begin() + MaxSarifResults, Results.end());
+  std::vector<unsigned> Ranks = Described.ranks(MaxSarifResults);
+  std::ranges::sort(Ranks);
+  for (unsigned Rank : Ranks)
+    Found.addUnit(Described.unit(Rank, Description::Detail::Source));
 
-  std::string Root = Description["repo_root"];
+  std::string Root = Head["repo_root"];
   Json Run{
       {"tool",
        {{"driver",
          {{"name", "kreach"},
-          {"semanticVersion", Description["kreach"]},
-          {"rules", sarifRules(Description["notice"])}}}}},
+          {"semanticVersion", Head["kreach"]},
+          {"rules", sarifRules(Head["notice"])}}}}},
       {"originalUriBaseIds",
        {{"SRCROOT", {{"uri", "file://" + percentEncode(Root, "/") + '/'}}}}},
       {"columnKind", "unicodeCodePoints"},
-      {"results", std::move(Results)}};
-  return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-          {"version", "2.1.0"},
-          {"runs", Json::array({std::move(Run)})}};
+      {"results", Json::array()}};
+  std::string Log =
+      dumpJson({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                {"version", "2.1.0"},
+                {"runs", Json::array({std::move(Run)})}}) +
+      '\n';
+  // The results are the last list, and go into it a line each.
+  size_t At = Log.rfind("[]") + 1, Size = Log.size(), Count = 0;
+  std::string End = Log.substr(At);
+  Log.resize(At);
+  for (const std::vector<std::string> &Texts : Found.ByRule)
+    for (const std::string &Text : Texts)
+      Size += Text.size() + 2;
+  Log.reserve(Size);
+  for (const std::vector<std::string> &Texts : Found.ByRule)
+    for (const std::string &Text : Texts)
+      if (Count++ < MaxSarifResults)
+        (Log += Count > 1 ? ",\n" : "\n") += Text;
+  Log += End;
+  return Log;
 }
 
 } // namespace kreach

@@ -66,10 +66,16 @@ std::string AccessCheck::knownEntries() const {
   return join(Names, ", ");
 }
 
+/// The subject ends every path, so it counts only where it also starts one.
 bool AccessCheck::isOnAPath(const std::string &Function) const {
   for (const Path &Each : pathsFrom("").Paths)
     for (const PathStep &Step : Each.Steps)
-      if (Calls.name(Step.In) == Function)
+      if (Calls.name(Step.In) == Function &&
+          (Step.In != Subject ||
+           (Calls[Each.Steps[0].In].File == Calls[Subject].File &&
+            Calls[Each.Steps[0].In].Line == Calls[Subject].Line) ||
+           (Each.Through != None &&
+            Kernel.reach().entries()[Each.Through].Handler == Subject)))
         return true;
   return false;
 }
@@ -308,7 +314,7 @@ FunctionId subjectOf(const Index &Kernel,
 
 } // namespace
 
-void checkAccess(const Index &Kernel, const Answer &Said,
+bool checkAccess(const Index &Kernel, const Answer &Said,
                  const std::vector<NamedFunction> &Path,
                  const NamedFunction &Unit, std::vector<Claim> &Claims) {
   FunctionId Subject = subjectOf(Kernel, Path, Unit);
@@ -333,8 +339,12 @@ void checkAccess(const Index &Kernel, const Answer &Said,
                                         : "the index knows no path to it"});
   };
   Add("entry", Said.EntryPoint, &AccessCheck::checkEntry);
+  bool Enters = !Said.EntryPoint.empty() &&
+                Claims.back().Found == Claim::Result::Confirmed &&
+                std::ranges::count(Unit.Ids, Subject);
   Add("actor", Said.Actor, &AccessCheck::checkActor);
   Add("privilege", Said.Privilege, &AccessCheck::checkPrivilege);
+  return Enters;
 }
 
 } // namespace kreach

@@ -1,11 +1,10 @@
 #include "kreach/Review/Answer.h"
 #include "Fields.h"
+#include "LastWord.h"
 #include "Prose.h"
-#include "kreach/Runner/Runner.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
-#include <re2/re2.h>
 
 namespace kreach {
 namespace {
@@ -30,10 +29,24 @@ std::string looseText(const Json &Object, const char *Key) {
   return looseText(member(Object, Key));
 }
 
-const Json &looseList(const Json &Object, const char *Key) {
-  static const Json Empty = Json::array();
+/// A model may give one item where a list was asked for.
+Json looseList(const Json &Object, const char *Key) {
   const Json &Value = member(Object, Key);
-  return Value.is_array() ? Value : Empty;
+  if (Value.is_array())
+    return Value;
+  return saysNothing(looseText(Value)) ? Json::array() : Json::array({Value});
+}
+
+/// A step may be a whole path in one text. What cannot be split stays one step,
+/// so that the check accounts for it.
+void addSteps(const Json &Item, bool IsInList, std::vector<ClaimedStep> &Path) {
+  std::string Text =
+      Item.is_object() ? looseText(Item, "function") : looseText(Item);
+  std::vector<ClaimedStep> Steps = stepsIn(Text);
+  if (Steps.size() > size_t(IsInList))
+    std::ranges::move(Steps, std::back_inserter(Path));
+  else
+    Path.push_back({Text, looseText(Item, "file")});
 }
 
 std::string wordAmong(const std::string &Text,
@@ -51,33 +64,6 @@ std::string withoutDisplayMarks(std::string Text) {
   return Text;
 }
 
-/// The cause goes into the request for a repair, so it must be the real one.
-[[noreturn]] void refuseAnswer(std::string_view Text) {
-  if (trim(Text).empty())
-    throw InputError("it is empty");
-  static const RE2 Opening(R"((\{\s*"\w+"\s*:))");
-  if (re2::StringPiece Start;
-      RE2::PartialMatch({Text.data(), Text.size()}, Opening, &Start)) {
-    std::string_view Object = Text.substr(Start.data() - Text.data());
-    // Without what follows it, unless it was cut short.
-    if (size_t End = Object.rfind('}'); End != Object.npos)
-      Object = Object.substr(0, End + 1);
-    parseJson(Object, "it");
-  }
-  throw InputError("it has neither a JSON \"verdict\" nor a \"Strict "
-                   "verdict:\" followed by one of {}",
-                   join(verdictNames(), ", "));
-}
-
-Answer parseProse(std::string_view Text) {
-  std::optional<Verdict> Judged = findProseVerdict(Text);
-  if (!Judged)
-    refuseAnswer(Text);
-  Answer Said = readProse(Text);
-  Said.Judged = *Judged;
-  return Said;
-}
-
 } // namespace
 
 const std::vector<std::string> &verdictNames() {
@@ -90,6 +76,9 @@ const std::vector<std::string> &verdictNames() {
 std::string_view nameOf(Verdict Value) { return verdictNames()[size_t(Value)]; }
 
 std::optional<Verdict> parseVerdict(std::string_view Text) {
+  static const RE2 Doubted("[?~¬≠❌✗✘☐]");
+  if (RE2::PartialMatch(pieceOf(Text), Doubted))
+    return std::nullopt;
   std::string Plain = plainWords(Text);
   if (Plain == "not a cve candidate")
     return Verdict::NotCveCandidate;
@@ -125,10 +114,11 @@ Answer answerFrom(const Json &Object) {
            std::strtoll(looseText(Item, "line").c_str(), nullptr, 10),
            looseText(Item, "function"), looseText(Item, "quote"),
            looseText(Item, "shows")});
+    else
+      std::ranges::move(citationsIn(looseText(Item)),
+                        std::back_inserter(Said.Citations));
   for (const Json &Item : looseList(Object, "call_path"))
-    Said.CallPath.push_back(
-        {Item.is_object() ? looseText(Item, "function") : looseText(Item),
-         looseText(Item, "file")});
+    addSteps(Item, member(Object, "call_path").is_array(), Said.CallPath);
   for (const Json &Item : looseList(Object, "references"))
     Said.References.push_back(
         {Item.is_object() ? looseText(Item, "id") : looseText(Item),
@@ -139,17 +129,7 @@ Answer answerFrom(const Json &Object) {
 Answer parseAnswer(std::string_view Given) {
   if (Given.size() > MaxAnswerSize)
     throw InputError("it is longer than the limit of 1 MiB");
-  std::string Plain = withoutDisplayMarks(cleanText(Given));
-  std::string_view Text = Plain;
-  // Local models think aloud first, and try out verdicts as they do.
-  constexpr std::string_view EndOfThought = "</think>";
-  if (size_t End = Text.find(EndOfThought); End != Text.npos)
-    Text.remove_prefix(End + EndOfThought.size());
-  Json Object = findJsonObject(Text, "verdict");
-  // A schema that the model repeats has a "verdict" too.
-  Answer Said = member(Object, "verdict").is_primitive() && !Object.is_null()
-                    ? answerFrom(Object)
-                    : parseProse(Text);
+  Answer Said = readLastWord(withoutDisplayMarks(cleanText(Given)));
   if (std::max({Said.Citations.size(), Said.CallPath.size(),
                 Said.References.size()}) > MaxAnswerItems)
     throw InputError("it has more than {} citations, call steps or references",

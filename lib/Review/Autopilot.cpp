@@ -14,6 +14,8 @@ namespace {
 
 /// This many failures in a row are the runner's fault and not the units'.
 constexpr size_t MaxFailuresInARow = 5;
+/// A unit whose code changes under this many runs is set aside.
+constexpr unsigned MaxRunsOnChangingCode = 3;
 
 std::string complaintAbout(const std::string &Text) {
   try {
@@ -50,10 +52,12 @@ private:
   void checkTree();
   void resume();
   void work();
+  std::optional<Job> prepareJob();
   std::optional<Job> takeJob(std::unique_lock<std::mutex> &Held);
   bool fundJob(Job &Next) const;
   void finish(const Job &Done, const RunResult &Result);
   void giveUp(const Job &Done, const RunResult &Result);
+  void setAside(const Task &Asked, const std::string &Reason);
   void noteRuling(const Ruling &Made, const std::string &Cost);
   void stop(const char *Reason);
   void showStatus(std::string_view Stage = "running") const;
@@ -70,6 +74,11 @@ private:
   /// By rank: a unit and its follow-ups run one after the other.
   std::map<unsigned, Job> Running;
   std::vector<Task> FailedInARow;
+  std::map<unsigned, unsigned> RunsOnChangingCode;
+  /// The most tokens that one run has taken.
+  uint64_t Dearest = 0;
+  /// The index was checked for the last verdict, just before this prompt.
+  bool IsFresh = false;
   std::set<std::string> Warned;
   std::exception_ptr Crash;
   AutopilotSummary Summary;
@@ -89,7 +98,7 @@ void Pilot::stop(const char *Reason) {
 }
 
 void Pilot::checkTree() {
-  const fs::path &Root = Work.subject().tree().root();
+  fs::path Root = Work.subject().tree().root();
   GitState Git = readGitState(Root);
   Log.start(Git);
   if (Git.known() && !Git.dirty())
@@ -117,6 +126,9 @@ void Pilot::resume() {
     for (const SetAsideTask &Each : Work.state().SetAside)
       Again.push_back(Each.Asked);
   Work.restore(Again);
+  if (!Options.RunnerKeepsLimit)
+    for (const Ruling &Earlier : Work.state().History)
+      Dearest = std::max(Dearest, Earlier.Tokens);
 
   Collected Waiting = Work.collect("");
   if (Waiting.How == Collected::End::Recorded)
@@ -126,15 +138,16 @@ void Pilot::resume() {
                         Waiting.Archive.string(), Waiting.Why));
 }
 
-/// A run is expected to cost what the earlier ones did.
+/// A run is expected to cost what the dearest one did. One that cannot be ended
+/// in time needs room for twice that.
 bool Pilot::fundJob(Job &Next) const {
   if (!Options.TokenBudget)
     return true;
   uint64_t Taken = Summary.Tokens.total();
   for (const auto &[Rank, Each] : Running)
     Taken += Each.Reserved;
-  Next.Reserved = std::max(roughTokens(Next.Request.Prompt),
-                           Summary.Tokens.total() / std::max(Summary.Runs, 1U));
+  Next.Reserved = std::max(roughTokens(Next.Request.Prompt), Dearest) *
+                  (Options.RunnerKeepsLimit ? 1 : 2);
   // Until one run has shown its cost, no other starts beside it.
   if (Taken + Next.Reserved > Options.TokenBudget ||
       (!Summary.Runs && !Running.empty()))
@@ -145,36 +158,61 @@ bool Pilot::fundJob(Job &Next) const {
   return true;
 }
 
+/// The next task that is free, with its prompt.
+std::optional<Pilot::Job> Pilot::prepareJob() {
+  if (!IsFresh)
+    Work.subject().refresh();
+  IsFresh = false;
+  std::set<unsigned> Busy;
+  for (const auto &[Rank, Each] : Running)
+    Busy.insert(Rank);
+  while (true) {
+    const ReviewState &State = Work.state();
+    std::optional<Task> Asked = State.nextTask(Work.session().manifest(), Busy);
+    if (!Asked)
+      return std::nullopt;
+    try {
+      Subject::Prompt Made =
+          Work.subject().promptFor(*Asked, State, Options.IncludeSnippet);
+      Asked->Code = Made.Code;
+      for (const std::string &Caveat : Work.subject().caveatsAbout(Made.Code))
+        if (Warned.insert(Caveat).second)
+          Log.say("warning: " + Caveat);
+      return Job{*Asked,
+                 {.Prompt = Made.Text,
+                  .AnswerSchema = answerSchema(),
+                  .Check = complaintAbout,
+                  .Tree = Work.subject().tree().root(),
+                  .Tools = &Tools}};
+    } catch (const UnitGone &Gone) {
+      setAside(*Asked, Gone.what());
+    }
+  }
+}
+
 std::optional<Pilot::Job> Pilot::takeJob(std::unique_lock<std::mutex> &Held) {
   for (; Summary.StopReason.empty(); JobEnded.wait(Held)) {
-    std::set<unsigned> Busy;
-    for (const auto &[Rank, Each] : Running)
-      Busy.insert(Rank);
-    ReviewState State = Work.state();
-    std::optional<Task> Asked = State.nextTask(Work.session().manifest(), Busy);
-    if (Asked) {
-      Job Next{*Asked,
-               {.Prompt = Work.subject()
-                              .promptFor(*Asked, State, Options.IncludeSnippet)
-                              .Text,
-                .AnswerSchema = answerSchema(),
-                .Check = complaintAbout,
-                .Tree = Work.subject().tree().root(),
-                .Tools = &Tools}};
+    std::optional<Job> Next = prepareJob();
+    if (Next) {
       auto Left = std::chrono::floor<std::chrono::milliseconds>(Deadline -
                                                                 Clock::now());
       if (Left.count() <= 0) {
         stop("duration");
         break;
       }
-      Next.Hurried = Left < Options.PerRunTimeout;
-      Next.Request.Timeout = std::min(Left, Options.PerRunTimeout);
-      if (fundJob(Next))
+      Next->Hurried = Left < Options.PerRunTimeout;
+      Next->Request.Timeout = std::min(Left, Options.PerRunTimeout);
+      if (fundJob(*Next))
         return Next;
     }
     // A running job may yet name a follow-up, or leave tokens unspent.
     if (Running.empty()) {
-      stop(Asked ? "token_budget" : "all_reviewed");
+      if (Next)
+        Log.say(fmt::format("{} is not started: it needs room for {} tokens, "
+                            "and {} of the {} in --token-budget are spent",
+                            Next->Asked.label(), Next->Reserved,
+                            Summary.Tokens.total(), Options.TokenBudget));
+      stop(Next ? "token_budget" : "all_reviewed");
       break;
     }
   }
@@ -189,11 +227,19 @@ void Pilot::noteRuling(const Ruling &Made, const std::string &Cost) {
     return;
   ++Summary.Findings;
   Summary.Supported += Made.isSupported();
+  Summary.Unverified += Made.Checked.support() == Support::Unverified;
   Log.say(fmt::format("{}: evidence: {}", Made.Asked.label(),
                       Made.Checked.summary()));
-  if (Options.StopOnFinding && Made.isSupported() &&
+  if (Options.StopOnFinding && Made.isSupported() && !Made.Outdated &&
       Made.Origin.Sorted == Bucket::NewCandidate)
     Summary.StopReason = "finding";
+}
+
+void Pilot::setAside(const Task &Asked, const std::string &Reason) {
+  Work.setAside(Asked, Reason);
+  ++Summary.SetAside;
+  Log.say(
+      fmt::format("{}: {} set aside: {}", Asked.label(), Asked.Target, Reason));
 }
 
 void Pilot::giveUp(const Job &Done, const RunResult &Result) {
@@ -209,10 +255,7 @@ void Pilot::giveUp(const Job &Done, const RunResult &Result) {
     Work.archive("unparsable", Done.Asked.Target, Result.Answer);
     Summary.LastError = "the answer could not be read: " + Result.Error;
   }
-  Work.setAside(Done.Asked, Summary.LastError);
-  ++Summary.SetAside;
-  Log.say(fmt::format("{}: {} set aside: {}", Done.Asked.label(),
-                      Done.Asked.Target, Summary.LastError));
+  setAside(Done.Asked, Summary.LastError);
   FailedInARow.push_back(Done.Asked);
   if (FailedInARow.size() >= MaxFailuresInARow)
     stop("runner_failing");
@@ -221,6 +264,7 @@ void Pilot::giveUp(const Job &Done, const RunResult &Result) {
 void Pilot::finish(const Job &Done, const RunResult &Result) {
   ++Summary.Runs;
   Summary.Tokens += Result.Tokens;
+  Dearest = std::max(Dearest, Result.Tokens.total());
   std::string Trajectory = Log.endRun(Done.Number, Done.Asked, Result);
   for (const RunEvent &Event : Result.Events)
     if (Event.Kind == "warning" && Warned.insert(Event.Name).second)
@@ -229,12 +273,24 @@ void Pilot::finish(const Job &Done, const RunResult &Result) {
     return giveUp(Done, Result);
 
   FailedInARow.clear();
-  std::optional<Ruling> Made = Work.submitFirst(
-      Done.Asked, {parseAnswer(Result.Answer), Result.Answer, "autopilot",
-                   Trajectory, Result.Tokens.total()});
-  if (!Made)
+  Work.subject().refresh();
+  IsFresh = true;
+  Ruling Made;
+  Submitted How =
+      Work.submitFirst(Done.Asked,
+                       {parseAnswer(Result.Answer), Result.Answer, "autopilot",
+                        Trajectory, Result.Tokens.total()},
+                       Made);
+  if (How == Submitted::AnsweredMeanwhile)
     return Log.say(Done.Asked.label() + ": answered meanwhile by someone else");
-  noteRuling(*Made,
+  if (How == Submitted::CodeChanged) {
+    Log.say(Done.Asked.label() + ": its code changed during the run, so the "
+                                 "answer is only kept in responses/stale");
+    if (++RunsOnChangingCode[Done.Asked.Rank] >= MaxRunsOnChangingCode)
+      setAside(Done.Asked, "its code changed during each run");
+    return;
+  }
+  noteRuling(Made,
              fmt::format("{} tokens, {}; {} of {} units done",
                          Result.Tokens.total(), formatDuration(Result.Seconds),
                          Work.state().completedRanks().size(),
@@ -271,6 +327,10 @@ void Pilot::work() {
 }
 
 AutopilotSummary Pilot::fly() {
+  OnInterrupt CleanUp([&Home = Work.session()] {
+    AutopilotLog::markInterrupted(Home);
+    foldJournalIfFree(Home);
+  });
   checkTree();
   resume();
   {
@@ -279,12 +339,16 @@ AutopilotSummary Pilot::fly() {
     for (unsigned I = 0; I < Options.Jobs; ++I)
       Workers.emplace_back([this] { work(); });
   }
-  if (Crash)
+  if (Crash) {
+    showStatus("failed");
+    foldJournalIfFree(Work.session());
     std::rethrow_exception(Crash);
+  }
   if (Summary.StopReason == "runner_failing") {
     Work.restore(FailedInARow);
     Summary.SetAside -= FailedInARow.size();
   }
+  Work.flush();
   Log.say("stop_reason=" + Summary.StopReason);
   showStatus(Summary.StopReason == "finding"          ? "stopped_on_finding"
              : Summary.StopReason == "runner_failing" ? "failed"

@@ -11,6 +11,12 @@ public:
   /// Takes the lock that keeps a second autopilot out.
   explicit AutopilotLog(const Session &Home);
 
+  static bool saysRunning(const Session &Home);
+  /// Turns "stage=running" into "stage=interrupted".
+  static void markInterrupted(const Session &Home);
+  /// Does so if no autopilot is alive.
+  static void clearIfDead(const Session &Home);
+
   void start(const GitState &Git);
   /// To standard error and AUTOPILOT_PROGRESS.txt.
   void say(const std::string &Line) const;

@@ -12,13 +12,6 @@ namespace {
 constexpr std::string_view ClaimResultNames[] = {"confirmed", "unchecked",
                                                  "missing", "contradicted"};
 
-bool saysNothing(const std::string &Text) {
-  constexpr std::string_view Placeholders[] = {
-      "",        "n a", "na",   "none",           "null",           "unknown",
-      "unclear", "tbd", "todo", "not applicable", "not established"};
-  return std::ranges::count(Placeholders, plainWords(Text));
-}
-
 void requireFields(const Answer &Said, std::vector<Claim> &Claims) {
   const std::pair<const char *, const std::string &> Required[] = {
       {"entry_point", Said.EntryPoint},
@@ -35,81 +28,163 @@ void requireFields(const Answer &Said, std::vector<Claim> &Claims) {
 
 std::string shortened(std::string_view Text) { return oneLine(Text, 120); }
 
-Claim checkQuotation(const std::vector<std::string> &Lines,
-                     const Citation &Cited, const std::string &Place) {
-  Claim Checked{"quote", Place + " " + shortened(Cited.Quote),
-                Claim::Result::Contradicted};
-  std::vector<LineSpan> Found = findQuotation(Lines, Cited.Quote);
-  if (Found.empty()) {
-    Checked.Detail = "the file has no such text; that line is: " +
-                     shortened(Lines[Cited.Line - 1]);
-    return Checked;
-  }
-  LineSpan Nearest = std::ranges::min(Found, {}, [&](const LineSpan &Span) {
-    return Span.contains(Cited.Line) ? 0 : std::abs(Span.First - Cited.Line);
-  });
-  if (Nearest.contains(Cited.Line))
-    Checked.Found = Claim::Result::Confirmed;
-  else
-    Checked.Detail = fmt::format("the text is at line {}", Nearest.First);
-  return Checked;
-}
-
-/// False if the file or the line does not exist.
-bool checkCitation(const VisibleTree &Tree, const Citation &Cited,
-                   std::vector<Claim> &Claims) {
-  std::string Place =
-      fmt::format("{}:{}", shortened(Tree.relative(Cited.File)), Cited.Line);
-  std::vector<std::string> Lines;
-  try {
-    Lines = Tree.lines(Cited.File);
-    if (Cited.Line < 1 || size_t(Cited.Line) > Lines.size())
-      throw InputError("the file has {}", counted(Lines.size(), "line"));
-  } catch (const InputError &Error) {
-    Claims.push_back(
-        {"line", Place, Claim::Result::Contradicted, Error.what()});
-    return false;
-  }
-  Claims.push_back(Cited.Quote.empty()
-                       ? Claim{"line", Place, Claim::Result::Confirmed,
-                               "it exists: " + shortened(Lines[Cited.Line - 1])}
-                       : checkQuotation(Lines, Cited, Place));
-  return true;
+/// A brace or half a word can be found in any function.
+bool isTelling(const std::string &Quote, const std::string &Line) {
+  constexpr size_t FewCharacters = 6;
+  std::string Words = plainWords(Quote);
+  return Words.size() >= FewCharacters ||
+         (!Words.empty() && Words == plainWords(Line));
 }
 
 /// A unit may be a whole file; its function is then the first one cited there.
 NamedFunction unitFunction(const Index &Kernel, const IndexClaims &Checker,
-                           const Answer &Said, std::string_view Target) {
-  TargetParts Unit = splitTarget(Target);
-  if (!Unit.Function.empty())
-    return Checker.lookUp(Unit.Function, Unit.File);
+                           const Answer &Said, const TargetParts &Unit) {
+  if (!Unit.Function.empty()) {
+    NamedFunction Named = Checker.lookUp(Unit.Function, Unit.File);
+    // One of that name in another file is not the unit.
+    if (Named.Exists.Found != Claim::Result::Confirmed)
+      Named.Ids.clear();
+    return Named;
+  }
   const Graph &Calls = Kernel.graph();
   Range InFile = Calls.functionsIn(Unit.File);
   for (const Citation &Cited : Said.Citations)
     for (FunctionId Id = InFile.First; Id < InFile.end(); ++Id)
-      if (Cited.File.ends_with(Unit.File) && Calls[Id].Line <= Cited.Line &&
+      if (Cited.File == Unit.File && Calls[Id].Line <= Cited.Line &&
           Cited.Line <= Calls[Id].EndLine)
         return {std::string(Calls.name(Id)), {Id}};
   return {};
 }
 
-void checkAgainstIndex(const Index &Kernel, const IndexClaims &Checker,
-                       Answer Said, std::string_view Target,
-                       std::vector<Claim> &Claims) {
+class EvidenceCheck {
+public:
+  EvidenceCheck(Answer Given, std::string_view Target, const VisibleTree &Tree,
+                const Index *Kernel, const EarlierText *Earlier)
+      : Said(std::move(Given)), Parts(splitTarget(Target)), Tree(Tree),
+        Kernel(Kernel), Earlier(Earlier) {
+    for (Citation &Cited : Said.Citations)
+      Cited.File = Tree.relative(Cited.File);
+    if (Kernel)
+      Unit = unitFunction(*Kernel, Checker.emplace(*Kernel), Said, Parts);
+  }
+
+  void checkCitations();
+  void checkAgainstIndex();
+
+  CheckedEvidence Checked;
+
+private:
+  bool isEarlier(const Citation &Cited) const {
+    return Earlier && Earlier->has(Cited.File, Cited.Line);
+  }
+  bool isInUnit(const Citation &Cited) const;
+  bool isUnit(const NamedFunction &Step) const {
+    return std::ranges::find_first_of(Step.Ids, Unit.Ids) != Step.Ids.end();
+  }
+  Claim checkQuotation(const SourceLines &Lines, const Citation &Cited,
+                       const std::string &Place);
+  std::vector<NamedFunction> checkPath();
+
+  Answer Said;
+  TargetParts Parts;
+  const VisibleTree &Tree;
+  const Index *Kernel;
+  const EarlierText *Earlier;
+  std::optional<IndexClaims> Checker;
+  NamedFunction Unit;
+};
+
+bool EvidenceCheck::isInUnit(const Citation &Cited) const {
+  if (Parts.Function.empty())
+    return Cited.File == Parts.File;
+  if (isEarlier(Cited))
+    return Earlier->Code.contains(Cited.Line);
+  return std::ranges::any_of(Unit.Ids, [&](FunctionId Id) {
+    const Graph &Calls = Kernel->graph();
+    return Calls.file(Id) == Cited.File && Calls[Id].BeginLine <= Cited.Line &&
+           Cited.Line <= Calls[Id].EndLine;
+  });
+}
+
+Claim EvidenceCheck::checkQuotation(const SourceLines &Lines,
+                                    const Citation &Cited,
+                                    const std::string &Place) {
+  Claim Made{"quote", Place + " " + shortened(Cited.Quote),
+             Claim::Result::Contradicted};
+  const std::string &Line = Lines[Cited.Line - 1];
+  std::vector<LineSpan> Found = findQuotation(Lines, Cited.Quote);
+  if (Found.empty()) {
+    Made.Detail = "the file has no such text; that line is: " + shortened(Line);
+    return Made;
+  }
+  LineSpan Nearest = std::ranges::min(Found, {}, [&](const LineSpan &Span) {
+    return Span.contains(Cited.Line) ? 0 : std::abs(Span.First - Cited.Line);
+  });
+  if (!Nearest.contains(Cited.Line)) {
+    Made.Detail = fmt::format("the text is at line {}", Nearest.First);
+    return Made;
+  }
+  Made.Found = Claim::Result::Confirmed;
+  Checked.QuotesUnit |= isInUnit(Cited) && isTelling(Cited.Quote, Line);
+  return Made;
+}
+
+void EvidenceCheck::checkCitations() {
+  for (const Citation &Cited : Said.Citations) {
+    std::string Place =
+        fmt::format("{}:{}", oneLine(Cited.File, KiB), Cited.Line);
+    SourceLines Lines;
+    try {
+      Lines = isEarlier(Cited) ? Earlier->Lines : Tree.lines(Cited.File);
+      if (!lineOf(Lines, Cited.Line))
+        throw InputError("the file has {}", counted(Lines.size(), "line"));
+    } catch (const InputError &Error) {
+      Checked.Claims.push_back(
+          {"line", Place, Claim::Result::Contradicted, Error.what()});
+      continue;
+    }
+    Checked.Claims.push_back(
+        Cited.Quote.empty()
+            ? Claim{"line", Place, Claim::Result::Confirmed,
+                    "it exists: " + shortened(Lines[Cited.Line - 1])}
+            : checkQuotation(Lines, Cited, Place));
+    if (Checker && !saysNothing(Cited.Function))
+      Checked.Claims.push_back(
+          Checker->checkHolder(Cited, isEarlier(Cited) ? &Lines : nullptr));
+  }
+}
+
+std::vector<NamedFunction> EvidenceCheck::checkPath() {
   std::vector<NamedFunction> Path;
   for (const ClaimedStep &Step : Said.CallPath) {
-    Path.push_back(Checker.lookUp(Step.Function, Step.File));
+    Path.push_back(Checker->lookUp(Step.Function, Step.File));
     // A confirmed call vouches for both of its ends.
     if (Path.back().Exists.Found != Claim::Result::Confirmed ||
         Said.CallPath.size() == 1)
-      Claims.push_back(Path.back().Exists);
-    if (Path.size() > 1)
-      Claims.push_back(Checker.checkCall(Path[Path.size() - 2], Path.back()));
+      Checked.Claims.push_back(Path.back().Exists);
+    if (Path.size() == 1)
+      continue;
+    const NamedFunction &Caller = Path.end()[-2];
+    const Claim &Call =
+        Checked.Claims.emplace_back(Checker->checkCall(Caller, Path.back()));
+    Checked.ReachesUnit |= Call.Found == Claim::Result::Confirmed &&
+                           isUnit(Path.back()) &&
+                           Caller.Name != Path.back().Name;
   }
+  return Path;
+}
+
+void EvidenceCheck::checkAgainstIndex() {
+  std::vector<NamedFunction> Path = checkPath();
+  checkDenials(*Kernel, Said, Checked.Claims);
   if (saysNothing(Said.EntryPoint))
     Said.EntryPoint.clear();
-  checkAccess(Kernel, Said, Path, unitFunction(Kernel, Checker, Said, Target),
-              Claims);
+  // The gates before a line are known by its number in the index.
+  for (Citation &Cited : Said.Citations)
+    if (isEarlier(Cited) && !Parts.Function.empty() && !Unit.Ids.empty())
+      Cited.Line +=
+          int64_t(Kernel->graph()[Unit.Ids[0]].Line) - Earlier->Code.Line;
+  Checked.ReachesUnit |= checkAccess(*Kernel, Said, Path, Unit, Checked.Claims);
 }
 
 void noteUnchecked(const Answer &Said, std::vector<Claim> &Claims) {
@@ -149,23 +224,41 @@ std::string CheckedEvidence::summary() const {
   return Parts.empty() ? "nothing to check" : join(Parts, ", ");
 }
 
+std::string_view nameOf(Support Value) {
+  constexpr std::string_view Names[] = {"supported", "unverified",
+                                        "unsupported"};
+  return Names[size_t(Value)];
+}
+
+Support CheckedEvidence::support() const {
+  if (!holds())
+    return Support::Unsupported;
+  return QuotesUnit && ReachesUnit ? Support::Supported : Support::Unverified;
+}
+
+std::string CheckedEvidence::lack() const {
+  if (!holds())
+    return "a claim is contradicted or missing";
+  std::vector<std::string> Lacking;
+  if (!QuotesUnit)
+    Lacking.emplace_back("no confirmed quotation lies in this unit");
+  if (!ReachesUnit)
+    Lacking.emplace_back("no confirmed entry point or call leads to this unit");
+  return join(Lacking, ", and ");
+}
+
 CheckedEvidence checkEvidence(const Answer &Said, std::string_view Target,
-                              const VisibleTree &Tree, const Index *Kernel) {
-  CheckedEvidence Checked;
+                              const VisibleTree &Tree, const Index *Kernel,
+                              const EarlierText *Earlier) {
+  EvidenceCheck Check(Said, Target, Tree, Kernel, Earlier);
   if (isStrong(Said.Judged))
-    requireFields(Said, Checked.Claims);
-  std::optional<IndexClaims> Checker;
+    requireFields(Said, Check.Checked.Claims);
+  Check.checkCitations();
   if (Kernel)
-    Checker.emplace(*Kernel, Tree);
-  for (const Citation &Cited : Said.Citations)
-    if (checkCitation(Tree, Cited, Checked.Claims) && Checker &&
-        !saysNothing(Cited.Function))
-      Checked.Claims.push_back(Checker->checkHolder(Cited));
-  if (Checker)
-    checkAgainstIndex(*Kernel, *Checker, Said, Target, Checked.Claims);
+    Check.checkAgainstIndex();
   else
-    noteUnchecked(Said, Checked.Claims);
-  return Checked;
+    noteUnchecked(Said, Check.Checked.Claims);
+  return Check.Checked;
 }
 
 Json toJson(const CheckedEvidence &Checked) {

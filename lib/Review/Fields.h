@@ -45,6 +45,35 @@ inline Json nullIfEmpty(const std::string &Text) {
 unsigned schemaVersion(const Json &Object, std::string_view Name,
                        unsigned Newest);
 
+/// Reads a JSON object, and hands each item of its list \p Key to \p Take in
+/// place of keeping it: as a tree, a long list takes many times its size.
+Json readJsonWithList(const fs::path &File, size_t Limit, std::string_view Key,
+                      const std::function<void(const Json &)> &Take);
+
+/// Holds back the first fault in such a list until the file's format is known,
+/// since a later format is the better explanation.
+class DeferredError {
+public:
+  template <typename Work> void attempt(const Work &Run) {
+    try {
+      if (!First)
+        Run();
+    } catch (const InputError &) {
+      First = std::current_exception();
+    }
+  }
+  void raise() const {
+    if (First)
+      std::rethrow_exception(First);
+  }
+
+private:
+  std::exception_ptr First;
+};
+
+/// Adds to the end of a file, which is private to the user if it is new.
+void appendToFile(const fs::path &Path, std::string_view Bytes, Durability How);
+
 /// The time in UTC, in strftime's \p Format.
 std::string utcNow(const char *Format = "%Y-%m-%dT%H:%M:%SZ");
 

@@ -1,6 +1,6 @@
 #include "kreach/Review/Findings.h"
 #include "Fields.h"
-#include "kreach/Support/OneLine.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -28,7 +28,7 @@ const BucketPlace &placeOf(Bucket Sorted) {
 
 void refreshFile(const fs::path &Path, const std::string &Text) {
   if (tryReadFile(Path, 1024 * MiB) != Text)
-    writeFile(Path, Text, Durability::Cache);
+    writeFile(Path, Text);
 }
 
 /// Indented, so that no line of an answer can pass for one of ours.
@@ -48,12 +48,15 @@ std::string findingText(const Ruling &Made, bool Superseded) {
   return printable(
       fmt::format(
           "target={}\nrank={}\nverdict={}\nsupported={:d}\n"
-          "superseded={:d}\nbucket={}\nreason={}\nrepo_head={}\n"
+          "support={}\noutdated={:d}\nsuperseded={:d}\nbucket={}\nreason={}"
+          "\nrepo_head={}\n"
           "novelty_proven=0\nanswer_file={}\ntrajectory_file={}\n\n{}\n",
-          oneLine(Made.Asked.Target), Made.Asked.Rank, nameOf(Said.Judged),
-          Made.isSupported(), Superseded, nameOf(Made.Origin.Sorted),
-          Made.Origin.Reason, Made.Origin.Head, Made.AnswerFile,
-          Made.TrajectoryFile, ValidationNotice) +
+          escapedName(Made.Asked.Target), Made.Asked.Rank, nameOf(Said.Judged),
+          Made.isSupported(), nameOf(Made.Checked.support()), Made.Outdated,
+          Superseded, nameOf(Made.Origin.Sorted), Made.Origin.Reason,
+          Made.Origin.Head, Made.AnswerFile, Made.TrajectoryFile,
+          ValidationNotice) +
+      paragraph("Why it is not supported", Made.Checked.lack()) +
       paragraph("Summary", Said.Summary) +
       paragraph("Entry point", Said.EntryPoint) +
       paragraph("Controlled state", Said.ControlledState) +
@@ -66,14 +69,44 @@ std::string findingText(const Ruling &Made, bool Superseded) {
       evidenceText(Made.Checked));
 }
 
+/// Writes a finding's own file, and adds it to the texts of its lists.
+void describeFinding(const fs::path &Home, const ReviewState &State,
+                     const Ruling &Made,
+                     std::map<std::string, std::string> &Lists) {
+  if (!Made.isFinding())
+    return;
+  const BucketPlace &Place = placeOf(Made.Origin.Sorted);
+  bool Superseded = State.isSuperseded(Made);
+  fs::path File = fmt::format("findings/{}/finding-{:04}-{}.txt",
+                              Place.Directory, &Made - State.History.data() + 1,
+                              flatName(Made.Asked.Target));
+  refreshFile(Home / File, findingText(Made, Superseded));
+
+  std::string Entry = printable(fmt::format(
+      "{}  {}  {}{}\n  {}\n  evidence: {}\n  {}\n  {}\n\n", Made.Asked.label(),
+      escapedName(Made.Asked.Target), verdictLabel(Made),
+      Superseded ? ", superseded" : "", oneLine(Made.Said.Summary),
+      Made.Checked.summary(), File.string(), ValidationNotice));
+  Lists[AllFindings] += Entry;
+  Lists[Place.List] += Entry;
+  Json Line{{"schema", "kreach.finding/1"},
+            {"bucket", nameOf(Made.Origin.Sorted)},
+            {"reason", Made.Origin.Reason},
+            {"superseded", Superseded},
+            {"finding_file", ("autopilot" / File).string()},
+            {"notice", ValidationNotice}};
+  Line.update(toJson(Made));
+  Lists[FindingLines] += dumpJson(Line, -1) + '\n';
+}
+
 } // namespace
 
 std::string verdictLabel(const Ruling &Made) {
-  if (!Made.isFinding())
-    return std::string(nameOf(Made.Said.Judged));
-  return fmt::format("{} ({}, {})", nameOf(Made.Said.Judged),
-                     Made.isSupported() ? "supported" : "unsupported",
-                     nameOf(Made.Origin.Sorted));
+  std::string Label(nameOf(Made.Said.Judged));
+  if (Made.isFinding())
+    Label += fmt::format(" ({}, {})", nameOf(Made.Checked.support()),
+                         nameOf(Made.Origin.Sorted));
+  return Made.Outdated ? Label + ", outdated" : Label;
 }
 
 std::string evidenceText(const CheckedEvidence &Checked) {
@@ -92,35 +125,22 @@ void publishFindings(const Session &Directory, const ReviewState &State) {
   fs::path Home = Directory.directory() / "autopilot";
   std::map<std::string, std::string> Lists{{AllFindings, ""},
                                            {FindingLines, ""}};
-  for (size_t Number = 0; const Ruling &Made : State.History) {
-    ++Number;
-    if (!Made.isFinding())
-      continue;
-    const BucketPlace &Place = placeOf(Made.Origin.Sorted);
-    bool Superseded = State.isSuperseded(Made);
-    fs::path File =
-        fmt::format("findings/{}/finding-{:04}-{}.txt", Place.Directory, Number,
-                    flatName(Made.Asked.Target));
-    refreshFile(Home / File, findingText(Made, Superseded));
-
-    std::string Entry = printable(fmt::format(
-        "{}  {}  {}{}\n  {}\n  evidence: {}\n  {}\n  {}\n\n",
-        Made.Asked.label(), oneLine(Made.Asked.Target), verdictLabel(Made),
-        Superseded ? ", superseded" : "", oneLine(Made.Said.Summary),
-        Made.Checked.summary(), File.string(), ValidationNotice));
-    Lists[AllFindings] += Entry;
-    Lists[Place.List] += Entry;
-    Json Line{{"schema", "kreach.finding/1"},
-              {"bucket", nameOf(Made.Origin.Sorted)},
-              {"reason", Made.Origin.Reason},
-              {"superseded", Superseded},
-              {"finding_file", ("autopilot" / File).string()},
-              {"notice", ValidationNotice}};
-    Line.update(toJson(Made));
-    Lists[FindingLines] += dumpJson(Line, -1) + '\n';
-  }
+  for (const Ruling &Made : State.History)
+    describeFinding(Home, State, Made, Lists);
   for (const auto &[Name, Text] : Lists)
     refreshFile(Home / Name, Text);
+}
+
+void publishLatest(const Session &Directory, const ReviewState &State) {
+  fs::path Home = Directory.directory() / "autopilot";
+  std::map<std::string, std::string> Lists;
+  describeFinding(Home, State, State.History.back(), Lists);
+  for (const auto &[Name, Text] : Lists)
+    appendToFile(Home / Name, Text, Durability::Cache);
+}
+
+fs::path findingLinesOf(const Session &Directory) {
+  return Directory.directory() / "autopilot" / FindingLines;
 }
 
 void keepHarnessFiles(const Session &Directory) {

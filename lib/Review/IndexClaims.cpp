@@ -1,5 +1,6 @@
 #include "IndexClaims.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <map>
 #include <re2/re2.h>
@@ -68,16 +69,6 @@ unsigned lineNaming(const Index &Kernel, FunctionId Id, const std::string &Word,
   return 0;
 }
 
-IndexClaims::IndexClaims(const Index &Kernel, const VisibleTree &Tree)
-    : Kernel(Kernel), Calls(Kernel.graph()), Tree(Tree) {
-  for (const std::string &Path : Origin::changedInputs(Kernel.layout()))
-    Changed.insert(Tree.relative(Path));
-}
-
-bool IndexClaims::hasChanged(std::string_view File) const {
-  return Changed.contains(File);
-}
-
 NamedFunction IndexClaims::lookUp(std::string_view Given,
                                   std::string_view GivenFile) const {
   std::string Name = bareName(Given), File = Tree.relative(GivenFile);
@@ -87,6 +78,11 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
                     Found, std::move(Detail)};
     return Named;
   };
+  static const RE2 Sentence(R"(^[^(]*\w+(\s+\w+){4})");
+  if (RE2::PartialMatch(std::string(Given), Sentence)) {
+    Name = oneLine(Given);
+    return Ruled(Unchecked, "it is not a function's name");
+  }
   for (const std::string &Spelling : spellingsOf(Name))
     for (FunctionId Id : Calls.functionsNamed(Spelling))
       Named.Ids.push_back(Id);
@@ -112,7 +108,7 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
       return Ruled(Unchecked, "this build leaves it out");
     }
   if (!Named.Ids.empty())
-    return Ruled(hasChanged(File) ? Unchecked : Contradicted,
+    return Ruled(Contradicted,
                  fmt::format("it is defined in {}", Calls.file(Named.Ids[0])));
   if (GivenFile.ends_with(".S") || Name.starts_with("entry_") ||
       std::ranges::any_of(Calls.Sites, [&](const CallSite &Site) {
@@ -128,17 +124,19 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
   return Ruled(Contradicted, "the tree has no such function");
 }
 
-Claim IndexClaims::checkHolder(const Citation &Cited) const {
+Claim IndexClaims::checkHolder(const Citation &Cited,
+                               const SourceLines *Earlier) const {
   std::string Name = bareName(Cited.Function), File = Tree.relative(Cited.File);
   auto Ruled = [&](Claim::Result Found, std::string Detail = "") {
     return Claim{"function",
                  fmt::format("{}:{} is in {}", File, Cited.Line, Name), Found,
                  std::move(Detail)};
   };
-  // The text's own reading covers what is not built and what has changed.
+  // The text's own reading covers what is not built.
   std::vector<LexicalDefinition> Defined =
-      Kernel.conditions().definitionsIn(File);
-  Range Indexed = hasChanged(File) ? Range() : Calls.functionsIn(File);
+      Earlier ? findDefinitions(join(*Earlier, "\n"), File)
+              : Kernel.conditions().definitionsIn(File);
+  Range Indexed = Earlier ? Range() : Calls.functionsIn(File);
   for (FunctionId Id = Indexed.First; Id < Indexed.end(); ++Id)
     Defined.push_back({std::string(Calls.name(Id)), File, Calls[Id].BeginLine,
                        Calls[Id].EndLine});
@@ -192,8 +190,6 @@ std::string IndexClaims::whyCallIsUnknown(const NamedFunction &Caller,
   bool Stored = std::ranges::any_of(
       Callee.Ids, [&](FunctionId Id) { return !Calls.installsOf(Id).empty(); });
   for (FunctionId Id : Caller.Ids) {
-    if (hasChanged(Calls.file(Id)))
-      return fmt::format("{} has changed since it was indexed", Calls.file(Id));
     for (const CallSite &Site : Calls.sitesIn(Id))
       if (Stored && Site.Kind != CallKind::Direct &&
           (Site.Guessed || !Site.Targets.Count))

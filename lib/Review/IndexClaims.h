@@ -1,5 +1,5 @@
 // The claims that only the index can settle. One is contradicted only where the
-// index is sure: what is not built, has changed or is a macro stays unchecked.
+// index is sure: what is not built or is a macro stays unchecked.
 #pragma once
 
 #include "kreach/Index/Index.h"
@@ -20,13 +20,15 @@ struct NamedFunction {
 
 class IndexClaims {
 public:
-  IndexClaims(const Index &Kernel, const VisibleTree &Tree);
+  explicit IndexClaims(const Index &Kernel)
+      : Kernel(Kernel), Calls(Kernel.graph()), Tree(Kernel.tree()) {}
 
   /// \p File may be empty.
   NamedFunction lookUp(std::string_view Name, std::string_view File) const;
 
-  /// Is the cited line in the function that the citation names?
-  Claim checkHolder(const Citation &Cited) const;
+  /// Is the cited line in the function that the citation names? \p Earlier is
+  /// the version of the file that is meant, if not the indexed one.
+  Claim checkHolder(const Citation &Cited, const SourceLines *Earlier) const;
   Claim checkCall(const NamedFunction &Caller,
                   const NamedFunction &Callee) const;
 
@@ -35,20 +37,24 @@ private:
                             const NamedFunction &Callee, bool Wrappers) const;
   std::string whyCallIsUnknown(const NamedFunction &Caller,
                                const NamedFunction &Callee) const;
-  bool hasChanged(std::string_view File) const;
 
   const Index &Kernel;
   const Graph &Calls;
   const VisibleTree &Tree;
-  std::set<std::string, std::less<>> Changed;
   mutable unsigned Invented = 0;
 };
 
 /// Compares the entry point, actor and privilege with `reach`. \p Path is the
-/// answer's call path and \p Unit the function that was asked about.
-void checkAccess(const Index &Kernel, const Answer &Said,
+/// answer's call path and \p Unit the function that was asked about. Returns
+/// whether the entry point is confirmed to lead to \p Unit.
+bool checkAccess(const Index &Kernel, const Answer &Said,
                  const std::vector<NamedFunction> &Path,
                  const NamedFunction &Unit, std::vector<Claim> &Claims);
+
+/// Contradicts each sentence that says of a function, macro, struct or file in
+/// this kernel that it does not exist, or that nothing calls it.
+void checkDenials(const Index &Kernel, const Answer &Said,
+                  std::vector<Claim> &Claims);
 
 /// The first line of a function's body that has the identifier \p Word and then
 /// \p After; 0 if none has.

@@ -7,8 +7,6 @@
 namespace kreach {
 namespace {
 
-constexpr size_t ManifestLimit = 256 * MiB;
-
 /// kernel-harness's scores and weights are integers; keep whole ones so.
 Json scoreJson(double Value) {
   double Rounded = std::round(Value * 1000) / 1000;
@@ -48,7 +46,9 @@ Candidate candidateFrom(const Json &Item) {
                  .Actors = textsOf(Item, "actors"),
                  .Related = textsOf(Item, "related"),
                  .PathSignals = textsOf(Item, "path_signals"),
-                 .Reasons = textsOf(Item, "reasons")};
+                 .Reasons = textsOf(Item, "reasons"),
+                 .Instruction = field(Item, "instruction"),
+                 .SourceDigest = field(Item, "source_digest")};
   if (Unit.Path.empty())
     throw InputError("a candidate has no \"path\"");
   for (const Json &Part : listField(Item, "score_parts"))
@@ -64,6 +64,8 @@ Candidate candidateFrom(const Json &Item) {
                           field(Lead, "summary"), field(Lead, "url"),
                           Metadata.is_object() ? dumpJson(Metadata, -1) : ""});
   }
+  for (const Json &Text : listField(Item, "attachments"))
+    Unit.Attachments.emplace_back(field(Text, "title"), field(Text, "text"));
   return Unit;
 }
 
@@ -85,11 +87,12 @@ Manifest manifestFrom(const Json &Root) {
       .CreatedAt = field(Origin, "created_at"),
       .CreatedBy = field(Origin, "created_by"),
       .GitHead = field(Origin, "git_head"),
-      .GitDirty = field<bool>(Origin, "git_dirty")};
+      .GitDirty = field<bool>(Origin, "git_dirty"),
+      .Kernel = {field(Origin, "kernel_version"), field(Origin, "arch"),
+                 field(Origin, "files_digest"), field(Origin, "index_digest")}};
   if (Units.RepoRoot.empty() || !Root.contains("candidates"))
     throw InputError("\"repo_root\" or \"candidates\" is missing");
-  for (const Json &Item : listField(Root, "candidates"))
-    Units.Candidates.push_back(candidateFrom(Item));
+  listField(Root, "candidates");
   return Units;
 }
 
@@ -130,29 +133,32 @@ Json toJson(const Candidate &Unit) {
          {"metadata", Lead.Metadata.empty()
                           ? Json::object()
                           : parseJson(Lead.Metadata, "a lead's metadata")}});
-  return {{"path", Unit.Path},
-          {"function", nullIfEmpty(Unit.Function)},
-          {"line", Unit.Line},
-          {"end_line", Unit.EndLine},
-          {"subsystem", Unit.Subsystem},
-          {"entrypoint", Unit.Entrypoint},
-          {"score", scoreJson(Unit.Score)},
-          {"score_parts", Parts},
-          {"status", nullIfEmpty(Unit.Status)},
-          {"privilege", nullIfEmpty(Unit.Privilege)},
-          {"setup", nullIfEmpty(Unit.Setup)},
-          {"actors", Unit.Actors},
-          {"related", Unit.Related},
-          {"path_signals", Unit.PathSignals},
-          {"reasons", Unit.Reasons},
-          {"signals", Signals},
-          {"external_signals", Leads}};
+  Json Whole{{"path", Unit.Path},
+             {"function", nullIfEmpty(Unit.Function)},
+             {"line", Unit.Line},
+             {"end_line", Unit.EndLine},
+             {"subsystem", Unit.Subsystem},
+             {"entrypoint", Unit.Entrypoint},
+             {"score", scoreJson(Unit.Score)},
+             {"score_parts", Parts},
+             {"status", nullIfEmpty(Unit.Status)},
+             {"privilege", nullIfEmpty(Unit.Privilege)},
+             {"setup", nullIfEmpty(Unit.Setup)},
+             {"actors", Unit.Actors},
+             {"related", Unit.Related},
+             {"path_signals", Unit.PathSignals},
+             {"reasons", Unit.Reasons},
+             {"signals", Signals},
+             {"external_signals", Leads},
+             {"source_digest", nullIfEmpty(Unit.SourceDigest)}};
+  if (!Unit.Instruction.empty())
+    Whole["instruction"] = Unit.Instruction;
+  for (const auto &[Title, Text] : Unit.Attachments)
+    Whole["attachments"].push_back({{"title", Title}, {"text", Text}});
+  return Whole;
 }
 
-Json toJson(const Manifest &Units) {
-  Json Candidates = Json::array();
-  for (const Candidate &Unit : Units.Candidates)
-    Candidates.push_back(toJson(Unit));
+Json headOf(const Manifest &Units) {
   return {
       {"schema", fmt::format("kreach.targets/{}", Manifest::CurrentVersion)},
       {"repo_root", Units.RepoRoot.string()},
@@ -171,14 +177,32 @@ Json toJson(const Manifest &Units) {
         {"syzbot_data", inputJson(Units.SyzbotData)},
         {"history", nullIfEmpty(Units.HistoryFile)},
         {"templates", nullIfEmpty(Units.Templates)},
-        {"token_budget", Units.TokenBudget}}},
-      {"candidates", Candidates}};
+        {"token_budget", Units.TokenBudget},
+        {"kernel_version", Units.Kernel.Version},
+        {"arch", Units.Kernel.Arch},
+        {"files_digest", Units.Kernel.Files},
+        {"index_digest", Units.Kernel.Index}}}};
+}
+
+void writeCandidates(const Json &Head, const Manifest &Units, size_t Count,
+                     const TextSink &Write) {
+  writeJsonWithList(
+      Head, "candidates", std::min(Count, Units.Candidates.size()),
+      [&](size_t I) { return toJson(Units.Candidates[I]); }, Write);
 }
 
 Manifest readManifest(const fs::path &File) {
-  Json Root = readJson(File, ManifestLimit);
+  std::vector<Candidate> Candidates;
+  DeferredError Fault;
+  Json Root = readJsonWithList(
+      File, Manifest::SizeLimit, "candidates", [&](const Json &Item) {
+        Fault.attempt([&] { Candidates.push_back(candidateFrom(Item)); });
+      });
   try {
-    return manifestFrom(Root);
+    Manifest Units = manifestFrom(Root);
+    Fault.raise();
+    Units.Candidates = std::move(Candidates);
+    return Units;
   } catch (const InputError &Error) {
     throw InputError(
         "cannot use {}: {}; correct it, or run `kreach scan` again",

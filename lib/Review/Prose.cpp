@@ -3,53 +3,9 @@
 #include "Prose.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <re2/re2.h>
 
 namespace kreach {
 namespace {
-
-/// What may stand between a label and its value.
-constexpr const char *AfterLabel =
-    R"([*_` \t]*(?:\([^)\n]*\))?[*_` \t]*(?::|：|=|—|–|-|\||\bis\b|\n))";
-
-std::string_view viewOf(re2::StringPiece Piece) {
-  return {Piece.data(), Piece.size()};
-}
-
-re2::StringPiece pieceOf(std::string_view Text) {
-  return {Text.data(), Text.size()};
-}
-
-/// Takes the next line that has a word on it, a code fence aside.
-std::string_view takeValueLine(std::string_view &Text) {
-  static const RE2 Empty(R"(\W*|\s*(```|~~~)\w*\s*)");
-  for (int Skipped = 0; Skipped < 6 && !Text.empty(); ++Skipped) {
-    std::string_view Line =
-        Text.substr(0, Text.substr(0, 2 * KiB).find('\n')).substr(0, 2 * KiB);
-    Text.remove_prefix(std::min(Text.size(), Line.size() + 1));
-    if (!RE2::FullMatch(pieceOf(Line), Empty))
-      return Line;
-  }
-  return {};
-}
-
-std::optional<Verdict> verdictAtStartOf(std::string_view Text) {
-  static const std::string Any =
-      R"((not[ _\\-]+(?:a )?cve[ _\\-]+candidate|cve[ _\\-]+candidate|)"
-      R"(plausible[ _\\-]+security[ _\\-]+bug|latent[ _\\-]+bug|)"
-      R"(needs[ _\\-]+more[ _\\-]+context))";
-  static const RE2 First(R"((?i)^[\W_]*(?:\d[.)][\W_]*)?)" + Any +
-                         R"((?:[^[:alnum:]]|$))"),
-      Choice(R"((?i)^[\W_]*)" + Any + R"([*_`"' ]*(?:[|/,]|or)[\W_]*)" + Any);
-  std::string_view Line = takeValueLine(Text);
-  std::string Name;
-  if (!RE2::PartialMatch(pieceOf(Line), First, &Name) ||
-      RE2::PartialMatch(pieceOf(Line), Choice))
-    return std::nullopt;
-  std::optional<Verdict> Found = parseVerdict(Name),
-                         Next = parseVerdict(takeValueLine(Text));
-  return Next && Next != Found ? std::nullopt : Found;
-}
 
 std::string findProseNextTarget(std::string_view Text) {
   static const RE2 Label(std::string(R"((?i)next[ _](?:best )?target)") +
@@ -132,24 +88,40 @@ struct ProseSections {
   }
 };
 
-/// The first run of names with arrows between them.
+} // namespace
+
+std::string_view takeValueLine(std::string_view &Text) {
+  static const RE2 Empty(R"(\W*|\s*(```|~~~)\w*\s*)");
+  for (int Skipped = 0; Skipped < 6 && !Text.empty(); ++Skipped) {
+    std::string_view Line =
+        Text.substr(0, Text.substr(0, 2 * KiB).find('\n')).substr(0, 2 * KiB);
+    Text.remove_prefix(std::min(Text.size(), Line.size() + 1));
+    if (!RE2::FullMatch(pieceOf(Line), Empty))
+      return Line;
+  }
+  return {};
+}
+
 std::vector<ClaimedStep> stepsIn(std::string Text) {
-  static const RE2 Decoration(R"(\([^()]*\)|[`*])"),
-      Chain(R"((\w+(?:\s*(?:->|→|=>)\s*\w+)+))"), Name(R"((\w+))");
+  static const RE2 Decoration(
+      R"(\([^()]*\)|[`*]|( in | at )?[\w./+-]+\.[chS]\b(:\d+)?:*)"),
+      Arrow(R"(\s*(?:[-=]*>|→|⟶|⇒|➜)\s*|,? (?:which |and |then )*calls )"),
+      Chain(R"((\w+(?:>\w+)+))"), Name(R"((\w+))"),
+      List(R"(\s*(\w+(?:\s*[,;\n]\s*\w+)*|\w*_\w*(?:\s+\w*_\w*)+)[\s.]*)");
   RE2::GlobalReplace(&Text, Decoration, "");
+  RE2::GlobalReplace(&Text, Arrow, ">");
   std::vector<ClaimedStep> Steps;
   re2::StringPiece Run;
-  if (RE2::PartialMatch(Text, Chain, &Run))
+  if (RE2::PartialMatch(Text, Chain, &Run) ||
+      (RE2::FullMatch(Text, List, &Run) && !saysNothing(Text)))
     for (std::string Function; RE2::FindAndConsume(&Run, Name, &Function);)
       Steps.push_back({Function});
   return Steps;
 }
 
-/// FILE:LINE, with the code in backticks right after it if that is a statement
-/// and not a name.
 std::vector<Citation> citationsIn(std::string_view Text) {
   static const RE2 Place(R"(([\w./+-]*/[\w.+-]+\.[chS]):(\d{1,9})(-\d+)?)"),
-      Quote(R"([`*]*\s*(?::|—|–|-)?\s*`([^`\n]*(?:;|\) \{|if \()[^`\n]*)`)");
+      Quote(R"([`*]*\s*[:—–(-]?\s*`([^`\n]*(?:;|\) \{|if \()[^`\n]*)`)");
   std::vector<Citation> Found;
   re2::StringPiece Rest = pieceOf(Text);
   Citation Each;
@@ -162,7 +134,12 @@ std::vector<Citation> citationsIn(std::string_view Text) {
   return Found;
 }
 
-} // namespace
+bool saysNothing(std::string_view Text) {
+  constexpr std::string_view Placeholders[] = {
+      "",        "n a", "na",   "none",           "null",           "unknown",
+      "unclear", "tbd", "todo", "not applicable", "not established"};
+  return std::ranges::count(Placeholders, plainWords(Text));
+}
 
 std::string plainWords(std::string_view Text) {
   std::string Plain;
@@ -187,23 +164,6 @@ std::string privilegeIn(const std::string &Text) {
   if (RE2::PartialMatch(Plain, Root))
     return "root";
   return RE2::PartialMatch(Plain, User) ? "user" : "";
-}
-
-std::optional<Verdict> findProseVerdict(std::string_view Text) {
-  static const RE2 Label(
-      std::string(R"((?i)(strict|final|previous|earlier|prior)?[ _]?verdict)") +
-      AfterLabel);
-  std::optional<Verdict> Firm, Bare = parseVerdict(Text);
-  re2::StringPiece Rest = pieceOf(Text);
-  for (std::string Kind; RE2::FindAndConsume(&Rest, Label, &Kind);) {
-    std::optional<Verdict> Found = verdictAtStartOf(viewOf(Rest));
-    Kind = plainWords(Kind);
-    if (Found && Kind.empty())
-      Bare = Found;
-    else if (Found && (Kind == "strict" || Kind == "final"))
-      Firm = Found;
-  }
-  return Firm ? Firm : Bare;
 }
 
 std::vector<Reference> referencesIn(std::string_view Text) {

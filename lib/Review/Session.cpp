@@ -1,9 +1,12 @@
 #include "kreach/Review/Session.h"
 #include "Fields.h"
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Index/Index.h"
 #include "kreach/Review/GitState.h"
 #include "kreach/Review/State.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Text.h"
 #include <thread>
 
 namespace kreach {
@@ -15,25 +18,12 @@ fs::path bundleName(const Candidate &Unit, unsigned Rank) {
   return fmt::format("bundles/{:02}-{}.md", Rank, flatName(Unit.Path));
 }
 
-fs::path findSession(const fs::path &Given) {
-  std::error_code Ignored;
-  if (fs::exists(Given / ManifestName, Ignored))
-    return fs::canonical(Given);
-  std::vector<fs::path> Sessions;
-  for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
-    if (Entry.filename().string().starts_with("session-") &&
-        fs::exists(Entry / ManifestName, Ignored))
-      Sessions.push_back(Entry);
-  if (Sessions.empty())
-    throw InputError("{} is not a review directory: it has no {}; give the "
-                     "session= path that `kreach scan` printed",
-                     Given.string(), ManifestName);
-  fs::path Newest = std::ranges::max(Sessions);
-  // Or a later scan would quietly take the verdicts meant for an earlier one.
+fs::path newestSession(const fs::path &Given) {
+  std::vector<fs::path> Sessions = sessionsIn(Given);
   if (Sessions.size() > 1)
-    note("using {}, the newest of {} reviews", Newest.string(),
+    note("using {}, the newest of {} reviews", Sessions.back().string(),
          Sessions.size());
-  return fs::canonical(Newest);
+  return Sessions.back();
 }
 
 std::string sessionOverview(const Manifest &Units) {
@@ -42,13 +32,14 @@ std::string sessionOverview(const Manifest &Units) {
       "and is not a finding.\n\n"
       "| Rank | Score | Unit | Entry | Privilege | Setup | Prompt |\n"
       "|---|---|---|---|---|---|---|\n",
-      Units.RepoRoot.string(), Units.Profile, Units.Candidates.size(),
-      Units.CreatedAt);
+      escapedName(Units.RepoRoot.string()), escapedName(Units.Profile),
+      Units.Candidates.size(), Units.CreatedAt);
   for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
     ++Rank;
     Text += fmt::format(
         "| {} | {:.4g} | `{}` | {} | {} | {} | {} |\n", Rank, Unit.Score,
-        Unit.target(), Unit.Entrypoint, Unit.Privilege, Unit.Setup,
+        escapedName(Unit.target()), escapedName(Unit.Entrypoint),
+        Unit.Privilege, Unit.Setup,
         Rank <= Units.TopN ? bundleName(Unit, Rank).string() : "on demand");
   }
   return Text +
@@ -88,6 +79,29 @@ void describeOrigin(Manifest &Units) {
   Units.CreatedBy = fmt::format("kreach {}", version());
 }
 
+void keepSources(const fs::path &Draft, const Index &Kernel, Manifest &Units) {
+  std::map<std::string, std::string> Digests;
+  for (Candidate &Unit : Units.Candidates) {
+    auto [Known, IsNew] = Digests.try_emplace(Unit.Path);
+    if (const SourceLines &Lines = Kernel.sourceLines(Unit.Path);
+        IsNew && !Lines.empty())
+      Known->second = keepSource(Draft, Lines, Durability::Cache);
+    Unit.SourceDigest = Known->second;
+  }
+}
+
+void writeManifest(const fs::path &File, const Manifest &Units) {
+  size_t Size = 0;
+  writeCandidates(headOf(Units), Units, SIZE_MAX, [&](std::string_view Text) {
+    Size += Text.size();
+    if (Size > Manifest::SizeLimit)
+      throw InputError("a review of {} units would pass the limit of {} MiB; "
+                       "lower --limit",
+                       Units.Candidates.size(), Manifest::SizeLimit / MiB);
+    appendToFile(File, Text, Durability::Synced);
+  });
+}
+
 /// Names have one second's resolution, so a second scan may have to wait.
 fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
   for (;;) {
@@ -106,8 +120,34 @@ fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
 
 } // namespace
 
+std::vector<fs::path> sessionsIn(const fs::path &Given) {
+  std::error_code Ignored;
+  if (fs::exists(Given / ManifestName, Ignored))
+    return {fs::canonical(Given)};
+  std::vector<fs::path> Sessions;
+  for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
+    if (Entry.filename().string().starts_with("session-") &&
+        fs::exists(Entry / ManifestName, Ignored))
+      Sessions.push_back(fs::canonical(Entry));
+  if (Sessions.empty())
+    throw InputError("{} is not a review directory: it has no {}; give the "
+                     "session= path that `kreach scan` printed",
+                     Given.string(), ManifestName);
+  std::ranges::sort(Sessions, {}, &fs::path::filename);
+  return Sessions;
+}
+
+KernelIdentity identityOf(const Index &Kernel) {
+  uint64_t Files = 0;
+  for (Symbol File : Kernel.units())
+    Files = mixHash(Files, hashBytes(Kernel.graph().text(File)));
+  const Origin &From = Kernel.origin();
+  return {From.Build.Version, From.Build.Arch, fmt::format("{:016x}", Files),
+          fmt::format("{:016x}", From.Fingerprint)};
+}
+
 Session::Session(const fs::path &Given)
-    : Directory(findSession(Given)),
+    : Directory(newestSession(Given)),
       Units(readManifest(Directory / ManifestName)) {}
 
 const Candidate &Session::candidate(unsigned Rank) const {
@@ -123,12 +163,17 @@ fs::path Session::bundleFile(unsigned Rank) const {
 }
 
 Session createSession(const fs::path &Out, Manifest Units,
-                      const std::vector<std::string> &Bundles) {
+                      const std::vector<std::string> &Bundles,
+                      const Index *Kernel) {
   ScratchDirectory Scratch(Out);
   makeIgnoredDirectory(Scratch.path());
   fs::path Draft = Scratch / "session";
   makeIgnoredDirectory(Draft);
   describeOrigin(Units);
+  if (Kernel) {
+    Units.Kernel = identityOf(*Kernel);
+    keepSources(Draft, *Kernel, Units);
+  }
   Units.TopN = std::min(Bundles.size(), Units.Candidates.size());
   for (unsigned Rank = 1; Rank <= Units.TopN; ++Rank)
     writeFile(Draft / bundleName(Units.Candidates[Rank - 1], Rank),
@@ -136,10 +181,10 @@ Session createSession(const fs::path &Out, Manifest Units,
   writeFile(Draft / "SESSION.md", sessionOverview(Units));
   writeFile(Draft / "finding_template.json",
             dumpJson(findingTemplate()) + '\n');
-  writeFile(Draft / ManifestName, dumpJson(toJson(Units)) + '\n');
-  Session Made(publishSession(Draft, Out));
+  writeManifest(Draft / ManifestName, Units);
+  Session Made(fs::canonical(publishSession(Draft, Out)), std::move(Units));
   FileLock Lock = FileLock::acquire(Made.lockFile());
-  writeState(Made, readState(Made));
+  writeState(Made, readState(Made.directory()));
   return Made;
 }
 

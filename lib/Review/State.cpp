@@ -9,18 +9,18 @@ std::string Task::label() const {
                : fmt::format("rank {}", Rank);
 }
 
-std::set<unsigned> ReviewState::completedRanks() const {
-  std::set<unsigned> Ranks;
-  for (const Ruling &Each : History)
-    Ranks.insert(Each.Asked.Rank);
-  return Ranks;
+std::vector<const Ruling *> ReviewState::rulingsOn(unsigned Rank) const {
+  std::vector<const Ruling *> Rulings;
+  for (auto [At, End] = PlacesByRank.equal_range(Rank); At != End; ++At)
+    Rulings.push_back(&History[At->second]);
+  return Rulings;
 }
 
-std::set<unsigned> ReviewState::closedRanks() const {
-  std::set<unsigned> Ranks = completedRanks();
-  for (const SetAsideTask &Each : SetAside)
-    Ranks.insert(Each.Asked.Rank);
-  return Ranks;
+bool ReviewState::isClosed(unsigned Rank) const {
+  return Completed.contains(Rank) ||
+         std::ranges::any_of(SetAside, [&](const SetAsideTask &Each) {
+           return Each.Asked.Rank == Rank;
+         });
 }
 
 std::optional<Task>
@@ -29,33 +29,39 @@ ReviewState::nextTask(const Manifest &Units,
   for (const Task &Open : FollowUps)
     if (!Busy.contains(Open.Rank))
       return Open;
-  std::set<unsigned> Closed = closedRanks();
   for (unsigned Rank = std::max(CurrentRank, 1U);
        Rank <= Units.Candidates.size(); ++Rank)
-    if (!Closed.contains(Rank) && !Busy.contains(Rank))
+    if (!isClosed(Rank) && !Busy.contains(Rank))
       return Task{Rank, 0, Units.Candidates[Rank - 1].target()};
   return std::nullopt;
 }
 
 const Ruling *ReviewState::lastRulingOn(unsigned Rank) const {
-  const Ruling *Last = nullptr;
-  for (const Ruling &Each : History)
-    if (Each.Asked.Rank == Rank)
-      Last = &Each;
-  return Last;
+  std::vector<const Ruling *> Rulings = rulingsOn(Rank);
+  return Rulings.empty() ? nullptr : Rulings.back();
 }
 
 bool ReviewState::isAnswered(const Task &Asked) const {
-  return std::ranges::any_of(
-      History, [&](const Ruling &Each) { return Each.Asked.sameAs(Asked); });
+  return std::ranges::any_of(rulingsOn(Asked.Rank), [&](const Ruling *Each) {
+    return Each->Asked.sameAs(Asked) && !Each->Outdated;
+  });
 }
 
 bool ReviewState::isSuperseded(const Ruling &Earlier) const {
-  return std::any_of(
-      &Earlier + 1, History.data() + History.size(), [&](const Ruling &Later) {
-        return Later.Asked.sameAs(Earlier.Asked) &&
-               targetsAgree(Later.Asked.Target, Earlier.Asked.Target);
+  return std::ranges::any_of(
+      rulingsOn(Earlier.Asked.Rank), [&](const Ruling *Later) {
+        return Later > &Earlier && Later->Asked.sameAs(Earlier.Asked) &&
+               targetsAgree(Later->Asked.Target, Earlier.Asked.Target);
       });
+}
+
+void ReviewState::withdrawPrompts(unsigned Rank) {
+  std::erase_if(Issued, [&](const Task &Open) { return Open.Rank == Rank; });
+  if (Pending && Pending->Rank == Rank) {
+    Pending.reset();
+    PendingSource.clear();
+    RepairRequested = false;
+  }
 }
 
 void ReviewState::close(const Task &Asked) {
@@ -64,30 +70,37 @@ void ReviewState::close(const Task &Asked) {
   std::erase_if(SetAside, [&](const SetAsideTask &Each) {
     return Each.Asked.Rank == Asked.Rank;
   });
-  if (Pending && Pending->Rank == Asked.Rank) {
-    Pending.reset();
-    PendingSource.clear();
-    RepairRequested = false;
-  }
+  withdrawPrompts(Asked.Rank);
 }
 
 void ReviewState::advance() {
-  std::set<unsigned> Closed = closedRanks();
-  for (CurrentRank = 1; Closed.contains(CurrentRank);)
-    ++CurrentRank;
+  while (isClosed(FirstOpen))
+    ++FirstOpen;
+  CurrentRank = FirstOpen;
+}
+
+void ReviewState::remember(Ruling Made) {
+  PlacesByRank.emplace(Made.Asked.Rank, History.size());
+  if (!Made.Outdated)
+    Completed.insert(Made.Asked.Rank);
+  History.push_back(std::move(Made));
 }
 
 void ReviewState::record(Ruling Made, bool Advance) {
-  close(Made.Asked);
-  Ruling &Added = History.emplace_back(std::move(Made));
+  remember(std::move(Made));
+  Ruling &Added = History.back();
   std::string &Next = Added.Said.NextTarget;
+  if (Added.Outdated) {
+    Next.clear();
+    return withdrawPrompts(Added.Asked.Rank);
+  }
+  close(Added.Asked);
   unsigned Used = 0;
-  for (const Ruling &Each : History)
-    if (Each.Asked.Rank == Added.Asked.Rank) {
-      Used = std::max(Used, Each.Asked.Depth);
-      if (Each.Asked.Target == Next)
-        Next.clear();
-    }
+  for (const Ruling *Each : rulingsOn(Added.Asked.Rank)) {
+    Used = std::max(Used, Each->Asked.Depth);
+    if (Each->Asked.Target == Next)
+      Next.clear();
+  }
   if (Used >= MaxFollowUps)
     Next.clear();
   if (!Next.empty())
@@ -111,6 +124,7 @@ void ReviewState::restore(const Task &Asked) {
     return;
   if (Asked.Depth)
     FollowUps.push_back(Asked);
+  FirstOpen = 1;
   advance();
 }
 

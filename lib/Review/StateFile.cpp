@@ -1,17 +1,15 @@
 // kernel-harness's fields come first and keep their meaning: a follow-up has a
 // null rank, and the manual_* fields describe the first open one.
 #include "Fields.h"
+#include "StoredTies.h"
 #include "kreach/Review/State.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
 
 constexpr unsigned StateVersion = 1;
 constexpr size_t StateLimit = 512 * MiB;
-
-fs::path stateFile(const Session &Directory) {
-  return Directory.directory() / "review_state.json";
-}
 
 Json harnessRank(const Task &Asked) {
   return Asked.Depth ? Json() : Json(Asked.Rank);
@@ -21,12 +19,14 @@ Json taskJson(const Task &Asked) {
   return {{"unit", Asked.Rank},
           {"follow_up", Asked.Depth},
           {"target", Asked.Target},
-          {"question", Asked.Question}};
+          {"question", Asked.Question},
+          {"code", toJson(Asked.Code)}};
 }
 
 Task taskFrom(const Json &Object) {
   return {field<unsigned>(Object, "unit"), field<unsigned>(Object, "follow_up"),
-          field(Object, "target"), field(Object, "question")};
+          field(Object, "target"), field(Object, "question"),
+          codeFrom(member(Object, "code"))};
 }
 
 /// The task after \p Previous, in kernel-harness's terms.
@@ -42,7 +42,8 @@ Ruling rulingFrom(const Json &Item, const Ruling *Previous) {
               .AnswerFile = field(Item, "answer_file"),
               .TrajectoryFile = field(Item, "trajectory_file"),
               .Tokens = field<uint64_t>(Item, "tokens"),
-              .Digest = field(Item, "digest")};
+              .Digest = field(Item, "digest"),
+              .Outdated = field<bool>(Item, "outdated")};
   Made.Asked = Item.contains("unit")
                    ? taskFrom(Item)
                    : harnessTask(field<unsigned>(Item, "rank"),
@@ -54,6 +55,12 @@ Ruling rulingFrom(const Json &Item, const Ruling *Previous) {
   Made.Said.NextTarget = field(Item, "next_target");
   Made.Said.NextQuestion = field(Item, "next_prompt");
   Made.Checked = evidenceFrom(listField(Item, "evidence"));
+  Made.Checked.QuotesUnit = field<bool>(Item, "quotes_unit");
+  Made.Checked.ReachesUnit = field<bool>(Item, "reaches_unit");
+  for (const Json &Text : listField(Item, "cited_lines"))
+    Made.CitedLines.push_back(Text.is_string()
+                                  ? std::optional(Text.get<std::string>())
+                                  : std::nullopt);
   if (const Json &Sorted = member(Item, "classification"); !Sorted.empty())
     Made.Origin = provenanceFrom(Sorted);
   else if (Made.isFinding())
@@ -75,18 +82,16 @@ void readHarnessProgress(const Json &Root, ReviewState &State) {
         harnessTask(field<unsigned>(Root, "pending_rank"), Target, Last);
 }
 
-ReviewState stateFrom(const Json &Root) {
-  ReviewState State;
+void readHead(const Json &Root, ReviewState &State) {
   State.Versioned = schemaVersion(Root, "review-state", StateVersion);
   State.CurrentRank = field<unsigned>(Root, "current_rank", 1);
   State.PendingSource = field(Root, "pending_prompt_source");
-  for (const Json &Item : listField(Root, "history"))
-    State.History.push_back(rulingFrom(
-        Item, State.History.empty() ? nullptr : &State.History.back()));
-  if (!State.Versioned) {
-    readHarnessProgress(Root, State);
-    return State;
-  }
+  State.WrittenPrivately = Root.contains("issued");
+  listField(Root, "history");
+  if (!State.Versioned)
+    return readHarnessProgress(Root, State);
+  for (const Json &Item : listField(Root, "issued"))
+    State.Issued.push_back(taskFrom(Item));
   for (const Json &Item : listField(Root, "follow_ups"))
     State.FollowUps.push_back(taskFrom(Item));
   for (const Json &Item : listField(Root, "set_aside"))
@@ -94,12 +99,43 @@ ReviewState stateFrom(const Json &Root) {
   if (const Json &Pending = member(Root, "pending"); !Pending.is_null())
     State.Pending = taskFrom(Pending);
   State.RepairRequested = field<bool>(Root, "repair_requested");
-  return State;
+}
+
+/// Each line says how many verdicts came before it, so one that the state holds
+/// already is passed over. A kill may leave the last line without its end.
+void replayJournal(const fs::path &File, ReviewState &State) {
+  std::string Text = tryReadFile(File, StateLimit).value_or("");
+  Text.resize(Text.rfind('\n') + 1);
+  for (std::string_view Line : splitLines(Text)) {
+    Json Entry = parseJson(Line, File.string());
+    if (field<size_t>(Entry, "after") != State.History.size())
+      continue;
+    if (const Json &Aside = member(Entry, "set_aside"); !Aside.is_null())
+      State.setAside(taskFrom(Aside), field(Aside, "reason"));
+    else
+      State.record(rulingFrom(member(Entry, "verdict"), nullptr), true);
+  }
+}
+
+Json setAsideJson(const SetAsideTask &Aside) {
+  Json Object = taskJson(Aside.Asked);
+  Object["reason"] = Aside.Reason;
+  return Object;
+}
+
+Json tasksJson(const std::vector<Task> &Tasks) {
+  Json List = Json::array();
+  for (const Task &Each : Tasks)
+    List.push_back(taskJson(Each));
+  return List;
 }
 
 } // namespace
 
 Json toJson(const Ruling &Made) {
+  Json Cited = Json::array();
+  for (const std::optional<std::string> &Text : Made.CitedLines)
+    Cited.push_back(Text ? Json(*Text) : Json());
   return {{"rank", harnessRank(Made.Asked)},
           {"target", Made.Asked.Target},
           {"verdict", nameOf(Made.Said.Judged)},
@@ -118,34 +154,74 @@ Json toJson(const Ruling &Made) {
           {"answer_file", nullIfEmpty(Made.AnswerFile)},
           {"trajectory_file", nullIfEmpty(Made.TrajectoryFile)},
           {"tokens", Made.Tokens},
-          {"digest", Made.Digest}};
+          {"digest", Made.Digest},
+          {"support",
+           Made.isFinding() ? Json(nameOf(Made.Checked.support())) : Json()},
+          {"quotes_unit", Made.Checked.QuotesUnit},
+          {"reaches_unit", Made.Checked.ReachesUnit},
+          {"code", toJson(Made.Asked.Code)},
+          {"cited_lines", Cited},
+          {"outdated", Made.Outdated}};
 }
 
-ReviewState readState(const Session &Directory) {
-  fs::path File = stateFile(Directory);
+fs::path stateFileOf(const fs::path &Directory) {
+  return Directory / "review_state.json";
+}
+
+fs::path journalOf(const fs::path &Directory) {
+  return Directory / "review_state.journal";
+}
+
+std::string journalLineOfRuling(const ReviewState &State) {
+  return dumpJson({{"after", State.History.size() - 1},
+                   {"verdict", toJson(State.History.back())}},
+                  -1) +
+         '\n';
+}
+
+std::string journalLineOfSetAside(const ReviewState &State) {
+  return dumpJson({{"after", State.History.size()},
+                   {"set_aside", setAsideJson(State.SetAside.back())}},
+                  -1) +
+         '\n';
+}
+
+ReviewState readState(const fs::path &Directory) {
+  fs::path File = stateFileOf(Directory);
+  ReviewState State;
   if (!fs::exists(File))
-    return {};
-  Json Root = readJson(File, StateLimit);
+    return State;
+  DeferredError Fault;
+  std::vector<size_t> WithoutTies;
+  Json Root =
+      readJsonWithList(File, StateLimit, "history", [&](const Json &Item) {
+        if (!Item.contains("quotes_unit"))
+          WithoutTies.push_back(State.History.size());
+        Fault.attempt([&] {
+          State.remember(rulingFrom(
+              Item, State.History.empty() ? nullptr : &State.History.back()));
+        });
+      });
   try {
-    return stateFrom(Root);
+    readHead(Root, State);
+    Fault.raise();
   } catch (const InputError &Error) {
     throw InputError("cannot use {}: {}; correct it, or move it away to start "
                      "the review again",
                      File.string(), Error.what());
   }
+  std::optional<Session> Home;
+  for (size_t Place : WithoutTies)
+    if (Ruling &Made = State.History[Place]; !Made.Checked.Claims.empty())
+      inferTies(Made, (Home ? *Home : Home.emplace(Directory)).manifest());
+  replayJournal(journalOf(Directory), State);
+  return State;
 }
 
-Json stateJson(const Session &Directory, const ReviewState &State) {
-  Json History = Json::array(), FollowUps = Json::array(),
-       SetAside = Json::array();
-  for (const Ruling &Made : State.History)
-    History.push_back(toJson(Made));
-  for (const Task &Open : State.FollowUps)
-    FollowUps.push_back(taskJson(Open));
-  for (const SetAsideTask &Each : State.SetAside) {
-    SetAside.push_back(taskJson(Each.Asked));
-    SetAside.back()["reason"] = Each.Reason;
-  }
+Json headOf(const Session &Directory, const ReviewState &State) {
+  Json SetAside = Json::array();
+  for (const SetAsideTask &Each : State.SetAside)
+    SetAside.push_back(setAsideJson(Each));
   Task Open = State.FollowUps.empty() ? Task() : State.FollowUps[0];
   const std::optional<Task> &Pending = State.Pending;
   return {{"schema", fmt::format("kreach.review-state/{}", StateVersion)},
@@ -159,13 +235,18 @@ Json stateJson(const Session &Directory, const ReviewState &State) {
           {"pending_response_file", Directory.responseFile().string()},
           {"pending", Pending ? taskJson(*Pending) : Json()},
           {"repair_requested", State.RepairRequested},
-          {"follow_ups", FollowUps},
+          {"follow_ups", tasksJson(State.FollowUps)},
           {"set_aside", SetAside},
-          {"history", History}};
+          {"issued", tasksJson(State.Issued)}};
 }
 
 void writeState(const Session &Directory, const ReviewState &State) {
-  writeFile(stateFile(Directory), dumpJson(stateJson(Directory, State)) + '\n');
+  std::string Text;
+  writeJsonWithList(
+      headOf(Directory, State), "history", State.History.size(),
+      [&](size_t I) { return toJson(State.History[I]); },
+      [&](std::string_view Piece) { Text += Piece; });
+  writeFile(stateFileOf(Directory.directory()), Text);
 }
 
 } // namespace kreach

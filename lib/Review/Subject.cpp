@@ -1,173 +1,213 @@
 #include "kreach/Review/Subject.h"
-#include "Fields.h"
-#include "kreach/Bundle/Bundle.h"
+#include "SameKernel.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/History/SyzbotCache.h"
+#include "kreach/Indexer/Indexer.h"
+#include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Review/Findings.h"
 #include "kreach/Review/GitState.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
 
-constexpr size_t BundleLimit = 16 * MiB;
-
-/// A follow-up's question is a model's text, so it goes in here, to be fenced.
-std::string earlierAnswer(const Task &Asked, const Ruling &Previous) {
-  std::string Text = fmt::format(
-      "Target: {}\nJudged: {}\nSummary: {}\n", Previous.Asked.Target,
-      nameOf(Previous.Said.Judged), oneLine(Previous.Said.Summary, 2 * KiB));
-  if (!Asked.Question.empty())
-    Text +=
-        fmt::format("To settle now: {}\n", oneLine(Asked.Question, 4 * KiB));
-  CheckedEvidence Wrong = Previous.Checked;
-  std::erase_if(Wrong.Claims, [](const Claim &Each) {
-    return Each.Found < Claim::Result::Missing;
+size_t confirmedQuotations(const CheckedEvidence &Checked) {
+  return std::ranges::count_if(Checked.Claims, [](const Claim &Each) {
+    return Each.Kind == "quote" && Each.Found == Claim::Result::Confirmed;
   });
-  if (!Wrong.Claims.empty())
-    Text += "Faults in its evidence:\n" + evidenceText(Wrong);
-  return Text;
 }
 
-Profile profileOf(const Manifest &Units) {
-  if (fs::exists(Units.ProfileFile.Path))
-    return Profile::read(Units.ProfileFile.Path);
-  return Profile::named(std::ranges::count(Profile::names(), Units.Profile)
-                            ? Units.Profile
-                            : "default");
+/// The one built function of that name, unless it is a unit in its own right.
+FunctionId movedFunction(const Graph &Calls, const Manifest &Units,
+                         const std::string &Name) {
+  auto Named = Calls.functionsNamed(Name);
+  if (Named.empty() || Calls.variantsOf(Named[0]).Count != Named.size() ||
+      std::ranges::any_of(Units.Candidates, [&](const Candidate &Unit) {
+        return Unit.Function == Name && Unit.Path == Calls.file(Named[0]);
+      }))
+    return None;
+  return Calls.variantsOf(Named[0]).First;
 }
 
 } // namespace
 
-Subject::Subject(const Session &Directory, const fs::path &IndexDirectory)
+Subject::Subject(const Session &Directory, const fs::path &IndexDirectory,
+                 IndexNeed Need)
     : Directory(Directory) {
   const Manifest &Units = Directory.manifest();
-  try {
-    Kernel = std::make_unique<Index>(IndexLayout::of(
-        Units.BuildDirectory.empty() ? Units.RepoRoot : Units.BuildDirectory,
-        IndexDirectory.empty() ? Units.IndexDirectory : IndexDirectory));
-    Tree = Kernel->tree();
-  } catch (const Failure &Error) {
-    if (!IndexDirectory.empty())
-      throw;
-    WhyNoIndex = Error.what();
-    Tree.emplace(Units.RepoRoot);
+  bool WasChosen = !IndexDirectory.empty();
+  if (!WasChosen && !fs::is_directory(Units.RepoRoot)) {
+    WhyNoIndex = fmt::format("the tree of this review, {}, is gone; index it "
+                             "where it is now and pass its build directory "
+                             "with -C",
+                             Units.RepoRoot.string());
+    if (Need == IndexNeed::Current)
+      throw InputError("{}", WhyNoIndex);
+    Sources.emplace(Directory, VisibleTree(Units.RepoRoot));
+    return;
   }
-  if (!fs::is_directory(Tree->root()))
-    throw InputError("the tree of this review, {}, is gone; index it where it "
-                     "is now and pass its build directory with -C",
-                     Tree->root().string());
+  open(IndexLayout::of(Units.BuildDirectory.empty() ? Units.RepoRoot
+                                                    : Units.BuildDirectory,
+                       WasChosen ? IndexDirectory : Units.IndexDirectory)
+           .Directory,
+       Need, WasChosen);
 }
 
 Subject::~Subject() = default;
 
+void Subject::open(const fs::path &IndexDirectory, IndexNeed Need,
+                   bool WasChosen) {
+  IndexLayout Layout{IndexDirectory};
+  Ranker.reset();
+  Kernel.reset();
+  try {
+    Kernel = Need == IndexNeed::Unused ? std::make_unique<Index>(Layout)
+                                       : openCurrentIndex(Layout);
+  } catch (const Failure &Error) {
+    if (Need != IndexNeed::Unused &&
+        (WasChosen ||
+         (Need == IndexNeed::Current && fs::exists(Layout.index()))))
+      throw;
+    WhyNoIndex = Error.what();
+    Sources.emplace(Directory, VisibleTree(Directory.manifest().RepoRoot));
+    return;
+  }
+  Sources.emplace(Directory, Kernel->tree());
+  if (WasChosen || Need != IndexNeed::Unused)
+    requireSameKernel(Directory, *Kernel, *Sources);
+  if (Need == IndexNeed::Unused)
+    Kernel.reset();
+}
+
+void Subject::refresh() {
+  if (Kernel && !Kernel->isCurrent())
+    return open(fs::path(Kernel->layout().Directory), IndexNeed::Current, true);
+  Sources.emplace(Directory, VisibleTree(tree()));
+}
+
 std::vector<std::string> Subject::caveats() const {
   const Manifest &Units = Directory.manifest();
   std::vector<std::string> Notes;
-  if (Kernel)
-    Notes = Kernel->caveats();
-  else
-    Notes.push_back("call paths and privileges will not be checked: " +
-                    WhyNoIndex);
-  for (const InputFile &Input :
-       {Units.KernelConfig, Units.ProfileFile, Units.SyzbotData})
-    if (InputFile::of(Input.Path).Sha256 != Input.Sha256)
+  InputFile Config = Units.KernelConfig;
+  if (Kernel) {
+    Config.Path = Config.Path.empty() ? "" : Kernel->origin().Build.ConfigFile;
+  } else {
+    Notes.push_back("call paths and privileges are not known: " + WhyNoIndex);
+  }
+  for (const InputFile &Input : {Config, Units.ProfileFile, Units.SyzbotData})
+    if (!Input.Path.empty() && InputFile::of(Input.Path).Sha256 != Input.Sha256)
       Notes.push_back(Input.Path.string() + " has changed since the scan");
-  if (!Units.GitHead.empty() && readGitHead(Tree->root()) != Units.GitHead)
-    Notes.push_back(
-        fmt::format("the tree was at {:.12} when it was scanned; the "
-                    "written bundles show that version",
-                    Units.GitHead));
+  if (!Units.GitHead.empty() && fs::is_directory(tree().root()) &&
+      readGitHead(tree().root()) != Units.GitHead)
+    Notes.push_back(fmt::format(
+        "the tree was at {:.12} when it was ranked, and has moved on",
+        Units.GitHead));
   return Notes;
 }
 
-std::string Subject::bundleFor(const Task &Asked, const Ruling *Previous) {
-  const Manifest &Units = Directory.manifest();
-  auto IfPresent = [](const fs::path &File) {
-    return fs::exists(File) ? File : fs::path();
-  };
-  if (!Ranker)
-    Ranker =
-        std::make_unique<Ranking>(*Kernel, profileOf(Units),
-                                  loadPastBugs(IfPresent(Units.SyzbotData.Path),
-                                               IfPresent(Units.HistoryFile)));
-  Unit Target = Ranker->unitFor(Asked.Target);
-  BundleOptions Options{.Budget = Units.TokenBudget,
-                        .Templates = Units.Templates};
-  if (Previous) {
-    Options.Instruction = fmt::format(
-        "This is follow-up {} of at most {} to the review of {}. Settle what "
-        "the attached answer left open, and do not start over.",
-        Asked.Depth, MaxFollowUps, Directory.candidate(Asked.Rank).target());
-    Options.Attachments = {
-        {"The answer that led here", earlierAnswer(Asked, *Previous)}};
-  }
-  return makeBundle(*Kernel, Target, Options).Text;
-}
-
-std::string Subject::plainPromptFor(const Task &Asked, const Ruling *Previous,
-                                    const std::string &WhyPlain) const {
-  std::string Signals;
-  if (!Asked.Depth)
-    for (const CandidateSignal &Hit : Directory.candidate(Asked.Rank).Signals)
-      Signals +=
-          fmt::format("{}: {}  [{}]\n", Hit.Line, oneLine(Hit.Text), Hit.Name);
-  Json Values{{"target", oneLine(Asked.Target)},
-              {"tree", Tree->root().string()},
-              {"why", WhyPlain},
-              {"format", answerInstructions()}};
-  if (!Signals.empty())
-    Values["signals"] = fenced(Signals);
-  if (Previous)
-    Values["earlier"] = fenced(earlierAnswer(Asked, *Previous));
-  return renderTemplate("review-plain.md", Values,
-                        Directory.manifest().Templates);
-}
-
-/// kreach's bundles hold the source already. kernel-harness's do not.
-std::string Subject::snippetFor(const Task &Asked) const {
-  std::optional<std::string> Snippet = tryReadFile(
-      Directory.bundleFile(Asked.Rank).replace_extension(".snippet.txt"),
-      BundleLimit);
-  if (Asked.Depth || !Snippet)
+std::vector<std::string> Subject::caveatsAbout(const CodeVersion &Code) const {
+  if (!Kernel || !Code)
     return {};
-  return "\n## Source around the signals\n" + fenced(cleanText(*Snippet), "c");
+  FunctionRef Own{None, Code.Function, Code.File};
+  for (FunctionId Id : Kernel->graph().functionsNamed(Code.Function))
+    if (Own.Id == None && Kernel->graph().file(Id) == Code.File)
+      Own.Id = Id;
+  return Kernel->caveatsAbout(Own);
 }
 
-Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
-                                   bool IncludeSnippet) {
-  Prompt Made{.File = Directory.bundleFile(Asked.Rank)};
-  if (Asked.Depth)
-    Made.File.replace_filename(fmt::format("{:02}-follow-up-{}-{}.md",
-                                           Asked.Rank, Asked.Depth,
-                                           flatName(Asked.Target)));
-  else
-    Made.Text = cleanText(tryReadFile(Made.File, BundleLimit).value_or(""));
-
-  if (Made.Text.empty()) {
-    const Ruling *Previous =
-        Asked.Depth ? State.lastRulingOn(Asked.Rank) : nullptr;
-    try {
-      Made.Text = Kernel ? bundleFor(Asked, Previous)
-                         : plainPromptFor(Asked, Previous, "there is no index");
-    } catch (const InputError &Error) {
-      warn("{} gets a prompt without source: {}", Asked.Target, Error.what());
-      Made.Text = plainPromptFor(Asked, Previous, oneLine(Error.what()));
-    }
-    // Without an index, a later run may do better.
-    if (Kernel || Asked.Depth)
-      writeFile(Made.File, Made.Text, Durability::Cache);
-  } else if (!Directory.manifest().Version &&
-             Made.Text.find("why_checks_fail") == std::string::npos) {
-    Made.Text +=
-        "\n## Answer, in place of any format above\n" + answerInstructions();
+CodeVersion Subject::locate(const std::string &Target) {
+  auto [File, Function] = splitTarget(Target);
+  bool IsFile = File == Target;
+  if (!Kernel || IsFile) {
+    std::shared_ptr<const SourceLines> Lines = Sources->treeLines(File);
+    if (Function.empty())
+      return {Lines->empty() ? "" : File};
+    for (const LexicalDefinition &Each :
+         findDefinitions(join(*Lines, "\n"), File))
+      if (Each.Name == Function)
+        return {File, Function, Each.Line, Each.EndLine};
+    return {};
   }
-  if (IncludeSnippet)
-    Made.Text += snippetFor(Asked);
-  return Made;
+  try {
+    FunctionRef Found = Kernel->resolve(
+        File.empty() || Function.empty() ? Target : File + ':' + Function);
+    return {Found.File, Found.Name, Found.Line, Found.EndLine};
+  } catch (const InputError &) {
+    const Graph &Calls = Kernel->graph();
+    FunctionId Id = movedFunction(Calls, Directory.manifest(), Function);
+    if (Id == None)
+      return {};
+    return {std::string(Calls.file(Id)), Function, Calls[Id].Line,
+            Calls[Id].EndLine};
+  }
+}
+
+CodeVersion Subject::keep(CodeVersion Code) {
+  if (!Code)
+    return {};
+  // The index's copy is the one that a prompt is made from.
+  std::shared_ptr<const SourceLines> InTree = Sources->treeLines(Code.File);
+  const SourceLines &Lines = Kernel && !Code.Function.empty()
+                                 ? Kernel->sourceLines(Code.File)
+                                 : *InTree;
+  if (Lines.empty())
+    return {};
+  Code.Digest = keepSource(Directory.directory(), Lines);
+  return Code;
+}
+
+CodeVersion Subject::codeOf(const Ruling &Made) {
+  const Task &Asked = Made.Asked;
+  if (Asked.Code && !Asked.Code.Digest.empty())
+    return Asked.Code;
+  return Asked.Depth || Asked.Rank - 1 >= Directory.manifest().Candidates.size()
+             ? CodeVersion()
+             : Sources->scanned(Asked.Rank);
+}
+
+/// The author of an answer may have read the prompt or the tree. Where those
+/// differ, the quotations tell which.
+void Subject::checkAgainstCode(Ruling &Made) {
+  CodeVersion &Shown = Made.Asked.Code;
+  bool IsFunction = !Shown.Function.empty();
+  CodeVersion Now = keep(locate(IsFunction ? Shown.File + "::" + Shown.Function
+                                           : Made.Asked.Target));
+  if (!Shown && !Now)
+    Shown = codeOf(Made);
+  Answer Said = Made.Said;
+  for (Citation &Cited : Said.Citations) {
+    Cited.File = tree().relative(Cited.File);
+    if (Cited.File == escapedName(Now.File))
+      Cited.File = Now.File;
+  }
+  std::string Target =
+      Now.Function.empty() ? Made.Asked.Target : Now.File + "::" + Now.Function;
+  Made.Checked = checkEvidence(Said, Target, tree(), index());
+
+  std::shared_ptr<const SourceLines> Kept = Sources->keptLines(Shown);
+  EarlierText Earlier{Shown, *Kept};
+  bool IsEarlier = false;
+  if (Shown && Shown != Now) {
+    CheckedEvidence Then =
+        checkEvidence(Said, Target, tree(), index(), &Earlier);
+    IsEarlier = confirmedQuotations(Then) >= confirmedQuotations(Made.Checked);
+    if (IsEarlier)
+      Made.Checked = Then;
+  }
+  for (const Citation &Cited : Said.Citations) {
+    std::shared_ptr<const SourceLines> Lines =
+        IsEarlier && Earlier.has(Cited.File, Cited.Line)
+            ? Kept
+            : Sources->treeLines(Cited.File);
+    const std::string *Text = lineOf(*Lines, Cited.Line);
+    Made.CitedLines.push_back(Text ? std::optional(*Text) : std::nullopt);
+  }
+  Made.Outdated = IsEarlier && !Sources->isSameText(Shown, Now);
+  // A whole copy is better than the lines in a prompt.
+  if (!IsEarlier ||
+      (Shown.Digest.empty() && !Made.Outdated && Shown.Line == Now.Line))
+    Shown = Now;
 }
 
 void Subject::assess(Ruling &Made) {
@@ -181,9 +221,9 @@ void Subject::assess(Ruling &Made) {
       warn("findings are not compared with syzbot's: {}", Error.what());
     }
   }
-  Made.Checked = checkEvidence(Made.Said, Made.Asked.Target, *Tree, index());
-  Made.Origin = classify(Made.Said, Made.Asked.Target, Tree->root(),
-                         Bugs ? *Bugs : std::vector<SyzbotBug>());
+  checkAgainstCode(Made);
+  if (Made.isFinding())
+    Made.Origin = classify(Made.Said, Made.Asked.Target, tree().root(), *Bugs);
 }
 
 } // namespace kreach

@@ -49,10 +49,11 @@ Json jsonOrNull(std::string_view Text) {
   }
 }
 
-Json findJsonObject(std::string_view Text, std::string_view Key) {
+std::vector<std::string_view> findJsonObjects(std::string_view Text,
+                                              std::string_view Key) {
   // Each false start can cost a pass over the rest of the text.
   unsigned FalseStartsLeft = 200;
-  Json Found;
+  std::vector<std::string_view> Found;
   for (size_t At = 0;
        FalseStartsLeft && (At = Text.find('{', At)) != Text.npos;) {
     size_t First = Text.find_first_not_of(" \t\r\n", At + 1);
@@ -63,7 +64,7 @@ Json findJsonObject(std::string_view Text, std::string_view Key) {
     std::string_view Braced = Text.substr(At, bracedLength(Text.substr(At)));
     if (Json Object = jsonOrNull(Braced);
         Object.is_object() && (Key.empty() || Object.contains(Key))) {
-      Found = std::move(Object);
+      Found.push_back(Braced);
       At += Braced.size();
     } else {
       ++At;
@@ -71,6 +72,11 @@ Json findJsonObject(std::string_view Text, std::string_view Key) {
     }
   }
   return Found;
+}
+
+Json findJsonObject(std::string_view Text, std::string_view Key) {
+  std::vector<std::string_view> Found = findJsonObjects(Text, Key);
+  return Found.empty() ? Json() : jsonOrNull(Found.back());
 }
 
 } // namespace kreach

@@ -22,15 +22,20 @@ function segment(kind, share) {
   return node;
 }
 
+function driftNote(tree) {
+  if (tree.state === "moved") return `This function has since moved to line ${tree.line}.`;
+  return tree.state === "changed" && "This code has changed in the tree since.";
+}
+
 // What the table sorts and filters by.
 
 const LEVELS = ["user", "userns", "root"];
-const OUTCOMES = ["cve_candidate", "plausible_security_bug", "unsupported", "latent_bug",
-  "not_cve_candidate", "needs_more_context", "set_aside", "not_reviewed"];
+const OUTCOMES = ["cve_candidate", "plausible_security_bug", "unverified", "unsupported", "latent_bug",
+  "not_cve_candidate", "needs_more_context", "outdated", "set_aside", "not_reviewed"];
 
 function outcomeOf(unit) {
   const found = unit.verdicts.filter((made) => !made.superseded)
-    .map((made) => (made.supported === false ? "unsupported" : made.verdict));
+    .map((made) => (made.supported === false ? made.support : made.outdated && !made.supported ? "outdated" : made.verdict));
   return OUTCOMES.find((name) => found.includes(name)) ?? (unit.set_aside ? "set_aside" : "not_reviewed");
 }
 
@@ -40,10 +45,11 @@ function accessOf(unit) {
   return [...(unit.privilege ? [LEVELS[level]] : []), ...unit.actors.filter((actor) => actor !== "local")];
 }
 
-const units = data.units.map((unit) => ({
+const units = data.units.sort((a, b) => a.rank - b.rank).map((unit) => ({
   ...unit,
   name: unit.function ?? unit.path.split("/").pop(),
   outcome: outcomeOf(unit),
+  outdated: unit.verdicts.some((made) => made.outdated && !made.superseded),
   access: accessOf(unit),
   haystack: [unit.function, unit.path, unit.entrypoint, ...unit.signals.map((hit) => hit.name)].join(" ").toLowerCase(),
 }));
@@ -53,16 +59,21 @@ const units = data.units.map((unit) => ({
 function showHeader() {
   const count = (...names) => units.filter((unit) => names.includes(unit.outcome)).length;
   const figure = (number, label) => el("div.figure", el("b", number), el("span.muted.small", label));
+  const outdated = units.filter((unit) => unit.outdated).length;
+  const drifted = units.filter((unit) => driftNote(unit.tree)).length;
   document.title = `kreach: ${data.session}`;
   $("#header").append(
     el("div", el("h1", `Review of Linux ${data.kernel_version}`),
       el("p.muted.small", [data.session, data.profile && `profile ${data.profile}`, data.git_head.slice(0, 12),
         `kreach ${data.kreach}`, "a rank is not a finding"].filter(Boolean).join(" · ")),
+      drifted > 0 && el("p.caveat.small", `The tree has moved on: ${drifted} of these units moved or changed since they were read.`),
       data.caveats.map((text) => el("p.caveat.small", text))),
     figure(units.length, "units"),
     figure(units.length - count("not_reviewed", "set_aside"), "reviewed"),
     figure(count("cve_candidate", "plausible_security_bug"), "supported findings"),
-    figure(count("unsupported"), "unsupported"));
+    figure(count("unverified"), "unverified"),
+    figure(count("unsupported"), "unsupported"),
+    outdated > 0 ? figure(outdated, "outdated") : "");
 }
 
 function showSurface() {
@@ -127,8 +138,10 @@ function verdictView(made) {
     .filter((key) => made.answer[key]).map((key) => el("tr", el("th", words(key)), el("td", made.answer[key])));
   return el("div.verdict",
     tag(made.verdict),
-    isFinding && [tag(made.supported ? "supported" : "unsupported"), tag(made.classification.bucket)],
+    isFinding && [tag(made.support), tag(made.classification.bucket)],
     made.superseded && tag("superseded"),
+    made.outdated && [tag("outdated"), el("p.caveat.small", "This verdict is about an earlier version of the code.")],
+    isFinding && made.lack && el("p.caveat.small", `It is ${made.support} because ${made.lack}.`),
     made.follow_up > 0 && el("p.small", `Follow-up ${made.follow_up}: `, el("code", made.target)),
     el("p", made.notes), el("table", fields),
     made.classification.matches.map((text) => el("p.small", `Possibly known: ${text}`)),
@@ -176,7 +189,9 @@ function partsView(unit) {
 }
 
 function sourceView(unit) {
-  const cited = unit.verdicts.flatMap((made) => made.places).filter((at) => at.file === unit.path).map((at) => at.line);
+  // An earlier verdict may cite another version of the file.
+  const places = unit.verdicts.flatMap((made) => made.places).filter((at) => at.file === unit.path);
+  const isCited = (line, text) => places.some((at) => at.line === line && at.text === text);
   const gap = () => el("div.muted", el("span", "⋮"));
   // That a line locks or allocates needs no sentence of its own.
   const isPlain = (hit) => unit.score_parts.some(({ name }) => name === `api:${hit.name}` || name === `surface:${hit.name}`);
@@ -184,7 +199,7 @@ function sourceView(unit) {
     const hits = unit.signals.filter((hit) => hit.line_no === line && hit.file === unit.path);
     return [
       index > 0 && unit.source[index - 1][0] !== line - 1 && gap(),
-      el(`div${hits.length ? ".signal" : ""}${cited.includes(line) ? ".cited" : ""}`, el("span", line), el("span", text),
+      el(`div${hits.length ? ".signal" : ""}${isCited(line, text) ? ".cited" : ""}`, el("span", line), el("span", text),
         hits.filter(isPlain).map((hit) => set(el("span.aside", hit.name), { title: hit.rationale }))),
       hits.filter((hit) => !isPlain(hit)).map((hit) => el("div.why", el("span"), el("span", el("b", `${hit.name}: `), hit.rationale)))];
   }), unit.source.at(-1)[0] < unit.end_line && gap());
@@ -203,10 +218,15 @@ function showUnit(unit) {
     el("p", `Rank ${unit.rank} `, place({ file: unit.path, line: unit.line }), " ", unit.access.map((name) => tag(name))),
     (unit.verdicts.length > 0 || unit.set_aside) && section("Verdict", unit.verdicts.map(verdictView),
       unit.set_aside && el("p.caveat", `Set aside: ${unit.set_aside}`)),
-    section("How it is reached", unit.route ? routeView(unit.route) : el("p.muted", "No path is known. That does not mean unreachable.")),
+    unit.abridged ? el("p.muted", "Its path and source are left out to keep the page small.")
+      : section(driftNote(unit.tree) ? "How it is reached in today's tree" : "How it is reached",
+        unit.route ? routeView(unit.route) : el("p.muted", "No path is known. That does not mean unreachable.")),
     section(`Score ${unit.score.toFixed(1)}`, unit.score_parts.length ? partsView(unit) : unit.reasons.map((text) => el("p", text))),
     unit.external_signals.length > 0 && section("Leads, which prove nothing", unit.external_signals.map(leadView)),
-    unit.source.length > 0 && section("Source", sourceView(unit)),
+    unit.source.length > 0 && section(unit.source_kept ? "Source, as it was read" : "Source in today's tree",
+      driftNote(unit.tree) && el("p.caveat", driftNote(unit.tree)),
+      !unit.source_kept && unit.verdicts.length > 0 && el("p.caveat", "This review did not keep the text that was read."),
+      sourceView(unit)),
     unit.related.length > 0 && section("Read with it", unit.related.map((name) => el("div", el("code", name))))));
   $("#detail").scrollTop = 0;
 }
@@ -231,7 +251,8 @@ function rowFor(unit) {
       el("td", el("code", unit.name), el("div.muted.small", unit.path)),
       el("td", unit.score.toFixed(1)),
       el("td", first && tag(first), el("div.muted.small", others.join(", "))),
-      el("td", unit.outcome !== "not_reviewed" && tag(unit.outcome))),
+      el("td", unit.outcome !== "not_reviewed" && tag(unit.outcome),
+        unit.outcome !== "outdated" && unit.outdated && el("div.caveat.small", "outdated"))),
     {
       tabIndex: 0,
       title: `${unit.entrypoint}\n${unit.access.join(", ")}`,
@@ -254,7 +275,7 @@ function showRows() {
   const key = COLUMNS[order.column][2];
   matching = units
     .filter((unit) => terms.every((term) => unit.haystack.includes(term)) && allows("#area", [unit.area])
-      && allows("#access", unit.access) && allows("#outcome", [unit.outcome]))
+      && allows("#access", unit.access) && allows("#outcome", [unit.outcome, unit.outdated && "outdated"]))
     .sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
   $("#rows tbody").replaceChildren();
   $("#rows").scrollTop = 0;
@@ -269,7 +290,7 @@ function showTable() {
   const offer = (id, values, label = words) => $(id).append(...[...new Set(values)].map((value) => set(el("option", label(value)), { value })));
   offer("#area", units.map((unit) => unit.area).sort(), String);
   offer("#access", units.flatMap((unit) => unit.access).sort());
-  offer("#outcome", OUTCOMES.filter((name) => units.some((unit) => unit.outcome === name)));
+  offer("#outcome", OUTCOMES.filter((name) => units.some((unit) => unit.outcome === name || (name === "outdated" && unit.outdated))));
   set($("#filters"), { oninput: showRows, onsubmit: (event) => event.preventDefault() });
   $("#rows thead").append(el("tr", COLUMNS.map(([title, width], column) => {
     const cell = set(el("th", el("button", title)), {

@@ -51,22 +51,31 @@ const Target Duration("duration", [](std::string_view Bytes) {
   return parseDuration(trim(Bytes), "--timeout").count() > 0;
 });
 
+std::string manifestText(const Manifest &Units) {
+  std::string Text;
+  writeCandidates(headOf(Units), Units, SIZE_MAX,
+                  [&](std::string_view Piece) { Text += Piece; });
+  return Text;
+}
+
 const Target ReviewManifest("review-targets", [](std::string_view Bytes) {
   Manifest Units = readManifest(saveInput("targets.json", Bytes));
-  return !dumpJson(toJson(Units)).empty();
+  return !manifestText(Units).empty();
 });
 
 const Target ReviewProgress("review-state", [](std::string_view Bytes) {
   static const Session Directory(
       saveInput("review/targets.json",
-                dumpJson(toJson(Manifest{
-                    .RepoRoot = "/linux",
-                    .Candidates = {{.Path = "net/a.c"}, {.Path = "fs/b.c"}}})))
+                manifestText(
+                    {.RepoRoot = "/linux",
+                     .Candidates = {{.Path = "net/a.c"}, {.Path = "fs/b.c"}}}))
           .parent_path());
   saveInput("review/review_state.json", Bytes);
-  ReviewState State = readState(Directory);
+  ReviewState State = readState(Directory.directory());
   State.nextTask(Directory.manifest());
-  return !dumpJson(stateJson(Directory, State)).empty();
+  for (const Ruling &Made : State.History)
+    dumpJson(toJson(Made));
+  return !dumpJson(headOf(Directory, State)).empty();
 });
 
 const Target McpRequest("mcp", [](std::string_view Bytes) {

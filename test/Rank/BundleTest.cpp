@@ -80,6 +80,13 @@ TEST_CASE("templates can be replaced, and a bad one is refused") {
         "Read ring_copy.\n");
   CHECK_THAT(Render("contract.md", "Be brief.\n").Out,
              has("Be brief.") && has("## Procedure") && !has("## Contract"));
+  CHECK_THAT(
+      Render("review.md", "{{#dropped}}{{> contrat.md}}{{/dropped}}").Err,
+      has("includes \"contrat.md\""));
+  CHECK_THAT(Render("review.md", "{{sorce}}").Err, has("uses \"sorce\""));
+  CHECK(Render("review.md",
+               "{{!a note}}{{#attachments}}{{title}}{{/attachments}}")
+            .succeeded());
   CHECK_THAT(Render("review.md", "{{#source}}").Err, has("is malformed"));
   CHECK_THAT(
       Render("review.md", "{{#source}}{{# source}}{{/source}}{{/source}}").Err,

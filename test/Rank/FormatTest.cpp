@@ -42,6 +42,20 @@ TEST_CASE("a profile of the first format opens, however it was saved") {
     CHECK(scoresOf({"--config", saved("my profile.json", Text)}) == Clean);
 }
 
+TEST_CASE("a user's weight that matches nothing is named") {
+  std::string File = saved("idle.json", R"({"schema": "kreach.profile/1",
+    "extends": "default", "weights": {"path": {"net/ring": 1, "net/rnig": 1},
+    "word": {"copy": 1}, "entry": {"sycall": 1}}})");
+  ProcessResult Run =
+      smallKernel().run({"export", "ranking", "--config", File});
+  CHECK(Run.succeeded());
+  CHECK_THAT(Run.Err,
+             has("2 weights") && has(R"(path "net/rnig", entry "sycall")"));
+  CHECK_THAT(
+      smallKernel().run({"export", "ranking", "--config", firstProfile()}).Err,
+      !has("weight"));
+}
+
 TEST_CASE("a profile past a limit, or no profile at all, is refused") {
   std::string Many = R"({"patterns": [)";
   for (int Number = 0; Number < 1000; ++Number)

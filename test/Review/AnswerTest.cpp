@@ -67,6 +67,134 @@ TEST_CASE("what gives no one verdict is refused") {
   CHECK_THROWS_AS(parseAnswer(Text), InputError);
 }
 
+TEST_CASE("the last word counts where it is clear") {
+  std::string Text = GENERATE(
+      "Strict verdict: ~~cve_candidate~~ not_cve_candidate",
+      "Strict verdict: <del>cve_candidate</del> not_cve_candidate",
+      "~~Final verdict: cve_candidate~~\nVerdict: not_cve_candidate",
+      "~~{\"verdict\": \"cve_candidate\"}~~\nVerdict: not_cve_candidate",
+      "```json\n{\"verdict\": \"cve_candidate\"}\n```\nThat is wrong. Final "
+      "verdict: not_cve_candidate",
+      "{\"verdict\": \"cve_candidate\"}\nFinal verdict: not_cve_candidate",
+      "{\"verdict\": \"cve_candidate\"}\nWait, it is checked.\n{\"verdict\": "
+      "\"not_cve_candidate\"}",
+      "Verdict: cve_candidate (ruled out)\nVerdict: not_cve_candidate",
+      "Verdict: not_cve_candidate (overflow ruled out)",
+      "Draft verdict: cve_candidate\nStrict verdict: not_cve_candidate",
+      "If it were unchecked, the verdict is cve_candidate.\nVerdict: "
+      "not_cve_candidate",
+      "Verdict: not_cve_candidate\nIt would be a cve_candidate without the "
+      "lock.",
+      "Verdict: not_cve_candidate\nAt most this is a latent bug.",
+      "Verdict: not_cve_candidate\nSummary: the lock is held throughout",
+      "Verdict: not_cve_candidate\n\n### Next target\nnone",
+      "Verdict: not_cve_candidate\nSingle best next target: n/a",
+      "Verdict: not_cve_candidate\nThe check:\n```c\nif (a > b)\n```",
+      "Verdict: cve_candidate\n</think>\nVerdict: not_cve_candidate",
+      "[THINK]{\"verdict\": \"cve_candidate\"}[/THINK]Verdict: "
+      "not_cve_candidate",
+      "I call {\"function\": \"f\"}.\nVerdict: not_cve_candidate",
+      R"({"summary": "<think> Verdict: cve_candidate", "verdict": "not_cve_candidate"})");
+  INFO(Text);
+  CHECK(parseAnswer(Text).Judged == Verdict::NotCveCandidate);
+}
+
+TEST_CASE("a finding may be followed by its reasons") {
+  std::string After = GENERATE(
+      " (the length is never rejected)", " - no check bounds len",
+      ", rather than plausible_security_bug.", "\nHowever, it needs a setup.",
+      "\nThe callers do not wait, so the race is real.",
+      "\nSingle best next target: none\nControlled state: at");
+  INFO(After);
+  CHECK(parseAnswer("Strict verdict: cve_candidate" + After).Judged ==
+        Verdict::CveCandidate);
+}
+
+TEST_CASE("an overruled draft takes its evidence with it") {
+  std::string Draft = R"({"target": "a.c::f", "impact": "root",
+                          "verdict": "cve_candidate"})";
+  Answer Said = parseAnswer(Draft + "\nFinal verdict: latent_bug");
+  CHECK(Said.Impact.empty());
+  CHECK(Said.Target == "a.c::f");
+  CHECK(parseAnswer(Draft + "\nFinal verdict: cve_candidate").Impact == "root");
+}
+
+TEST_CASE("an unfinished or undecided answer is refused, with the cause") {
+  auto [Text, Cause] = GENERATE(table<std::string, std::string>(
+      {{"<think>\nStrict verdict: not_cve_candidate\n", "still thinking"},
+       {"<Thinking>{\"verdict\": \"latent_bug\"}", "still thinking"},
+       {"<think>a</think>Verdict: latent_bug\n<think>b.", "still thinking"},
+       {"<think>Verdict: latent_bug</think>", "neither"},
+       {"Verdict: not_cve_candidate\nYet 16 passes, which means that",
+        "breaks off"},
+       {"Verdict: not_cve_candidate\nYet the check lets 16 thr", "breaks off"},
+       {"Verdict: not_cve_candidate because", "breaks off"},
+       {"Verdict: not_cve_candidate. Still, the check lets", "breaks off"},
+       {"Verdict: latent_bug\n**Single best next target:**", "breaks off"},
+       {"Verdict: latent_bug\nSee:\n```c\nkfree(p);", "breaks off"},
+       {"Verdict: latent_bug\nFinal verdict: cve_cand", "neither"},
+       {R"({"summary": "Final verdict: latent_bug)", "not valid JSON"},
+       {R"({"draft": {"verdict": "latent_bug"}, "summ)", "not valid JSON"},
+       {"{\"verdict\": \"latent_bug\"}\nBetter:\n{\"verd", "not valid JSON"},
+       {"Verdict: not_cve_candidate\nWait, 16 passes.", "takes back"},
+       {"{\"verdict\": \"cve_candidate\"}\nThat is wrong.", "takes back"},
+       {"Verdict: latent_bug\nVerdict: cve_candidate", "which is final"},
+       {"Final verdict: latent_bug\nVerdict: cve_candidate", "which is final"},
+       {"Final verdict: latent_bug\nFinal verdict: cve_candidate",
+        "which is final"},
+       {"Verdict: latent_bug\n{\"verdict\": \"cve_candidate\"}",
+        "which is final"},
+       {R"({"verdict": "latent_bug"} {"verdict": "cve_candidate"})",
+        "which is final"},
+       {"Verdict: cve_candidate -> not_cve_candidate", "which is final"},
+       {"Verdict: cve_candidate if n > 4, else latent_bug", "which is final"},
+       {"Verdict: cve_candidate\nSo this is not a CVE candidate.",
+        "which is final"},
+       {"Verdict: latent_bug\n/* Final verdict: not_cve_candidate */",
+        "which is final"},
+       {R"({"verdict": "latent_bug", "verdict": "cve_candidate"})",
+        "more than once"},
+       {"Strict verdict: cve_candidate (ruled out)", "neither"},
+       {"Strict verdict: **cve_candidate** is not justified.", "neither"},
+       {"Strict verdict: cve_candidate? No.", "neither"},
+       {"Strict verdict: not_cve_candidate (tentative)", "neither"},
+       {"Strict verdict: ~~cve_candidate~~", "neither"},
+       {"Strict verdict:\n- [ ] cve_candidate", "neither"},
+       {R"({"verdict": "~~cve_candidate~~"})", "not one of"}}));
+  INFO(Text);
+  CHECK_THROWS_WITH(parseAnswer(Text), has(Cause));
+}
+
+TEST_CASE("no beginning of an answer gives the verdict that it drops") {
+  std::string Whole =
+      "<think>Verdict: not_cve_candidate. Yet 16 passes.</think>\n"
+      "```json\n" +
+      dumpJson(toJson(parseAnswer(FullProse)));
+  for (size_t Size = 0; Size < Whole.size(); ++Size) {
+    INFO(Size);
+    REQUIRE_THROWS_AS(parseAnswer(Whole.substr(0, Size)), InputError);
+  }
+  CHECK(parseAnswer(Whole).Judged == Verdict::PlausibleSecurityBug);
+}
+
+TEST_CASE("a path or a citation that is given as text is kept") {
+  Json Path =
+      GENERATE(Json("a_in -> b_mid -> c_end"), Json("a_in, b_mid, c_end"),
+               Json("a_in() calls b_mid(), which calls c_end()"),
+               Json("net/a.c:a_in → `b_mid` (net/b.c:4) → net/c.c::c_end"),
+               Json::array({"a_in -> b_mid", "c_end"}));
+  INFO(Path);
+  Answer Said = answerFrom({{"verdict", "latent_bug"},
+                            {"call_path", Path},
+                            {"citations", "net/a.c:7: `f(x);`"}});
+  REQUIRE(Said.CallPath.size() == 3);
+  CHECK(Said.CallPath[1].Function == "b_mid");
+  CHECK(Said.CallPath[2].Function == "c_end");
+  CHECK(Said.Citations.at(0).Quote == "f(x);");
+  CHECK(answerFrom({{"verdict", "latent_bug"}, {"call_path", "N/A"}})
+            .CallPath.empty());
+}
+
 TEST_CASE("a refusal names its cause") {
   CHECK_THROWS_WITH(parseAnswer(" \n"), has("empty"));
   CHECK_THROWS_WITH(parseAnswer("```json\n{\"verdict\": \"latent_bug\",}\n```"),

@@ -56,9 +56,12 @@ TEST_CASE("only a supported new candidate stops it") {
   }
   SECTION("in a clean tree") {
     commitAll(Sample.Kernel.root());
-    bool Truthful = GENERATE(true, false);
-    if (!Truthful)
+    std::string Evidence = GENERATE("true", "false", "unverified");
+    bool Truthful = Evidence == "true";
+    if (Evidence == "false")
       Said.CallPath[1].Function = "demo_wipe";
+    if (Evidence == "unverified")
+      Said.Citations[0].Quote.clear();
     CHECK_THAT(flyWith(Sample, answering(Said),
                        {"--stop-on-finding", "--require-clean-tree"})
                    .Out,
@@ -109,6 +112,49 @@ TEST_CASE("a second autopilot is kept out, and a person is not") {
              has("another autopilot is running"));
   CHECK(Sample.state().History.size() == 6);
   CHECK(Sample.state().History[0].Said.Judged == Verdict::LatentBug);
+}
+
+TEST_CASE("an answer about code that changed during the run is not recorded") {
+  SampleReview Sample;
+  std::string Edit = "sed -i -e '1i /* new */' -e 's/len] = 1/len] = 2/' " +
+                     (Sample.Kernel.root() / "net/demo.c").string();
+  CHECK_THAT(flyWith(Sample, Edit + "\n" + answering(trueAnswer())).Err,
+             has("changed during the run"));
+  CHECK(Sample.filesIn("responses/stale") == 1);
+  CHECK(Sample.state().History.size() == 6);
+  CHECK(Sample.state().History[0].Said.Judged == Verdict::NotCveCandidate);
+  CHECK_THAT(Sample.text("autopilot/prompts/run-0002.prompt.txt"),
+             has("8\t\ttable[len] = 2;"));
+}
+
+TEST_CASE("no signal leaves the autopilot's stage at running") {
+  SampleReview Sample;
+  std::string Signal = GENERATE("TERM", "KILL");
+  CHECK_FALSE(
+      flyWith(Sample,
+              "for pid in $PPID $(ps -o ppid= $PPID); do\n"
+              "[[ $(ps -o comm= $pid) == kreach ]] && pilot=$pid; done\n"
+              "kill -" +
+                  Signal + " $pilot; sleep 100")
+          .succeeded());
+  if (Signal == "KILL") {
+    CHECK_THAT(Sample.text("autopilot/AUTOPILOT_STATUS.txt"),
+               has("stage=running"));
+    Sample.run({"inspect"});
+  }
+  CHECK_THAT(Sample.text("autopilot/AUTOPILOT_STATUS.txt"),
+             has("stage=interrupted") && !has("current_rank"));
+  CHECK(Sample.state().SetAside.empty());
+}
+
+TEST_CASE("a runner that reports its tokens late keeps room for a dear run") {
+  SampleReview Sample;
+  std::string Dear =
+      "sed 's/\"input_tokens\":100/\"input_tokens\":40000/' $here/clear";
+  CHECK_THAT(flyWith(Sample, Dear, {"--token-budget", "100000"}).Out,
+             has("stop_reason=token_budget\nruns=1") && has("tokens=40010"));
+  CHECK_THAT(flyWith(Sample, Dear, {"--token-budget", "50000"}).Out,
+             has("runs=0"));
 }
 
 TEST_CASE("the openai runner uses the index, within the token budget") {

@@ -93,9 +93,77 @@ TEST_CASE("call steps are looked up") {
              contradicted("no such function"));
   CHECK_THAT(Step("demo_dispatch", "demo_copy", "fs/other.c"),
              contradicted("defined in net/demo.c"));
+  CHECK_THAT(Step("it is reached from the syscall", "demo_copy"),
+             leftOpen("not a function's name"));
+}
 
-  Check.Kernel.write("net/demo.c", "\n" + sampleFiles().at("net/demo.c"));
-  CHECK_THAT(Step("demo_copy", "demo_wipe"), leftOpen("has changed"));
+TEST_CASE("a finding is supported only by evidence about its own unit") {
+  Checker Check;
+  auto SupportOf = [&](const auto &Change,
+                       const char *Unit = "net/demo.c::demo_copy") {
+    Answer Said = trueAnswer();
+    Change(Said);
+    return nameOf(checkEvidence(Said, Unit, Check.Built->tree(), &*Check.Built)
+                      .support());
+  };
+  auto Citing = [](Citation Cited) {
+    return [=](Answer &Said) { Said.Citations = {Cited}; };
+  };
+  auto Entering = [](const char *Entry, std::vector<ClaimedStep> Path) {
+    return [=](Answer &Said) {
+      Said.EntryPoint = Entry;
+      Said.CallPath = Path;
+    };
+  };
+  auto AsItIs = [](Answer &) {};
+  CHECK(SupportOf(AsItIs) == "supported");
+  CHECK(SupportOf(AsItIs, "net/demo.c") == "supported");
+  CHECK(SupportOf(AsItIs, "net/demo.c::demo_wipe") == "unverified");
+  CHECK(SupportOf(AsItIs, "net/demo.c::demo_dispatch") == "unverified");
+  CHECK(SupportOf(AsItIs, "fs/other.c::demo_copy") == "unverified");
+
+  CHECK(SupportOf(Citing({"net/demo.c", 7})) == "unverified");
+  CHECK(SupportOf(Citing({"net/demo.c", 12, "", "}"})) == "unverified");
+  CHECK(SupportOf(Citing({"net/demo.c", 3, "", "int table[4];"})) ==
+        "unverified");
+  CHECK(SupportOf(Citing({"net/demo.c", 8, "", "table[len] = 1;"})) ==
+        "unsupported");
+
+  CHECK(SupportOf(Entering("demo()", {})) == "supported");
+  CHECK(SupportOf(Entering("a request", {{"demo_dispatch"}, {"demo_copy"}})) ==
+        "supported");
+  CHECK(SupportOf(Entering("a request", {})) == "unverified");
+  CHECK(SupportOf(Entering("demo_copy", {{"demo_copy"}})) == "unverified");
+  CHECK(SupportOf(Entering("a request", {{"demo_copy"}, {"demo_free"}})) ==
+        "unverified");
+  CHECK(SupportOf(Entering("demo()", {{"sys_demo"}, {"demo_dispatch"}})) ==
+        "unverified");
+}
+
+TEST_CASE("a claim that something is not in the kernel is looked up") {
+  Checker Check;
+  auto Saying = [&](const char *Text) {
+    Answer Said = trueAnswer();
+    Said.WhyChecksFail = Text;
+    return Check.doubts(Said);
+  };
+  for (const char *False :
+       {"demo_free() does not exist in this tree, so nothing frees it",
+        "`demo_free` is not defined anywhere",
+        "There is no function demo_free.", "the demo_log macro is undefined",
+        "struct demo_ops is never declared.",
+        "demo_wipe is missing from the kernel"})
+    CHECK_THAT(Saying(False), contradicted("it is defined at"));
+  CHECK_THAT(Saying("net/unbuilt.h doesn't exist."),
+             contradicted("has that file"));
+  CHECK_THAT(Saying("demo_wipe() has no callers"), contradicted("calls it at"));
+  for (const char *Fair :
+       {"demo_check() does not exist", "a call to demo_free() does not exist",
+        "demo_free() does not exist on this path",
+        "demo_free() is never called",
+        "it fails if struct demo_ops does not exist",
+        "the table does not exist"})
+    CHECK(Saying(Fair) == "");
 }
 
 TEST_CASE("entry, actor and privilege are compared with reach") {

@@ -65,6 +65,45 @@ TEST_CASE("a review directory of format 1 opens and goes on") {
              has("An unchecked index.") && has("kreach.trajectory/1"));
 }
 
+TEST_CASE("a finding of format 1 is supported only if its claims show it") {
+  ScratchDirectory Copy;
+  fs::copy(projectRoot() / "test/Review/format-1", Copy.path(),
+           fs::copy_options::recursive);
+  Json State = readJson(Copy / "review_state.json", MiB);
+  // As from prose, which names no function with a citation.
+  State["history"][1]["evidence"].erase(1);
+  writeFile(Copy / "review_state.json", dumpJson(State));
+  CHECK_THAT(runKreach({"status", Copy.path()}).Out, has("supported=1"));
+
+  State["history"][1]["target"] = "net/demo.c::demo_wipe";
+  writeFile(Copy / "review_state.json", dumpJson(State));
+  CHECK_THAT(runKreach({"status", Copy.path()}).Out,
+             has("supported=0") && has("unverified rank=1"));
+  CHECK_THAT(
+      runKreach({"report", Copy.path(), "--format", "sarif", "--out", "-"}).Out,
+      has(R"("ruleId":"unverified_finding")"));
+  CHECK(readJson(Copy / "review_state.json", MiB) == State);
+}
+
+TEST_CASE("a long list is read and written an item at a time") {
+  ScratchDirectory Out;
+  Manifest Units{.RepoRoot = Out.path()};
+  Units.Candidates.resize(2500,
+                          {.Path = "a.c", .Reasons = {std::string(2000, 'x')}});
+  Units.Candidates.back().Function = "last";
+  fs::path File =
+      createSession(Out.path(), Units, {}).directory() / "targets.json";
+  REQUIRE(fs::file_size(File) > 4 * MiB);
+  Manifest Read = readManifest(File);
+  REQUIRE(Read.Candidates.size() == 2500);
+  CHECK(toJson(Read.Candidates.back()) == toJson(Units.Candidates.back()));
+
+  fs::resize_file(File, fs::file_size(File) - 10);
+  CHECK_THROWS_WITH(readManifest(File), has("not valid JSON"));
+  writeFile(File, std::string(5 * MiB, '['));
+  CHECK_THROWS_WITH(readManifest(File), has("64 levels"));
+}
+
 TEST_CASE("an answer reads the same however it was saved") {
   SampleReview Sample;
   Answer Said = trueAnswer();

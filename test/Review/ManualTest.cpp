@@ -29,7 +29,7 @@ TEST_CASE("the loop takes two follow-ups, then the next rank") {
              has("completed=[1]") && has("pending_rank=None") &&
                  has("pending_target=net/demo.c::demo_wipe"));
   CHECK_THAT(answerInLoop(Sample, wantsNext("net/gone.c")),
-             has("No source is attached"));
+             has("No source is attached") && has("table[len] = 1;"));
   CHECK_THAT(answerInLoop(Sample, wantsNext("demo_free")),
              has("ingested_next_target=\n") && has("demo_ops.copy(len)"));
   CHECK(fs::exists(Sample.Directory / "bundles/02-net__demo.c.md"));
@@ -186,6 +186,65 @@ TEST_CASE("inspect shows the setup that a unit needs, and which review it is") {
   CHECK(Run.Err.empty());
   createSession(Out.path(), Units, {});
   CHECK_THAT(runKreach({"inspect", Out.path()}).Err, has("newest of 2"));
+}
+
+TEST_CASE("an answer goes to the review whose prompt is pending") {
+  SampleReview Older;
+  fs::path Out = Older.Scratch.path();
+  fs::path Newer =
+      Older.Kernel.ask({"scan", "--out", Out})["session"].get<std::string>();
+  Older.run({"codex", "--rank", "2"});
+  SECTION("by record") {
+    runKreach({"record", Out, "--verdict", "latent_bug"});
+  }
+  SECTION("by ingest") {
+    runKreach({"ingest", Out, "--rank", "2"}, {.Input = "Verdict: latent_bug"});
+  }
+  SECTION("by loop") {
+    runKreach({"next", Newer});
+    writeFile(Older.Directory / "codex_response.txt", "Verdict: latent_bug");
+    runKreach({"loop", Out});
+  }
+  SECTION("of two, only if the answer tells them apart") {
+    runKreach({"next", Newer});
+    CHECK_THAT(runKreach({"ingest", Out}, {.Input = "Verdict: latent_bug"}).Err,
+               has("2 reviews wait") && has(Newer));
+    runKreach({"ingest", Out},
+              {.Input = "Target: demo_dispatch\nVerdict: latent_bug"});
+  }
+  CHECK(Older.state().completedRanks() == std::set<unsigned>{2});
+  CHECK(readState(Newer).History.empty());
+}
+
+TEST_CASE("a finding about other code is unverified wherever it is shown") {
+  SampleReview Sample;
+  Answer Said = trueAnswer();
+  Said.Target.clear();
+  CHECK_THAT(Sample.ingest(4, Said), has("supported=0\nsupport=unverified\n") &&
+                                         has("no confirmed quotation"));
+  CHECK_THAT(Sample.run({"status"}).Out, has("unverified rank=4"));
+  CHECK_THAT(Sample.text("autopilot/AUTOPILOT_FINDINGS.txt"),
+             has("(unverified, "));
+  CHECK_THAT(Sample.text("autopilot/AUTOPILOT_FINDINGS.jsonl"),
+             has(R"("supported":false)") && has(R"("support":"unverified")"));
+}
+
+TEST_CASE("an odd file name is escaped, and breaks no name of the review") {
+  std::string Odd = "net/a\x1b[2J|`\n# b" + std::string(220, 'x') + ".c";
+  TinyKernel Kernel({{Odd, "int odd(int *p) { return *p + 1; }\n"
+                           "int outer(int *p) { return odd(p); }\n"}});
+  ScratchDirectory Out;
+  fs::path Review =
+      Kernel.ask({"scan", "--out", Out.path()})["session"].get<std::string>();
+  std::string Shown = readFile(Review / "SESSION.md", MiB);
+  for (const char *Command : {"next", "inspect", "status"})
+    Shown += runKreach({Command, Review}).Out;
+  writeFile(Review / "codex_response.txt",
+            "Verdict: cve_candidate\nNext target: outer");
+  Shown += runKreach({"loop", Review}).Out;
+  CHECK_THAT(Shown, has(R"(net/a\x1b[2J\x7c\x60\x0a# bxx)") &&
+                        has("return *p + 1;") && has("ingested_verdict") &&
+                        !has("[2J|") && !has("\n# b"));
 }
 
 TEST_CASE("an empty answer is not kept, and a pipe is not replaced") {

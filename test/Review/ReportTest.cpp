@@ -10,13 +10,15 @@ namespace {
 
 const char *const Markup = "</script><b>{{data}} [x](y)";
 
-/// Rank 1 has a finding, 2 an unsupported one, 3 is cleared, the rest are open.
+/// Rank 1 has a finding, 2 an unsupported one, 3 is cleared, 4 has an
+/// unverified finding, and the rest are open.
 struct ReportedReview : SampleReview {
   ReportedReview() {
     Answer Said = trueAnswer();
     Said.Target.clear();
     Said.Summary = Markup;
     run({"ingest", "--rank", "1"}, dumpJson(toJson(Said)));
+    run({"ingest", "--rank", "4"}, dumpJson(toJson(Said)));
     Said.Citations[0].Line = 8;
     run({"ingest", "--rank", "2"}, dumpJson(toJson(Said)));
     run({"record", "--rank", "3", "--verdict", "not_cve_candidate"});
@@ -37,15 +39,22 @@ TEST_CASE("the page holds the review as data, and markup cannot leave it") {
   std::string Page = Sample.text("report.html");
   CHECK_THAT(Page, has("default-src 'none'") && !has("<b>"));
 
-  size_t Start = Page.find('>', Page.find("<script id=\"data\"")) + 1;
-  Json Data = parseJson(
-      Page.substr(Start, Page.find("</script", Start) - Start), "the page");
+  Json Data = Sample.page();
   REQUIRE(Data["units"].size() == 6);
+  CHECK(Data["units"][2]["verdicts"][0]["support"] == "unverified");
   const Json &First = Data["units"][0];
   CHECK(First["verdicts"][0]["notes"] == Markup);
   CHECK(First["route"]["entry"]["name"] == "demo");
   CHECK(Data["surface"][0]["area"] == "net");
   CHECK(Data["surface"][0]["root"] == 1);
+}
+
+TEST_CASE("a report replaces no part of its review") {
+  SampleReview Sample;
+  std::string Before = Sample.text("review_state.json");
+  CHECK(Sample.run({"report", "--out", Sample.Directory / "review_state.json"})
+            .Code == 2);
+  CHECK(Sample.text("review_state.json") == Before);
 }
 
 TEST_CASE("SARIF has findings first, with code flows, by GitHub's rules") {
@@ -61,13 +70,14 @@ TEST_CASE("SARIF has findings first, with code flows, by GitHub's rules") {
     Rules.push_back(Result["ruleId"]);
     CHECK(Run["tool"]["driver"]["rules"][Result["ruleIndex"].get<size_t>()]
              ["id"] == Result["ruleId"]);
-    CHECK(Result["locations"][0]["physicalLocation"]["region"].size() == 4);
+    CHECK(Result["locations"][0]["physicalLocation"]["region"].contains(
+        "endColumn"));
     Fingerprints.insert(Result["partialFingerprints"]["primaryLocationLineHash"]
                             .get<std::string>());
   }
-  CHECK(Rules == std::vector<std::string>{
-                     "cve_candidate", "unsupported_finding", "review_target",
-                     "review_target", "review_target"});
+  CHECK(Rules == std::vector<std::string>{"cve_candidate", "unverified_finding",
+                                          "unsupported_finding",
+                                          "review_target", "review_target"});
   CHECK(Fingerprints.size() == Rules.size());
 
   Json &Finding = Run["results"][0];

@@ -1,4 +1,5 @@
 #include "Sample.h"
+#include "kreach/Index/Index.h"
 
 namespace kreach::test {
 
@@ -79,20 +80,41 @@ void commitAll(const fs::path &Tree) {
 
 SampleReview::SampleReview() {
   Kernel.index();
+  Index Built(IndexLayout::of(Kernel.root(), {}));
   Manifest Units{.RepoRoot = Kernel.root(),
                  .BuildDirectory = Kernel.root(),
                  .Profile = "default"};
   for (const char *Name : {"demo_copy", "demo_dispatch", "demo_free",
-                           "demo_wipe", "__do_sys_demo", "__do_sys_admin"})
-    Units.Candidates.push_back({.Path = "net/demo.c", .Function = Name});
+                           "demo_wipe", "__do_sys_demo", "__do_sys_admin"}) {
+    FunctionRef Found = Built.resolve(Name);
+    Units.Candidates.push_back({Found.File, Name, Found.Line, Found.EndLine});
+  }
   Directory =
-      createSession(Scratch.path(), Units, {"the first bundle\n"}).directory();
+      createSession(Scratch.path(), Units, {"the first bundle\n"}, &Built)
+          .directory();
 }
 
 ProcessResult SampleReview::run(std::vector<std::string> Arguments,
                                 const std::string &Input) const {
   Arguments.insert(Arguments.begin() + 1, Directory);
   return runKreach(Arguments, {.Input = Input});
+}
+
+std::string SampleReview::ingest(unsigned Rank, const Answer &Said) const {
+  return run({"ingest", "--rank", std::to_string(Rank)}, dumpJson(toJson(Said)))
+      .Out;
+}
+
+void SampleReview::edit(const std::string &Old, const std::string &New) const {
+  std::string Text = readFile(Kernel.root() / "net/demo.c", MiB);
+  Kernel.write("net/demo.c", Text.replace(Text.find(Old), Old.size(), New));
+}
+
+Json SampleReview::page() const {
+  std::string Page = run({"report", "--out", "-"}).Out;
+  size_t Start = Page.find('>', Page.find("<script id=\"data\"")) + 1;
+  return parseJson(Page.substr(Start, Page.find("</script", Start) - Start),
+                   "the page");
 }
 
 size_t SampleReview::filesIn(const fs::path &Shelf) const {

@@ -24,10 +24,16 @@ struct SampleReview {
   /// Runs `kreach COMMAND DIRECTORY ARGUMENTS...`.
   ProcessResult run(std::vector<std::string> Arguments,
                     const std::string &Input = "") const;
-  ReviewState state() const { return readState(Session(Directory)); }
+  ReviewState state() const { return readState(Directory); }
   std::string text(const fs::path &File) const {
     return readFile(Directory / File, 16 * MiB);
   }
+  /// Ingests \p Said for a rank, and returns what was printed.
+  std::string ingest(unsigned Rank, const Answer &Said) const;
+  /// Replaces the first \p Old in net/demo.c.
+  void edit(const std::string &Old, const std::string &New) const;
+  /// The description that the HTML report embeds.
+  Json page() const;
   size_t filesIn(const fs::path &Shelf) const;
 };
 

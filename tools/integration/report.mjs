@@ -14,12 +14,14 @@ const UNITS = 1000;
 const MARKUP = `</script><img src=x onerror="document.title='ran'"><b id=planted>`;
 const kreach = (args, input) => execFileSync(program, args, { input, encoding: "utf8", maxBuffer: Infinity });
 
-/** Rank 2 gets an unsupported finding with markup in each field. */
+/** Rank 2 gets an unsupported finding with markup in each field, and rank 3 an unverified one. */
 function makeReview() {
   const { session, candidates } = JSON.parse(kreach(["scan", build, "--out", out, "--limit", UNITS, "--top", 0, "--json"]));
   const citations = [{ file: candidates[1].path, line: candidates[1].line, quote: MARKUP, shows: MARKUP }];
   const answer = { citations, call_path: [MARKUP], entry_point: MARKUP, impact: MARKUP, summary: MARKUP, verdict: "cve_candidate" };
   kreach(["ingest", session, "--rank", 2], JSON.stringify(answer));
+  const filler = Object.fromEntries(["entry_point", "controlled_state", "broken_invariant", "impact", "why_checks_fail"].map((key) => [key, "stated"]));
+  kreach(["ingest", session, "--rank", 3], JSON.stringify({ ...filler, citations: [{ file: candidates[2].path, line: 1 }], verdict: "cve_candidate" }));
   kreach(["report", session]);
   kreach(["report", session, "--format", "sarif"]);
   return { session, candidates };
@@ -72,9 +74,11 @@ async function checkPage(browser, file, candidates) {
   await timed("sort", () => page.click("#rows th:first-child"));
   assert.equal(await firstRank(), UNITS);
   await page.click("#rows th:last-child");
-  assert.equal(await firstRank(), 2);
-  await page.selectOption("#outcome", "unsupported");
-  assert.equal(await rows.count(), 1);
+  assert.equal(await firstRank(), 3);
+  for (const [outcome, rank] of [["unsupported", 2], ["unverified", 3]]) {
+    await page.selectOption("#outcome", outcome);
+    assert.deepEqual([await rows.count(), await firstRank()], [1, rank]);
+  }
   await page.selectOption("#outcome", "");
 
   const [best] = candidates;

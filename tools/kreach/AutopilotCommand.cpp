@@ -17,11 +17,13 @@ struct AutopilotArguments {
 
 void printAutopilotSummary(const Session &Home, const AutopilotSummary &Done) {
   printLine("session={}\nstop_reason={}\nruns={}\nverdicts={}\nfindings={}\n"
-            "supported_findings={}\nset_aside={}\ntokens={}\nfindings_file={}",
+            "supported_findings={}\nset_aside={}\ntokens={}\nfindings_file={}\n"
+            "unverified_findings={}",
             Home.directory().string(), Done.StopReason, Done.Runs,
             Done.Verdicts, Done.Findings, Done.Supported, Done.SetAside,
             Done.Tokens.total(),
-            (Home.directory() / "autopilot/AUTOPILOT_FINDINGS.txt").string());
+            (Home.directory() / "autopilot/AUTOPILOT_FINDINGS.txt").string(),
+            Done.Unverified);
   std::fflush(stdout);
   if (Done.Findings)
     note("a person must validate each finding");
@@ -35,6 +37,7 @@ int runAutopilotCommand(const GlobalOptions &Global,
   Options.Duration = parseDuration(Given.Duration, "--duration");
   Options.PerRunTimeout = Given.Model.timeout();
   Options.TokenBudget = Given.TokenBudget;
+  Options.RunnerKeepsLimit = Given.Model.Options.Name == "openai";
   std::unique_ptr<Review> Work = openReview(Global, Given.Directory);
   std::unique_ptr<Runner> Model = Runner::create(Given.Model.Options);
   const Index *Kernel = Work->subject().index();
@@ -44,7 +47,8 @@ int runAutopilotCommand(const GlobalOptions &Global,
 
   AutopilotSummary Done = runAutopilot(*Work, *Model, Tools, Options);
   printAutopilotSummary(Work->session(), Done);
-  if (Done.StopReason == "runner_failing" || (Done.SetAside && !Done.Verdicts))
+  if (Done.StopReason == "runner_failing" ||
+      (!Done.LastError.empty() && !Done.Verdicts))
     throw Failure("the runner keeps failing: {}; its output is in {}",
                   Done.LastError,
                   (Work->session().directory() / "autopilot/exec").string());
@@ -61,13 +65,13 @@ void declareAutopilot(Command &Root) {
   Pilot.option("--duration", Given.Duration, "When to stop").valueName("TIME");
   Pilot
       .option("--token-budget", Given.TokenBudget,
-              "Start no run that is expected to pass this many in all")
+              "The most tokens to spend in all")
       .valueName("N");
   Pilot.option("-j,--jobs", Options.Jobs, "Units to review at once")
       .between(1, 64)
       .valueName("N");
   Pilot.flag("--stop-on-finding", Options.StopOnFinding,
-             "Stop at a new_candidate whose evidence holds");
+             "Stop at a supported new_candidate");
   Pilot.flag("--require-clean-tree", Options.RequireCleanTree,
              "Exit 2 unless the tree is a git checkout without changes");
   Pilot.flag("--retry-set-aside", Options.RetrySetAside,

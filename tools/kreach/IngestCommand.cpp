@@ -11,7 +11,8 @@ struct IngestOptions : VerdictOptions {
 };
 
 int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
-  std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
+  // A mistyped directory should not wait for standard input.
+  sessionsIn(Options.Directory);
   Submission Given{.Text = readText(Options.File, MaxAnswerSize),
                    .Source = "ingest"};
   if (trim(Given.Text).empty())
@@ -24,8 +25,12 @@ int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
         "cannot read the answer: {}. It is kept as {}; ask the model again, or "
         "use `kreach record`",
         Error.what(),
-        Work->archive("unparsable", Options.Target, Given.Text).string());
+        openReviewFor(Global, Options, "")
+            ->archive("unparsable", Options.Target, Given.Text)
+            .string());
   }
+  std::unique_ptr<Review> Work =
+      openReviewFor(Global, Options, Given.Said.Target);
   printLine("parsed_next_target={}",
             submitVerdict(*Work, Options, Given).Said.NextTarget);
   return 0;

@@ -1,4 +1,5 @@
 #include "ReviewCommon.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 
@@ -13,23 +14,24 @@ struct InspectOptions {
 
 int runInspect(const InspectOptions &Options) {
   Session Home(Options.Directory);
-  Manifest Units = Home.manifest();
+  settleReview(Home);
+  const Manifest &Units = Home.manifest();
   size_t Count = Units.Candidates.size();
-  Units.Candidates.resize(std::min<size_t>(Count, Options.Top));
   if (Options.AsJson) {
-    Json Listed = toJson(Units);
+    Json Listed = headOf(Units);
     Listed["schema"] = "kreach.inspect/1";
-    Listed["candidate_count"] = Count;
-    printJson(Listed);
+    writeCandidates(Listed, Units, Options.Top, writeOut);
     return 0;
   }
   printLine("session={}\nrepo_root={}\ncandidate_count={}",
             Home.directory().string(), Units.RepoRoot.string(), Count);
-  for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
+  for (unsigned Rank = 0; const Candidate &Unit :
+                          std::span(Units.Candidates)
+                              .first(std::min<size_t>(Count, Options.Top))) {
     std::string Line = fmt::format(
         "{:02} score={:<5.4g} ext={:<2} subsystem={:<10} entry={:<24} path={}",
-        ++Rank, Unit.Score, Unit.Leads.size(), Unit.Subsystem, Unit.Entrypoint,
-        Unit.Path);
+        ++Rank, Unit.Score, Unit.Leads.size(), escapedName(Unit.Subsystem),
+        escapedName(Unit.Entrypoint), escapedName(Unit.Path));
     if (!Unit.Function.empty())
       Line += " function=" + Unit.Function;
     if (!Unit.Privilege.empty())

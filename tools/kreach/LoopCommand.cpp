@@ -10,7 +10,8 @@ struct LoopOptions {
 };
 
 int runLoop(const GlobalOptions &Global, const LoopOptions &Options) {
-  std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
+  std::unique_ptr<Review> Work =
+      openReview(Global, reviewWithResponse(Options.Directory));
   Collected Taken = Work->collect(Options.NextPrompt);
   std::string Archive = Taken.Archive;
   switch (Taken.How) {
@@ -38,7 +39,7 @@ int runLoop(const GlobalOptions &Global, const LoopOptions &Options) {
          "reply as before, and run `kreach loop` again");
     printLine(
         "unparsable_response_archive={}\n\nYour answer could not be read: "
-        "{}. Give the same conclusion again.\n\n{}",
+        "{}. Give your final answer.\n\n{}",
         Archive, Taken.Why, answerInstructions());
     return 0;
   }

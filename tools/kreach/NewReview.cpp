@@ -17,7 +17,8 @@ Candidate candidateOf(const Index &Kernel, const Unit &From) {
       .Function = From.Function,
       .Line = From.Line,
       .EndLine = From.EndLine,
-      .Subsystem = From.File.substr(0, From.File.find('/')),
+      .Subsystem = From.File.substr(
+          0, From.File.find('/', From.File.find_first_not_of("./"))),
       .Entrypoint = From.Entry,
       .Score = From.Score,
       .Status = Word("status"),

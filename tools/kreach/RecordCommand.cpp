@@ -22,7 +22,7 @@ int runRecord(const GlobalOptions &Global, const RecordOptions &Options) {
     throw InputError("--next-target {} names no code; give FILE, "
                      "FILE::FUNCTION or none",
                      Options.NextTarget);
-  submitVerdict(*openReview(Global, Options.Directory), Options,
+  submitVerdict(*openReviewFor(Global, Options, ""), Options,
                 {.Said = Said, .Source = "record"});
   return 0;
 }

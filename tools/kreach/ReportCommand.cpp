@@ -1,7 +1,7 @@
 #include "ReviewCommon.h"
 #include "kreach/Report/Report.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
+#include "kreach/Support/Output.h"
 
 namespace kreach {
 namespace {
@@ -11,23 +11,18 @@ struct ReportOptions {
 };
 
 int runReport(const GlobalOptions &Global, const ReportOptions &Options) {
-  std::unique_ptr<Review> Work = openReview(Global, Options.Directory);
+  std::unique_ptr<Review> Work =
+      openReview(Global, Options.Directory, IndexNeed::IfCurrent);
   std::string Format = Options.Format;
   if (Format.empty())
     Format = Options.Out.ends_with(".sarif") ? "sarif" : "html";
-  Json Description = describeReview(*Work);
-  std::string Text = Format == "html"
-                         ? htmlReport(Description)
-                         : dumpJson(sarifReport(Description)) + '\n';
-  if (Options.Out == "-") {
-    writeOut(Text);
-    return 0;
-  }
   fs::path File = Options.Out.empty()
                       ? Work->session().directory() / ("report." + Format)
                       : fs::path(Options.Out);
-  writeFile(File, Text);
-  printLine("report={}", File.string());
+  checkOutput(File);
+  writeOutput(File, Format == "html" ? htmlReport(*Work) : sarifReport(*Work));
+  if (File != "-")
+    printLine("report={}", File.string());
   return 0;
 }
 

@@ -1,7 +1,8 @@
 #include "ReviewCommon.h"
-#include "kreach/Index/Origin.h"
+#include "OpenIndex.h"
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/Findings.h"
-#include "kreach/Runner/Runner.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
@@ -9,8 +10,7 @@
 namespace kreach {
 
 void addReviewDirectory(Command &To, std::string &Directory) {
-  To.option("REVIEW_DIR", Directory,
-            "A directory that scan made, or its --out for the newest")
+  To.option("REVIEW_DIR", Directory, "A directory that scan made, or its --out")
       .required()
       .valueName("DIR");
 }
@@ -21,13 +21,17 @@ void addSnippetFlag(Command &To, bool &IncludeSnippet) {
 }
 
 std::unique_ptr<Review> openReview(const GlobalOptions &Global,
-                                   const std::string &Directory) {
+                                   const fs::path &Directory, IndexNeed Need) {
   bool Chosen = Global.BuildWasGiven || !Global.Index.empty();
+  if (Global.BuildWasGiven)
+    refuseOtherBuild(IndexLayout::of(Global.Build, Global.Index), Global.Build);
   auto Work = std::make_unique<Review>(
-      Directory, Chosen ? IndexLayout::of(Global.Build, Global.Index).Directory
-                        : fs::path());
-  for (const std::string &Caveat : Work->subject().caveats())
-    warn("{}", Caveat);
+      Directory,
+      Chosen ? IndexLayout::of(Global.Build, Global.Index).Directory
+             : fs::path(),
+      Need);
+  if (Need != IndexNeed::Unused)
+    warnOf(Work->subject().caveats());
   return Work;
 }
 
@@ -44,16 +48,19 @@ int printReviewPrompt(Review &Work, std::optional<unsigned> Rank,
     warn("an answer to another prompt was moved to {}; `kreach ingest` can "
          "still record it",
          Issued->StaleArchive.string());
+  warnOf(Work.subject().caveatsAbout(Issued->Asked.Code));
   std::string Response = Work.session().responseFile();
   writeOut(Issued->Prompt.Text);
   if (!Extra.empty())
     printLine("\n{}", trim(Extra));
   printLine("\nThe source is in {}. If you can write files, also save your "
             "answer as {}",
-            Work.subject().tree().root().string(), Response);
+            escapedName(Work.subject().tree().root().string()),
+            escapedName(Response));
   std::fflush(stdout);
   note("{}: {} is pending. Save the answer as {}, then run `kreach loop {}`",
-       Issued->Asked.label(), Issued->Asked.Target, Response, Directory);
+       Issued->Asked.label(), escapedName(Issued->Asked.Target), Response,
+       Directory);
   return 0;
 }
 
@@ -72,17 +79,27 @@ void addVerdictOptions(Command &To, VerdictOptions &Options) {
           "Leave current_rank as it is");
 }
 
+std::unique_ptr<Review> openReviewFor(const GlobalOptions &Global,
+                                      const VerdictOptions &Options,
+                                      const std::string &Target) {
+  return openReview(
+      Global, reviewAwaiting(Options.Directory, Options.Rank,
+                             Options.Target.empty() ? Target : Options.Target));
+}
+
 Ruling submitVerdict(Review &Work, const VerdictOptions &Options,
                      Submission Given) {
   if (!Options.NextPrompt.empty())
     Given.Said.NextQuestion = Options.NextPrompt;
   Given.Advance = !Options.NoAutoAdvance;
   std::string Wanted = Given.Said.NextTarget;
-  Ruling Made = Work.submit(Options.Rank, Options.Target, std::move(Given));
-  if (!Wanted.empty() && Made.Said.NextTarget.empty())
+  Ruling Made = Work.submit(Options.Rank, Options.Target, Given);
+  if (!Wanted.empty() && !Made.Outdated && Made.Said.NextTarget.empty())
     note("no follow-up on {}: this unit has had it already, or has had {}",
          Wanted, MaxFollowUps);
-  ReviewState State = Work.state();
+  if (Made.isFinding())
+    warnOf(Work.subject().caveatsAbout(Made.Asked.Code));
+  const ReviewState &State = Work.state();
   printLine("recorded_rank={}\nverdict={}\ncurrent_rank={}\n"
             "manual_next_target={}",
             Made.Asked.Rank, nameOf(Made.Said.Judged), State.CurrentRank,
@@ -95,7 +112,16 @@ void printAssessment(const Ruling &Made) {
   printLine("bucket={}\nevidence={}", nameOf(Made.Origin.Sorted),
             Made.Checked.summary());
   if (Made.isFinding())
-    printLine("supported={:d}", Made.isSupported());
+    printLine("supported={:d}\nsupport={}", Made.isSupported(),
+              nameOf(Made.Checked.support()));
+  if (Made.isFinding() && Made.Checked.support() == Support::Unverified)
+    printLine("unverified_because={}", Made.Checked.lack());
+  if (Made.Outdated) {
+    printLine("outdated=1");
+    warn("the code of {} has changed since its prompt, so this verdict does "
+         "not settle it; `kreach codex --rank {}` prints a new prompt",
+         escapedName(Made.Asked.Target), Made.Asked.Rank);
+  }
   if (Made.isFinding() || !Made.Checked.holds())
     writeOut(evidenceText(Made.Checked));
   if (Made.isFinding())

@@ -13,7 +13,8 @@ void addSnippetFlag(Command &To, bool &IncludeSnippet);
 /// With the index that -C or --index names, else with the scan's own. Warns of
 /// what has changed since the scan.
 std::unique_ptr<Review> openReview(const GlobalOptions &Global,
-                                   const std::string &Directory);
+                                   const fs::path &Directory,
+                                   IndexNeed Need = IndexNeed::Current);
 
 /// Marks a prompt as pending and prints it; the next one, without \p Rank.
 /// Returns the exit code: 1 if nothing is left.
@@ -27,6 +28,11 @@ struct VerdictOptions {
   bool NoAutoAdvance = false;
 };
 void addVerdictOptions(Command &To, VerdictOptions &Options);
+
+/// The review that an answer about \p Target is for. It may be empty.
+std::unique_ptr<Review> openReviewFor(const GlobalOptions &Global,
+                                      const VerdictOptions &Options,
+                                      const std::string &Target);
 
 /// Records the verdict and prints what follows from it.
 Ruling submitVerdict(Review &Work, const VerdictOptions &Options,

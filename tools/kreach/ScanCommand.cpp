@@ -106,19 +106,20 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
       Bundles.push_back(
           makeBundle(*Kernel, One, Arguments.Prompt.bundle()).Text);
   }
-  Session Review = createSession(Arguments.Out, std::move(Made), Bundles);
+  Session Review =
+      createSession(Arguments.Out, std::move(Made), Bundles, Kernel.get());
 
   Coverage Built = coverageOf(*Kernel, Chosen);
   if (!Arguments.AsJson) {
     printScanResult(Review, Units, Built);
     return 0;
   }
-  printJson({{"schema", "kreach.scan/1"},
-             {"session", Review.directory().string()},
-             {"profile", Chosen.Name},
-             {"files", Built.Files},
-             {"files_indexed", Built.Indexed},
-             {"candidates", toJson(Review.manifest())["candidates"]}});
+  writeCandidates({{"schema", "kreach.scan/1"},
+                   {"session", Review.directory().string()},
+                   {"profile", Chosen.Name},
+                   {"files", Built.Files},
+                   {"files_indexed", Built.Indexed}},
+                  Review.manifest(), Arguments.Limit, writeOut);
   return 0;
 }
 

@@ -1,8 +1,8 @@
 #include "ReviewCommon.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -28,13 +28,19 @@ void printStatusProgress(const Session &Home, const ReviewState &State) {
             Home.directory().string(), Home.manifest().RepoRoot.string(),
             Home.manifest().Candidates.size(), join(Completed, ", "),
             State.CurrentRank,
-            State.FollowUps.empty() ? "" : oneLine(State.FollowUps[0].Target),
+            State.FollowUps.empty() ? ""
+                                    : escapedName(State.FollowUps[0].Target),
             statusRank(State.Pending),
-            State.Pending ? oneLine(State.Pending->Target) : "",
+            State.Pending ? escapedName(State.Pending->Target) : "",
             Home.responseFile().string());
 }
 
-void printStatusVerdicts(const Session &Home, const ReviewState &State) {
+/// What has become of the code that a verdict is about.
+Drift::Kind driftUnder(Review &Work, const Ruling &Made) {
+  return Work.subject().sources().driftOf(Work.subject().codeOf(Made)).How;
+}
+
+void printStatusVerdicts(Review &Work, const ReviewState &State) {
   constexpr size_t Recent = 5;
   std::span History = State.History;
   uint64_t Tokens = 0;
@@ -43,30 +49,41 @@ void printStatusVerdicts(const Session &Home, const ReviewState &State) {
   printLine("verdicts={}\ntokens={}", History.size(), Tokens);
   for (const Ruling &Made : History.last(std::min(Recent, History.size())))
     printLine("history rank={} verdict={} target={}", statusRank(Made.Asked),
-              nameOf(Made.Said.Judged), oneLine(Made.Asked.Target));
+              nameOf(Made.Said.Judged), escapedName(Made.Asked.Target));
   for (const SetAsideTask &Each : State.SetAside)
     printLine("set_aside rank={} target={} reason={}", Each.Asked.Rank,
-              oneLine(Each.Asked.Target), oneLine(Each.Reason));
+              escapedName(Each.Asked.Target), oneLine(Each.Reason));
   bool Any = false;
-  for (const Ruling &Made : History)
-    if (Made.isFinding() && !State.isSuperseded(Made)) {
-      Any = true;
+  for (const Ruling &Made : History) {
+    if (State.isSuperseded(Made))
+      continue;
+    std::string Target = escapedName(Made.Asked.Target);
+    Any |= Made.isFinding();
+    if (Made.isFinding())
       printLine("finding rank={} verdict={} supported={:d} bucket={} target={}",
                 Made.Asked.Rank, nameOf(Made.Said.Judged), Made.isSupported(),
-                nameOf(Made.Origin.Sorted), oneLine(Made.Asked.Target));
-    }
+                nameOf(Made.Origin.Sorted), Target);
+    if (Made.isFinding() && Made.Checked.support() == Support::Unverified)
+      printLine("unverified rank={} target={} reason={}", Made.Asked.Rank,
+                Target, Made.Checked.lack());
+    if (Made.Outdated || driftUnder(Work, Made) == Drift::Kind::Changed)
+      printLine("outdated rank={} verdict={} target={}", Made.Asked.Rank,
+                nameOf(Made.Said.Judged), Target);
+  }
   std::fflush(stdout);
   if (Any)
     note("a person must validate each finding; they are in {}",
-         (Home.directory() / "autopilot/findings").string());
+         (Work.session().directory() / "autopilot/findings").string());
 }
 
-int runStatus(const StatusOptions &Options) {
-  Session Home(Options.Directory);
-  ReviewState State = readState(Home);
+int runStatus(const GlobalOptions &Global, const StatusOptions &Options) {
+  std::unique_ptr<Review> Work =
+      openReview(Global, Options.Directory, IndexNeed::Unused);
+  const Session &Home = Work->session();
+  ReviewState State = readState(Home.directory());
   if (!Options.AsJson) {
     printStatusProgress(Home, State);
-    printStatusVerdicts(Home, State);
+    printStatusVerdicts(*Work, State);
     return 0;
   }
   Json Whole{{"schema", nullptr},
@@ -75,9 +92,16 @@ int runStatus(const StatusOptions &Options) {
              {"candidate_count", Home.manifest().Candidates.size()},
              {"completed", State.completedRanks()},
              {"notice", ValidationNotice}};
-  Whole.update(stateJson(Home, State));
+  Whole.update(headOf(Home, State));
   Whole["schema"] = "kreach.status/1";
-  printJson(Whole);
+  writeJsonWithList(
+      Whole, "history", State.History.size(),
+      [&](size_t I) {
+        Json Item = toJson(State.History[I]);
+        Item["tree"] = nameOf(driftUnder(*Work, State.History[I]));
+        return Item;
+      },
+      writeOut);
   return 0;
 }
 
@@ -88,7 +112,8 @@ void declareStatus(Command &Root) {
                       "kreach status artifacts");
   addReviewDirectory(Show, Options.Directory);
   Show.flag("--json", Options.AsJson, "With every verdict and its evidence");
-  Show.onRun([&](const GlobalOptions &) { return runStatus(Options); });
+  Show.onRun(
+      [&](const GlobalOptions &Global) { return runStatus(Global, Options); });
 }
 
 const CommandRegistration StatusCommand(350, declareStatus);

@@ -41,7 +41,6 @@ PatchSeries readKnownFix(const VariantsArguments &Given) {
   return {{{"", parseDiff(Life->Fix->Diff, Given.Bug, Damage::Skip)}}};
 }
 
-/// Every bundle is written now, as one written later would lack the fix.
 Session writeVariantReview(const Index &Kernel, std::span<const Variant> Found,
                            std::span<const FileDiff> Fix,
                            const VariantsArguments &Given,
@@ -68,9 +67,12 @@ Session writeVariantReview(const Index &Kernel, std::span<const Variant> Found,
         One.Line);
     Options.Attachments = {{"The fix of the like bug", diffText(Fix)},
                            {"Why this function was chosen", Why}};
+    Made.Candidates.back().Instruction = Options.Instruction;
+    for (const auto &[Title, Text] : Options.Attachments)
+      Made.Candidates.back().Attachments.emplace_back(Title, Text);
     Bundles.push_back(makeBundle(Kernel, Target, Options).Text);
   }
-  return createSession(Given.Out, std::move(Made), Bundles);
+  return createSession(Given.Out, std::move(Made), Bundles, &Kernel);
 }
 
 Json variantsJson(std::span<const Variant> Found) {

@@ -12,6 +12,10 @@ class Index;
 /// An estimate for the usual tokenizers, on the high side for C.
 size_t estimateTokens(std::string_view Text);
 
+/// A file's name or a target for a prompt, a table or a line of output. Control
+/// characters, backticks and pipes become \xNN.
+std::string escapedName(std::string_view Name);
+
 /// Lines \p First to \p Last of a file in the tree, each after its number.
 std::string numberedSource(const Index &Kernel, std::string_view File,
                            unsigned First, unsigned Last);
@@ -19,7 +23,7 @@ std::string numberedSource(const Index &Kernel, std::string_view File,
 /// Renders the Mustache template \p Name ("review.md"). It and its partials are
 /// taken from \p Overrides if they are there, else from profiles/prompts.
 /// Nothing is escaped, and values are never read as templates. Throws
-/// InputError.
+/// InputError, also for a partial or a value that does not exist.
 std::string renderTemplate(std::string_view Name, const Json &Values,
                            const fs::path &Overrides = {});
 

@@ -22,6 +22,9 @@ struct Profile {
   std::vector<std::string> IncludeDirs;
   /// Points by group and name. Those of "path" are by directory, and add up.
   std::map<std::string, std::map<std::string, double>> Weights;
+  /// The group and name of each weight that the user wrote, in a group that can
+  /// have any name.
+  std::vector<std::pair<std::string, std::string>> OwnNames;
   std::vector<LinePattern> Patterns;
   /// How many pattern hits count in one function.
   unsigned MaxPatternHits = 12;

@@ -47,10 +47,12 @@ public:
 
   const Profile &profile() const;
 
-  /// The functions that the profile includes, best first.
+  /// The functions that the profile includes, best first. Warns of the user's
+  /// weights that none of them has.
   std::vector<RankedFunction> order() const;
   /// The best \p Limit units, in that order. A function that an earlier unit
-  /// holds anchors none, and no file fills the list.
+  /// holds anchors none, and no file fills the list. Far down the list, a
+  /// unit's score has one part for each group of many small ones.
   std::vector<Unit> units(size_t Limit) const;
 
   /// Any function's unit, whether or not the profile includes it.

@@ -58,7 +58,8 @@ struct Answer {
 
 constexpr size_t MaxAnswerSize = MiB;
 
-/// Throws InputError, saying what is lacking, if \p Text gives no one verdict.
+/// Throws InputError, saying what is lacking, if \p Given is unfinished or ends
+/// on no one verdict.
 Answer parseAnswer(std::string_view Given);
 
 /// All that labelled prose says besides its verdict.

@@ -12,6 +12,8 @@ struct AutopilotOptions {
                             PerRunTimeout = std::chrono::minutes(20);
   /// 0 for none.
   uint64_t TokenBudget = 0;
+  /// The runner can end a run before it passes RunRequest::TokenLimit.
+  bool RunnerKeepsLimit = false;
   unsigned Jobs = 1;
   bool IncludeSnippet = false, StopOnFinding = false, RequireCleanTree = false,
        RetrySetAside = false;
@@ -20,7 +22,8 @@ struct AutopilotOptions {
 struct AutopilotSummary {
   /// "all_reviewed", "duration", "token_budget", "finding" or "runner_failing".
   std::string StopReason;
-  unsigned Runs = 0, Verdicts = 0, Findings = 0, Supported = 0, SetAside = 0;
+  unsigned Runs = 0, Verdicts = 0, Findings = 0, Supported = 0, Unverified = 0,
+           SetAside = 0;
   TokenCount Tokens;
   /// Of the last run that gave no verdict.
   std::string LastError;

@@ -2,8 +2,8 @@
 // made from. A superset of kernel-harness's file, which loads as version 0.
 #pragma once
 
+#include "kreach/Review/LongJson.h"
 #include "kreach/Support/Files.h"
-#include "kreach/Support/JsonFwd.h"
 #include <vector>
 
 namespace kreach {
@@ -49,6 +49,12 @@ struct Candidate {
   std::vector<std::string> PathSignals, Reasons;
   std::vector<CandidateSignal> Signals;
   std::vector<CandidateLead> Leads;
+  /// What its prompt holds besides the usual: an instruction, and texts under
+  /// their titles.
+  std::string Instruction;
+  std::vector<std::pair<std::string, std::string>> Attachments;
+  /// Names the kept copy of its file; createSession fills it in.
+  std::string SourceDigest;
 
   /// FILE::FUNCTION, or FILE.
   std::string target() const;
@@ -63,7 +69,15 @@ struct InputFile {
   static InputFile of(const fs::path &Path);
 };
 
+/// What tells one kernel from another. Each is empty if it was not recorded.
+struct KernelIdentity {
+  std::string Version, Arch;
+  /// Digests of the names of its C files, and of all that the index depends on.
+  std::string Files, Index;
+};
+
 struct Manifest {
+  static constexpr size_t SizeLimit = 512 * MiB;
   static constexpr unsigned CurrentVersion = 1;
 
   unsigned Version = CurrentVersion;
@@ -85,10 +99,15 @@ struct Manifest {
   unsigned TopN = 0;
   std::string CreatedAt, CreatedBy, GitHead;
   bool GitDirty = false;
+  KernelIdentity Kernel;
 };
 
 Json toJson(const Candidate &Unit);
-Json toJson(const Manifest &Units);
+/// All of targets.json but the candidates.
+Json headOf(const Manifest &Units);
+/// Writes \p Head with the first \p Count candidates.
+void writeCandidates(const Json &Head, const Manifest &Units, size_t Count,
+                     const TextSink &Write);
 
 /// Throws InputError if the file is missing, malformed or from a later kreach.
 Manifest readManifest(const fs::path &File);

@@ -8,11 +8,15 @@
 
 namespace kreach {
 
+class Index;
+
 class Session {
 public:
   /// Opens a directory made by kreach or by kernel-harness. Given the --out
   /// directory of `scan`, opens the newest session in it.
   explicit Session(const fs::path &Directory);
+  Session(fs::path Directory, Manifest Units)
+      : Directory(std::move(Directory)), Units(std::move(Units)) {}
 
   const fs::path &directory() const { return Directory; }
   const Manifest &manifest() const { return Units; }
@@ -31,9 +35,17 @@ private:
   Manifest Units;
 };
 
+/// The review directories that \p Given names, oldest first: itself, or those
+/// in the --out directory of `scan`. Throws InputError if there is none.
+std::vector<fs::path> sessionsIn(const fs::path &Given);
+
+KernelIdentity identityOf(const Index &Kernel);
+
 /// Makes Out/session-YYYYMMDDTHHMMSSZ, whole or not at all. \p Bundles are the
 /// prompts of the first ranks; the others are written when they are needed.
+/// With \p Kernel, the review keeps the source of its units.
 Session createSession(const fs::path &Out, Manifest Units,
-                      const std::vector<std::string> &Bundles);
+                      const std::vector<std::string> &Bundles,
+                      const Index *Kernel = nullptr);
 
 } // namespace kreach

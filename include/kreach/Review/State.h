@@ -19,6 +19,8 @@ struct Task {
   std::string Target;
   /// What a follow-up is to settle; may be empty.
   std::string Question;
+  /// The code that its prompt showed, or that its verdict is about.
+  CodeVersion Code;
 
   bool sameAs(const Task &Other) const {
     return Rank == Other.Rank && Depth == Other.Depth;
@@ -42,12 +44,13 @@ struct Ruling {
   uint64_t Tokens = 0;
   /// Of the answer's text, to tell a command that is run again.
   std::string Digest;
+  /// The text of each citation's line; empty in a review that did not keep it.
+  std::vector<std::optional<std::string>> CitedLines;
+  /// The code had changed by the time of the verdict, so the task is still due.
+  bool Outdated = false;
 
   bool isFinding() const { return isStrong(Said.Judged); }
-  /// kernel-harness checked nothing, so its findings are not supported.
-  bool isSupported() const {
-    return !Checked.Claims.empty() && Checked.holds();
-  }
+  bool isSupported() const { return Checked.support() == Support::Supported; }
 };
 
 struct SetAsideTask {
@@ -58,8 +61,11 @@ struct SetAsideTask {
 struct ReviewState {
   /// False for a file that kernel-harness wrote.
   bool Versioned = true;
+  /// False if the program that wrote it did not keep reviews private.
+  bool WrittenPrivately = true;
   /// The search for the next unit starts here.
   unsigned CurrentRank = 1;
+  /// Only remember() and record() add to it.
   std::vector<Ruling> History;
   /// At most one for each unit.
   std::vector<Task> FollowUps;
@@ -70,8 +76,12 @@ struct ReviewState {
   std::optional<Task> Pending;
   std::string PendingSource;
   bool RepairRequested = false;
+  /// Every prompt that a person was given and has not answered.
+  std::vector<Task> Issued;
 
-  std::set<unsigned> completedRanks() const;
+  const std::set<unsigned> &completedRanks() const { return Completed; }
+  /// The verdicts on a unit and its follow-ups, in order.
+  std::vector<const Ruling *> rulingsOn(unsigned Rank) const;
   /// Follow-ups come first. Passes over the units whose ranks are \p Busy.
   std::optional<Task> nextTask(const Manifest &Units,
                                const std::set<unsigned> &Busy = {}) const;
@@ -81,6 +91,8 @@ struct ReviewState {
   /// True if the same task has a later verdict, such as a person's.
   bool isSuperseded(const Ruling &Earlier) const;
 
+  /// Appends a verdict that was read from the file.
+  void remember(Ruling Made);
   /// Appends the verdict, and opens its follow-up if the unit may have one.
   void record(Ruling Made, bool Advance);
   void setAside(const Task &Asked, std::string Reason);
@@ -88,17 +100,35 @@ struct ReviewState {
   void restore(const Task &Asked);
 
 private:
-  std::set<unsigned> closedRanks() const;
+  bool isClosed(unsigned Rank) const;
+  void withdrawPrompts(unsigned Rank);
   void close(const Task &Asked);
   void advance();
+
+  // These keep the cost of a verdict from growing with the history.
+  std::multimap<unsigned, size_t> PlacesByRank;
+  std::set<unsigned> Completed;
+  /// Every rank below it is closed.
+  unsigned FirstOpen = 1;
 };
 
 Json toJson(const Ruling &Made);
-Json stateJson(const Session &Directory, const ReviewState &State);
+/// All of review_state.json but the history.
+Json headOf(const Session &Directory, const ReviewState &State);
 
-/// A directory without the file has the initial state. Throws InputError.
-ReviewState readState(const Session &Directory);
+/// review_state.json, and the journal's entries that it lacks. A directory
+/// without the file has the initial state. Throws InputError.
+ReviewState readState(const fs::path &Directory);
 /// The caller holds the directory's lock.
 void writeState(const Session &Directory, const ReviewState &State);
+
+/// The journal has a line for each of the autopilot's latest verdicts, since
+/// writing the whole state for each would take ever longer. Its presence also
+/// marks the lists of findings as possibly out of step.
+fs::path journalOf(const fs::path &Directory);
+fs::path stateFileOf(const fs::path &Directory);
+/// The line for the latest verdict, or the latest task that was set aside.
+std::string journalLineOfRuling(const ReviewState &State);
+std::string journalLineOfSetAside(const ReviewState &State);
 
 } // namespace kreach

@@ -120,6 +120,9 @@ protected:
 /// The last JSON object in a model's text that has \p Key (any, if empty),
 /// whether bare, in a code fence or between sentences; null if there is none.
 Json findJsonObject(std::string_view Text, std::string_view Key = "");
+/// The text of each such object, in order.
+std::vector<std::string_view> findJsonObjects(std::string_view Text,
+                                              std::string_view Key = "");
 
 /// About right for C source and prose.
 inline uint64_t roughTokens(std::string_view Text) { return Text.size() / 3; }

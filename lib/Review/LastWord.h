@@ -1,0 +1,15 @@
+// Which verdict an answer ends on. Models think aloud, write drafts, change
+// their minds and run out of tokens, and none of that is a verdict.
+#pragma once
+
+#include "kreach/Review/Answer.h"
+
+namespace kreach {
+
+/// The answer that \p Text settles on, from JSON or from prose. Throws
+/// InputError if it is unfinished, or gives no verdict, or gives several and no
+/// clear last word. A doubtful answer is refused, since that costs one request
+/// and a false verdict can hide a bug.
+Answer readLastWord(std::string Text);
+
+} // namespace kreach

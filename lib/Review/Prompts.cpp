@@ -1,0 +1,196 @@
+// The prompts of a review's units and follow-ups.
+#include "Fields.h"
+#include "kreach/Bundle/Bundle.h"
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Rank/Ranking.h"
+#include "kreach/Review/Findings.h"
+#include "kreach/Review/Subject.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+constexpr size_t BundleLimit = 16 * MiB;
+
+/// A follow-up's question is a model's text, so it goes in here, to be fenced.
+std::string earlierAnswer(const Task &Asked, const Ruling &Previous) {
+  std::string Text = fmt::format("Target: {}\nJudged: {}\nSummary: {}\n",
+                                 escapedName(Previous.Asked.Target),
+                                 nameOf(Previous.Said.Judged),
+                                 oneLine(Previous.Said.Summary, 2 * KiB));
+  if (!Asked.Question.empty())
+    Text +=
+        fmt::format("To settle now: {}\n", oneLine(Asked.Question, 4 * KiB));
+  CheckedEvidence Wrong = Previous.Checked;
+  std::erase_if(Wrong.Claims, [](const Claim &Each) {
+    return Each.Found < Claim::Result::Missing;
+  });
+  if (!Wrong.Claims.empty())
+    Text += "Faults in its evidence:\n" + evidenceText(Wrong);
+  return Text;
+}
+
+Profile profileOf(const Manifest &Units) {
+  if (fs::exists(Units.ProfileFile.Path))
+    return Profile::read(Units.ProfileFile.Path);
+  return Profile::named(std::ranges::count(Profile::names(), Units.Profile)
+                            ? Units.Profile
+                            : "default");
+}
+
+/// The verdict that asked for the follow-up \p Asked; null for a unit.
+const Ruling *causeOf(const Task &Asked, const ReviewState &State) {
+  const Ruling *Cause = nullptr;
+  for (const Ruling *Each : State.rulingsOn(Asked.Rank))
+    if (Asked.Depth && !Each->Outdated)
+      Cause = Each;
+  return Cause;
+}
+
+} // namespace
+
+/// Empty if the index has no function that the target could mean.
+std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
+                               const Ruling *Previous) {
+  const Manifest &Units = Directory.manifest();
+  if (!Now ||
+      (Now.Function.empty() && !Kernel->graph().functionsIn(Now.File).Count))
+    return {};
+  auto IfPresent = [](const fs::path &File) {
+    return fs::exists(File) ? File : fs::path();
+  };
+  if (!Ranker)
+    Ranker =
+        std::make_unique<Ranking>(*Kernel, profileOf(Units),
+                                  loadPastBugs(IfPresent(Units.SyzbotData.Path),
+                                               IfPresent(Units.HistoryFile)));
+  Unit Target = Ranker->unitFor(splitTarget(Asked.Target).Function.empty()
+                                    ? Asked.Target
+                                    : Now.File + ':' + Now.Function);
+  const Candidate &Ranked = Directory.candidate(Asked.Rank);
+  BundleOptions Options{.Budget = Units.TokenBudget,
+                        .Templates = Units.Templates};
+  if (Previous) {
+    Options.Instruction = fmt::format(
+        "This is follow-up {} of at most {} to the review of {}. Settle what "
+        "the attached answer left open, and do not start over.",
+        Asked.Depth, MaxFollowUps, escapedName(Ranked.target()));
+    Options.Attachments = {
+        {"The answer that led here", earlierAnswer(Asked, *Previous)}};
+  } else if (!Ranked.Instruction.empty()) {
+    Options.Instruction = Ranked.Instruction;
+    if (Now.Line != Ranked.Line)
+      Options.Instruction += fmt::format(
+          " That was when the function began at line {}.", Ranked.Line);
+    for (const auto &[Title, Text] : Ranked.Attachments)
+      Options.Attachments.push_back({Title, Text});
+  }
+  return makeBundle(*Kernel, Target, Options).Text;
+}
+
+std::string Subject::plainPromptFor(const Task &Asked, const Ruling *Previous,
+                                    const std::string &WhyPlain) {
+  const Candidate &Ranked = Directory.candidate(Asked.Rank);
+  std::string Signals;
+  if (!Asked.Depth)
+    for (const CandidateSignal &Hit : Ranked.Signals)
+      Signals +=
+          fmt::format("{}: {}  [{}]\n", Hit.Line, oneLine(Hit.Text), Hit.Name);
+  Json Values{{"target", escapedName(Asked.Target)},
+              {"tree", escapedName(tree().root().string())},
+              {"why", WhyPlain},
+              {"format", answerInstructions()}};
+  if (!Signals.empty())
+    Values["signals"] = fenced(Signals);
+  if (Previous)
+    Values["earlier"] = fenced(earlierAnswer(Asked, *Previous));
+  // The verdict will settle the unit, so the unit must be in view.
+  constexpr unsigned MaxLines = 400;
+  if (CodeVersion Own = locate(Ranked.target());
+      Previous && Kernel && !Own.Function.empty())
+    Values["source"] = fenced(
+        fmt::format("// {}\n{}", escapedName(Own.File),
+                    numberedSource(*Kernel, Own.File, Own.Line,
+                                   std::min(Own.EndLine, Own.Line + MaxLines))),
+        "c");
+  return renderTemplate("review-plain.md", Values,
+                        Directory.manifest().Templates);
+}
+
+/// kreach's bundles hold the source already. kernel-harness's do not.
+std::string Subject::snippetFor(const Task &Asked) const {
+  std::optional<std::string> Snippet = tryReadFile(
+      Directory.bundleFile(Asked.Rank).replace_extension(".snippet.txt"),
+      BundleLimit);
+  if (Asked.Depth || !Snippet)
+    return {};
+  return "\n## Source around the signals\n" + fenced(cleanText(*Snippet), "c");
+}
+
+bool Subject::isScanCurrent(unsigned Rank, const CodeVersion &Now) {
+  const Manifest &Units = Directory.manifest();
+  CodeVersion Then = Sources->scanned(Rank);
+  if (Rank > Units.TopN)
+    return false;
+  if (!Units.Kernel.Index.empty())
+    return Then == Now && Units.Kernel.Index == identityOf(*Kernel).Index;
+  // With no record of the index, a prompt is made again, unless only the old
+  // one has the fix that `variants` attached.
+  return std::ranges::count(Directory.candidate(Rank).Signals, "variant",
+                            &CandidateSignal::Name) &&
+         Sources->driftOf(Then).How == Drift::Kind::Same;
+}
+
+Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
+                                   bool IncludeSnippet) {
+  bool IsHarness = !Directory.manifest().Version;
+  if (!Kernel && !IsHarness)
+    throw InputError("a prompt needs the index: {}", WhyNoIndex);
+  Prompt Made{.File = Directory.bundleFile(Asked.Rank),
+              .Code = keep(locate(Asked.Target))};
+  if (!Made.Code && !Asked.Depth && !IsHarness)
+    throw UnitGone("{} is no longer in the tree; `kreach scan` ranks the code "
+                   "that is there",
+                   escapedName(Asked.Target));
+  std::string Stored;
+  if (Asked.Depth)
+    Made.File.replace_filename(fmt::format("{:02}-follow-up-{}-{}.md",
+                                           Asked.Rank, Asked.Depth,
+                                           flatName(Asked.Target)));
+  else
+    Stored = cleanText(tryReadFile(Made.File, BundleLimit).value_or(""));
+
+  if (IsHarness && !Stored.empty() &&
+      Stored.find("why_checks_fail") == std::string::npos) {
+    Made.Text = Stored + "\n## Answer, in place of any format above\n" +
+                answerInstructions();
+  } else if (!IsHarness && !Stored.empty() &&
+             isScanCurrent(Asked.Rank, Made.Code)) {
+    Made.Text = Stored;
+  } else {
+    const Ruling *Previous = causeOf(Asked, State);
+    if (Kernel)
+      Made.Text = bundleFor(Asked, Made.Code, Previous);
+    if (Made.Text.empty()) {
+      const char *Why =
+          Kernel ? "the index has no such function" : "there is no index";
+      if (Kernel)
+        warn("{} gets a prompt without its source: {}",
+             escapedName(Asked.Target), Why);
+      Made.Text = plainPromptFor(Asked, Previous, Why);
+    }
+    // An earlier prompt stays, as the record of what was asked then.
+    if (!Stored.empty() && Stored != Made.Text)
+      Made.File.replace_extension(
+          fmt::format(".{:08x}.md", uint32_t(hashBytes(Made.Text))));
+    // Without an index, a later run may do better.
+    if (Kernel || Asked.Depth)
+      writeFile(Made.File, Made.Text);
+  }
+  if (IncludeSnippet)
+    Made.Text += snippetFor(Asked);
+  return Made;
+}
+
+} // namespace kreach

@@ -1,0 +1,79 @@
+#include "SameKernel.h"
+#include "kreach/Index/Index.h"
+#include "kreach/Review/Session.h"
+#include "kreach/Support/Error.h"
+
+namespace kreach {
+namespace {
+
+/// Why the units tell of another kernel; empty if they do not.
+std::string unitsDiffer(const Session &Home, const Index &Kernel,
+                        KeptSource &Sources, bool Exactly) {
+  constexpr size_t MaxCompared = 200;
+  const std::vector<Candidate> &Units = Home.manifest().Candidates;
+  size_t Compared = std::min(Units.size(), MaxCompared), Unlike = 0;
+  for (unsigned Rank = 1; Rank <= Compared; ++Rank) {
+    const Candidate &Unit = Units[Rank - 1];
+    const Graph &Calls = Kernel.graph();
+    bool IsThere =
+        Unit.Function.empty()
+            ? Kernel.tree().find(Unit.Path).has_value()
+            : std::ranges::any_of(
+                  Calls.functionsNamed(Unit.Function),
+                  [&](FunctionId Id) { return Calls.file(Id) == Unit.Path; });
+    if (Exactly && (!IsThere || Sources.driftOf(Sources.scanned(Rank)).How ==
+                                    Drift::Kind::Changed))
+      return fmt::format("{} {}", Unit.target(),
+                         IsThere ? "differs there" : "is not in it");
+    Unlike += !IsThere;
+  }
+  return Unlike * 2 > Compared ? "most of the review's units are not in it"
+                               : "";
+}
+
+std::string difference(const Session &Home, const Index &Kernel,
+                       KeptSource &Sources) {
+  const Manifest &Units = Home.manifest();
+  const KernelIdentity &Then = Units.Kernel, Now = identityOf(Kernel);
+  auto Differ = [](const std::string &One, const std::string &Other) {
+    return !One.empty() && !Other.empty() && One != Other;
+  };
+  if (Differ(Then.Arch, Now.Arch))
+    return fmt::format("it is for {}, not {}", Now.Arch, Then.Arch);
+
+  std::error_code Missing;
+  IndexLayout Own = IndexLayout::of(
+      Units.BuildDirectory.empty() ? Units.RepoRoot : Units.BuildDirectory,
+      Units.IndexDirectory);
+  bool IsOwnTree =
+      fs::equivalent(Kernel.tree().root(), Units.RepoRoot, Missing);
+  // kernel-harness's reviews are of a tree, and of no build.
+  if (IsOwnTree && (!Units.Version || fs::equivalent(Kernel.layout().Directory,
+                                                     Own.Directory, Missing)))
+    return {};
+  if (Differ(Then.Version, Now.Version))
+    return fmt::format("it is Linux {}, not {}", Now.Version, Then.Version);
+
+  // While the review's own kernel is there, another has not merely moved.
+  bool Exactly = fs::exists(IsOwnTree ? Own.index() : Units.RepoRoot, Missing);
+  if (Exactly && Differ(Units.KernelConfig.Sha256,
+                        InputFile::of(Kernel.origin().Build.ConfigFile).Sha256))
+    return "it has another config";
+  if (Exactly && Differ(Then.Files, Now.Files))
+    return "it builds other files";
+  return unitsDiffer(Home, Kernel, Sources, Exactly && !IsOwnTree);
+}
+
+} // namespace
+
+void requireSameKernel(const Session &Home, const Index &Kernel,
+                       KeptSource &Sources) {
+  if (std::string Why = difference(Home, Kernel, Sources); !Why.empty())
+    throw InputError(
+        "the index in {} is of another kernel than this review, which is of "
+        "{}: {}; name that kernel's build directory with -C, or scan this one",
+        Kernel.layout().Directory.string(), Home.manifest().RepoRoot.string(),
+        Why);
+}
+
+} // namespace kreach
