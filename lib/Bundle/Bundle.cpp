@@ -110,7 +110,7 @@ public:
   BundleWriter(const Index &Kernel, const Unit &Target,
                const BundleOptions &Options)
       : Kernel(Kernel), Target(Target), Options(Options),
-        Subject(Kernel.resolve(Target.File + ':' + Target.Function)) {
+        Subject(functionOf(Kernel, Target.File, Target.Function)) {
     Subject.AskedLine = Target.AskedLine;
   }
 

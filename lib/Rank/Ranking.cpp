@@ -118,6 +118,15 @@ void Ranking::State::listSignals(FunctionId Id, Unit &Into) const {
   std::ranges::stable_sort(Into.Signals, std::greater(), &UnitSignal::Weight);
 }
 
+FunctionRef functionOf(const Index &Kernel, const std::string &File,
+                       const std::string &Name) {
+  const Graph &Calls = Kernel.graph();
+  for (FunctionId Id : Calls.functionsNamed(Name))
+    if (Calls.file(Id) == File && Calls.variantsOf(Id).First == Id)
+      return {Id, Name, File, Calls[Id].Line, Calls[Id].EndLine};
+  return Kernel.resolve(File.empty() ? Name : File + ':' + Name);
+}
+
 Ranking::Ranking(const Index &Kernel, Profile Weights,
                  std::vector<PastBug> Bugs)
     : Self(std::make_unique<State>(Kernel, std::move(Weights),

@@ -1,6 +1,7 @@
 #include "Description.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Queries.h"
+#include "kreach/Rank/Ranking.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
@@ -114,8 +115,7 @@ Json Description::routeTo(const std::string &Target) {
   if (!Built || Function.empty())
     return {};
   try {
-    FunctionRef Found =
-        Built->resolve(File.empty() ? Function : File + ':' + Function);
+    FunctionRef Found = functionOf(*Built, File, Function);
     Json Reached = reachJson(*Built, answerReach(*Built, Found, {}));
     if (Reached["paths"].empty())
       return {};

@@ -24,8 +24,8 @@ struct Statement {
   /// Empty if the label has none, or one that is taken back at once.
   std::optional<Verdict> Judged;
   bool IsJson = false;
-  /// Its label says that it replaces the earlier ones.
-  bool IsFinal = false;
+  /// A firmer label replaces an earlier verdict without further words.
+  enum Firmness : uint8_t { Plain, Strict, Final } Label = Plain;
 };
 
 bool holds(std::string_view Text, const RE2 &Pattern) {
@@ -56,13 +56,13 @@ bool cancels(std::string_view After, Verdict Judged) {
   static const RE2 Doubt(
       R"((?i)^[*_`"' ]*\?|^\W*(tentative|draft|provisional|preliminary)"
       R"(|for now|so far|at first|initially|withdrawn|retracted|superseded)\w*\b)"),
-      Denial(
-          R"((?i)^\W*(no|not)\W*$|^\W*((\w+\W+){0,3}?))"
-          R"((rul(ed?|ing) (\w+ )?out|rejected|refuted|dispro(ved|ven))"
-          R"(|dismissed|discarded|excluded|withdrawn|retracted)"
-          R"(|false (positive|alarm)|(not|n't) (\w+ )?(justified|warranted)"
-          R"(|supported|established|confirmed|applicable|apply|a bug))\b)"
-          R"(|^\W*((is|was|would be) (wrong|too strong)|no longer\W*$|❌|✗|✘))"),
+      Denial(R"((?i)^\W*(no|not)\W*$|^\W*((\w+\W+){0,3}?))"
+             R"((rul(ed?|ing) (\w+ )?out|rejected|refuted|dispro(ved|ven))"
+             R"(|dismissed|discarded|excluded|withdrawn|retracted)"
+             R"(|false (positive|alarm)|(not|n't) (\w+ )?(justified|warranted)"
+             R"(|supported|established|confirmed|applicable|apply|a bug))\b)"
+             R"(|^\W*((is|was|would be) (wrong|too strong|my first)|no[,.!)])"
+             R"(|not really|no longer\W*$|❌|✗|✘))"),
       Negated(R"((?i)\b(not|never|cannot|n't)\b)");
   if (Judged != Verdict::NeedsMoreContext && holds(After, Doubt))
     return true;
@@ -78,7 +78,7 @@ bool cancels(std::string_view After, Verdict Judged) {
 std::optional<Verdict> rivalIn(std::string_view Text, Verdict Judged) {
   static const RE2 Name(std::string("(?i)") + AnyVerdict),
       Denied(R"((?i)\b(not|nor|than|instead of|from|was|short of|n't))"
-             R"(( an?)?\W*$)"),
+             R"(( quite| yet)?( an?)?\W*$|\b(ruled out|rejected|excluded) ?:)"),
       Supposed(R"((?i)\b(would|could|if|unless|until)\b)");
   re2::StringPiece Rest = pieceOf(Text), Found;
   while (RE2::FindAndConsume(&Rest, Name, &Found)) {
@@ -110,7 +110,9 @@ bool breaksOff(std::string_view Tail) {
                R"(|are|if|when|while|since|than|means))"
                R"(|(?i:\b(but|however|although|because)))"
                R"(|[,:(—]|\.\.\.|…|\s\([^()]*\w)[\s*_]*$)"),
-      Ended(R"([^\w\s*-][\s*_]*$)"),
+      Ended(R"(([.!?;}|>]|[^\x00-\x7f])[\s*_`"')\]]*$)"
+            R"(|(?i:^\W*(hope th|let me know|thank)))"),
+      Turning(R"((?i)\b(but|however|yet|although)\b)"),
       NextTarget(R"((?i)next[ _](best )?target)"),
       SecondSentence(R"([.!?][*_`]* +[A-Z]\w*,? \w)"),
       Labelled(R"(^(\s|[-+*•|#]|\d+[.)]|[^.:]{1,40}:))"),
@@ -125,16 +127,17 @@ bool breaksOff(std::string_view Tail) {
                    Above = Lines.size() > 1 ? Lines.end()[-2] : "";
   if (trim(Tail).ends_with("```"))
     return false;
-  if (holds(Last, Dangling))
+  if (holds(Last, Dangling) ||
+      (Last.data() != Tail.data() && std::ranges::count(Last, '`') % 2))
     return true;
   if (holds(Last, Ended) || holds(Last, NextTarget) ||
       (holds(Above, NextTarget) && holds(Above, Heading)))
     return false;
-  if (holds(Last, SecondSentence))
-    return true;
-  return Last.data() != Tail.data() && !holds(Last, Labelled) &&
-         std::ranges::count(trim(Last), ' ') >=
-             (holds(Above, Heading) ? WordsUnderHeading : 1);
+  if (Last.data() == Tail.data() || holds(Last, Labelled))
+    return !trim(Last).ends_with(')') &&
+           (holds(Last, SecondSentence) || holds(Last, Turning));
+  return std::ranges::count(trim(Last), ' ') >=
+         (holds(Above, Heading) ? WordsUnderHeading : 1);
 }
 
 class LastWordReader {
@@ -222,15 +225,21 @@ void LastWordReader::findLabels() {
             R"(((?:[^[:alnum:]].*)?)$)"),
       Choice(std::string(R"((?i)^[*_`"' ]*(?:[|/,]|or)[\W_]*)") + AnyVerdict),
       Crossed(R"(\[ \]|[~!¬≠❌✗✘☐])"),
-      Past(R"((?i)previous|earlier|prior|initial|original|first|\bold\b)"),
+      Past(
+          R"((?i)previous|earlier|prior|initial|original|first|\bold\b|rejected|discarded)"),
       Draft(R"((?i)draft|preliminary|tentative|provisional|working)"),
       Final(R"((?i)final|revised|corrected|updated)"), Strict("(?i)strict"),
-      NotMeant(R"((?i)\b(if|unless|whether)\b|/\*|(^|\s)//)");
+      NotMeant(R"((?i)\b(if|unless|whether)\b|/\*|(^|\s)//)"
+               R"(|(\bnot|n't|never) (give|say|write|choose)\b)"),
+      Weighed(R"((?i)(first (thought|guess|instinct)|would (write|answer))"
+              R"(|was going to|tempted to)[^.!?]*$)");
   re2::StringPiece Rest = pieceOf(Prose), Found;
   while (RE2::FindAndConsume(&Rest, Label, &Found)) {
     std::string_view Words = viewOf(Found), Below = viewOf(Rest);
     Statement Said{offsetOf(Found), offsetOf(Rest)};
-    Said.IsFinal = holds(Words, Final);
+    Said.Label = holds(Words, Final)    ? Statement::Final
+                 : holds(Words, Strict) ? Statement::Strict
+                                        : Statement::Plain;
     re2::StringPiece Lead, Name, After;
     bool HasName = RE2::PartialMatch(pieceOf(takeValueLine(Below)), Value,
                                      &Lead, &Name, &After);
@@ -247,10 +256,14 @@ void LastWordReader::findLabels() {
     if (holds(Words, Past))
       drop(Said.Begin, Said.End);
     else if (!holds(Words, Draft) &&
+             (Said.Label == Statement::Final ||
+              !holds(prose(Said.Begin - std::min<size_t>(Said.Begin, 50),
+                           Said.Begin),
+                     Weighed)) &&
              !holds(openSentenceOf(prose(0, Said.Begin + Words.size())),
                     NotMeant) &&
-             (HasName || ((Said.IsFinal || holds(Words, Strict)) &&
-                          !Words.ends_with("is"))))
+             (HasName ||
+              (Said.Label != Statement::Plain && !Words.ends_with("is"))))
       Statements.push_back(Said);
   }
 }
@@ -295,7 +308,10 @@ void LastWordReader::refuseOpenEnd(const Statement &Last) const {
     throw InputError("it names {} after the verdict {}, and does not say "
                      "which is final",
                      nameOf(*Rival), nameOf(*Last.Judged));
-  if (takesBack(Tail))
+  static const RE2 NoBug(
+      R"((?i)\b(this|it|finding) is (a false (positive|alarm))"
+      R"(|not a (real )?bug)[.!,])");
+  if (takesBack(Tail) || (isStrong(*Last.Judged) && holds(Tail, NoBug)))
     throw InputError("it doubts or takes back its verdict, and gives no other");
   bool EndsInFence = llvm::StringRef(Prose).count("```") % 2 &&
                      Tail.find("\n```") != Tail.npos;
@@ -341,13 +357,13 @@ Answer LastWordReader::read() {
   static const RE2 Announced(
       R"((?i)\b(final|corrected|revised) (answer|json|version)\b)");
   const Statement *Object = nullptr;
-  bool IsFinal = false;
+  Statement::Firmness Firmest = Statement::Plain;
   std::string Target;
   for (const Statement &Each : llvm::reverse(Statements)) {
     if (Each.Judged && Each.Judged != Last.Judged) {
       std::string_view Between = prose(Each.End, Last.Begin);
-      if (!(IsFinal && !Each.IsFinal) && !takesBack(Between) &&
-          !holds(Between, Announced))
+      if (Firmest <= (Each.IsJson ? Statement::Strict : Each.Label) &&
+          !takesBack(Between) && !holds(Between, Announced))
         throw InputError("it gives the verdicts {} and {}, and does not say "
                          "which is final",
                          nameOf(*Each.Judged), nameOf(*Last.Judged));
@@ -356,7 +372,7 @@ Answer LastWordReader::read() {
         Target = answerIn(Each).Target;
       break;
     }
-    IsFinal |= Each.IsFinal;
+    Firmest = std::max(Firmest, Each.Label);
     if (Each.IsJson && Each.Judged && !Object)
       Object = &Each;
   }

@@ -65,9 +65,11 @@ std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
         std::make_unique<Ranking>(*Kernel, profileOf(Units),
                                   loadPastBugs(IfPresent(Units.SyzbotData.Path),
                                                IfPresent(Units.HistoryFile)));
-  Unit Target = Ranker->unitFor(splitTarget(Asked.Target).Function.empty()
-                                    ? Asked.Target
-                                    : Now.File + ':' + Now.Function);
+  // A target that names a line or a file says more than its function does.
+  FunctionId Id = splitTarget(Asked.Target).Function.empty()
+                      ? None
+                      : functionOf(*Kernel, Now.File, Now.Function).Id;
+  Unit Target = Id == None ? Ranker->unitFor(Asked.Target) : Ranker->unitOf(Id);
   const Candidate &Ranked = Directory.candidate(Asked.Rank);
   BundleOptions Options{.Budget = Units.TokenBudget,
                         .Templates = Units.Templates};

@@ -130,8 +130,8 @@ CodeVersion Subject::locate(const std::string &Target) {
     return {};
   }
   try {
-    FunctionRef Found = Kernel->resolve(
-        File.empty() || Function.empty() ? Target : File + ':' + Function);
+    FunctionRef Found = Function.empty() ? Kernel->resolve(Target)
+                                         : functionOf(*Kernel, File, Function);
     return {Found.File, Found.Name, Found.Line, Found.EndLine};
   } catch (const InputError &) {
     const Graph &Calls = Kernel->graph();

@@ -5,7 +5,7 @@
 namespace kreach {
 
 Candidate candidateOf(const Index &Kernel, const Unit &From) {
-  FunctionId Id = Kernel.resolve(From.File + ':' + From.Function).Id;
+  FunctionId Id = functionOf(Kernel, From.File, From.Function).Id;
   Json Access = Id != None ? functionJson(Kernel, Id)
                            : Json{{"status", nameOf(Status::NotBuilt)},
                                   {"actors", Json::array()}};

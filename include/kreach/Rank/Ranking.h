@@ -70,6 +70,11 @@ private:
   std::unique_ptr<State> Self;
 };
 
+/// A unit's function. Its file's name is taken as it is, whatever characters it
+/// has. Throws InputError.
+FunctionRef functionOf(const Index &Kernel, const std::string &File,
+                       const std::string &Name);
+
 /// How much of a profile's source the index holds.
 struct Coverage {
   /// C files in the tree, other architectures aside, and those indexed.
