@@ -1,73 +1,34 @@
 // Running an agent program: Codex CLI or Claude Code.
 #include "Backends.h"
-#include "kreach/Support/Process.h"
-#include <csignal>
-#include <fstream>
-#include <sstream>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <thread>
-#include <unistd.h>
-#include <utility>
 
 namespace kreach {
 namespace {
 
 constexpr size_t AgentOutputLimit = 32 * MiB, KeptOutput = 2 * MiB;
-constexpr const char *RunVariable = "KREACH_RUN";
 
-struct OwnChild {
-  pid_t Id = 0, Group = 0, Session = 0;
-  bool Ended = false;
-};
+/// Tokens that an agent adds of its own: its instructions and the tools' list.
+constexpr uint64_t AgentPreambleTokens = 9000;
+/// Room for a tool's answer and the reply to it, which are not yet known.
+constexpr uint64_t AgentRoundTokens = 4000;
 
-std::vector<OwnChild> ownChildren() {
-  std::vector<OwnChild> Found;
-  std::error_code Ignored;
-  for (const fs::path &Entry : fs::directory_iterator("/proc", Ignored)) {
-    OwnChild Each{std::atoi(Entry.filename().c_str())};
-    std::string Stat;
-    if (Each.Id <= 0 || !std::getline(std::ifstream(Entry / "stat"), Stat))
-      continue;
-    char State = 0;
-    pid_t Parent = 0;
-    std::istringstream(Stat.substr(Stat.rfind(')') + 1)) >> State >> Parent >>
-        Each.Group >> Each.Session;
-    Each.Ended = State == 'Z';
-    if (Parent == getpid())
-      Found.push_back(Each);
-  }
-  return Found;
-}
-
-bool belongsToRun(pid_t Id, const std::string &RunId) {
-  std::string Mark = fmt::format("{}={}", RunVariable, RunId);
-  std::ifstream Environment(fmt::format("/proc/{}/environ", Id));
-  for (std::string Variable; std::getline(Environment, Variable, '\0');)
-    if (Variable == Mark)
-      return true;
-  return false;
-}
-
-/// Agents start their tools in sessions of their own, out of reach of a signal
-/// to the process group. kreach adopts such orphans, and tells those of one run
-/// by a variable that they inherit.
-void endOrphans(const std::string &RunId) {
-  // The group has only just been killed, and its orphans come as it dies.
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  for (bool More = true; std::exchange(More, false);)
-    for (const OwnChild &Each : ownChildren()) {
-      // What looks like a Child is left for its owner to wait for.
-      bool Adopted = Each.Group != Each.Id || Each.Session != getsid(0);
-      if (belongsToRun(Each.Id, RunId))
-        kill(Each.Id, SIGKILL);
-      else if (!Adopted || !Each.Ended)
-        continue;
-      More |= waitpid(Each.Id, nullptr, 0) > 0;
-    }
+/// The user's list of hosts that need no proxy, with this machine in it.
+std::string hostsWithoutProxy() {
+  std::string Hosts = environmentValue("no_proxy");
+  if (Hosts.empty())
+    Hosts = environmentValue("NO_PROXY");
+  return Hosts == "*" ? Hosts
+                      : "localhost,.localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,"
+                        "::1,[::1]" +
+                            (Hosts.empty() ? "" : ',' + Hosts);
 }
 
 } // namespace
+
+fs::path agentHome(const char *Variable, const char *Name) {
+  std::string Chosen = environmentValue(Variable);
+  return fs::absolute(Chosen.empty() ? fs::path(environmentValue("HOME")) / Name
+                                     : fs::path(Chosen));
+}
 
 std::string locateAgent(const RunnerOptions &Options,
                         std::string_view InstallHint) {
@@ -79,35 +40,52 @@ std::string locateAgent(const RunnerOptions &Options,
                    Name, InstallHint);
 }
 
-void AgentEvents::read(std::string_view Printed) {
-  for (std::string_view Line : splitLines(Printed))
+uint64_t firstAgentRequest(const RunRequest &Request) {
+  return AgentPreambleTokens + roughTokens(Request.Prompt);
+}
+
+void AgentEvents::read(std::string_view Lines) {
+  for (std::string_view Line : splitLines(Lines))
     if (Line.starts_with('{'))
       note(jsonOrNull(Line));
 }
 
-void runAgent(const std::vector<std::string> &Arguments,
-              const fs::path &Directory, const RunRequest &Request,
-              AgentEvents &Events) {
+void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
+              const RunRequest &Request, AgentEvents &Events) {
   RunResult &Result = Events.Result;
-  std::string Input = Request.Prompt;
+  uint64_t Left = tokensLeft(Request, Result);
+  if (firstAgentRequest(Request) + SmallestReplyTokens > Left)
+    throw runOutOfTokens();
+  Options.Input = Request.Prompt;
   if (!Request.Tree.empty())
-    Input +=
+    Options.Input +=
         fmt::format("\nPaths are relative to {}.\n", Request.Tree.string());
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  ProcessResult Run = runProcess(
-      Arguments, {.Directory = Directory,
-                  .Environment = {{RunVariable, Directory}, {"PWD", Directory}},
-                  .Input = Input,
-                  .Timeout = Request.Timeout,
-                  .OutputLimit = AgentOutputLimit});
-  endOrphans(Directory);
+  Options.Timeout = Request.Timeout;
+  Options.OutputLimit = AgentOutputLimit;
+  Options.Environment.insert({{"PWD", Options.Directory},
+                              {"TMPDIR", Options.Directory},
+                              {"no_proxy", hostsWithoutProxy()},
+                              {"NO_PROXY", hostsWithoutProxy()}});
+  size_t Read = 0;
+  Options.Watch = [&](std::string_view Out) {
+    size_t Whole = Out.substr(Read).rfind('\n') + 1;
+    Events.read(Out.substr(Read, Whole));
+    Read += Whole;
+    return !Events.NextRequest ||
+           Events.Spent.total() + Events.NextRequest + AgentRoundTokens <= Left;
+  };
+  ProcessResult Run = runProcess(Arguments, Options);
+  if (Run.How == ProcessResult::End::Exited)
+    Events.read(std::string_view(Run.Out).substr(Read));
+  Result.Tokens += Events.Spent;
   Result.Out += Run.Out.substr(0, KeptOutput);
   Result.Err += Run.Err.substr(0, KeptOutput);
 
   std::string Ending = Result.RunnerName + " " + Run.describe();
   if (Run.How == ProcessResult::End::Flooded)
     throw Failure("{} of {} MiB", Ending, AgentOutputLimit / MiB);
-  Events.read(Run.Out);
+  if (Run.How == ProcessResult::End::Stopped)
+    throw runOutOfTokens();
   if (Run.How == ProcessResult::End::TimedOut)
     throw runTimedOut(Ending);
   if (Run.succeeded())

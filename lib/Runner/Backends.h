@@ -5,6 +5,7 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/OneLine.h"
+#include "kreach/Support/Process.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -25,6 +26,23 @@ inline RunCutShort runTimedOut(const std::string &Message) {
   return {RunResult::End::TimedOut, Message};
 }
 
+inline RunCutShort runOutOfTokens() {
+  return {RunResult::End::OutOfTokens, "the token budget ran out"};
+}
+
+/// A request is not worth sending with less room than this for its reply.
+constexpr uint64_t SmallestReplyTokens = 256;
+
+/// What the run may still spend; very many if it has no limit.
+uint64_t tokensLeft(const RunRequest &Request, const RunResult &Result);
+
+/// False if a server's reason for ending a reply says that the model had not
+/// finished: "length", "abort" and the like.
+bool isNaturalStop(std::string_view Reason);
+
+/// Trimmed; empty if it is not set.
+std::string environmentValue(const std::string &Name);
+
 /// The value at a JSON pointer; null, empty or 0 if the other side left it out
 /// or gave it another type.
 const Json &valueAt(const Json &Root, const char *Pointer);
@@ -39,30 +57,54 @@ Json jsonOrNull(std::string_view Text);
 std::string locateAgent(const RunnerOptions &Options,
                         std::string_view InstallHint);
 
-/// Turns what an agent printed, an event to a line of JSON, into a RunResult.
+/// $\p Variable, or else \p Name in the user's home.
+fs::path agentHome(const char *Variable, const char *Name);
+
+/// What kreach takes over from the config.toml in Codex's \p Home: the model,
+/// its provider, the kind of login and the user's restrictions.
+struct CodexConfig {
+  /// Each is a line of TOML.
+  std::vector<std::string> Settings;
+  /// Codex files such a login under the path of its home.
+  bool LoginIsInKeyring = false;
+
+  /// Throws InputError if the file cannot be read.
+  static CodexConfig read(const fs::path &Home);
+};
+
+/// Turns what an agent prints, an event to a line of JSON, into a RunResult.
 class AgentEvents {
 public:
   explicit AgentEvents(RunResult &Result) : Result(Result) {}
   virtual ~AgentEvents() = default;
 
-  void read(std::string_view Printed);
+  void read(std::string_view Lines);
   /// \p Ending is how the program failed; empty if it exited with 0. Throws
   /// Failure if that or the events say that the run failed.
   virtual void conclude(const std::string &Ending) = 0;
 
   RunResult &Result;
+  /// What the agent has spent so far.
+  TokenCount Spent;
+  /// The size of the conversation, if the agent is about to send it again.
+  uint64_t NextRequest = 0;
 
 private:
   virtual void note(const Json &Event) = 0;
 };
 
-std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result);
+/// \p Sessions is where this run of Codex keeps its session, if anywhere.
+std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result,
+                                             const fs::path &Sessions);
 std::unique_ptr<AgentEvents> makeClaudeEvents(RunResult &Result);
 
-/// Runs an agent's command line in \p Directory with the prompt as its input.
-/// Throws if it hangs, floods or fails.
-void runAgent(const std::vector<std::string> &Arguments,
-              const fs::path &Directory, const RunRequest &Request,
-              AgentEvents &Events);
+/// The tokens that an agent's first request is expected to take.
+uint64_t firstAgentRequest(const RunRequest &Request);
+
+/// Runs an agent's command line with the prompt as its input, in the Directory
+/// and Environment of \p Options. Throws if it hangs, floods or fails, or would
+/// pass the token limit.
+void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
+              const RunRequest &Request, AgentEvents &Events);
 
 } // namespace kreach

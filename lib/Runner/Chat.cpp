@@ -1,11 +1,15 @@
 // The tool loop for a chat-completions server. Tools and a response schema are
 // never sent together, because servers differ in what they make of both.
 #include "ChatClient.h"
+#include "kreach/Support/Regex.h"
 
 namespace kreach {
 namespace {
 
 constexpr size_t MaxCallsPerTurn = 16;
+constexpr uint64_t SmallestContextTokens = 2048;
+/// What a chat template adds to the messages.
+constexpr uint64_t ChatTemplateTokens = 200;
 
 class ChatRunner : public Runner {
 public:
@@ -54,13 +58,13 @@ public:
           {{"role", "assistant"}, {"content", Text}, {"tool_calls", Calls}});
       for (size_t I = 0; I < Calls.size(); ++I)
         callTool(Calls[I], I < MaxCallsPerTurn);
-      if (Turn >= Options.MaxTurns || !canAfford(2)) {
+      // Another round must leave room for a last request, which is larger.
+      if (Turn >= Options.MaxTurns ||
+          2 * (requestSize() + SmallestReplyTokens) >
+              tokensLeft(Request, Result)) {
         OfferTools = false;
         say("No more tool calls are possible. Give your answer now.");
       }
-      if (!canAfford(1))
-        throw RunCutShort(RunResult::End::OutOfTokens,
-                          "the token budget ran out");
     }
   }
 
@@ -75,10 +79,11 @@ private:
 
   uint64_t promptSize() const { return roughTokens(dumpJson(Messages, -1)); }
 
-  bool canAfford(unsigned Requests) const {
-    return !Request.TokenLimit ||
-           Result.Tokens.total() + Requests * promptSize() <=
-               Request.TokenLimit;
+  /// Three bytes for a token is too many tokens for nearly all text. Where the
+  /// server has counted even more, its count is added.
+  uint64_t requestSize() const {
+    return roughTokens(dumpJson(requestBody(), -1)) + ChatTemplateTokens +
+           Underestimate;
   }
 
   Json requestBody() const {
@@ -86,8 +91,6 @@ private:
     if (!Options.Model.empty())
       Body["model"] = Options.Model;
     Body["messages"] = Messages;
-    if (Options.MaxOutputTokens)
-      Body[Options.TokenLimitField] = Options.MaxOutputTokens;
     if (OfferTools)
       Body["tools"] = chatTools(*Request.Tools);
     else if (SendSchema)
@@ -119,48 +122,81 @@ private:
     return true;
   }
 
-  void countTokens(const Json &Reply) {
-    uint64_t Read = countAt(Reply, "/usage/prompt_tokens");
-    if (!Read) {
-      Result.Tokens +=
-          {promptSize(), 0,
-           roughTokens(dumpJson(valueAt(Reply, "/choices"), -1)), true};
-      return;
+  /// Returns the reply's own tokens.
+  uint64_t countTokens(const Json &Reply) {
+    TokenCount Used{
+        countAt(Reply, "/usage/prompt_tokens"),
+        countAt(Reply, "/usage/prompt_tokens_details/cached_tokens"),
+        countAt(Reply, "/usage/completion_tokens")};
+    if (!Used.Input)
+      Used = {promptSize(), 0,
+              roughTokens(dumpJson(valueAt(Reply, "/choices"), -1)), true};
+    Result.Tokens += Used;
+    Underestimate += Used.Input - std::min(Used.Input, requestSize());
+    if (Used.Input < promptSize() / 2) {
+      std::string Problem =
+          "the server counted under half of the tokens sent, so it probably "
+          "cut the prompt; raise its context length (Ollama: "
+          "OLLAMA_CONTEXT_LENGTH) or lower --budget";
+      // Any other low count is of a server that leaves out what it had cached.
+      if (Used.Input >= SmallestContextTokens || Used.Input < LastInput)
+        throw Failure("{}", Problem);
+      noteWarning("context", Problem);
     }
-    Result.Tokens +=
-        {Read, countAt(Reply, "/usage/prompt_tokens_details/cached_tokens"),
-         countAt(Reply, "/usage/completion_tokens")};
-    if (Read < promptSize() / 2)
-      noteWarning("context",
-                  "the server counted under half of the tokens sent, so it "
-                  "probably cut the prompt; raise its context length (Ollama: "
-                  "OLLAMA_CONTEXT_LENGTH) or lower --budget");
+    LastInput = Used.Input;
+    return Used.Output;
+  }
+
+  /// \p Room is the longest reply that the budget allows, or 0 to send no more
+  /// than the user's own limit.
+  Json send(uint64_t Room) {
+    Json Body = requestBody();
+    if (uint64_t Longest = Room ? Room : Options.MaxOutputTokens)
+      Body[LimitField] = Longest;
+    try {
+      return Client.complete(Body, Deadline, Result.Events);
+    } catch (const ChatRefused &Refusal) {
+      static const Regex TooLong("max_(?:completion_)?tokens|context length");
+      static const Regex Renamed("[Uu]se .?max_completion_tokens");
+      if (LimitField == "max_tokens" && Renamed.matches(Refusal.what()))
+        LimitField = "max_completion_tokens";
+      // A server that finds the room too large cannot fill it.
+      else if (Room && TooLong.matches(Refusal.what()))
+        Room = 0;
+      else if (!doWithout(Refusal.what()))
+        throw;
+      return send(Room);
+    }
   }
 
   Json nextMessage() {
-    Json Reply;
-    try {
-      Reply = Client.complete(requestBody(), Deadline, Result.Events);
-    } catch (const ChatRefused &Refusal) {
-      if (!doWithout(Refusal.what()))
-        throw;
-      return nextMessage();
-    }
-    countTokens(Reply);
+    uint64_t Left = tokensLeft(Request, Result), Size = requestSize();
+    if (Size + SmallestReplyTokens > Left)
+      throw runOutOfTokens();
+    bool BudgetBinds =
+        Request.TokenLimit &&
+        (!Options.MaxOutputTokens || Left - Size < Options.MaxOutputTokens);
+    uint64_t Room = BudgetBinds ? Left - Size : 0;
+    Json Reply = send(Room);
     const Json &Message = valueAt(Reply, "/choices/0/message");
-    std::string Finish = textAt(Reply, "/choices/0/finish_reason"),
-                Refusal = textAt(Message, "/refusal");
     if (!Message.is_object())
       throw Failure("the server's reply has no message; check that --base-url "
                     "names a chat-completions server");
+    uint64_t Written = countTokens(Reply);
+    std::string Finish = textAt(Reply, "/choices/0/finish_reason"),
+                Refusal = textAt(Message, "/refusal");
     if (!Refusal.empty() || Finish == "content_filter")
       throw Failure("the model declined: {}",
                     oneLine(Refusal.empty() ? Finish : Refusal));
-    if (Finish == "length")
-      noteWarning("length",
-                  "a reply was cut at the output limit; raise "
-                  "--max-output-tokens or the server's context length");
-    return Message;
+    if (isNaturalStop(Finish))
+      return Message;
+    Result.Events.push_back(
+        {"message", "unfinished", "", textAt(Message, "/content")});
+    if (Room && 2 * Written >= Room)
+      throw runOutOfTokens();
+    throw Failure("the reply was cut off ({}); raise --max-output-tokens or "
+                  "the server's context length",
+                  oneLine(Finish));
   }
 
   void callTool(const Json &Call, bool Allowed) {
@@ -193,6 +229,8 @@ private:
   ChatClient::Clock::time_point Deadline =
       ChatClient::Clock::now() + Request.Timeout;
   bool OfferTools, SendSchema;
+  std::string LimitField = Options.TokenLimitField;
+  uint64_t Underestimate = 0, LastInput = 0;
   Json Messages = Json::array();
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Backends.h"
+#include "kreach/Support/Http.h"
 
 namespace kreach {
 
@@ -10,6 +11,9 @@ class ChatRefused : public Failure {
 public:
   using Failure::Failure;
 };
+
+/// The variable whose key \p Server gets; empty if it gets none.
+std::string keyVariableFor(const HttpUrl &Server, const RunnerOptions &Options);
 
 class ChatClient {
 public:
@@ -25,6 +29,7 @@ public:
 
 private:
   std::string withoutKey(std::string Text) const;
+  std::string complaintOf(const HttpResponse &Reply) const;
 
   std::string Url, Key, KeyVariable;
 };

@@ -1,9 +1,35 @@
-// `claude -p`, with tools that only read.
+// `claude -p`, with kreach's tools and none of its own.
 #include "Backends.h"
 #include <map>
 
 namespace kreach {
 namespace {
+
+/// The model, its provider and the login. All else in the user's settings can
+/// run programs or add instructions.
+constexpr const char *KeptClaudeKeys[] = {
+    "alwaysThinkingEnabled", "apiKeyHelper",
+    "awsAuthRefresh",        "awsCredentialExport",
+    "effortLevel",           "env",
+    "forceLoginMethod",      "forceLoginOrgUUID",
+    "gcpAuthRefresh",        "model",
+    "modelOverrides",        "proxyAuthHelper"};
+
+/// Claude Code's own limit for one reply.
+constexpr uint64_t ClaudeReplyTokens = 32000;
+
+Json keptClaudeSettings() {
+  fs::path File = agentHome("CLAUDE_CONFIG_DIR", ".claude") / "settings.json";
+  std::string Text = cleanText(tryReadFile(File, 16 * MiB).value_or(""));
+  Json All = trim(Text).empty() ? Json() : parseJson(Text, File.string());
+  Json Kept = {{"disableAllHooks", true}};
+  for (const char *Key : KeptClaudeKeys)
+    if (All.contains(Key))
+      Kept[Key] = All[Key];
+  if (!Kept["env"].is_object())
+    Kept["env"] = Json::object();
+  return Kept;
+}
 
 class ClaudeRunner : public Runner {
 public:
@@ -11,35 +37,28 @@ public:
 
 private:
   void converse(const RunRequest &Request, RunResult &Result) const override;
-  std::vector<std::string> commandLine(const RunRequest &Request) const;
+  std::vector<std::string> commandLine(const RunRequest &Request,
+                                       const fs::path &Settings) const;
+
+  Json Kept = keptClaudeSettings();
 };
 
-/// The tree is opened by a rule and not by --add-dir, which loads its skills.
-/// In a rule, "//" starts an absolute path.
-Json claudeSettings(const fs::path &Tree) {
-  Json Allowed = Json::array(), Denied = Json::array();
-  if (!Tree.empty()) {
-    Allowed.push_back(fmt::format("Read(/{}/**)", Tree.string()));
-    for (const char *Hidden : {"*.md", "*.pem", ".*", ".*/**"})
-      Denied.push_back(fmt::format("Read(/{}/**/{})", Tree.string(), Hidden));
-  }
-  return {{"disableAllHooks", true},
-          {"permissions", {{"allow", Allowed}, {"deny", Denied}}}};
-}
-
 std::vector<std::string>
-ClaudeRunner::commandLine(const RunRequest &Request) const {
-  std::vector<std::string> Line{Options.Program, "-p", "--verbose",
-                                "--no-session-persistence",
-                                "--strict-mcp-config"};
+ClaudeRunner::commandLine(const RunRequest &Request,
+                          const fs::path &Settings) const {
+  std::vector<std::string> Line{
+      Options.Program,       "-p",
+      "--verbose",           "--no-session-persistence",
+      "--strict-mcp-config", "--disable-slash-commands",
+      "--no-chrome"};
   auto Add = [&](const char *Flag, const std::string &Value) {
     Line.insert(Line.end(), {Flag, Value});
   };
   Add("--output-format", "stream-json");
-  Add("--tools", "Read,Grep,Glob");
+  Add("--tools", "");
   Add("--permission-mode", "dontAsk");
-  Add("--setting-sources", "user");
-  Add("--settings", dumpJson(claudeSettings(Request.Tree), -1));
+  Add("--setting-sources", "");
+  Add("--settings", Settings);
   Add("--max-turns", std::to_string(Options.MaxTurns));
   if (!Options.Model.empty())
     Add("--model", Options.Model);
@@ -47,15 +66,22 @@ ClaudeRunner::commandLine(const RunRequest &Request) const {
     Add("--json-schema",
         dumpJson(parseJson(Request.AnswerSchema, "the answer's schema"), -1));
   if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
-    std::span Server = Request.Tools->ServerCommand;
-    Json Config;
-    Config["mcpServers"]["kreach"] = {
-        {"command", Server[0]},
-        {"args", std::vector(Server.begin() + 1, Server.end())}};
+    // A variable such as KREACH_HISTORY may hold a relative path.
+    Json Arguments = {"-C", fs::current_path().string()}, Config;
+    for (const std::string &Word : Request.Tools->ServerCommand)
+      Arguments.push_back(Word);
+    Config["mcpServers"]["kreach"] = {{"command", "env"}, {"args", Arguments}};
     Add("--mcp-config", dumpJson(Config, -1));
     Add("--allowedTools", "mcp__kreach");
   }
   return Line;
+}
+
+TokenCount claudeUsage(const Json &Usage) {
+  uint64_t Cached = countAt(Usage, "/cache_read_input_tokens");
+  return {countAt(Usage, "/input_tokens") + Cached +
+              countAt(Usage, "/cache_creation_input_tokens"),
+          Cached, countAt(Usage, "/output_tokens")};
 }
 
 /// Follows the stream of events, pairing each tool's result with its call.
@@ -80,9 +106,44 @@ private:
     }
   }
 
+  /// A message comes as one event for each block, with the input's tokens. The
+  /// output's are only known at the end of the run.
+  void countMessage(const Json &Event) {
+    TokenCount More{
+        .Output = roughTokens(dumpJson(valueAt(Event, "/message/content"), -1)),
+        .Estimated = true};
+    bool IsReply = textAt(Event, "/type") == "assistant";
+    if (std::string Id = textAt(Event, "/message/id");
+        IsReply && Id != MessageId) {
+      MessageId = Id;
+      More += claudeUsage(valueAt(Event, "/message/usage"));
+      Conversation = 0;
+      GoesOn = false;
+    }
+    if (IsReply)
+      Spent += More;
+    Conversation += More.total();
+    // The answer itself is a tool call, and the last one unless it is refused.
+    GoesOn |= valueAt(Event, "/isSynthetic") == true;
+    for (const Json &Block : valueAt(Event, "/message/content"))
+      GoesOn |= valueAt(Block, "/is_error") == true ||
+                (textAt(Block, "/type") == "tool_use" &&
+                 textAt(Block, "/name") != "StructuredOutput");
+    NextRequest = GoesOn ? Conversation : 0;
+  }
+
   void note(const Json &Event) override {
-    if (textAt(Event, "/type") == "result")
+    if (textAt(Event, "/type") == "result") {
       Final = Event;
+      NextRequest = 0;
+      if (TokenCount All = claudeUsage(valueAt(Final, "/usage")); All.total())
+        Spent = All;
+    } else if (Event.contains("message")) {
+      countMessage(Event);
+      if (textAt(Event, "/type") == "user")
+        Resumed = textAt(Event, "/message/content/0/text")
+                      .starts_with("Output token limit hit");
+    }
     for (const Json &Block : valueAt(Event, "/message/content"))
       noteBlock(Block);
     // A server that fails to start does not fail the run.
@@ -95,14 +156,14 @@ private:
 
   Json Final;
   std::map<std::string, size_t> Calls;
+  std::string MessageId;
+  uint64_t Conversation = 0;
+  bool GoesOn = false;
+  /// The last message is the rest of one that the output limit cut.
+  bool Resumed = false;
 };
 
 void ClaudeEvents::conclude(const std::string &Ending) {
-  uint64_t Cached = countAt(Final, "/usage/cache_read_input_tokens");
-  Result.Tokens += {countAt(Final, "/usage/input_tokens") + Cached +
-                        countAt(Final, "/usage/cache_creation_input_tokens"),
-                    Cached, countAt(Final, "/usage/output_tokens")};
-
   std::string Subtype = textAt(Final, "/subtype"),
               Text = textAt(Final, "/result");
   if (!Final.is_null() &&
@@ -115,13 +176,33 @@ void ClaudeEvents::conclude(const std::string &Ending) {
   // A success can lack the structured output; its text must then pass the
   // check.
   const Json &Structured = valueAt(Final, "/structured_output");
+  std::string Stop = textAt(Final, "/stop_reason");
+  if (Structured.is_null() && (Resumed || !isNaturalStop(Stop)))
+    throw Failure("claude's answer was cut off ({})",
+                  Resumed ? "max_tokens" : oneLine(Stop));
   Result.Answer = Structured.is_null() ? Text : dumpJson(Structured);
 }
 
 void ClaudeRunner::converse(const RunRequest &Request,
                             RunResult &Result) const {
   ScratchDirectory Scratch;
-  runAgent(commandLine(Request), Scratch.path(), Request,
+  // Without the first, "@PATH" in source text sends that file to the model.
+  ProcessOptions Process{
+      .Directory = Scratch.path(),
+      .Environment = {{"CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"},
+                      {"CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"},
+                      {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
+                      {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}}};
+  uint64_t Left = tokensLeft(Request, Result),
+           Room = Left - std::min(Left, firstAgentRequest(Request));
+  if (Room < ClaudeReplyTokens)
+    Process.Environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = std::to_string(Room);
+  // The settings' variables beat the environment, and may hold a key.
+  Json Settings = Kept;
+  for (const auto &[Name, Value] : Process.Environment)
+    Settings["env"].erase(Name);
+  writeFile(Scratch / "settings.json", dumpJson(Settings), Durability::Cache);
+  runAgent(commandLine(Request, Scratch / "settings.json"), Process, Request,
            *makeClaudeEvents(Result));
 }
 

@@ -1,17 +1,22 @@
 // `codex exec`, judged by its events. Its exit code says nothing of the answer,
 // and its `error` events can be mere warnings.
+//
+// Codex reads AGENTS.md, skills, hooks and rules from its home whatever its
+// options say, so each run gets a new home with the user's login and provider.
 #include "Backends.h"
+#include <unistd.h>
 
 namespace kreach {
 namespace {
 
-/// These outlive the run, retry for ever, or let text in the tree steer the
-/// model towards the user's accounts and desktop.
+/// These outlive the run, retry for ever, run the user's programs, or let text
+/// in the tree steer the model towards the user's accounts and desktop.
 constexpr const char *UnwantedCodexFeatures[] = {
     "apps",          "browser_use",      "computer_use",
     "goals",         "image_generation", "daemon_auto_start",
     "multi_agent",   "plugins",          "unbounded_connection_retries",
-    "remote_plugin", "view_image"};
+    "remote_plugin", "view_image",       "hooks",
+    "memories",      "shell_snapshot",   "sleep_tool"};
 
 class CodexRunner : public Runner {
 public:
@@ -22,15 +27,58 @@ private:
   std::vector<std::string> settings(const RunRequest &Request) const;
   std::vector<std::string> commandLine(const RunRequest &Request,
                                        const ScratchDirectory &Scratch) const;
+  fs::path makeHome(const ScratchDirectory &Scratch) const;
+
+  fs::path UserHome = agentHome("CODEX_HOME", ".codex");
+  CodexConfig Kept = CodexConfig::read(UserHome);
 };
+
+/// "$NAME" in source text would pull in the skill of that name, and only a
+/// skill's path can turn it off.
+std::string skillsTurnedOff(const fs::path &CodexHome) {
+  constexpr int DeepestSkill = 6;
+  std::vector<std::string> Entries;
+  for (const fs::path &Root :
+       {fs::path(environmentValue("HOME")) / ".agents/skills",
+        CodexHome / "skills", fs::path("/etc/codex/skills")}) {
+    using enum fs::directory_options;
+    std::error_code Error;
+    for (fs::recursive_directory_iterator
+             At(Root, follow_directory_symlink | skip_permission_denied, Error),
+         End;
+         At != End; At.increment(Error))
+      if (At->path().filename() == "SKILL.md")
+        Entries.push_back(fmt::format("{{path={},enabled=false}}",
+                                      dumpJson(At->path().string())));
+      else if (At.depth() >= DeepestSkill)
+        At.disable_recursion_pending();
+  }
+  return fmt::format("skills.config=[{}]", join(Entries, ","));
+}
+
+/// Codex gives a server a few variables of its own choice, and these.
+Json serverVariables() {
+  Json Names = {"ARCH", "CROSS_COMPILE", "LD_LIBRARY_PATH"};
+  for (char **Entry = environ; *Entry; ++Entry)
+    if (std::string_view Variable = *Entry;
+        Variable.starts_with("KREACH_") || Variable.starts_with("XDG_"))
+      Names.push_back(Variable.substr(0, Variable.find('=')));
+  return Names;
+}
 
 /// Features are turned off here and not by --disable, which refuses a name that
 /// this version of Codex does not know. JSON strings and lists are TOML too.
 std::vector<std::string>
 CodexRunner::settings(const RunRequest &Request) const {
   std::vector<std::string> Settings{"project_doc_max_bytes=0",
+                                    "project_root_markers=[]",
                                     R"(approval_policy="never")",
-                                    R"(web_search="disabled")"};
+                                    R"(web_search="disabled")",
+                                    "notify=[]",
+                                    "agents.enabled=false",
+                                    "skills.include_instructions=false",
+                                    "skills.bundled.enabled=false",
+                                    skillsTurnedOff(UserHome)};
   for (const char *Feature : UnwantedCodexFeatures)
     Settings.push_back(fmt::format("features.{}=false", Feature));
   // A read-only shell still reads every file of the user's.
@@ -38,12 +86,17 @@ CodexRunner::settings(const RunRequest &Request) const {
     Settings.emplace_back("features.shell_tool=false");
   if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
     std::span Server = Request.Tools->ServerCommand;
-    Json Rest = std::vector(Server.begin() + 1, Server.end());
-    for (const std::string &Setting :
-         {"command=" + dumpJson(Server[0], -1), "args=" + dumpJson(Rest, -1),
-          std::string("required=true")})
-      Settings.push_back("mcp_servers.kreach." + Setting);
+    Json Fields = {{"command", Server[0]},
+                   {"args", std::vector(Server.begin() + 1, Server.end())},
+                   {"env_vars", serverVariables()},
+                   {"cwd", fs::current_path().string()},
+                   {"required", true}};
+    for (const auto &Field : Fields.items())
+      Settings.push_back(fmt::format("mcp_servers.kreach.{}={}", Field.key(),
+                                     dumpJson(Field.value(), -1)));
   }
+  if (Kept.LoginIsInKeyring)
+    Settings.insert(Settings.end(), Kept.Settings.begin(), Kept.Settings.end());
   return Settings;
 }
 
@@ -51,11 +104,14 @@ std::vector<std::string>
 CodexRunner::commandLine(const RunRequest &Request,
                          const ScratchDirectory &Scratch) const {
   std::vector<std::string> Line{Options.Program, "exec", "--json",
-                                "--ephemeral", "--skip-git-repo-check"};
+                                "--skip-git-repo-check"};
   auto Add = [&](const char *Flag, const std::string &Value) {
     Line.insert(Line.end(), {Flag, Value});
   };
-  Add("-C", Scratch.path());
+  if (Kept.LoginIsInKeyring)
+    Line.insert(Line.end(),
+                {"--ignore-user-config", "--ignore-rules", "--ephemeral"});
+  Add("-C", Scratch / "work");
   Add("-o", Scratch / "answer");
   if (Options.BypassSandbox)
     Line.emplace_back("--dangerously-bypass-approvals-and-sandbox");
@@ -75,10 +131,26 @@ CodexRunner::commandLine(const RunRequest &Request,
   return Line;
 }
 
+fs::path CodexRunner::makeHome(const ScratchDirectory &Scratch) const {
+  if (Kept.LoginIsInKeyring)
+    return UserHome;
+  fs::path Home = Scratch / "home";
+  writeFile(Home / "config.toml", join(Kept.Settings, "\n"), Durability::Cache);
+  // Codex writes a renewed login through the link. A copy would lose it.
+  for (const char *Login : {"auth.json", ".env"})
+    if (fs::exists(UserHome / Login))
+      fs::create_symlink(UserHome / Login, Home / Login);
+  return Home;
+}
+
+TokenCount codexUsage(const Json &Usage) {
+  return {countAt(Usage, "/input_tokens"),
+          countAt(Usage, "/cached_input_tokens"),
+          countAt(Usage, "/output_tokens")};
+}
+
 void noteCodexItem(const Json &Item, RunResult &Result) {
   std::string Type = textAt(Item, "/type");
-  if (Type == "agent_message")
-    Result.Answer = textAt(Item, "/text");
   if (Type == "agent_message" || Type == "reasoning")
     Result.Events.push_back({"message", Type, "", textAt(Item, "/text")});
   else if (Type == "command_execution")
@@ -98,35 +170,80 @@ void noteCodexItem(const Json &Item, RunResult &Result) {
 
 class CodexEvents : public AgentEvents {
 public:
-  using AgentEvents::AgentEvents;
+  CodexEvents(RunResult &Result, fs::path Sessions)
+      : AgentEvents(Result), Sessions(std::move(Sessions)) {}
 
   void conclude(const std::string &Ending) override {
     if (TurnFailure)
       throw Failure("codex failed: {}", oneLine(*TurnFailure));
     if (!Ending.empty())
       throw Failure("{}", Ending);
+    if (InTurn || (!Result.Answer.empty() && CalledSinceMessage))
+      throw Failure("codex ended before it had finished its answer");
   }
 
 private:
   void note(const Json &Event) override {
-    std::string Type = textAt(Event, "/type");
+    std::string Type = textAt(Event, "/type"),
+                Item = textAt(Event, "/item/type");
     if (Type == "item.completed")
       noteCodexItem(valueAt(Event, "/item"), Result);
-    else if (Type == "turn.failed")
+    if (Type == "turn.started") {
+      InTurn = true;
+    } else if (Type == "item.completed" && Item == "agent_message") {
+      Result.Answer = textAt(Event, "/item/text");
+      InTurn = true;
+      CalledSinceMessage = false;
+    } else if (Item == "mcp_tool_call" || Item == "command_execution") {
+      CalledSinceMessage = true;
+      readSession(roughTokens(textAt(Event, "/item/result/content/0/text") +
+                              textAt(Event, "/item/aggregated_output")));
+    } else if (Type == "turn.failed") {
       TurnFailure = textAt(Event, "/error/message");
-    else if (Type == "turn.completed")
-      Result.Tokens += {countAt(Event, "/usage/input_tokens"),
-                        countAt(Event, "/usage/cached_input_tokens"),
-                        countAt(Event, "/usage/output_tokens")};
+      readSession(0);
+      NextRequest = 0;
+    } else if (Type == "turn.completed") {
+      Spent = codexUsage(valueAt(Event, "/usage"));
+      InTurn = false;
+      NextRequest = 0;
+    }
   }
 
+  /// The events give the tokens only when all is over, and the session's file
+  /// after each request. \p Added tokens have joined the conversation.
+  void readSession(uint64_t Added) {
+    std::error_code Ignored;
+    for (const fs::path &File :
+         fs::recursive_directory_iterator(Sessions, Ignored)) {
+      std::string Lines = tryReadFile(File, 128 * MiB).value_or("");
+      size_t Last = Lines.rfind(R"("type":"token_usage_record")");
+      if (Last == Lines.npos)
+        continue;
+      size_t Start = Lines.rfind('\n', Last) + 1;
+      Json Record = jsonOrNull(std::string_view(Lines).substr(
+          Start, Lines.find('\n', Last) - Start));
+      if (TokenCount Total =
+              codexUsage(valueAt(Record, "/payload/thread_token_usage"));
+          Total.total() > Spent.total()) {
+        Spent = Total;
+        NextRequest = codexUsage(valueAt(Record, "/payload/usage")).total();
+      }
+    }
+    NextRequest += Added;
+  }
+
+  fs::path Sessions;
   std::optional<std::string> TurnFailure;
+  bool InTurn = false, CalledSinceMessage = false;
 };
 
 void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
   ScratchDirectory Scratch;
-  runAgent(commandLine(Request, Scratch), Scratch.path(), Request,
-           *makeCodexEvents(Result));
+  fs::create_directory(Scratch / "work");
+  runAgent(commandLine(Request, Scratch),
+           {.Directory = Scratch / "work",
+            .Environment = {{"CODEX_HOME", makeHome(Scratch)}}},
+           Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
   if (Result.Answer.empty())
     Result.Answer =
         cleanText(tryReadFile(Scratch / "answer", MiB).value_or(""));
@@ -134,8 +251,9 @@ void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
 
 } // namespace
 
-std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result) {
-  return std::make_unique<CodexEvents>(Result);
+std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result,
+                                             const fs::path &Sessions) {
+  return std::make_unique<CodexEvents>(Result, Sessions);
 }
 
 std::unique_ptr<Runner> makeCodexRunner(RunnerOptions Options) {

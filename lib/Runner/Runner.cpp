@@ -1,10 +1,29 @@
 #include "Backends.h"
+#include "kreach/Support/Regex.h"
 #include <cmath>
 
 namespace kreach {
 namespace {
 
 constexpr size_t RunAnswerLimit = MiB, RepairQuoteLimit = 24 * KiB;
+
+/// A server that does not know the model leaves its thinking in the answer, and
+/// the opening mark may be part of the prompt. Throws if the thinking never
+/// ends.
+std::string withoutThinking(std::string_view Answer) {
+  static const Regex Opening(R"((?i)^\s*(?:<(?:\w+:)?think(?:ing)?>|)"
+                             R"(\[THINK\]|<\|channel\|>analysis))"),
+      Closing(R"((?i)(</(?:\w+:)?think(?:ing)?>|\[/THINK\]|)"
+              R"(<\|channel\|>final.*?<\|message\|>))");
+  // JSON may quote a mark from the source.
+  if (std::string_view Mark = Closing.group(Answer);
+      !Mark.empty() && jsonOrNull(Answer).is_null())
+    Answer = trim(Answer.substr(Mark.data() + Mark.size() - Answer.data()));
+  if (Opening.matches(Answer))
+    throw Failure("the reply was cut off while the model was still thinking; "
+                  "raise --max-output-tokens or the server's context length");
+  return std::string(Answer);
+}
 
 /// Says what is wrong with the answer, and strips a good one of its wrapping.
 std::string judgeAnswer(const RunRequest &Request, std::string &Answer) {
@@ -26,7 +45,7 @@ std::string judgeAnswer(const RunRequest &Request, std::string &Answer) {
 
 std::string repairPrompt(const std::string &Prompt, const RunResult &Faulty) {
   return fmt::format("{}\n\nYour answer to this was:\n\n{}\n\nIt could not be "
-                     "read: {}. Give the same conclusion again, in the format "
+                     "read: {}. Give your final answer, in the format "
                      "asked for and with nothing else.\n",
                      Prompt, fenced(Faulty.Answer.substr(0, RepairQuoteLimit)),
                      Faulty.Error);
@@ -37,6 +56,21 @@ double roundedSeconds(double Seconds) {
 }
 
 } // namespace
+
+uint64_t tokensLeft(const RunRequest &Request, const RunResult &Result) {
+  uint64_t Limit = Request.TokenLimit ? Request.TokenLimit : UINT64_MAX;
+  return Limit - std::min(Limit, Result.Tokens.total());
+}
+
+bool isNaturalStop(std::string_view Reason) {
+  static const Regex Natural("(?i)^(?:$|stop|eos|end|complete|tool|function)");
+  return Natural.matches(Reason);
+}
+
+std::string environmentValue(const std::string &Name) {
+  const char *Value = std::getenv(Name.c_str());
+  return std::string(trim(Value ? Value : ""));
+}
 
 TokenCount &TokenCount::operator+=(const TokenCount &More) {
   Input += More.Input;
@@ -105,6 +139,7 @@ RunResult Runner::run(const RunRequest &Request) const {
       if (Result.Answer.size() > RunAnswerLimit)
         throw Failure("the answer is longer than the limit of 1 MiB");
       Result.Events.push_back({"answer", Name, "", Result.Answer});
+      Result.Answer = withoutThinking(Result.Answer);
       Result.Error = judgeAnswer(Asked, Result.Answer);
       Result.How = Result.Error.empty() ? RunResult::End::Answered
                                         : RunResult::End::Unreadable;
@@ -112,8 +147,11 @@ RunResult Runner::run(const RunRequest &Request) const {
       const auto *Cut = dynamic_cast<const RunCutShort *>(&Error);
       Result.How = Cut ? Cut->How : RunResult::End::Failed;
       Result.Error = Error.what();
+      Result.Answer.clear();
     }
-    if (Result.Tokens.total() == Before && Result.How != RunResult::End::Failed)
+    if (Result.Tokens.total() == Before &&
+        Result.How != RunResult::End::Failed &&
+        Result.How != RunResult::End::OutOfTokens)
       Result.Tokens +=
           {roughTokens(Asked.Prompt), 0, roughTokens(Result.Answer), true};
   };
@@ -125,7 +163,13 @@ RunResult Runner::run(const RunRequest &Request) const {
     Repair.Prompt = repairPrompt(Request.Prompt, Result);
     Repair.Tools = nullptr;
     Repair.Timeout = Left;
-    Attempt(Repair, "repair");
+    // A repair repeats the first request, which may have cost all so far.
+    if (Result.Tokens.total() <= tokensLeft(Request, Result)) {
+      Attempt(Repair, "repair");
+    } else {
+      Result.How = RunResult::End::OutOfTokens;
+      Result.Error = runOutOfTokens().what();
+    }
   }
   Result.Seconds = duration<double>(steady_clock::now() - Start).count();
   return Result;

@@ -85,6 +85,8 @@ std::string ProcessResult::describe() const {
     return "timed out";
   case End::Flooded:
     return "printed more than the limit";
+  case End::Stopped:
+    return "was stopped";
   }
   return {};
 }
@@ -170,6 +172,8 @@ ProcessResult runProcess(const std::vector<std::string> &Arguments,
     bool GotOut = drain(Running.Out, Out), GotErr = drain(Running.Err, Err);
     if (Out.size() + Err.size() > Options.OutputLimit)
       Cut = ProcessResult::End::Flooded;
+    else if (GotOut && Options.Watch && !Options.Watch(Out))
+      Cut = ProcessResult::End::Stopped;
     else if (Ended && !GotOut && !GotErr)
       break;
     else if (Options.Timeout.count() &&

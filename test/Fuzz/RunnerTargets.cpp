@@ -15,7 +15,11 @@ template <auto MakeEvents> bool readsEvents(std::string_view Bytes) {
   return !Result.Answer.empty();
 }
 
-const Target CodexOutput("codex-events", readsEvents<makeCodexEvents>);
+auto sessionlessCodexEvents(RunResult &Result) {
+  return makeCodexEvents(Result, {});
+}
+
+const Target CodexOutput("codex-events", readsEvents<sessionlessCodexEvents>);
 const Target ClaudeOutput("claude-events", readsEvents<makeClaudeEvents>);
 
 /// A server that gives each line as a reply, and the last from then on.

@@ -1,3 +1,4 @@
+#include "ScopedVariable.h"
 #include "StandIn.h"
 #include "Testing.h"
 #include "kreach/Runner/Runner.h"
@@ -11,6 +12,8 @@ namespace {
 /// A stand-in program that records how it was called, then runs \p Body.
 struct Agent {
   ScratchDirectory Scratch;
+  ScopedVariable Home{"HOME", Scratch.path()}, CodexHome{"CODEX_HOME", ""},
+      ClaudeHome{"CLAUDE_CONFIG_DIR", ""};
   RunnerOptions Options;
   Toolbox Tools;
   RunRequest Request{.Prompt = "the prompt", .Tree = Scratch / "tree"};
@@ -20,6 +23,7 @@ struct Agent {
     Options.Program =
         writeScript(Scratch / Name, "here=$(dirname \"$0\"); pwd > $here/cwd\n"
                                     "printf '%s\\n' \"$@\" > $here/arguments\n"
+                                    "env > $here/environment\n"
                                     "cat >> $here/input\n" +
                                         Body);
     Tools.ServerCommand = {"/a b/kreach", "mcp"};
@@ -60,6 +64,79 @@ not JSON
   CHECK_THAT(Codex.saved("arguments"), has("--add-dir") && !has("shell_tool"));
 }
 
+TEST_CASE("codex keeps the user's login and provider, and nothing else") {
+  Agent Codex("codex", "cp $CODEX_HOME/config.toml $here/config\n"
+                       "ls -A $CODEX_HOME > $here/files\n"
+                       "echo renewed > $CODEX_HOME/auth.json\n" +
+                           printing(codexEvents("the answer")));
+  ScopedVariable History("KREACH_HISTORY", "h.db");
+  fs::path Home = Codex.Scratch / ".codex";
+  std::string Config =
+      "model = 'mine'\r\nmodel_provider = 'own'\r\n"
+      "notify = ['unwanted']\r\n"
+      "developer_instructions = 'unwanted'\r\n"
+      "[mcp_servers.unwanted]\r\ncommand = 'x'\r\n"
+      "[model_providers.own]\r\nrequires_openai_auth = true\r\n"
+      "[model_providers.own.http_headers]\r\nA = 'secret'\r\n";
+  writeFile(Home / "config.toml", Config);
+  for (const char *Name : {"auth.json", "AGENTS.md", "hooks.json",
+                           "../.agents/skills/group/one/SKILL.md"})
+    writeFile(Home / Name, "{}");
+
+  CHECK(Codex.run().answered());
+  CHECK(Codex.saved("config") ==
+        "model=\"mine\"\nmodel_provider=\"own\"\nmodel_providers={ own = { "
+        "http_headers = { A = \"secret\" }, requires_openai_auth = true } }");
+  CHECK(Codex.saved("files") == "auth.json\nconfig.toml\n");
+  CHECK(Codex.saved(".codex/auth.json") == "renewed\n");
+  CHECK_THAT(Codex.saved("arguments"),
+             has("one/SKILL.md\",enabled=false") && has("hooks=false") &&
+                 has("\"KREACH_HISTORY\"") && !has("secret"));
+  CHECK_THAT(Codex.saved("environment"), has("no_proxy=localhost,"));
+
+  writeFile(Home / "config.toml",
+            "cli_auth_credentials_store = 'keyring'\n" + Config);
+  Codex.run();
+  CHECK_THAT(Codex.saved("environment"), has("CODEX_HOME=" + Home.string()));
+  CHECK_THAT(Codex.saved("arguments"), has("--ignore-user-config") &&
+                                           has("model=\"mine\"") &&
+                                           !has("unwanted"));
+
+  writeFile(Home / "config.toml", "\nmodel = ");
+  CHECK_THROWS_WITH(Codex.run(), has("config.toml:2"));
+}
+
+TEST_CASE("a turn that codex did not finish is no answer") {
+  std::string Message =
+      R"({"type":"item.completed","item":{"type":"agent_message","text":"so far"}})";
+  Agent Codex("codex", printing(Message + GENERATE("", R"(
+{"type":"item.completed","item":{"type":"mcp_tool_call"}}
+{"type":"turn.completed"})")));
+  RunResult Result = Codex.run();
+  CHECK_THAT(Result.Error, has("before it had finished"));
+  CHECK(Result.Answer.empty());
+}
+
+TEST_CASE("an agent is stopped before it passes its tokens") {
+  auto [Name, Round] = GENERATE(table<std::string, std::string>(
+      {{"codex", R"(mkdir -p $CODEX_HOME/sessions/day
+echo '{"type":"token_usage_record","payload":{"usage":{"input_tokens":30000},"thread_token_usage":{"input_tokens":'$((n * 30000))'}}}' >> $CODEX_HOME/sessions/day/s
+echo '{"type":"item.started","item":{"type":"mcp_tool_call"}}')"},
+       {"claude",
+        R"(echo '{"type":"assistant","message":{"id":"'$n'","usage":{"input_tokens":30000},"content":[{"type":"tool_use"}]}}')"}}));
+  Agent Model(Name, "for n in 1 2 3; do\n" + Round + "\ndone; sleep 100");
+  Model.Request.TokenLimit = 1000;
+  RunResult Refused = Model.run();
+  CHECK(Refused.How == RunResult::End::OutOfTokens);
+  CHECK(Refused.Tokens.total() == 0);
+  CHECK_FALSE(fs::exists(Model.Scratch / "input"));
+
+  Model.Request.TokenLimit = 100000;
+  RunResult Stopped = Model.run();
+  CHECK(Stopped.How == RunResult::End::OutOfTokens);
+  CHECK(Stopped.Tokens.Input == 90000);
+}
+
 TEST_CASE("a failed turn is no answer, whatever was said before it") {
   Agent Codex("codex",
               printing(codexEvents("partial") +
@@ -96,23 +173,31 @@ TEST_CASE("an unreadable answer gets exactly one repair request") {
   CHECK_THAT(Codex.saved("input"), has("````text\n```\n````"));
 }
 
-TEST_CASE("claude gets read-only tools and none of the tree's settings") {
+TEST_CASE("claude gets kreach's tools, the user's provider and nothing else") {
   Agent Claude(
       "claude",
-      printing(
-          R"({"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Read","input":{}}]}}
+      "cp settings.json $here/settings\n" +
+          printing(
+              R"({"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Read","input":{}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"text"}]}}
 {"type":"result","subtype":"success","structured_output":{"a":1},"usage":{"input_tokens":5,"cache_read_input_tokens":20,"output_tokens":2}})"));
   Claude.Request.AnswerSchema = R"({"type": "object", "required": ["a"]})";
+  writeFile(Claude.Scratch / ".claude/settings.json",
+            R"({"model": "mine", "hooks": {}, "outputStyle": "unwanted", "env":
+                {"A_KEY": "secret", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "0"}})");
   RunResult Result = Claude.run();
   CHECK(parseJson(Result.Answer, "answer")["a"] == 1);
   CHECK(Result.Tokens.total() == 27);
   CHECK(Result.Events.at(1).Output == "text");
   CHECK_THAT(Claude.saved("cwd"), !has(Claude.Scratch.path()));
   CHECK_THAT(Claude.saved("arguments"),
-             has("--tools\nRead,Grep,Glob") && has("--setting-sources\nuser") &&
+             has("--tools\n\n") && has("--setting-sources\n\n") &&
                  has("--strict-mcp-config") && has("/a b/kreach") &&
-                 has(R"("disableAllHooks":true)"));
+                 has("--disable-slash-commands") && !has("secret"));
+  CHECK(dumpJson(parseJson(Claude.saved("settings"), "settings"), -1) ==
+        R"({"disableAllHooks":true,"env":{"A_KEY":"secret"},"model":"mine"})");
+  CHECK_THAT(Claude.saved("environment"),
+             has("CLAUDE_CODE_DISABLE_ATTACHMENTS=1"));
 }
 
 TEST_CASE("claude's failures are not taken for answers") {
@@ -121,6 +206,11 @@ TEST_CASE("claude's failures are not taken for answers") {
        {R"({"type":"result","subtype":"success","is_error":true,"result":"Log in"})",
         "Log in"},
        {R"({"type":"result","subtype":"success","result":"prose"})", "no JSON"},
+       {R"({"type":"result","subtype":"success","result":"{}","stop_reason":"max_tokens"})",
+        "cut off"},
+       {R"({"type":"user","message":{"content":[{"text":"Output token limit hit."}]}}
+{"type":"result","subtype":"success","result":"{}"})",
+        "cut off"},
        {"{}", "without a result"}}));
   Agent Claude("claude", printing(Event));
   Claude.Request.AnswerSchema = R"({"type": "object"})";

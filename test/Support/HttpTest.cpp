@@ -1,6 +1,8 @@
 #include "kreach/Support/Http.h"
 #include "MockServer.h"
+#include "ScopedVariable.h"
 #include "Testing.h"
+#include <utility>
 
 namespace kreach::test {
 namespace {
@@ -65,6 +67,58 @@ TEST_CASE(
       InputError);
   CHECK(Server.requests().size() == 1);
   CHECK(percentEncode("a/b c@d", "@") == "a%2Fb%20c@d");
+}
+
+TEST_CASE("this machine is known in any spelling") {
+  auto IsLoopback = [](const std::string &Host) {
+    return HttpUrl::parse("http://" + Host + "/v1").value().isLoopback();
+  };
+  for (const char *Host :
+       {"localhost:80", "LocalHost.", "llm.localhost", "user:word@localhost",
+        "localhost.localdomain", "127.0.0.1", "127.8.9.10", "127.1", "0x7f.1",
+        "2130706433", "0177.0.0.1", "0.0.0.0", "0", "[::1]:80", "[::]",
+        "[0:0:0:0:0:0:0:1]", "[::ffff:127.0.0.2]"}) {
+    INFO(Host);
+    CHECK(IsLoopback(Host));
+  }
+  for (const char *Host : {"localhost.example", "notlocalhost",
+                           "localhost@host.example", "127.0.0.1.example",
+                           "192.0.2.1", "[2001:db8::1]", "[::ffff:c000:201]"}) {
+    INFO(Host);
+    CHECK(!IsLoopback(Host));
+  }
+}
+
+TEST_CASE("only a request to another machine goes through the proxy") {
+  MockServer Server({MockReply{}}), Proxy({MockReply{}});
+  std::string Port = Server.url().substr(Server.url().rfind(':'));
+  ScopedVariable Through("http_proxy", Proxy.url()), None("no_proxy", "none");
+  for (const char *Host : {"127.1", "0.0.0.0", "LOCALHOST", "llm.localhost"})
+    sendHttp({.Url = std::string("http://") + Host + Port});
+  CHECK(Server.requests().size() == 4);
+  CHECK(Proxy.requests().empty());
+  sendHttp({.Url = "http://model.invalid/v1"});
+  CHECK(Proxy.requests().at(0).Target == "http://model.invalid/v1");
+}
+
+TEST_CASE("a request is tried again only while that may help") {
+  using enum MockReply::Fault;
+  MockServer Server({{503},
+                     {.Body = "0123", .How = CutShort},
+                     {429, "", {{"Retry-After", "7"}}},
+                     {404},
+                     {500}});
+  std::vector<double> Waits;
+  HttpRetries Retries{.Tries = 9,
+                      .AfterTry = [&](const HttpResponse &, auto &Wait) {
+                        if (Wait)
+                          Waits.push_back(std::exchange(*Wait, {}).count());
+                      }};
+  CHECK(sendHttp({.Url = Server.url()}, Retries).Status == 404);
+  CHECK(Waits == std::vector<double>{0.5, 1, 7});
+  Retries.Tries = 2;
+  CHECK(sendHttp({.Url = Server.url()}, Retries).Status == 500);
+  CHECK(Server.requests().size() == 6);
 }
 
 } // namespace

@@ -24,7 +24,8 @@ void addRunnerOptions(Command &To, RunnerChoice &Choice) {
             "openai: the server, up to /v1 (default $OPENAI_BASE_URL)")
       .valueName("URL");
   To.option("--api-key-env", Options.KeyVariable,
-            "openai: the environment variable that holds the key")
+            "openai: the environment variable that holds the key (default: "
+            "OPENAI_API_KEY for api.openai.com, and none for other servers)")
       .valueName("NAME");
   To.option("--max-output-tokens", Options.MaxOutputTokens,
             "openai: a limit for each reply (default: the server's)")

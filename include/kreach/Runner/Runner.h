@@ -21,7 +21,8 @@ struct RunnerOptions {
 
   /// For openai; empty takes $OPENAI_BASE_URL.
   std::string BaseUrl;
-  std::string KeyVariable = "OPENAI_API_KEY";
+  /// If empty, OpenAI itself gets $OPENAI_API_KEY, and other servers no key.
+  std::string KeyVariable;
   /// For each reply; 0 leaves it to the server.
   unsigned MaxOutputTokens = 0;
   std::string TokenLimitField = "max_tokens";
@@ -47,7 +48,8 @@ struct RunRequest {
   const Toolbox *Tools = nullptr;
   /// For the whole run, repair included.
   std::chrono::milliseconds Timeout = std::chrono::minutes(20);
-  /// 0 for none. Only the openai runner can keep to it in the middle of a run.
+  /// For the whole run; 0 for none. A run ends as OutOfTokens before a request
+  /// that is expected to pass it. Codex takes no limit on a reply's length.
   uint64_t TokenLimit = 0;
 };
 
@@ -77,6 +79,7 @@ struct RunResult {
     OutOfTokens,
     Failed
   };
+  /// An answer that was cut off is Failed, or OutOfTokens if TokenLimit cut it.
   End How = End::Answered;
   /// Also set if Unreadable.
   std::string Answer;

@@ -18,10 +18,13 @@ struct ProcessOptions {
   std::chrono::milliseconds Timeout{0};
   /// For stdout and stderr together.
   size_t OutputLimit = 256 * MiB;
+  /// Is given all of stdout so far, whenever more arrives. False stops the
+  /// program.
+  std::function<bool(std::string_view Out)> Watch;
 };
 
 struct ProcessResult {
-  enum class End : uint8_t { Exited, Signalled, TimedOut, Flooded };
+  enum class End : uint8_t { Exited, Signalled, TimedOut, Flooded, Stopped };
   End How = End::Exited;
   /// The exit code or the signal.
   int Code = 0;
