@@ -1,4 +1,5 @@
 #include "kreach/History/BugRecord.h"
+#include "Records.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
@@ -13,9 +14,9 @@ namespace {
 
 /// The dashboard spells keys with '-', SyzFix with '_'.
 std::string eitherText(const Json &Object, std::string Key) {
-  std::string Text = loose::text(Object, Key);
+  std::string Text = lineIn(Object, Key);
   std::ranges::replace(Key, '-', '_');
-  return Text.empty() ? loose::text(Object, Key) : Text;
+  return Text.empty() ? lineIn(Object, Key) : Text;
 }
 
 std::string firstDay(std::initializer_list<std::string> Candidates) {
@@ -38,27 +39,35 @@ std::string subsystemOf(std::string_view File) {
 void readFixes(BugRecord &Bug, const Json &Value) {
   for (std::string_view Key : {"fix-commits", "fix_commits"})
     for (const Json &Fix : loose::list(Value, Key)) {
-      Bug.Fixes.push_back({loose::text(Fix, "hash"), loose::text(Fix, "title"),
-                           dayIn(loose::text(Fix, "date"))});
+      Bug.Fixes.push_back({lineIn(Fix, "hash"), lineIn(Fix, "title"),
+                           dayIn(lineIn(Fix, "date"))});
       Bug.FixDiff += loose::text(Fix, "patch_diff");
       Bug.FixedOn = std::max(Bug.FixedOn, Bug.Fixes.back().Date);
     }
-  Bug.FixedOn = firstDay({Bug.FixedOn, loose::text(Value, "x-fix-date"),
-                          eitherText(Value, "fix-time"),
-                          loose::text(Value, "x-fix-posted"),
-                          Bug.Status.starts_with("fixed") ? Bug.Status : ""});
-  Bug.FixFiles = loose::texts(Value, "x-fix-files");
+  Bug.FixedOn =
+      firstDay({Bug.FixedOn, lineIn(Value, "x-fix-date"),
+                eitherText(Value, "fix-time"), lineIn(Value, "x-fix-posted"),
+                Bug.Status.starts_with("fixed") ? Bug.Status : ""});
+  Bug.FixFiles = linesIn(Value, "x-fix-files");
   for (const Json &Site : loose::list(Value, "x-fix-functions"))
-    Bug.FixSites.push_back(
-        {loose::text(Site, "function"), loose::text(Site, "file")});
+    Bug.FixSites.push_back({lineIn(Site, "function"), lineIn(Site, "file")});
 }
 
+/// "a" for "a.json" and for "a.json.gz".
+fs::path plainStem(const fs::path &File) {
+  return (File.extension() == plainExtension(File) ? File : File.stem()).stem();
+}
+
+/// It may be compressed as \p File is.
 std::optional<std::string> companionOf(const fs::path &File,
                                        const std::string &Ending) {
-  std::string Stem = File.stem() == "details" ? "" : File.stem().string() + ".";
-  std::optional<std::string> Bytes =
-      tryReadFile(File.parent_path() / (Stem + Ending), MaxReportSize);
-  return Bytes ? std::optional(cleanText(*Bytes)) : std::nullopt;
+  std::string Stem = plainStem(File),
+              Name = Stem == "details" ? Ending : Stem + '.' + Ending;
+  for (const std::string &Each : {Name, Name + File.extension().string()})
+    if (std::error_code Ignored;
+        fs::is_regular_file(File.parent_path() / Each, Ignored))
+      return readText(File.parent_path() / Each, MaxReportSize);
+  return std::nullopt;
 }
 
 } // namespace
@@ -86,7 +95,7 @@ bool isBugJson(const Json &Value) {
 }
 
 BugRecord bugFromJson(const Json &Value, std::string_view Origin) {
-  if (!isBugJson(Value) || loose::text(Value, "title").empty())
+  if (!isBugJson(Value) || lineIn(Value, "title").empty())
     throw InputError(
         "{} is no syzbot bug: it needs a \"title\", and an \"id\" or "
         "\"crashes\"",
@@ -96,9 +105,8 @@ BugRecord bugFromJson(const Json &Value, std::string_view Origin) {
                      "for a newer kreach",
                      Origin);
   BugRecord Bug;
-  Bug.Id = loose::text(Value, "id");
-  Bug.Extid =
-      loose::text(Value, Value.contains("bug_id") ? "bug_id" : "x-extid");
+  Bug.Id = lineIn(Value, "id");
+  Bug.Extid = lineIn(Value, Value.contains("bug_id") ? "bug_id" : "x-extid");
   // Where one name is given for the other, the length tells which it is.
   if (Bug.Id.size() == 20)
     Bug.Extid = std::exchange(Bug.Id, "");
@@ -106,12 +114,12 @@ BugRecord bugFromJson(const Json &Value, std::string_view Origin) {
     Bug.Id = std::exchange(Bug.Extid, "");
   identifyBug(Bug, Bug.Extid.empty() ? "/bug?id=" + Bug.Id
                                      : "/bug?extid=" + Bug.Extid);
-  Bug.Title = loose::text(Value, "title");
+  Bug.Title = lineIn(Value, "title");
   Bug.Type = bugTypeOf(Bug.Title);
-  Bug.Status = loose::text(Value, "status");
-  Bug.Subsystems = loose::texts(Value, "x-subsystems");
+  Bug.Status = lineIn(Value, "status");
+  Bug.Subsystems = linesIn(Value, "x-subsystems");
   Bug.Reported = firstDay(
-      {loose::text(Value, "x-reported"),
+      {lineIn(Value, "x-reported"),
        Bug.Status.find("reported") != std::string::npos ? Bug.Status : "",
        eitherText(Value, "first-crash")});
   Bug.FirstCrash = eitherText(Value, "first-crash");
@@ -122,7 +130,7 @@ BugRecord bugFromJson(const Json &Value, std::string_view Origin) {
       std::max<unsigned>(loose::count(Value, "x-crash-count"), Crashes.size());
   for (const Json &Crash : Crashes) {
     if (Bug.ReportLink.empty())
-      Bug.ReportLink = loose::text(Crash, "crash-report-link");
+      Bug.ReportLink = lineIn(Crash, "crash-report-link");
     if (Bug.Report.empty())
       Bug.setReport(loose::text(Crash, "crash_report"));
   }
@@ -145,7 +153,8 @@ BugRecord readBugFile(const fs::path &File, const Json &Value) {
   BugRecord Bug = bugFromJson(Value, File.string());
   // Older answers of the dashboard hold no id; the file's name has to do.
   if (Bug.key().empty())
-    Bug.Id = (File.stem() == "details" ? File.parent_path() : File).stem();
+    Bug.Id = singleLine(plainStem(File) == "details" ? File.parent_path().stem()
+                                                     : plainStem(File));
   if (std::optional<std::string> Text = companionOf(File, "report.txt"))
     Bug.setReport(*Text);
   if (std::optional<std::string> Text = companionOf(File, "fix.diff"))
@@ -155,6 +164,8 @@ BugRecord readBugFile(const fs::path &File, const Json &Value) {
 
 std::vector<fs::path> filesBelow(const fs::path &Path) {
   std::error_code Error;
+  if (Path == "-")
+    return {Path};
   if (!fs::exists(Path, Error))
     throw InputError("{} does not exist", Path.string());
   if (!fs::is_directory(Path, Error))

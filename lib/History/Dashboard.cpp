@@ -1,4 +1,5 @@
 #include "kreach/History/Dashboard.h"
+#include "Records.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
@@ -17,61 +18,61 @@ std::string asJsonTarget(std::string_view Target) {
 } // namespace
 
 HttpResponse PoliteClient::send(const HttpRequest &Request) {
-  constexpr unsigned Attempts = 4;
-  Seconds Wait = Pause;
-  for (unsigned Attempt = 1;; ++Attempt) {
-    std::this_thread::sleep_until(Last + Wait);
-    HttpResponse Answer;
-    std::string Trouble;
-    try {
-      Answer = sendHttp(Request);
-      Trouble = fmt::format("{} answered {}", Request.Url, Answer.Status);
-    } catch (const HttpFailure &Error) {
-      if (Error.Why == HttpFailure::Cause::TooLarge)
-        throw;
-      Trouble = Error.what();
-    }
-    Last = std::chrono::steady_clock::now();
-    if (Answer.Status && Answer.Status != 429 && Answer.Status < 500)
-      return Answer;
-    if (Attempt == Attempts)
-      throw Failure("{}, {} times in a row; run the same command later{}",
-                    Trouble, Attempts,
-                    Answer.Status == 429 ? ", with a longer --delay" : "");
-    Wait = backOff(Answer, Attempt);
-    note("{}; trying again in {}", Trouble, formatDuration(Wait.count()));
-  }
-}
-
-/// syzbot counts refused requests too, so a whole window has to pass.
-PoliteClient::Seconds PoliteClient::backOff(const HttpResponse &Refusal,
-                                            unsigned Attempt) {
-  static const Regex Rate(
-      R"(Allowed rate is (\d+) requests per (\d+) seconds)");
+  using Seconds = HttpRetries::Seconds;
+  constexpr unsigned Tries = 4;
   constexpr Seconds Longest(900);
-  Seconds Asked(toUnsigned(Refusal.header("retry-after")));
-  if (auto Limit = Rate.find(Refusal.Body); Limit && toUnsigned((*Limit)[1])) {
-    Asked = std::min(Seconds(toUnsigned((*Limit)[2])), Longest);
-    Pause = std::max(Pause, 1.1 * Asked / toUnsigned((*Limit)[1]));
+  std::string Trouble;
+  auto AfterTry = [&](const HttpResponse &Answer,
+                      std::optional<Seconds> &Wait) {
+    static const Regex Rate(
+        R"(Allowed rate is (\d+) requests per (\d+) seconds)");
+    Last = std::chrono::steady_clock::now();
+    Trouble = Answer.Status
+                  ? fmt::format("{} answered {}", Request.Url, Answer.Status)
+                  : Answer.Body;
+    if (!Wait)
+      return;
+    // syzbot counts refused requests too, so a whole window has to pass.
+    if (auto Limit = Rate.find(Answer.Body); Limit && toUnsigned((*Limit)[1])) {
+      Wait = std::min(Seconds(toUnsigned((*Limit)[2])), Longest);
+      Pause = std::max(Pause, 1.1 * *Wait / toUnsigned((*Limit)[1]));
+    }
+    Wait = std::max(std::min(*Wait, Longest), Pause);
+    note("{}; trying again in {}", Trouble, formatDuration(Wait->count()));
+  };
+  std::this_thread::sleep_until(Last + Pause);
+  HttpResponse Answer;
+  try {
+    Answer = sendHttp(
+        Request,
+        {.Tries = Tries, .FirstWait = 2 * Pause, .AfterTry = AfterTry});
+  } catch (const HttpFailure &Error) {
+    throw ServiceFault("{}; run the same command later", Error.what());
   }
-  return std::min(std::max(Asked, Pause * (1 << Attempt)), Longest);
+  if (Answer.Status == 429)
+    throw Failure("{}, {} times in a row; run the same command later, with a "
+                  "longer --delay",
+                  Trouble, Tries);
+  if (Answer.Status >= 500 || Answer.Status == 408 || Answer.Status == 409)
+    throw ServiceFault("{}, {} times in a row; run the same command later",
+                       Trouble, Tries);
+  return Answer;
 }
 
-Dashboard::Dashboard(std::string Url, double PauseSeconds)
+Dashboard::Dashboard(const std::string &Url, double PauseSeconds)
     : Client(PauseSeconds) {
-  static const Regex Parts(R"((?i)^(https?://[^/?#]+)/?([^#]*))");
-  static const Regex SubsystemPage(R"(^(/[\w.-]+)/s/([\w-]+)/?$)");
+  static const Regex SubsystemPage(R"(^(/[\w.-]+)/s/([^/?]+)/?(?:\?(.*))?$)");
   static const Regex OwnParameters(R"(([?&])json=1(?:&|$))");
-  auto Found = Parts.find(Url);
-  if (!Found)
+  std::optional<HttpUrl> Parts = HttpUrl::parse(Url);
+  if (!Parts)
     throw InputError("'{}' is no dashboard URL; try {}/upstream", Url,
                      SyzbotDashboard);
-  Origin = (*Found)[1];
-  Target = "/" + std::string((*Found)[2].empty() ? "upstream" : (*Found)[2]);
+  Origin = Parts->Origin;
+  Target = (Parts->Path == "/" ? "/upstream" : Parts->Path) + Parts->Query;
   // A subsystem's own page has no JSON form, but the list can be filtered.
-  Target = SubsystemPage.replace(Target, R"(\1?label=subsystems:\2)");
+  Target = SubsystemPage.replace(Target, R"(\1?label=subsystems:\2&\3)");
   Target = OwnParameters.replace(Target, R"(\1)");
-  if (Target.ends_with('?') || Target.ends_with('&'))
+  while (Target.ends_with('?') || Target.ends_with('&'))
     Target.pop_back();
 }
 
@@ -91,8 +92,27 @@ std::string Dashboard::get(const std::string &Path,
   return std::move(Answer.Body);
 }
 
+/// A list takes any name, and only the subsystem's own page refuses one.
+void Dashboard::checkSubsystem(std::string_view Name) {
+  std::string Namespace =
+      Origin + Target.substr(0, Target.find_first_of("/?", 1));
+  HttpResponse Page =
+      Client.send({.Url = fmt::format("{}/s/{}", Namespace, Name)});
+  if (Page.Status == 301)
+    throw InputError("the subsystem '{}' has a new name; see {}", Name,
+                     Page.header("location"));
+  if (Page.Status == 400 || Page.Status == 404)
+    throw InputError("there is no subsystem '{}'; {}/subsystems lists them",
+                     Name, Namespace);
+}
+
+bool Dashboard::listsBugsLike(const SyzbotBug &Bug) const {
+  SyzbotBug Only;
+  return !identifyBug(Only, Target) && Bug.Url.starts_with(Origin + '/');
+}
+
 std::vector<SyzbotBug> Dashboard::list() {
-  static const Regex Label(R"(label=subsystems(?::|%3[Aa])([\w-]+))");
+  static const Regex Label(R"(label=subsystems(?::|%3[Aa])([^&]+))");
   if (SyzbotBug Only; identifyBug(Only, Target, Origin))
     return {Only};
   std::string Url = Origin + Target;
@@ -100,9 +120,12 @@ std::vector<SyzbotBug> Dashboard::list() {
       parseJson(get(asJsonTarget(Target), "application/json"), Url), Origin);
   if (!Bugs)
     throw InputError("{} is no list of bugs; try {}/upstream", Url, Origin);
-  for (SyzbotBug &Bug : *Bugs)
-    for (std::string_view Subsystem : Label.all(Target))
+  for (std::string_view Subsystem : Label.all(Target)) {
+    if (Bugs->empty())
+      checkSubsystem(Subsystem);
+    for (SyzbotBug &Bug : *Bugs)
       Bug.Subsystems.emplace_back(Subsystem);
+  }
   return std::move(*Bugs);
 }
 
@@ -118,7 +141,17 @@ BugRecord Dashboard::fetch(const SyzbotBug &Listed) {
         Origin + Link);
   } catch (const InputError &Error) {
     throw BugUnavailable("{}", Error.what());
+  } catch (const ServiceFault &) {
+    // If the list still comes, these bugs are at fault and not the service.
+    if (++FaultsInARow % MaxFaultsInARow == 0)
+      try {
+        list();
+      } catch (const BugUnavailable &Error) {
+        throw Failure("{}", Error.what());
+      }
+    throw;
   }
+  FaultsInARow = 0;
   identifyBug(Bug, Link, Origin);
   Bug.Subsystems = Listed.Subsystems;
   Bug.Complete = true;
@@ -140,12 +173,11 @@ std::optional<std::vector<SyzbotBug>> listedBugs(const Json &Value,
     return std::nullopt;
   std::vector<SyzbotBug> Bugs;
   for (const Json &Item : loose::list(Value, "Bugs")) {
-    SyzbotBug Bug{.Title = loose::text(Item, "title")};
+    SyzbotBug Bug{.Title = lineIn(Item, "title")};
     Bug.Type = bugTypeOf(Bug.Title);
     for (const Json &Fix : loose::list(Item, "fix-commits"))
-      Bug.Fixes.push_back(
-          {loose::text(Fix, "hash"), loose::text(Fix, "title")});
-    if (identifyBug(Bug, loose::text(Item, "link"), Origin))
+      Bug.Fixes.push_back({lineIn(Fix, "hash"), lineIn(Fix, "title")});
+    if (identifyBug(Bug, lineIn(Item, "link"), Origin))
       Bugs.push_back(std::move(Bug));
   }
   return Bugs;

@@ -14,7 +14,8 @@ namespace {
 struct Dossier {
   BugRecord Record;
   std::set<const MailHead *> Patches;
-  std::vector<Commit> Commits;
+  /// Their hashes, by date.
+  std::vector<std::string> Commits;
   unsigned Backports = 0;
 };
 
@@ -33,7 +34,7 @@ void mergeRecord(BugRecord &Into, const BugRecord &From) {
 
 /// The changed code is taken from the best diff: the record's, the commit's, or
 /// that of the last posting under the fix's title.
-std::optional<MergedFix> mergedFixOf(const Dossier &Known,
+std::optional<MergedFix> mergedFixOf(Database &Data, const Dossier &Known,
                                      const PatchHistory &Posted) {
   const BugRecord &Record = Known.Record;
   MergedFix Fix{Record.Fixes.empty() ? FixCommit() : Record.Fixes.front()};
@@ -52,9 +53,13 @@ std::optional<MergedFix> mergedFixOf(const Dossier &Known,
   auto IsTheFix = [&](const std::string &Title) {
     return comparableTitle(Title) == comparableTitle(Fix.Title);
   };
-  for (const Commit &Merged : Known.Commits)
+  for (const std::string &Hash : Known.Commits) {
+    Cursor Row = Data.query("SELECT * FROM commits WHERE hash = ?", {Hash});
+    Row.next();
+    Commit Merged{{Row.text(), Row.text(), Row.text()}, Row.text(), Row.text()};
     if (Fix.Title.empty() || IsTheFix(Merged.Title))
       Take(Merged);
+  }
   if (Posted.Applied)
     if (const PatchVersion &Version = Posted.Versions[*Posted.Applied];
         Fix.Title.empty() || IsTheFix(Version.Title))
@@ -80,16 +85,15 @@ class LifecycleBuilder {
 public:
   explicit LifecycleBuilder(Database &Data) : Data(Data), Mail(Data) {}
 
-  std::vector<Lifecycle> build() {
+  void build() {
     addRecords();
     addMail();
     addUntaggedPatches();
     addCommits();
-    std::vector<Lifecycle> All;
-    All.reserve(Dossiers.size());
+    LifecycleWriter Out(Data);
     for (auto &[Key, Known] : Dossiers)
-      All.push_back(lifecycleOf(std::move(Known)));
-    return All;
+      Out.add(lifecycleOf(std::move(Known)));
+    Out.finish();
   }
 
 private:
@@ -115,12 +119,13 @@ private:
   }
 
   void addRecords() {
-    std::vector<BugRecord> Records = storedBugs(Data);
-    for (const BugRecord &Record : Records)
+    forEachStoredBug(Data, [&](const BugRecord &Record) {
       if (!Record.Id.empty() && !Record.Extid.empty())
         Extids[Record.Id] = Record.Extid;
-    for (const BugRecord &Record : Records)
+    });
+    forEachStoredBug(Data, [&](const BugRecord &Record) {
       mergeRecord(dossierOf(Record.key()).Record, Record);
+    });
   }
 
   void addReportMail(const MailHead &Head, BugRecord &Into) {
@@ -177,12 +182,16 @@ private:
   }
 
   void addCommits() {
-    for (const Commit &Merged : storedCommits(Data))
-      for (Dossier *Known : dossiersOf(bugsTaggedIn(Merged.Message))) {
+    for (Cursor Row = Data.query(
+             "SELECT hash, message FROM commits ORDER BY date, hash");
+         Row.next();) {
+      std::string Hash = Row.text(), Message = Row.text();
+      for (Dossier *Known : dossiersOf(bugsTaggedIn(Message))) {
         // In a stable tree the backport may be all that there is of the fix.
-        Known->Backports += isBackportMessage(Merged.Message);
-        Known->Commits.push_back(Merged);
+        Known->Backports += isBackportMessage(Message);
+        Known->Commits.push_back(Hash);
       }
+    }
   }
 
   Lifecycle lifecycleOf(Dossier Known) {
@@ -196,7 +205,7 @@ private:
       Record.Type = bugTypeOf(Record.Title);
     PatchHistory Posted =
         patchHistoryOf(Mail, {Known.Patches.begin(), Known.Patches.end()});
-    std::optional<MergedFix> Fix = mergedFixOf(Known, Posted);
+    std::optional<MergedFix> Fix = mergedFixOf(Data, Known, Posted);
     // A bug known only from its patches was reported no later than they were.
     if (Record.Reported.empty())
       Record.Reported = !Posted.Versions.empty() ? Posted.Versions.front().Day
@@ -215,8 +224,6 @@ private:
 
 } // namespace
 
-std::vector<Lifecycle> deriveLifecycles(Database &Data) {
-  return LifecycleBuilder(Data).build();
-}
+void deriveLifecycles(Database &Data) { LifecycleBuilder(Data).build(); }
 
 } // namespace kreach

@@ -107,9 +107,9 @@ private:
       SyzbotBug &Bug = Life.Bug;
       for (std::string *Into : {&Bug.Extid, &Bug.Id, &Bug.Url, &Bug.Title,
                                 &Bug.Status, &Bug.Type, &Life.Reported})
-        *Into = Row.text();
+        *Into = Row.line();
       Bug.Subsystems = listColumn(Row.text());
-      Bug.GuiltyFile = Row.text();
+      Bug.GuiltyFile = Row.line();
       Bug.Frames = framesOfColumn(Row.text());
       Bug.RelatedFrames = framesOfColumn(Row.text());
       Life.Backports = Row.number();
@@ -122,7 +122,7 @@ private:
       MergedFix &Fix = ownerOf(Row).Fix.emplace(MergedFix{});
       for (std::string *Into :
            {&Fix.Hash, &Fix.Title, &Fix.Date, &Fix.Introduced, &Fix.Locality})
-        *Into = Row.text();
+        *Into = Row.line();
       Fix.Shape = shapeColumns(Row);
       if (WithTexts)
         Fix.Diff = Row.text();
@@ -140,7 +140,7 @@ private:
       Version.IsRevision = Row.number();
       for (std::string *Into :
            {&Version.Author, &Version.Day, &Version.Title, &Version.MailId})
-        *Into = Row.text();
+        *Into = Row.line();
       Version.HasFixesTag = Row.number();
       Version.Replies = Row.number();
       Version.ReviewerReplies = Row.number();
@@ -161,7 +161,7 @@ private:
       auto &Into =
           Row.text() == "reason" ? Version.Reasons : Version.Objections;
       Into.push_back(
-          {Row.text(), Row.text(), Row.text(), Row.text(), Row.text()});
+          {Row.line(), Row.line(), Row.line(), Row.line(), Row.line()});
     }
   }
 
@@ -174,15 +174,18 @@ private:
 
 } // namespace
 
-void replaceLifecycles(Database &Data, const std::vector<Lifecycle> &All) {
+LifecycleWriter::LifecycleWriter(Database &Data) : Data(Data) {
   Data.script("DELETE FROM lifecycles; DELETE FROM reports; DELETE FROM fixes;"
               "DELETE FROM versions; DELETE FROM remarks");
-  uint64_t Revision = 0;
-  for (const Lifecycle &Life : All) {
-    insertLifecycle(Data, Life);
-    Revision = mixHash(
-        Revision, hashBytes(dumpJson(lifecycleJson(Life), -1) + Life.Report));
-  }
+}
+
+void LifecycleWriter::add(const Lifecycle &Life) {
+  insertLifecycle(Data, Life);
+  Revision = mixHash(
+      Revision, hashBytes(dumpJson(lifecycleJson(Life), -1) + Life.Report));
+}
+
+void LifecycleWriter::finish() {
   Data.run("INSERT OR REPLACE INTO meta VALUES('revision', ?)",
            {fmt::format("{:016x}", Revision)});
 }

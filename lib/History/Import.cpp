@@ -1,43 +1,52 @@
 // Tells the kinds of input apart by their contents, and reads each.
 #include "Postings.h"
+#include "Records.h"
 #include "Store.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Git.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
-#include "kreach/Support/Process.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fstream>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 namespace {
 
 const Regex CommitLine(R"(^commit ([0-9a-f]{40,64})\b)");
 
-/// The default, "fuller" and "-p" forms of `git log`.
-std::vector<Commit> parseGitLog(std::string_view Log) {
+/// One commit in the default, "fuller" or "-p" form of `git log`.
+Commit parseCommit(std::string_view Text) {
   static const Regex GitDate(R"(\w{3} (\w{3}) +(\d+) ([\d:]+) (\d{4}))");
-  std::vector<Commit> Commits;
-  for (std::string_view Line : splitLines(Log)) {
-    if (Line.starts_with("commit ") && CommitLine.matches(Line)) {
-      Commits.push_back({{std::string(CommitLine.group(Line))}});
-    } else if (Commits.empty()) {
-      continue;
-    } else if (Commit &Last = Commits.back();
-               !Last.Diff.empty() || Line.starts_with("diff --git ")) {
-      (Last.Diff += Line) += '\n';
-    } else if (Line.starts_with("    ") && Last.Title.empty()) {
-      Last.Title = trim(Line);
-    } else if (Line.starts_with("    ")) {
-      (Last.Message += Line.substr(4)) += '\n';
-    } else if (Line.starts_with("Date:") || Line.starts_with("CommitDate:")) {
-      Last.Date = dayIn(parseTime(GitDate.replace(Line, R"(\2 \1 \4 \3)")));
-    }
-  }
-  return Commits;
+  Commit Read{{std::string(CommitLine.group(Text))}};
+  for (std::string_view Line : splitLines(Text))
+    if (!Read.Diff.empty() || Line.starts_with("diff --git "))
+      (Read.Diff += Line) += '\n';
+    else if (Line.starts_with("    ") && Read.Title.empty())
+      Read.Title = trim(Line);
+    else if (Line.starts_with("    "))
+      (Read.Message += Line.substr(4)) += '\n';
+    else if (Line.starts_with("Date:") || Line.starts_with("CommitDate:"))
+      Read.Date = dayIn(parseTime(GitDate.replace(Line, R"(\2 \1 \4 \3)")));
+  return Read;
+}
+
+enum class ImportKind : uint8_t { Unknown, Mail, GitLog, Json, JsonLines };
+
+ImportKind importKindOf(const fs::path &File, std::string_view Start) {
+  static const Regex JsonStart(R"(^(?:\{|\[\s*\{))");
+  if (looksLikeMail(Start))
+    return ImportKind::Mail;
+  if (CommitLine.matches(Start))
+    return ImportKind::GitLog;
+  if (plainExtension(File) == ".jsonl")
+    return ImportKind::JsonLines;
+  return plainExtension(File) == ".json" || JsonStart.matches(Start)
+             ? ImportKind::Json
+             : ImportKind::Unknown;
 }
 
 class Importer {
@@ -69,8 +78,8 @@ private:
     Progress Shown("files", Files.size());
     for (const fs::path &File : Files) {
       try {
-        if (!File.string().ends_with("report.txt") &&
-            !File.string().ends_with("fix.diff"))
+        static const Regex Companion(R"((?:report\.txt|fix\.diff)(?:\.\w+)?$)");
+        if (!Companion.matches(File.native()))
           importFile(File);
       } catch (const InputError &Error) {
         Out.skip(Error.what());
@@ -81,24 +90,42 @@ private:
 
   void importRepository(const fs::path &Path) {
     note("searching the log of {}", Path.string());
-    ProcessResult Log = runProcess(
-        {"git", "-C", Path, "log", "--format=fuller", "--date=iso-strict",
-         "--no-merges", "--no-color", "--no-decorate", "--no-abbrev-commit",
-         "--no-notes", "--no-show-signature", "--no-ext-diff", "--no-textconv",
-         "--src-prefix=a/", "--dst-prefix=b/", "-p",
-         "--grep=syzkaller.appspot"},
-        {.OutputLimit = MaxMailboxSize});
+    ProcessResult Log =
+        runGit(Path,
+               {"log", "--format=fuller", "--date=iso-strict", "--no-merges",
+                "--no-color", "--no-decorate", "--no-abbrev-commit",
+                "--no-notes", "--src-prefix=a/", "--dst-prefix=b/", "-p",
+                "--fixed-strings", "--grep=syzkaller.appspot"},
+               {.OutputLimit = MaxMailboxSize});
+    if (Log.How == ProcessResult::End::Flooded)
+      throw InputError("the fixes in {} are larger than the limit of {} MiB; "
+                       "import parts of `git log -p` instead",
+                       Path.string(), MaxMailboxSize / MiB);
     if (!Log.succeeded())
-      throw InputError("git log in {} {}: {}", Path.string(), Log.describe(),
-                       trim(Log.Err));
-    importLog(cleanText(Log.Out));
+      throw InputError("cannot read the log of {}: {}", Path.string(),
+                       gitComplaint(Log));
+    importLog(Log.Out, Path.string());
   }
 
-  void importLog(std::string_view Log) {
+  void importLog(std::string_view Log, const std::string &Origin) {
+    static const Regex NextCommit(R"(\n(commit [0-9a-f]{40,64})\b)");
     ++Understood;
-    for (const Commit &Merged : parseGitLog(Log))
-      if (!bugsTaggedIn(Merged.Message).empty())
-        Out.add(Merged);
+    for (size_t Tagged = 0; !Log.empty();) {
+      std::string_view Next = NextCommit.group(Log);
+      size_t Size = Next.empty() ? Log.size() : Next.data() - Log.data();
+      Commit Merged =
+          parseCommit(cleanText(Log.substr(0, std::min(Size, MaxMailSize))));
+      Log.remove_prefix(Size);
+      if (bugsTaggedIn(Merged.Message).empty())
+        continue;
+      checkRecordCount(++Tagged, Origin);
+      if (Size > MaxMailSize) {
+        Out.skip(fmt::format("the diff of commit {} is longer than {} MiB",
+                             Merged.Hash, MaxMailSize / MiB));
+        Merged.Diff.clear();
+      }
+      Out.add(Merged);
+    }
   }
 
   void importFile(const fs::path &File) {
@@ -106,36 +133,48 @@ private:
                                fs::file_size(File, Error) > MaxMailboxSize &&
                                !Error)
       return streamJsonLines(File);
-    std::string Bytes = readInput(File, MaxMailboxSize);
-    // Each mail has a charset of its own, so a mailbox stays as it is, unless
-    // its lines end in CR alone.
-    if (!looksLikeMail(Bytes) || Bytes.find('\n') == Bytes.npos)
+    std::string Bytes = readInput(File, MaxMailboxSize), Name = File.string();
+    std::string Start = cleanText(std::string_view(Bytes).substr(0, 64 * KiB));
+    ImportKind Kind = importKindOf(File, trim(Start));
+    if (Kind == ImportKind::Unknown)
+      return;
+    // Each mail and commit has a charset of its own, so these stay as they are,
+    // unless the file as a whole was converted.
+    if (Kind >= ImportKind::Json || Start[0] != Bytes[0] ||
+        Bytes.find('\n') == Bytes.npos)
       Bytes = cleanText(Bytes);
-    std::string_view Text = trim(Bytes);
-    if (looksLikeMail(Text))
-      Understood += Out.addMailbox(Bytes, File.string());
-    else if (CommitLine.matches(Text))
-      importLog(Text);
-    else if (File.extension() == ".jsonl" ||
-             File.stem().extension() == ".jsonl")
-      importJsonLines(File, Text);
-    else if (File.extension() == ".json" || Text.starts_with('{'))
-      importJson(File, parseJson(Text, File.string()));
+    if (Kind == ImportKind::Mail)
+      Understood += Out.addMailbox(Bytes, Name);
+    else if (Kind == ImportKind::GitLog)
+      importLog(Bytes, Name);
+    else if (Kind == ImportKind::JsonLines || hasRecordPerLine(Bytes))
+      importJsonLines(File, Bytes);
+    else
+      importJson(File, Bytes);
   }
 
-  void importJsonLines(const fs::path &File, std::string_view Text) {
-    for (size_t Number = 0; std::string_view Line : splitLines(Text))
+  /// For JSON Lines from a pipe, or under another name.
+  static bool hasRecordPerLine(llvm::StringRef Text) {
+    auto [First, Rest] = Text.trim().split('\n');
+    return First.starts_with('{') && First.rtrim().ends_with('}') &&
+           Rest.ltrim().starts_with('{');
+  }
+
+  void importJsonLines(const fs::path &File, llvm::StringRef Text) {
+    checkRecordCount(Text.count('\n'), File.string());
+    for (size_t Number = 0; std::string_view Line : llvm::split(Text, '\n'))
       importJsonLine(File, ++Number, Line);
   }
 
   /// A whole data set is too large to hold, so the limit is on each record.
   void streamJsonLines(const fs::path &File) {
-    constexpr size_t MaxRecordSize = 64 * MiB;
     std::ifstream In(File, std::ios::binary);
     std::string Line(MaxRecordSize, 0);
     size_t Number = 0;
-    while (In.getline(Line.data(), MaxRecordSize))
-      importJsonLine(File, ++Number, cleanText(Line.c_str()));
+    while (In.getline(Line.data(), MaxRecordSize)) {
+      checkRecordCount(++Number, File.string());
+      importJsonLine(File, Number, cleanText(Line.c_str()));
+    }
     if (!In.eof())
       throw InputError("{}:{} cannot be read, or is longer than the limit of "
                        "{} MiB; write one record a line",
@@ -147,24 +186,27 @@ private:
     std::string Origin = fmt::format("{}:{}", File.string(), Number);
     try {
       if (!trim(Line).empty())
-        importRecord(parseJson(Line, Origin), Origin);
+        importRecord(parseRecords(Line, Origin, [](const Json &) {}), Origin);
     } catch (const InputError &Error) {
       Out.skip(Error.what());
     }
   }
 
-  void importJson(const fs::path &File, const Json &Value) {
-    if (Value.is_array()) {
-      for (size_t At = 0; At < Value.size(); ++At)
-        try {
-          importRecord(Value[At], fmt::format("{}[{}]", File.string(), At));
-        } catch (const InputError &Error) {
-          Out.skip(Error.what());
-        }
-    } else if (Value.contains("bug_id")) {
-      importRecord(Value, File.string());
-    } else {
-      Out.add(readBugFile(File, Value), "syzbot");
+  void importJson(const fs::path &File, std::string_view Text) {
+    bool IsList = trim(Text).starts_with('[');
+    size_t At = 0;
+    Json Rest = parseRecords(Text, File.string(), [&](const Json &Record) {
+      try {
+        if (IsList)
+          importRecord(Record, fmt::format("{}[{}]", File.string(), At++));
+      } catch (const InputError &Error) {
+        Out.skip(Error.what());
+      }
+    });
+    if (Rest.contains("bug_id")) {
+      importRecord(Rest, File.string());
+    } else if (!IsList) {
+      Out.add(readBugFile(File, Rest), "syzbot");
       ++Understood;
     }
   }
@@ -192,10 +234,9 @@ private:
     Mail Message{.Id = Ids.empty() ? "" : Ids.front(),
                  .Parents = messageIdsIn(loose::text(From, "in_reply_to")),
                  .Time = parseTime(loose::text(From, "date")),
-                 .Subject = loose::text(From, "subject"),
+                 .Subject = lineIn(From, "subject"),
                  .Body = cleanText(loose::text(From, "body"))};
-    std::ranges::replace(Message.Subject, '\n', ' ');
-    Message.setAuthor(loose::text(From, "from_addr"));
+    Message.setAuthor(lineIn(From, "from_addr"));
     if (Message.Id.empty() || Message.Time.empty())
       Out.skip(fmt::format("a mail in {} has no message_id or date", Origin));
     else
@@ -211,7 +252,7 @@ private:
 ImportResult importHistory(const fs::path &File,
                            const std::vector<std::string> &Paths) {
   for (const std::string &Path : Paths)
-    if (std::error_code Ignored; !fs::exists(Path, Ignored))
+    if (std::error_code Ignored; Path != "-" && !fs::exists(Path, Ignored))
       throw InputError("{} does not exist; nothing was imported", Path);
   HistoryWriter Out(File);
   Out.begin();

@@ -1,4 +1,5 @@
 #include "Sqlite.h"
+#include "Records.h"
 #include "kreach/Support/Error.h"
 #include <sqlite3.h>
 
@@ -18,6 +19,8 @@ std::string Cursor::text() {
   const unsigned char *Text = sqlite3_column_text(Statement, Column);
   return {Text, Text + sqlite3_column_bytes(Statement, Column++)};
 }
+
+std::string Cursor::line() { return singleLine(text()); }
 
 int64_t Cursor::number() { return sqlite3_column_int64(Statement, Column++); }
 

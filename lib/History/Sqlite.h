@@ -24,6 +24,8 @@ public:
 
   bool next();
   std::string text();
+  /// A text that is shown as one line (singleLine).
+  std::string line();
   int64_t number();
 
 private:

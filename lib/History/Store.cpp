@@ -1,10 +1,13 @@
 #include "Store.h"
 #include "Derive.h"
+#include "Records.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
+#include <fcntl.h>
+#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
@@ -53,13 +56,16 @@ bool isEmptyDatabase(Database &Data) {
 
 std::unique_ptr<Database> openHistoryDatabase(const fs::path &File,
                                               bool MayCreate) {
-  std::error_code Ignored;
-  if (MayCreate)
-    fs::create_directories(File.parent_path(), Ignored);
-  else if (!fs::exists(File, Ignored))
-    throw InputError("there is no history at {}; make one with `kreach history "
-                     "import` or `kreach history fetch`",
-                     File.string());
+  if (std::error_code Ignored; !fs::exists(File, Ignored)) {
+    if (!MayCreate)
+      throw InputError("there is no history at {}; make one with `kreach "
+                       "history import` or `kreach history fetch`",
+                       File.string());
+    checkOutput(File);
+    makePrivateDirectories(File.parent_path());
+    // SQLite would let everyone read it. The journal takes this file's mode.
+    Descriptor Made(open(File.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  }
   auto Data = std::make_unique<Database>(File, MayCreate);
   if (MayCreate && isEmptyDatabase(*Data)) {
     Data->script("BEGIN IMMEDIATE");
@@ -86,18 +92,20 @@ size_t HistoryWriter::noteChange(size_t Rows) {
   return Rows;
 }
 
-void HistoryWriter::add(const BugRecord &Bug, std::string_view Source) {
+bool HistoryWriter::add(const BugRecord &Bug, std::string_view Source) {
   Json Record = Bug.toJson();
   Record.update({{"reported", Bug.Reported},
                  {"fixed_on", Bug.FixedOn},
                  {"fix_files", Bug.FixFiles}});
   // The dashboard's bulk export has no reports, and must not erase them.
-  Result.Bugs += noteChange(Data->run(
+  size_t Changed = noteChange(Data->run(
       R"(INSERT INTO bugs VALUES(?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
          SET record = ?3, report = iif(?4 = '', report, ?4),
              fix_diff = iif(?5 = '', fix_diff, ?5)
          WHERE record != ?3 OR ?4 NOT IN ('', report) OR ?5 NOT IN ('', fix_diff))",
       {Bug.key(), Source, dumpJson(Record, -1), Bug.Report, Bug.FixDiff}));
+  Result.Bugs += Changed;
+  return Changed;
 }
 
 void HistoryWriter::add(const Mail &Message, std::string_view Bug) {
@@ -119,6 +127,7 @@ void HistoryWriter::add(const Commit &Merged) {
 
 size_t HistoryWriter::addMailbox(std::string_view Bytes,
                                  const std::string &Origin) {
+  checkRecordCount(llvm::StringRef(Bytes).count("\nFrom "), Origin);
   size_t Seen = 0, Read = 0;
   forEachMail(Bytes, [&](std::string_view Raw) {
     ++Seen;
@@ -135,7 +144,7 @@ size_t HistoryWriter::addMailbox(std::string_view Bytes,
 }
 
 void HistoryWriter::skip(std::string_view Why) {
-  warn("skipped: {}", Why);
+  warn("skipped: {}", singleLine(std::string(Why)));
   ++Result.Skipped;
 }
 
@@ -149,35 +158,41 @@ void HistoryWriter::markFetched(const std::string &Bug, std::string_view What) {
   Data->run("INSERT OR IGNORE INTO fetched VALUES(?, ?)", {Bug, What});
 }
 
+void HistoryWriter::unmarkFetched(const std::string &Bug,
+                                  std::string_view What) {
+  Data->run("DELETE FROM fetched WHERE bug = ? AND what = ?", {Bug, What});
+}
+
+std::optional<SyzbotBug> HistoryWriter::storedBug(const std::string &Key) {
+  std::string Record = Data->value(
+      "SELECT record FROM bugs WHERE bug = ? AND source = 'syzbot'", {Key});
+  if (Record.empty())
+    return std::nullopt;
+  return SyzbotBug::fromJson(parseJson(Record, Data->path().string()));
+}
+
 ImportResult HistoryWriter::finish() {
   if (Data->run("DELETE FROM meta WHERE key = 'stale'"))
-    replaceLifecycles(*Data, deriveLifecycles(*Data));
+    deriveLifecycles(*Data);
   Result.Lifecycles =
       std::stoul(Data->value("SELECT count(*) FROM lifecycles"));
   return Result;
 }
 
-std::vector<BugRecord> storedBugs(Database &Data) {
-  std::vector<BugRecord> Bugs;
-  for (Cursor Row = Data.query(
-           "SELECT record, report, fix_diff FROM bugs ORDER BY source, bug");
-       Row.next();) {
+void forEachStoredBug(Database &Data,
+                      const std::function<void(const BugRecord &)> &Visit) {
+  // Sorting only the keys keeps the texts out of SQLite's memory.
+  for (Cursor Key = Data.query("SELECT rowid FROM bugs ORDER BY source, bug");
+       Key.next();) {
+    Cursor Row =
+        Data.query("SELECT record, report, fix_diff FROM bugs WHERE rowid = ?",
+                   {Key.number()});
+    Row.next();
     Json Record = parseJson(Row.text(), Data.path().string());
-    Bugs.push_back({SyzbotBug::fromJson(Record),
-                    loose::text(Record, "reported"),
-                    loose::text(Record, "fixed_on"), Row.text(), Row.text(),
-                    loose::texts(Record, "fix_files")});
+    Visit({SyzbotBug::fromJson(Record), lineIn(Record, "reported"),
+           lineIn(Record, "fixed_on"), Row.text(), Row.text(),
+           linesIn(Record, "fix_files")});
   }
-  return Bugs;
-}
-
-std::vector<Commit> storedCommits(Database &Data) {
-  std::vector<Commit> Commits;
-  for (Cursor Row = Data.query("SELECT * FROM commits ORDER BY date, hash");
-       Row.next();)
-    Commits.push_back(
-        {{Row.text(), Row.text(), Row.text()}, Row.text(), Row.text()});
-  return Commits;
 }
 
 } // namespace kreach

@@ -26,7 +26,8 @@ public:
   void commit() { Data->script("COMMIT"); }
 
   /// A bug is kept once for each \p Source: "syzbot" or "syzfix".
-  void add(const BugRecord &Bug, std::string_view Source);
+  /// Returns whether that changed anything.
+  bool add(const BugRecord &Bug, std::string_view Source);
   /// \p Bug, if given, is one that the mail is known to be about.
   void add(const Mail &Message, std::string_view Bug = "");
   void add(const Commit &Merged);
@@ -36,6 +37,9 @@ public:
 
   bool wasFetched(const std::string &Bug, std::string_view What);
   void markFetched(const std::string &Bug, std::string_view What);
+  void unmarkFetched(const std::string &Bug, std::string_view What);
+  /// The record from syzbot under that key, without its texts.
+  std::optional<SyzbotBug> storedBug(const std::string &Key);
 
   /// Works out the lifecycles again if anything was added since the last time.
   ImportResult finish();
@@ -48,9 +52,19 @@ private:
 };
 
 /// The imported bugs, those of "syzbot" first.
-std::vector<BugRecord> storedBugs(Database &Data);
-std::vector<Commit> storedCommits(Database &Data);
+void forEachStoredBug(Database &Data,
+                      const std::function<void(const BugRecord &)> &Visit);
 
-void replaceLifecycles(Database &Data, const std::vector<Lifecycle> &All);
+/// Empties the tables of lifecycles, and takes the new ones one by one.
+class LifecycleWriter {
+public:
+  explicit LifecycleWriter(Database &Data);
+  void add(const Lifecycle &Life);
+  void finish();
+
+private:
+  Database &Data;
+  uint64_t Revision = 0;
+};
 
 } // namespace kreach

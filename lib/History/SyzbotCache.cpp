@@ -1,7 +1,8 @@
 #include "kreach/History/SyzbotCache.h"
+#include "Records.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Regex.h"
 #include <algorithm>
 
 namespace kreach {
@@ -11,8 +12,9 @@ constexpr std::string_view CacheSchema = "kreach.syzbot-cache/1";
 
 std::vector<Frame> cachedFrames(const Json &Bug, std::string_view Key) {
   std::vector<Frame> Frames;
+  Frames.reserve(loose::list(Bug, Key).size());
   for (const Json &At : loose::list(Bug, Key))
-    Frames.push_back({loose::text(At, "function"), loose::text(At, "file"),
+    Frames.push_back({lineIn(At, "function"), lineIn(At, "file"),
                       loose::count(At, "line"), member(At, "inline") == true});
   return Frames;
 }
@@ -20,28 +22,29 @@ std::vector<Frame> cachedFrames(const Json &Bug, std::string_view Key) {
 } // namespace
 
 SyzbotBug SyzbotBug::fromJson(const Json &From) {
-  SyzbotBug Bug{.Extid = loose::text(From, "extid"),
-                .Id = loose::text(From, "id"),
-                .Url = loose::text(From, "url"),
-                .Title = loose::text(From, "title"),
-                .Status = loose::text(From, "status"),
-                .Type = loose::text(From, "bug_type"),
-                .FirstCrash = loose::text(From, "first_crash"),
+  SyzbotBug Bug{.Extid = lineIn(From, "extid"),
+                .Id = lineIn(From, "id"),
+                .Url = lineIn(From, "url"),
+                .Title = lineIn(From, "title"),
+                .Status = lineIn(From, "status"),
+                .Type = lineIn(From, "bug_type"),
+                .FirstCrash = lineIn(From, "first_crash"),
                 .CrashCount = loose::count(From, "crash_count"),
-                .Subsystems = loose::texts(From, "subsystems"),
-                .GuiltyFile = loose::text(From, "guilty_file"),
+                .Subsystems = linesIn(From, "subsystems"),
+                .GuiltyFile = lineIn(From, "guilty_file"),
                 .Frames = cachedFrames(From, "frames"),
                 .RelatedFrames = cachedFrames(From, "related_frames"),
                 .FixSites = cachedFrames(From, "fix_sites"),
                 .Complete = member(From, "complete") == true};
   if (Bug.Type.empty())
     Bug.Type = bugTypeOf(Bug.Title);
+  Bug.FileHits.reserve(loose::list(From, "file_hits").size());
   for (const Json &Hit : loose::list(From, "file_hits"))
-    if (std::string Path = loose::text(Hit, "path"); !Path.empty())
+    if (std::string Path = lineIn(Hit, "path"); !Path.empty())
       Bug.FileHits.push_back({Path, loose::count(Hit, "line")});
   for (const Json &Fix : loose::list(From, "fix_commits"))
-    Bug.Fixes.push_back({loose::text(Fix, "hash"), loose::text(Fix, "title"),
-                         loose::text(Fix, "date")});
+    Bug.Fixes.push_back(
+        {lineIn(Fix, "hash"), lineIn(Fix, "title"), lineIn(Fix, "date")});
   return Bug;
 }
 
@@ -70,6 +73,17 @@ Json SyzbotBug::toJson() const {
           {"complete", Complete}};
 }
 
+bool SyzbotBug::awaitsFix() const {
+  static const Regex Closed("^$|^fixed|closed|obsoleted");
+  return !Fixes.empty() &&
+         (!Closed.matches(Status) ||
+          std::ranges::count(Fixes, std::string(), &FixCommit::Hash));
+}
+
+bool SyzbotBug::isBehind(const SyzbotBug &Listed) const {
+  return !Complete || awaitsFix() || Fixes.size() < Listed.Fixes.size();
+}
+
 void SyzbotBug::takeFrom(const CrashReport &Report) {
   // Deeper frames are the syscall's common road and say little of this bug.
   constexpr size_t CrashDepth = 16, RelatedDepth = 4, MaxRelated = 16;
@@ -95,41 +109,68 @@ void SyzbotBug::takeFrom(const CrashReport &Report) {
         FileHits.push_back(Hit);
 }
 
-SyzbotCache SyzbotCache::load(const fs::path &Path) {
-  Json Root = readJson(Path, MaxCacheSize);
-  if (std::string Schema = loose::text(Root, "schema");
+void checkCacheSchema(const Json &Root, std::string_view Origin) {
+  if (std::string Schema = lineIn(Root, "schema");
       !Schema.empty() && Schema != CacheSchema)
     throw InputError("{} is a {} file, and this kreach reads {}; make one with "
                      "`kreach syzbot-fetch`",
-                     Path.string(), Schema, CacheSchema);
+                     Origin, Schema, CacheSchema);
+}
+
+SyzbotCache SyzbotCache::read(const fs::path &Path,
+                              const std::function<void(SyzbotBug)> &Visit) {
+  BugCounter Counter{Path.string()};
+  Json Root = parseRecords(
+      readText(Path, MaxCacheSize), Path.string(), [&](const Json &Entry) {
+        if (!Entry.is_object())
+          throw InputError("{}: bugs[{}] is not an object; make the file again "
+                           "with `kreach syzbot-fetch`",
+                           Path.string(), Counter.Bugs);
+        SyzbotBug Bug = SyzbotBug::fromJson(Entry);
+        Counter.add(Bug);
+        Visit(std::move(Bug));
+      });
+  checkCacheSchema(Root, Path.string());
   if (!member(Root, "bugs").is_array())
     throw InputError("{} is no syzbot cache, as it has no \"bugs\" list; make "
                      "one with `kreach syzbot-fetch`",
                      Path.string());
-  SyzbotCache Cache{loose::text(Root, "generated_at"),
-                    loose::text(Root, "source")};
-  for (const Json &Bug : loose::list(Root, "bugs")) {
-    if (!Bug.is_object())
-      throw InputError(
-          "{}: bugs[{}] is not an object; make the file again with "
-          "`kreach syzbot-fetch`",
-          Path.string(), Cache.Bugs.size());
-    Cache.Bugs.push_back(SyzbotBug::fromJson(Bug));
-  }
+  return {lineIn(Root, "generated_at"), lineIn(Root, "source")};
+}
+
+SyzbotCache SyzbotCache::load(const fs::path &Path) {
+  std::vector<SyzbotBug> Bugs;
+  SyzbotCache Cache =
+      read(Path, [&](SyzbotBug Bug) { Bugs.push_back(std::move(Bug)); });
+  Cache.Bugs = std::move(Bugs);
   return Cache;
 }
 
-void SyzbotCache::save(const fs::path &Path) const {
-  Json List = Json::array();
-  for (const SyzbotBug &Bug : Bugs)
-    List.push_back(Bug.toJson());
-  writeFile(Path, dumpJson({{"schema", CacheSchema},
-                            {"generated_at", GeneratedAt},
-                            {"source", Source},
-                            {"bug_count", Bugs.size()},
-                            {"bugs", std::move(List)}},
-                           1) +
-                      '\n');
+std::string SyzbotCache::text() const {
+  Json Head = {{"schema", CacheSchema},
+               {"generated_at", GeneratedAt},
+               {"source", Source},
+               {"bug_count", Bugs.size()},
+               {"bugs", Json::array()}};
+  std::string Text = dumpJson(Head, 1);
+  Text.resize(Text.rfind(']'));
+  constexpr std::string_view End = "\n ]\n}\n";
+  BugCounter Counter{"the cache"};
+  for (const SyzbotBug &Bug : Bugs) {
+    std::string Line =
+        (Counter.Bugs ? ",\n  " : "\n  ") + dumpJson(Bug.toJson(), -1);
+    Counter.add(Bug);
+    size_t Size = Text.size() + Line.size() + End.size();
+    if (Size > MaxCacheSize)
+      throw InputError("the cache would be larger than the limit of {} MiB, "
+                       "and stays as it was; name another file with --out",
+                       MaxCacheSize / MiB);
+    // Doubling all the way could take three times the limit.
+    if (Size > MaxCacheSize / 8)
+      Text.reserve(MaxCacheSize);
+    Text += Line;
+  }
+  return std::move(Text += End);
 }
 
 } // namespace kreach

@@ -1,63 +1,123 @@
 #include "kreach/History/SyzbotFetch.h"
+#include "Records.h"
 #include "kreach/History/Dashboard.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <llvm/ADT/StringMap.h>
+#include <set>
 
 namespace kreach {
 namespace {
 
+/// What \p Old knew and a newer record of the bug lacks is kept.
+void updateBug(SyzbotBug &Old, SyzbotBug New) {
+  using B = SyzbotBug;
+  auto Keep = [&](auto... Each) {
+    ((New.*Each = (New.*Each).empty() ? Old.*Each : New.*Each), ...);
+  };
+  if (New.Frames.empty() && !Old.Frames.empty())
+    New.Type = Old.Type;
+  // A saved list or page says less of a fix than the bug's own record did.
+  if (New.Status.empty() &&
+      (New.Fixes.size() < Old.Fixes.size() || !Old.awaitsFix()) &&
+      !Old.Fixes.empty())
+    New.Fixes = Old.Fixes;
+  Keep(&B::Extid, &B::Id, &B::Url, &B::Title, &B::Status, &B::FirstCrash,
+       &B::Subsystems, &B::GuiltyFile, &B::Frames, &B::RelatedFrames,
+       &B::FileHits, &B::FixSites);
+  New.CrashCount = std::max(New.CrashCount, Old.CrashCount);
+  Old = std::move(New);
+}
+
+/// The only writer of a cache while it lives.
 class CacheWriter {
 public:
-  CacheWriter(fs::path Path, const std::string &Source)
-      : Path(std::move(Path)) {
-    if (std::error_code Ignored; fs::is_directory(this->Path, Ignored))
-      throw InputError("--out {} is a directory; name a file",
-                       this->Path.string());
-    else if (fs::exists(this->Path, Ignored) &&
-             fs::file_size(this->Path, Ignored) > 0)
-      Cache = SyzbotCache::load(this->Path);
+  CacheWriter(const fs::path &Out, const std::string &Source) : Path(Out) {
+    if (Path != "-")
+      open();
     Cache.Source = Source;
   }
 
+  const std::vector<SyzbotBug> &bugs() const { return Cache.Bugs; }
+
   SyzbotBug *find(const SyzbotBug &Like) {
-    auto Found = std::ranges::find_if(Cache.Bugs, [&](const SyzbotBug &Bug) {
-      return (!Bug.Extid.empty() && Bug.Extid == Like.Extid) ||
-             (!Bug.Id.empty() && Bug.Id == Like.Id);
-    });
-    return Found == Cache.Bugs.end() ? nullptr : &*Found;
+    for (const std::string &Name : {Like.Extid, Like.Id})
+      if (auto Found = Places.find(Name);
+          !Name.empty() && Found != Places.end())
+        return &Cache.Bugs[Found->second];
+    return nullptr;
   }
 
-  void put(const SyzbotBug &Bug) {
-    SyzbotBug *Old = find(Bug);
-    if (!Old)
-      Cache.Bugs.push_back(Bug);
-    else if (!Bug.FileHits.empty() || Old->FileHits.empty())
-      *Old = Bug;
+  void put(SyzbotBug Bug) {
+    SyzbotBug *Stored = find(Bug);
+    if (Stored)
+      updateBug(*Stored, std::move(Bug));
+    else
+      Stored = &Cache.Bugs.emplace_back(std::move(Bug));
+    notePlace(*Stored);
   }
 
   /// Saves unless that would take more than a tenth of the time.
   void checkpoint() {
-    if (Clock::now() >= NextSave)
+    if (Path != "-" && Clock::now() >= NextSave)
       save();
   }
 
   size_t save() {
     Clock::time_point Start = Clock::now();
     Cache.GeneratedAt = formatTime(std::time(nullptr));
-    Cache.save(Path);
+    if (Path == "-")
+      writeOut(Cache.text());
+    else
+      writeFile(Path, Cache.text());
     NextSave = Clock::now() + 10 * (Clock::now() - Start);
     return Cache.Bugs.size();
   }
 
 private:
   using Clock = std::chrono::steady_clock;
+
+  void open() {
+    std::error_code Ignored;
+    fs::path Real = fs::weakly_canonical(fs::absolute(Path));
+    auto IsFilled = [&] {
+      return fs::is_regular_file(Real, Ignored) && !fs::is_empty(Real, Ignored);
+    };
+    if (!IsFilled()) {
+      checkOutput(Path);
+      if (fs::is_other(Real, Ignored))
+        throw InputError("--out {} is a device or a pipe; name a file, or - "
+                         "for standard output",
+                         Path.string());
+    }
+    makePrivateDirectories(Real.parent_path());
+    Lock = FileLock::tryAcquire(
+        Real.parent_path() /
+        fmt::format(".{:016x}.lock", hashBytes(Real.filename().native())));
+    if (!Lock)
+      throw Failure("another kreach is writing {}; try again when it is done",
+                    Path.string());
+    if (IsFilled())
+      Cache = SyzbotCache::load(Path);
+    Path = Real;
+    for (const SyzbotBug &Bug : Cache.Bugs)
+      notePlace(Bug);
+  }
+
+  void notePlace(const SyzbotBug &Stored) {
+    Places[Stored.Extid] = Places[Stored.Id] = &Stored - Cache.Bugs.data();
+  }
+
   fs::path Path;
+  std::optional<FileLock> Lock;
   SyzbotCache Cache;
+  /// By extid and by id.
+  llvm::StringMap<size_t> Places;
   Clock::time_point NextSave;
 };
 
@@ -67,7 +127,7 @@ std::vector<SyzbotBug> bugsInPage(std::string_view Html) {
   static const Regex Label(">([^<]+)<");
   std::vector<SyzbotBug> Bugs;
   for (std::string_view Anchor : Anchors.all(Html)) {
-    SyzbotBug Bug{.Title = std::string(trim(Label.group(Anchor)))};
+    SyzbotBug Bug{.Title = singleLine(std::string(trim(Label.group(Anchor))))};
     Bug.Type = bugTypeOf(Bug.Title);
     if (identifyBug(Bug, Anchor))
       Bugs.push_back(std::move(Bug));
@@ -75,20 +135,32 @@ std::vector<SyzbotBug> bugsInPage(std::string_view Html) {
   return Bugs;
 }
 
+std::vector<SyzbotBug> bugsInJson(const fs::path &File, std::string_view Text) {
+  std::vector<SyzbotBug> Bugs;
+  BugCounter Counter{File.string()};
+  Json Rest = parseRecords(Text, File.string(), [&](const Json &Entry) {
+    Counter.add(Bugs.emplace_back(SyzbotBug::fromJson(Entry)));
+  });
+  if (auto Listed = listedBugs(Rest))
+    return std::move(*Listed);
+  if (!member(Rest, "bugs").is_array())
+    return {readBugFile(File, Rest)};
+  checkCacheSchema(Rest, File.string());
+  return Bugs;
+}
+
 std::vector<SyzbotBug> bugsInFile(const fs::path &File) {
   std::string Text = readText(File, MaxCacheSize);
-  if (File.extension() == ".json" || trim(Text).starts_with('{')) {
-    Json Value = parseJson(Text, File.string());
-    if (auto Listed = listedBugs(Value))
-      return std::move(*Listed);
-    if (member(Value, "bugs").is_array())
-      return SyzbotCache::load(File).Bugs;
-    return {readBugFile(File, Value)};
-  }
+  if (plainExtension(File) == ".json" || trim(Text).starts_with('{'))
+    return bugsInJson(File, Text);
+  if (Text.size() > MaxReportSize)
+    throw InputError("{} is larger than the limit of {} MiB for a report or a "
+                     "page; split it",
+                     File.string(), MaxReportSize / MiB);
   if (trim(Text).starts_with('<'))
     if (std::vector<SyzbotBug> Linked = bugsInPage(Text); !Linked.empty())
       return Linked;
-  CrashReport Report = readCrashReport(File);
+  CrashReport Report = crashReportIn(Text, File.string());
   BugRecord Bug;
   Bug.setReport(Report.Text);
   if (!identifyBug(Bug, "/bug?extid=" + Report.Extid))
@@ -98,13 +170,16 @@ std::vector<SyzbotBug> bugsInFile(const fs::path &File) {
 
 /// In a folder: JSON, and reports that no JSON file claims.
 bool standsAlone(const fs::path &File) {
-  static const Regex Companion(R"(^(.*?)report\.txt$)");
-  if (File.extension() != ".txt" && File.extension() != ".log")
-    return File.extension() == ".json";
-  std::string Name = File.string();
-  auto Stem = Companion.find(Name);
-  return !Stem || !(fs::exists(std::string((*Stem)[1]) + "json") ||
-                    fs::exists(std::string((*Stem)[1]) + "details.json"));
+  static const Regex Companion(R"(^(.*?)report\.txt(\.\w+)?$)");
+  if (std::string Kind = plainExtension(File); Kind != ".txt" && Kind != ".log")
+    return Kind == ".json";
+  auto Parts = Companion.find(File.native());
+  return !Parts ||
+         std::ranges::none_of(
+             std::array{"json", "details.json"}, [&](const char *Owner) {
+               return fs::exists(
+                   fmt::format("{}{}{}", (*Parts)[1], Owner, (*Parts)[2]));
+             });
 }
 
 std::vector<SyzbotBug> localBugs(const SyzbotFetchRequest &Request,
@@ -119,7 +194,7 @@ std::vector<SyzbotBug> localBugs(const SyzbotFetchRequest &Request,
       try {
         std::ranges::move(bugsInFile(File), std::back_inserter(Bugs));
       } catch (const InputError &Error) {
-        warn("skipped: {}", Error.what());
+        warn("skipped: {}", singleLine(Error.what()));
         ++Skipped;
       }
   if (Bugs.empty())
@@ -135,9 +210,7 @@ void fetchListed(Dashboard &Service, std::span<const SyzbotBug> Listed,
   Progress Shown("bugs", Listed.size());
   for (const SyzbotBug &Bug : Listed) {
     const SyzbotBug *Old = Out.find(Bug);
-    // A list shows of a bug's changes only that a fix has come.
-    if (Old && Old->Complete && !Refresh &&
-        Old->Fixes.size() >= Bug.Fixes.size()) {
+    if (Old && !Refresh && !Old->isBehind(Bug)) {
       ++Result.AlreadyHad;
     } else {
       try {
@@ -145,12 +218,24 @@ void fetchListed(Dashboard &Service, std::span<const SyzbotBug> Listed,
         ++Result.Fetched;
         Out.checkpoint();
       } catch (const BugUnavailable &Error) {
-        warn("skipped: {}", Error.what());
+        warn("skipped: {}", singleLine(Error.what()));
         ++Result.Skipped;
       }
     }
     Shown.advance();
   }
+}
+
+/// A bug whose fix was pending may have left the list, or its first entries.
+void addPendingBugs(std::vector<SyzbotBug> &Listed, CacheWriter &Out,
+                    const Dashboard &Service) {
+  std::set<const SyzbotBug *> Taken;
+  for (const SyzbotBug &Bug : Listed)
+    Taken.insert(Out.find(Bug));
+  for (const SyzbotBug &Bug : Out.bugs())
+    if (Bug.Complete && Bug.awaitsFix() && !Taken.contains(&Bug) &&
+        Service.listsBugsLike(Bug))
+      Listed.push_back(Bug);
 }
 
 } // namespace
@@ -168,10 +253,11 @@ SyzbotFetchResult fetchSyzbot(const SyzbotFetchRequest &Request) {
     Bugs.resize(Request.Limit);
 
   if (!Service) {
-    for (const SyzbotBug &Bug : Bugs)
-      Out.put(Bug);
     Result.Fetched = Bugs.size();
+    for (SyzbotBug &Bug : std::exchange(Bugs, {}))
+      Out.put(std::move(Bug));
   } else {
+    addPendingBugs(Bugs, Out, *Service);
     try {
       fetchListed(*Service, Bugs, Request.Refresh, Out, Result);
     } catch (const Failure &) {

@@ -5,6 +5,7 @@
 namespace kreach {
 
 Threads::Threads(Database &Data) : Data(Data) {
+  Heads.reserve(std::stoul(Data.value("SELECT count(*) FROM mails")));
   for (Cursor Row = Data.query("SELECT * FROM mails"); Row.next();) {
     Mail Whole{.Id = Row.text()};
     std::string Ancestors = Row.text();

@@ -103,6 +103,8 @@ TEST_CASE("kill -9 during an import loses nothing") {
   REQUIRE(Import.stop().describe() ==
           ProcessResult{ProcessResult::End::Signalled, 9}.describe());
   REQUIRE(fs::file_size(Past.File) > MiB);
+  CHECK(fs::status(Past.File.string() + "-journal").permissions() ==
+        (fs::perms::owner_read | fs::perms::owner_write));
 
   CHECK_THAT(Past.run({"stats"}).Out, has("1 bug: 1 fixed"));
   CHECK((readFile(Past.File, MiB) == Before));

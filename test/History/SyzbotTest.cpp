@@ -42,8 +42,7 @@ size_t requestsWith(const MockServer &Server, const std::string &Part) {
   });
 }
 
-TEST_CASE(
-    "syzbot-fetch keeps what it has when the service fails, and resumes") {
+TEST_CASE("syzbot-fetch skips a bug that fails, and asks for it next time") {
   std::atomic<bool> IsDown = true;
   MockServer Server(
       [&](const MockRequest &Sent) { return answerAsDashboard(Sent, IsDown); });
@@ -53,7 +52,7 @@ TEST_CASE(
       "--out",        Scratch / "c.json",
       "--delay",      "0"};
   ProcessResult First = runKreach(Command);
-  CHECK(First.Code == 1);
+  CHECK_THAT(First.Out, has("skipped=2"));
   CHECK_THAT(First.Err, has("not public") && has("answered 500"));
   CHECK(SyzbotCache::load(Scratch / "c.json").Bugs.size() == 1);
 

@@ -5,6 +5,7 @@
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -40,16 +41,21 @@ int printHistoryImport(const HistoryOptions &Options,
 }
 
 int runHistoryStats(const HistoryOptions &Options) {
+  if (Options.Html == "-" && Options.AsJson)
+    throw InputError("--html - and --json both want standard output; name a "
+                     "file for the page");
+  if (!Options.Html.empty())
+    checkOutput(Options.Html);
   Json Stats = historyStats(
       History(Options.History.file()).lifecycles(HistoryDetail::Outline));
   if (!Options.Html.empty())
-    writeFile(Options.Html, historyStatsPage(Stats));
+    writeOutput(Options.Html, historyStatsPage(Stats));
   if (Options.AsJson)
     printJson(Stats);
-  else if (!Options.Html.empty())
-    printLine("charts={}", Options.Html);
-  else
+  else if (Options.Html.empty())
     writeOut(historyStatsText(Stats));
+  else if (Options.Html != "-")
+    printLine("charts={}", Options.Html);
   return 0;
 }
 
@@ -75,8 +81,8 @@ int exportHistoryChats(const HistoryOptions &Options,
     if (Json Chat = trainingChat(Early ? *Early : Life); !Chat.is_null())
       (Early ? Train : Test) += dumpJson(Chat, -1) + '\n';
   }
-  writeFile(fs::path(Options.Out) / "train.jsonl", Train);
-  writeFile(fs::path(Options.Out) / "test.jsonl", Test);
+  writeOutput(fs::path(Options.Out) / "train.jsonl", Train);
+  writeOutput(fs::path(Options.Out) / "test.jsonl", Test);
   size_t Trained = splitLines(Train).size(), Tested = splitLines(Test).size();
   if (Options.AsJson)
     printJson({{"schema", "kreach.history-export/1"},
@@ -92,21 +98,28 @@ int exportHistoryChats(const HistoryOptions &Options,
 
 int runHistoryExport(const HistoryOptions &Options) {
   checkDay(Options.Split, "--split");
+  fs::path Out = Options.Out;
+  bool Prints = Out.empty() || Out == "-";
+  if (std::error_code Ignored;
+      !Prints && fs::exists(Out, Ignored) && !fs::is_directory(Out, Ignored))
+    throw InputError("--out {} is not a directory; name one for the files",
+                     Options.Out);
   History Source(Options.History.file());
   if (Options.Format == "chat") {
-    if (Options.Out.empty())
+    if (Prints)
       throw InputError(
           "the chat corpus is two files; name their directory with "
           "--out");
+    checkOutput(Out / "train.jsonl");
+    checkOutput(Out / "test.jsonl");
     return exportHistoryChats(Options, Source.lifecycles(HistoryDetail::Texts));
   }
+  fs::path File = Prints ? "-" : Out / "lifecycles.jsonl";
+  checkOutput(File);
   std::string Lines;
   for (const Lifecycle &Life : Source.lifecycles(HistoryDetail::Outline))
     Lines += dumpJson(lifecycleJson(Life), -1) + '\n';
-  if (Options.Out.empty())
-    writeOut(Lines);
-  else
-    writeFile(fs::path(Options.Out) / "lifecycles.jsonl", Lines);
+  writeOutput(File, Lines);
   return 0;
 }
 
@@ -156,7 +169,8 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
       "kreach history import bugs/ threads.mbox.gz ~/linux");
   Import
       .option("PATH", Options.Paths,
-              "Bug folders, mboxes, SyzFix records, git logs or git trees")
+              "Bug folders, mboxes, SyzFix records, git logs or git trees; - "
+              "is standard input")
       .required();
   Import.onRun([&](const GlobalOptions &) {
     return printHistoryImport(
@@ -169,7 +183,9 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
       Parent, Options, "stats",
       "Tabulate reviews, reasons for revisions and fixes' places",
       "kreach history stats --html history.html");
-  Stats.option("--html", Options.Html, "Draw the tables, as one offline page")
+  Stats
+      .option("--html", Options.Html,
+              "Draw the tables, as one offline page; - prints it")
       .valueName("FILE");
   Stats.onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
 

@@ -18,6 +18,8 @@ int runSyzbotFetch(SyzbotFetchOptions &Options) {
   if (unsigned Limit = Options.Request.Limit; Limit && Result.InSource > Limit)
     note("took {} of the source's {} bugs; --limit 0 takes all", Limit,
          Result.InSource);
+  if (Options.Out == "-")
+    return 0;
   if (Options.AsJson)
     printJson({{"schema", "kreach.syzbot-fetch/1"},
                {"out", Options.Out},
@@ -43,7 +45,8 @@ const CommandRegistration SyzbotFetchCommand(401, [](Command &Root) {
       .option("SOURCE", Options.Request.Source,
               "A dashboard URL, or a file or folder of bug JSON and reports")
       .required();
-  Fetch.option("--out", Options.Out, "The cache to make or add to")
+  Fetch
+      .option("--out", Options.Out, "The cache to make or add to; - prints one")
       .valueName("FILE")
       .required();
   Fetch.option("--limit", Options.Request.Limit, "Bugs to take; 0 for all");

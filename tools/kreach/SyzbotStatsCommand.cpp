@@ -14,29 +14,30 @@ struct SyzbotStatsOptions {
 };
 
 int runSyzbotStats(const SyzbotStatsOptions &Options) {
-  SyzbotCache Cache = SyzbotCache::load(Options.File);
   Tally Types, Subsystems, Files, Functions;
-  size_t Fixed = 0;
-  for (const SyzbotBug &Bug : Cache.Bugs) {
-    Fixed += Bug.isFixed();
-    Types.add(Bug.Type);
-    for (const std::string &Name : Bug.Subsystems)
-      Subsystems.add(Name);
-    Files.add(Bug.GuiltyFile.empty() && !Bug.FileHits.empty()
-                  ? Bug.FileHits.front().Path
-                  : Bug.GuiltyFile);
-    if (!Bug.Frames.empty())
-      Functions.add(Bug.Frames.front().Function);
-  }
+  size_t Bugs = 0, Fixed = 0;
+  SyzbotCache Cache =
+      SyzbotCache::read(Options.File, [&](const SyzbotBug &Bug) {
+        ++Bugs;
+        Fixed += Bug.isFixed();
+        Types.add(Bug.Type);
+        for (const std::string &Name : Bug.Subsystems)
+          Subsystems.add(Name);
+        Files.add(Bug.GuiltyFile.empty() && !Bug.FileHits.empty()
+                      ? Bug.FileHits.front().Path
+                      : Bug.GuiltyFile);
+        if (!Bug.Frames.empty())
+          Functions.add(Bug.Frames.front().Function);
+      });
 
   Json Answer = {{"schema", "kreach.syzbot-stats/1"},
                  {"source", Cache.Source},
                  {"generated_at", Cache.GeneratedAt},
-                 {"bug_count", Cache.Bugs.size()},
+                 {"bug_count", Bugs},
                  {"fixed", Fixed}};
   if (!Options.AsJson)
     printLine("source={}\ngenerated_at={}\nbug_count={}\nfixed={}",
-              Cache.Source, Cache.GeneratedAt, Cache.Bugs.size(), Fixed);
+              Cache.Source, Cache.GeneratedAt, Bugs, Fixed);
   for (auto [Name, Counts] : {std::pair{"bug_types", &Types},
                               {"subsystems", &Subsystems},
                               {"files", &Files},

@@ -36,7 +36,7 @@ bool identifyBug(SyzbotBug &Bug, std::string_view Link,
 BugRecord readBugFile(const fs::path &File, const Json &Value);
 
 /// The regular files at and below \p Path, sorted; hidden ones are left out.
-/// Throws InputError if it does not exist.
+/// "-" stands for itself. Throws InputError if it does not exist.
 std::vector<fs::path> filesBelow(const fs::path &Path);
 
 } // namespace kreach

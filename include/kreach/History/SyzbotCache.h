@@ -40,6 +40,10 @@ struct SyzbotBug {
 
   const std::string &key() const { return Extid.empty() ? Id : Extid; }
   bool isFixed() const { return Status.starts_with("fixed") || !Fixes.empty(); }
+  /// True if the bug has a fix whose commit or date syzbot has yet to give.
+  bool awaitsFix() const;
+  /// True if the dashboard may know more than this, going by its list's entry.
+  bool isBehind(const SyzbotBug &Listed) const;
   /// Sets the guilty file, the frames and the file hits.
   void takeFrom(const CrashReport &Report);
 
@@ -56,7 +60,11 @@ struct SyzbotCache {
 
   /// Throws InputError if the file is no cache of kreach or kernel-harness.
   static SyzbotCache load(const fs::path &Path);
-  void save(const fs::path &Path) const;
+  /// As load, but gives the bugs to \p Visit one by one, and keeps none.
+  static SyzbotCache read(const fs::path &Path,
+                          const std::function<void(SyzbotBug)> &Visit);
+  /// The file's contents. Throws Failure if they would be past the limits.
+  std::string text() const;
 };
 
 } // namespace kreach

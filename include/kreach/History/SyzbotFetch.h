@@ -6,8 +6,9 @@
 namespace kreach {
 
 struct SyzbotFetchRequest {
-  /// A dashboard URL, a file or a folder.
+  /// A dashboard URL, a file, a folder, or "-" for standard input.
   std::string Source;
+  /// "-" is standard output.
   fs::path Out;
   /// How many of the source's bugs to take; 0 for all.
   unsigned Limit = 50;
@@ -21,7 +22,8 @@ struct SyzbotFetchResult {
 };
 
 /// Adds to the cache at Out, which is saved as the work goes on and also when
-/// it fails, so that the same request resumes.
+/// it fails, so that the same request resumes. Throws Failure if another
+/// process is writing that cache.
 SyzbotFetchResult fetchSyzbot(const SyzbotFetchRequest &Request);
 
 } // namespace kreach
