@@ -188,11 +188,10 @@ private:
                 Item = textAt(Event, "/item/type");
     if (Type == "item.completed")
       noteCodexItem(valueAt(Event, "/item"), Result);
-    if (Type == "turn.started") {
+    if (Type == "thread.started" || Type == "turn.started") {
       InTurn = true;
     } else if (Type == "item.completed" && Item == "agent_message") {
       Result.Answer = textAt(Event, "/item/text");
-      InTurn = true;
       CalledSinceMessage = false;
     } else if (Item == "mcp_tool_call" || Item == "command_execution") {
       CalledSinceMessage = true;

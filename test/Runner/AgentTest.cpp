@@ -108,7 +108,8 @@ TEST_CASE("codex keeps the user's login and provider, and nothing else") {
 
 TEST_CASE("a turn that codex did not finish is no answer") {
   std::string Message =
-      R"({"type":"item.completed","item":{"type":"agent_message","text":"so far"}})";
+      R"({"type":"turn.started"}
+{"type":"item.completed","item":{"type":"agent_message","text":"so far"}})";
   Agent Codex("codex", printing(Message + GENERATE("", R"(
 {"type":"item.completed","item":{"type":"mcp_tool_call"}}
 {"type":"turn.completed"})")));
