@@ -141,14 +141,13 @@ void PatchMailReader::addPath(const fs::path &Path) {
 
 void PatchMailReader::addBytes(std::string_view Bytes,
                                std::string_view Origin) {
-  static const Regex Coloured(R"((?m)^\x1b\[[\d;]*m(?:diff |--- |@@))"),
-      Colour(R"(\x1b\[[\d;]*[mK])");
+  static const Regex Colour(R"(\x1b\[[\d;]*[mK])");
   if ((BytesRead += Bytes.size()) > MaxPatchSize)
     throw InputError("the patches up to {} are larger than the limit of {} MiB",
                      Origin, MaxPatchSize / MiB);
   std::string Text = cleanText(Bytes);
   checkPatchLines(std::ranges::count(Text, '\n'), Origin);
-  if (Coloured.matches(Text))
+  if (Colour.matches(Text))
     Text = Colour.replace(Text, "");
   PatchMail File{.Origin = std::string(Origin), .Envelope = ++Envelopes};
   size_t Known = Mails.size();

@@ -106,9 +106,11 @@ TEST_CASE("a patch that a mail program or a terminal changed is still read") {
   };
   for (const std::string &Text :
        {Clean, Changed("\t", "        "), Changed("\t", "\u00A0 \u00A0 "),
-        Changed("\n", "  \n"), Changed("\n ", "\n"), Changed("\n ", "\n\u00A0"),
-        Changed("(a, ", "(a,\n"), Changed("a >= ", "a >=\n"),
-        Changed("@@ int ", "@@ int\n"), Changed("f.c b/", "f.c\nb/"),
+        Changed("\n", "  \n"), Changed("\n ", "\n"),
+        Changed("return", "\033[01;31mreturn\033[m\033[K"),
+        Changed("\n ", "\n\u00A0"), Changed("(a, ", "(a,\n"),
+        Changed("a >= ", "a >=\n"), Changed("@@ int ", "@@ int\n"),
+        Changed("f.c b/", "f.c\nb/"),
         "\033[1m" + Changed("\n", "\033[m\n\033[32m"),
         "    " + Changed("\n", "\n    "), "> " + Changed("\n", "\n> "),
         "\xEF\xBB\xBF" + Changed("\n", "\r\n")}) {
