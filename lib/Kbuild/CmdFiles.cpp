@@ -150,12 +150,13 @@ std::vector<RawCommand> readCmdFiles(const fs::path &Root) {
   ObjectCommands All = readObjectCommands(Root);
   std::vector<std::string> Listed = builtInObjects(Root);
   bool KnowsImage = !Listed.empty();
-  std::optional<std::vector<std::string>> Modules = moduleObjects(Root);
-  if (Modules)
-    llvm::append_range(Listed, *Modules);
   DotConfig Config = DotConfig::read(Root / ".config");
-  bool KnowsModules = Modules || (KnowsImage && !Config.Values.empty() &&
-                                  !Config.isOn("MODULES"));
+  bool HasNoModules =
+      KnowsImage && !Config.Values.empty() && !Config.isOn("MODULES");
+  std::optional<std::vector<std::string>> Modules = moduleObjects(Root);
+  if (Modules && !HasNoModules)
+    llvm::append_range(Listed, *Modules);
+  bool KnowsModules = Modules || HasNoModules;
   std::set<std::string> Linked = withParts(std::move(Listed), All);
   // Any neighbour may be a part of an object whose making is not on record.
   std::set<std::string_view> Unexplained;

@@ -155,7 +155,8 @@ private:
   /// A database may lack files that the .cmd files have, and either may be out
   /// of date. \p Stale is why \p Listed is, if it is.
   KernelBuild fromBuilt(const fs::path &Directory, const fs::path &Source,
-                        std::optional<KernelBuild> Listed, std::string Stale) {
+                        std::optional<KernelBuild> Listed,
+                        const std::string &Stale) {
     std::optional<KernelBuild> Built;
     if (std::vector<RawCommand> Commands = readCmdFiles(Directory);
         llvm::any_of(Commands,

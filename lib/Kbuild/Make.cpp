@@ -83,8 +83,10 @@ ProcessOptions makeOptions(const fs::path &State) {
                          {"KREACH_INPUTS", RecordingMake::inputLog(State)},
                          {"KBUILD_ABS_SRCTREE", "1"},
                          {"LC_ALL", "C"},
+                         // setlocalversion would run `git status`, and with it
+                         // the commands in the tree's git config.
+                         {"GIT_DIR", "/dev/null"},
                          // Nothing may be written into the source tree.
-                         {"GIT_OPTIONAL_LOCKS", "0"},
                          {"PYTHONDONTWRITEBYTECODE", "1"},
                          // Generated headers are the same on every run.
                          {"KBUILD_BUILD_TIMESTAMP", "1970-01-01"},

@@ -140,8 +140,9 @@ RecordedBuild locateBuild(std::vector<RawCommand> Commands,
     if (!Command.Record.empty())
       Found.Inputs.push_back(Command.Record);
   }
+  llvm::append_range(Found.Inputs, ResponseFiles);
   for (const std::string &File : ResponseFiles)
-    if (Found.Inputs.push_back(File); !isFile(File))
+    if (!isFile(File))
       warn("the response file {} does not exist, so its flags are missing",
            File);
 
@@ -172,8 +173,9 @@ RecordedBuild locateBuild(std::vector<RawCommand> Commands,
 
 std::vector<std::string> milestonesOf(const fs::path &Directory) {
   std::vector<std::string> Files;
-  for (const char *Name : {"compile_commands.json", ".config", SyncedConfig,
-                           "include/config/auto.conf.cmd", "modules.order"})
+  for (const char *Name :
+       {"compile_commands.json", ".config", SyncedConfig,
+        "include/config/auto.conf.cmd", "modules.order", "Module.symvers"})
     Files.push_back(Directory / Name);
   for (const char *Name : Images)
     Files.push_back(Directory / Name);
@@ -185,8 +187,12 @@ std::string whyUnfinished(const fs::path &Directory) {
                     [&](auto Name) { return isFile(Directory / Name); }))
     return "the build did not finish";
   auto IsModule = [](const auto &Option) { return Option.second == "m"; };
+  // `make bzImage` leaves the modules of an earlier config in place.
   if (llvm::any_of(DotConfig::read(Directory / ".config").Values, IsModule) &&
-      !hasBuiltModules(Directory))
+      (!hasBuiltModules(Directory) ||
+       newestOf({Directory / SyncedConfig}) >
+           newestOf(
+               {Directory / "modules.order", Directory / "Module.symvers"})))
     return "the modules were not built";
   return "";
 }
@@ -206,7 +212,6 @@ std::string whyOutdated(KernelBuild &Build, const fs::path &Database) {
                                 ? std::max(Image,
                                            newestOf({Root / "modules.order"}))
                                 : newestOf({Database});
-  // `make modules` alone brings the modules up to a new config.
   if (Database.empty() && newestOf({Root / SyncedConfig}) > Image)
     return "the kernel was not linked again after .config changed";
   for (const std::string &File : Rules)

@@ -336,3 +336,30 @@ TEST_CASE("a derivation names all that could change it") {
   }
   CHECK(!Copy.isInput(Build, "source/net/toy.c"));
 }
+
+TEST_CASE("kbuild's scripts cannot see the tree's git repository") {
+  Examples Copy;
+  REQUIRE(runProcess({"git", "init", "-q", Copy.Root / "source"}).succeeded());
+  Copy.edit(
+      "source/Makefile", "-nostdinc",
+      "-nostdinc -DREPOSITORY=$(shell git rev-parse --git-dir || echo none)");
+  CHECK_THAT(join(Copy.load("source").Commands[0].Arguments, " "),
+             has("-DREPOSITORY=none"));
+}
+
+TEST_CASE("deriving needs neither a distribution's keys nor libdw") {
+  Examples Copy;
+  Copy.edit(
+      "source/Makefile", ".PHONY:",
+      ".: steps\nsteps:\n"
+      "\t$(MAKE) -f step.mk obj=certs $(O)/blacklist_hash_list\n"
+      "\t$(MAKE) -f step.mk obj=scripts/gendwarfksyms $(O)/tool\n.PHONY:");
+  Copy.write("source/step.mk",
+             "CONFIG_SYSTEM_TRUSTED_KEYS = missing.pem\nif_changed = false\n"
+             "$(O)/blacklist_hash_list: "
+             "$(CONFIG_SYSTEM_TRUSTED_KEYS)\n\t$(if_changed)\n"
+             "$(O)/tool:\n\t$(if_changed)\n");
+  CHECK(readFile(Copy.load("source").ObjectRoot / "blacklist_hash_list", KiB) ==
+        "NULL\n");
+  CHECK(readFile(Copy.Scratch / "state/make.log", KiB).empty());
+}

@@ -87,9 +87,14 @@ TEST_CASE_METHOD(FinishedBuild,
   if (GENERATE(false, true))
     list("configured", Source / "init/main.c");
   SECTION("make bzImage") { fs::remove(Objects / "modules.order"); }
+  SECTION("make bzImage after a new config") {
+    makeNewer("configured/include/config/auto.conf");
+    makeNewer("configured/vmlinux.a", 2);
+  }
   SECTION("cut short") { fs::remove(Objects / "vmlinux.a"); }
   SECTION("cut short after a new config") {
     makeNewer("configured/include/config/auto.conf");
+    makeNewer("configured/modules.order", 2);
   }
   SECTION("a new config") { edit("configured/.config", "NET=m", "NET=y"); }
   SECTION("an edited makefile") { makeNewer("source/Makefile"); }
