@@ -51,7 +51,7 @@ public:
         Objects(RecordingMake::objectRoot(State)), Stamp(State / "stamp"),
         CommandList(State / "commands"),
         Setting(settingOf(Source, State, Choice.Toolchain)),
-        Heading(fmt::format("derived/2 {:x} {}", Choice.hash(), Setting)) {}
+        Heading(fmt::format("derived/3 {:x} {}", Choice.hash(), Setting)) {}
 
   /// As absolute paths.
   std::vector<std::string> stampedInputs() const;

@@ -47,8 +47,9 @@ override CONFIG_SYSTEM_BLACKLIST_HASH_LIST :=
 override if_changed = @$(if $(filter %hash_list,$@),echo NULL > $@,:)
 endif
 
+# Of the host tools here, only these write C.
 ifeq ($(obj),scripts)
-override hostprogs-always-y := asn1_compiler
+override hostprogs-always-y = asn1_compiler $(if $(CONFIG_BUILD_BIN2C),bin2c)
 endif
 
 ifneq ($(filter $(kreach-skipped),$(obj)),)
