@@ -41,9 +41,10 @@ std::vector<PastBug> loadPastBugs(const fs::path &Cache,
     }
   Known.erase("");
   if (!Cache.empty())
-    for (const SyzbotBug &Bug : SyzbotCache::load(Cache).Bugs)
+    SyzbotCache::read(Cache, [&](const SyzbotBug &Bug) {
       if (!Known.contains(Bug.Extid) && !Known.contains(Bug.Id))
         All.push_back(pastBugOf("syzbot", Bug));
+    });
   return All;
 }
 

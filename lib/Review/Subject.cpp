@@ -216,7 +216,10 @@ void Subject::assess(Ruling &Made) {
     Bugs = std::make_unique<std::vector<SyzbotBug>>();
     try {
       if (!Syzbot.empty())
-        *Bugs = SyzbotCache::load(Syzbot).Bugs;
+        SyzbotCache::read(Syzbot, [&](SyzbotBug Bug) {
+          if (!Bug.isFixed())
+            Bugs->push_back(std::move(Bug));
+        });
     } catch (const InputError &Error) {
       warn("findings are not compared with syzbot's: {}", Error.what());
     }
