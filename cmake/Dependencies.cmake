@@ -7,7 +7,6 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_program(FLATC flatc REQUIRED)
 
 # Modules see LLVM's headers only. Each program picks the library: the worker shares Clang's
 # libLLVM, and the rest link the small static LLVMSupport so that they start in milliseconds.

@@ -7,12 +7,13 @@ function(kreach_add_subdirectories parent)
   endforeach()
 endfunction()
 
-# kreach_module(X [libraries...]): the library kreachX, from the .cpp files at and below this directory.
+# kreach_module(X [PUBLIC libraries...] [PRIVATE libraries...]): the library kreachX, from the .cpp files at and
+# below this directory.
 function(kreach_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(kreach${name} STATIC ${sources})
   target_include_directories(kreach${name} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-  target_link_libraries(kreach${name} PUBLIC ${ARGN})
+  target_link_libraries(kreach${name} ${ARGN})
 endfunction()
 
 # kreach_test(X [libraries...]): the Catch2 program XTests, from the .cpp files at and below this directory.

@@ -1,7 +1,7 @@
 # What is installed beside the programs, and the Debian package: cpack -G DEB in the build directory.
 install(DIRECTORY profiles DESTINATION share/kreach)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
@@ -16,6 +16,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # programs with which the kernel's build system generates headers.
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libarchive13, libcurl4, libgmime-3.0-0, libclang-common-${llvm}-dev, bc, bison, flex, gcc, libc6-dev, make, perl")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clang-${llvm}, lld-${llvm}, llvm-${llvm}, git, python3")
+  "libarchive13, libcurl4, libgmime-3.0-0, libclang-common-${llvm}-dev, bc, bison, flex, gcc, git, libc6-dev, make, perl")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clang-${llvm}, lld-${llvm}, llvm-${llvm}, python3")
 include(CPack)

@@ -1,5 +1,4 @@
 #include "AdviceParts.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 #include <cmath>
 
@@ -33,7 +32,7 @@ Json diagnosisJson(const Index &Kernel, const Advice &Given) {
           {"free", frameOrNull(Found.Free)},
           {"syscall", loose::orNull(Found.Syscall)},
           {"reach", Found.Reached ? reachJson(Kernel, *Found.Reached) : Json()},
-          {"advisor", loose::orNull(Given.ModelDiagnosis)}};
+          {"advisor", loose::orNull(Given.LlmDiagnosis)}};
 }
 
 Json siteJson(const FixSite &Site) {

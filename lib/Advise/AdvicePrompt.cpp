@@ -12,16 +12,9 @@ std::string fencedIfAny(const std::string &Text) {
 }
 
 /// Whole lines from the top, within \p Tokens.
-std::string headWithin(std::string_view Text, size_t Tokens) {
-  std::string Head;
-  size_t Spent = 0;
-  for (std::string_view Line : splitLines(Text)) {
-    Spent += estimateTokens(Line) + 1;
-    if (Spent > Tokens)
-      return Head + "[cut to fit the budget]\n";
-    (Head += Line) += '\n';
-  }
-  return Head;
+std::string cutToFit(std::string_view Text, size_t Tokens) {
+  std::string Head(headWithin(Text, Tokens));
+  return Head.size() < Text.size() ? Head + "[cut to fit the budget]\n" : Head;
 }
 
 /// Registers, shadow bytes and the sanitizer's frames cost many tokens.
@@ -44,16 +37,15 @@ std::string advicePrompt(const Index &Kernel, const Advice &Given,
                          unsigned Budget, const fs::path &Templates) {
   Json Values = {
       {"version", Kernel.origin().Build.Version},
-      {"report", fenced(headWithin(reportInBrief(Given.Report), Budget / 4))},
+      {"report", fenced(cutToFit(reportInBrief(Given.Report), Budget / 4))},
       {"diagnosis", fenced(diagnosisText(Kernel, Given))},
       {"sites", fencedIfAny(sitesText(Given.Sites))},
       {"concerns", fencedIfAny(concernsText(Given.Concerns))},
-      {"draft",
-       Given.Review
-           ? fenced(headWithin(Given.Review->Diff, Budget / 6), "diff") +
-                 fenced(draftText(*Given.Review))
-           : ""},
-      {"advisor", fencedIfAny(headWithin(Given.ModelDiagnosis, Budget / 8))}};
+      {"draft", Given.Review
+                    ? fenced(cutToFit(Given.Review->Diff, Budget / 6), "diff") +
+                          fenced(draftText(*Given.Review))
+                    : ""},
+      {"advisor", fencedIfAny(cutToFit(Given.LlmDiagnosis, Budget / 8))}};
   auto Render = [&] { return renderTemplate("repair.md", Values, Templates); };
   if (size_t Least = estimateTokens(Render()); Least > Budget)
     throw InputError("the guidance needs at least {} tokens; raise --budget",

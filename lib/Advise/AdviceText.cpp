@@ -180,7 +180,7 @@ std::string adviceText(const Index &Kernel, const Advice &Given) {
       Text += fmt::format("\n{}\n{}", Heading, Body);
   };
   std::string Diagnosed;
-  for (std::string_view Line : splitLines(Given.ModelDiagnosis))
+  for (std::string_view Line : splitLines(Given.LlmDiagnosis))
     Diagnosed += fmt::format("  | {}\n", Line);
   Section("The advisor model's diagnosis, unchecked", Diagnosed);
   Section("Where the fix probably belongs", sitesText(Given.Sites));
@@ -193,7 +193,7 @@ std::string adviceText(const Index &Kernel, const Advice &Given) {
   if (!Given.PastBugs)
     return Text + "\nThere is no history to recall; `kreach history fetch` or "
                   "`import` makes one.\n";
-  return Text + fmt::format("\nFrom {}, trained on {} of their fixes.\n",
+  return Text + fmt::format("\nFrom {}, with weights trained on {} fixes.\n",
                             counted(Given.PastBugs, "past bug"),
                             Given.TrainedOn);
 }

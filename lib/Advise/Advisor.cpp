@@ -16,7 +16,7 @@ template <typename T> std::vector<T> firstOf(std::vector<T> All, size_t Most) {
 
 /// A bug whose review is known teaches more than one with a fix alone, so the
 /// last places are kept for such bugs.
-std::vector<SimilarBug> similarBugs(const Memory &Past, const SyzbotBug &Bug,
+std::vector<SimilarBug> similarBugs(const BugMemory &Past, const SyzbotBug &Bug,
                                     std::string_view Before) {
   constexpr size_t Shown = 5, KeptForReviewed = 2;
   std::vector<SimilarBug> Chosen, Spare;
@@ -41,9 +41,9 @@ std::vector<SimilarBug> similarBugs(const Memory &Past, const SyzbotBug &Bug,
 } // namespace
 
 struct Advisor::State {
-  Code Tree;
+  TreeFunctions Tree;
   const History *Source;
-  Memory Past;
+  BugMemory Past;
   AdviceWeights Start;
   std::optional<Examples> Fixes;
 
@@ -59,26 +59,20 @@ struct Advisor::State {
 };
 
 Advisor::Advisor(const Index &Kernel, const History *Past, AdviceWeights Start)
-    : Self(new State{Code(Kernel), Past,
-                     Past ? Memory(Past->lifecycles(HistoryDetail::Outline))
-                          : Memory(),
+    : Self(new State{TreeFunctions(Kernel), Past,
+                     Past ? BugMemory(Past->lifecycles(HistoryDetail::Outline))
+                          : BugMemory(),
                      std::move(Start)}) {}
 
 Advisor::~Advisor() = default;
 
-void Advisor::releaseHistory() {
-  Self->fixes();
-  Self->Source = nullptr;
-}
-
-Code &Advisor::code() { return Self->Tree; }
-const Memory &Advisor::memory() const { return Self->Past; }
+TreeFunctions &Advisor::code() { return Self->Tree; }
+const BugMemory &Advisor::memory() const { return Self->Past; }
 
 AdviceWeights Advisor::trained(std::string_view Before) {
-  AdviceWeights Weights{Self->trainSites(Before), Self->Start.Concerns,
-                        std::string(Before)};
-  trainConcerns(Weights, Self->Past, Before);
-  return Weights;
+  return {Self->trainSites(Before),
+          sharesOfReasons(Self->Start, memory(), Before), std::string(Before),
+          Self->fixes().countBefore(Before)};
 }
 
 std::vector<FixSite> Advisor::sites(const CrashReport &Report,
@@ -104,10 +98,7 @@ std::vector<FixSite> Advisor::sites(const CrashReport &Report,
 std::vector<Concern> Advisor::concerns(const SyzbotBug &Bug,
                                        const PatchVersion *Patch,
                                        const AdviceOptions &Options) {
-  AdviceWeights Weights{{}, Self->Start.Concerns};
-  if (Options.Train)
-    trainConcerns(Weights, memory(), Options.Before);
-  return likelyConcerns(Weights, memory(), Bug, Patch, Options.Before);
+  return likelyConcerns(Self->Start, memory(), Bug, Patch, Options.Before);
 }
 
 Advice Advisor::advise(const CrashReport &Report, const Draft *Patch,
@@ -125,15 +116,14 @@ Advice Advisor::advise(const CrashReport &Report, const Draft *Patch,
       std::ranges::count_if(memory().all(), [&](const Lifecycle &Life) {
         return isBefore(Life.Reported, Before);
       });
-  Given.TrainedOn = Options.Train ? Self->fixes().countBefore(Before) : 0;
+  Given.TrainedOn = Self->Start.TrainedOn;
   if (!Patch) {
     Given.Concerns = concerns(Bug, nullptr, Options);
     return Given;
   }
   std::vector<FileDiff> Diffs =
       visibleDiffs(Patch->Series.Patches, code().index().tree());
-  PatchVersion First{.Shape = shapeOf(Diffs),
-                     .HasFixesTag = Patch->Series.HasFixesTag};
+  PatchVersion First{.Shape = shapeOf(Diffs)};
   Given.Concerns = concerns(Bug, &First, Options);
   Given.Review = {
       diffText(Diffs), First.Shape,

@@ -1,1 +1,2 @@
-kreach_module(Advise kreachBundle kreachHistory kreachIndexer kreachRunner kreachTriage)
+kreach_module(Advise PUBLIC kreachDetectors kreachHistory kreachIndex kreachPatch kreachRunner
+  PRIVATE kreachBundle kreachIndexer)

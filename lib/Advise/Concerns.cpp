@@ -1,36 +1,8 @@
 #include "Concerns.h"
-#include "Sites.h"
 #include <algorithm>
-#include <cmath>
 
 namespace kreach {
 namespace {
-
-Clues concernClues(const SyzbotBug &Bug, const PatchVersion *Patch) {
-  // Large, so that the prior hardly holds back the base rate.
-  Clues Seen = {{"always", 3}};
-  Seen["family-" + std::string(familyOf(Bug.Type))] = 1;
-  const std::string &File = Patch && !Patch->Shape.Files.empty()
-                                ? Patch->Shape.Files.front()
-                                : Bug.GuiltyFile;
-  if (size_t Slash = File.find('/'); Slash != std::string::npos)
-    Seen["under-" + File.substr(0, Slash)] = 1;
-  if (!Patch)
-    return Seen;
-  const PatchShape &Shape = Patch->Shape;
-  for (const std::string &Pattern : Shape.Patterns)
-    Seen["pattern-" + Pattern] = 1;
-  if (std::string_view Where = localityOf(Bug, Shape); !Where.empty())
-    Seen["in-" + std::string(Where)] = 1;
-  constexpr double UsualLines = 8;
-  Seen["size"] = std::log((Shape.Added + Shape.Removed + 1) / UsualLines);
-  Seen[Patch->HasFixesTag ? "fixes-tag" : "no-fixes-tag"] = 1;
-  if (Shape.Functions.size() > 1)
-    Seen["several-functions"] = 1;
-  if (Shape.Removed == 0)
-    Seen["only-adds"] = 1;
-  return Seen;
-}
 
 double patchLikeness(const PatchShape &One, const PatchShape &Other) {
   double Likeness = 0;
@@ -67,7 +39,7 @@ std::string_view Concern::question() const {
                       ReasonNames.begin());
 }
 
-std::vector<Revised> revisedPatches(const Memory &Past,
+std::vector<Revised> revisedPatches(const BugMemory &Past,
                                     std::string_view Before) {
   std::vector<Revised> Found;
   for (const Lifecycle &Life : Past.all())
@@ -81,29 +53,24 @@ std::vector<Revised> revisedPatches(const Memory &Past,
   return Found;
 }
 
-void trainConcerns(AdviceWeights &Weights, const Memory &Past,
-                   std::string_view Before) {
-  constexpr double PriorStrength = 20;
+std::map<std::string, double> sharesOfReasons(const AdviceWeights &Start,
+                                              const BugMemory &Past,
+                                              std::string_view Before) {
+  // What the starting shares are worth, in patches.
+  constexpr double Prior = 20;
   std::vector<Revised> Known = revisedPatches(Past, Before);
-  std::vector<Clues> Seen;
-  Seen.reserve(Known.size());
-  for (const Revised &One : Known)
-    Seen.push_back(concernClues(One.Life->Bug, One.First));
+  std::map<std::string, double> Shares = Start.Concerns;
   for (std::string_view Reason : ReasonNames) {
-    Examples Asked;
-    for (size_t At = 0; At < Known.size(); ++At) {
-      bool Met = std::ranges::count(Known[At].Second->Reasons, Reason,
-                                    &Remark::Reason);
-      Asked.ask("");
-      Asked.offer(Seen[At], Met);
-      Asked.offer({}, !Met);
-    }
-    ClueWeights &Own = Weights.Concerns[std::string(Reason)];
-    Own = Asked.train(Own, PriorStrength, "");
+    double &Share = Shares[std::string(Reason)];
+    size_t Met = std::ranges::count_if(Known, [&](const Revised &One) {
+      return std::ranges::count(One.Second->Reasons, Reason, &Remark::Reason);
+    });
+    Share = (Prior * Share + Met) / (Prior + Known.size());
   }
+  return Shares;
 }
 
-std::vector<PastObjection> objectionsToLike(const Memory &Past,
+std::vector<PastObjection> objectionsToLike(const BugMemory &Past,
                                             const SyzbotBug &Bug,
                                             const PatchVersion *Patch,
                                             std::string_view Before) {
@@ -129,19 +96,15 @@ std::vector<PastObjection> objectionsToLike(const Memory &Past,
 }
 
 std::vector<Concern> likelyConcerns(const AdviceWeights &Weights,
-                                    const Memory &Past, const SyzbotBug &Bug,
+                                    const BugMemory &Past, const SyzbotBug &Bug,
                                     const PatchVersion *Patch,
                                     std::string_view Before) {
-  Clues Seen = concernClues(Bug, Patch);
   std::vector<Concern> All;
   double Expected = 0;
-  for (std::string_view Reason : ReasonNames)
-    if (auto Own = Weights.Concerns.find(Reason);
-        Own != Weights.Concerns.end()) {
-      All.push_back(
-          {Own->first, 1 / (1 + std::exp(-weigh(Seen, Own->second)))});
-      Expected += All.back().Probability;
-    }
+  for (const auto &[Reason, Share] : sharesOfReasons(Weights, Past, Before)) {
+    All.push_back({Reason, Share});
+    Expected += Share;
+  }
   std::ranges::stable_sort(All, std::greater(), &Concern::Probability);
 
   // The list ends where one more reason would lower its expected F1.

@@ -12,20 +12,22 @@ struct Revised {
 };
 
 /// Those whose second version is dated before the day.
-std::vector<Revised> revisedPatches(const Memory &Past,
+std::vector<Revised> revisedPatches(const BugMemory &Past,
                                     std::string_view Before);
 
-/// Trains the Concerns of \p Weights.
-void trainConcerns(AdviceWeights &Weights, const Memory &Past,
-                   std::string_view Before);
+/// How often each reason was met before the day. A short history gives about
+/// the shares of \p Start.
+std::map<std::string, double> sharesOfReasons(const AdviceWeights &Start,
+                                              const BugMemory &Past,
+                                              std::string_view Before);
 
 /// \p Patch may be null in both.
 std::vector<Concern> likelyConcerns(const AdviceWeights &Weights,
-                                    const Memory &Past, const SyzbotBug &Bug,
+                                    const BugMemory &Past, const SyzbotBug &Bug,
                                     const PatchVersion *Patch,
                                     std::string_view Before);
 /// What reviewers said against patches, those most like \p Patch first.
-std::vector<PastObjection> objectionsToLike(const Memory &Past,
+std::vector<PastObjection> objectionsToLike(const BugMemory &Past,
                                             const SyzbotBug &Bug,
                                             const PatchVersion *Patch,
                                             std::string_view Before);

@@ -12,7 +12,8 @@ std::vector<Frame> tellingFrames(const CrashReport &Report, StackRole Role) {
 }
 
 /// The records that the innermost few frames use.
-std::vector<Symbol> recordsUsedBy(Code &Tree, std::span<const Frame> Frames) {
+std::vector<Symbol> recordsUsedBy(TreeFunctions &Tree,
+                                  std::span<const Frame> Frames) {
   std::vector<Symbol> Names;
   for (const Frame &At : Frames.first(std::min<size_t>(Frames.size(), 2)))
     if (FunctionId Id = Tree.find(At).Id; Id != None)
@@ -22,7 +23,8 @@ std::vector<Symbol> recordsUsedBy(Code &Tree, std::span<const Frame> Frames) {
 
 /// The largest struct that both the allocation and the crash use, if it fills
 /// over half of the slab object.
-const RecordLayout *recordOfObject(Code &Tree, const CrashReport &Report) {
+const RecordLayout *recordOfObject(TreeFunctions &Tree,
+                                   const CrashReport &Report) {
   const Graph &Calls = Tree.graph();
   unsigned Size = Report.Object.Size.value_or(0);
   std::vector<Symbol> AtCrash =
@@ -54,13 +56,14 @@ ReachAnswer reachBy(const Index &Kernel, const CodePlace &At,
 
 /// The best path to a function need not be the one that the crash took, so
 /// frames are tried outwards until one's path agrees with the stack.
-void findWayIn(Code &Tree, const CrashReport &Report, Diagnosis &Found) {
+void findWayIn(TreeFunctions &Tree, const CrashReport &Report,
+               Diagnosis &Found) {
   constexpr size_t MostTried = 5;
   std::vector<Frame> Frames = tellingFrames(Report, StackRole::Crash);
   std::erase_if(Frames,
                 [](const Frame &At) { return At.File.ends_with(".h"); });
   // By file, as functions are renamed, split and inlined between versions.
-  auto IsStray = [&](const PathStep &Step) {
+  auto IsOffStack = [&](const PathStep &Step) {
     std::string_view File = Tree.graph().file(Step.In);
     return File.ends_with(".c") &&
            !std::ranges::count(Report.frames(), File, &Frame::File);
@@ -75,9 +78,10 @@ void findWayIn(Code &Tree, const CrashReport &Report, Diagnosis &Found) {
     ReachAnswer Answer = reachBy(Tree.index(), Place, Found.Syscall);
     if (Answer.Paths.empty())
       continue;
-    if (size_t Strays = std::ranges::count_if(Answer.Paths[0].Steps, IsStray);
-        Strays < Fewest) {
-      Fewest = Strays;
+    if (size_t StepsOffStack =
+            std::ranges::count_if(Answer.Paths[0].Steps, IsOffStack);
+        StepsOffStack < Fewest) {
+      Fewest = StepsOffStack;
       Found.Reached = std::move(Answer);
       Found.Onward.clear();
       for (size_t Inner = Depth; Inner-- > 0;)
@@ -91,7 +95,7 @@ void findWayIn(Code &Tree, const CrashReport &Report, Diagnosis &Found) {
 
 } // namespace
 
-CrashReport symbolised(Code &Tree, CrashReport Report) {
+CrashReport symbolised(TreeFunctions &Tree, CrashReport Report) {
   for (Stack &Each : Report.Stacks) {
     std::string Near;
     for (Frame &At : Each.Frames) {
@@ -109,7 +113,7 @@ CrashReport symbolised(Code &Tree, CrashReport Report) {
   return Report;
 }
 
-Diagnosis diagnose(Code &Tree, const CrashReport &Report) {
+Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report) {
   static const Regex SyscallStub(
       R"(^__(?:do|se|x64|ia32|arm64|riscv|s390x)_(?:compat_)?sys_(\w+))");
   Diagnosis Found;

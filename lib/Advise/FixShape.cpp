@@ -1,10 +1,11 @@
 #include "FixShape.h"
+#include "kreach/CText/Comments.h"
+#include "kreach/CText/Lexer.h"
 #include "kreach/History/PatchShape.h"
-#include "kreach/Kbuild/Lexer.h"
+#include "kreach/Patch/Apply.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <set>
 #include <unordered_set>
 
 namespace kreach {
@@ -40,7 +41,8 @@ std::string nameAt(std::span<const Token> Tokens, size_t At) {
 uint64_t addTermsOfLine(std::string_view Line, std::vector<CodeTerm> &Terms) {
   constexpr size_t LongestLine = 400;
   std::vector<Token> Tokens;
-  Lexer Reader(withoutComment(Line.substr(0, LongestLine)), false);
+  std::string Code = codeOnLine(Line.substr(0, LongestLine));
+  Lexer Reader(Code, false);
   while (Token Next = Reader.next())
     if (!Next.is("{") && !Next.is("}"))
       Tokens.push_back(Next);
@@ -85,7 +87,7 @@ void raiseTerm(FixShape::Terms &Terms, const CodeTerm &Term, double Factor,
 
 /// Sets the shape's Origin and Lines. Returns the function's lines outside the
 /// hunk, which are the same before and after the fix.
-std::vector<std::string> placeHunk(Code &Tree, const FileDiff &File,
+std::vector<std::string> placeHunk(TreeFunctions &Tree, const FileDiff &File,
                                    const Hunk &Part, FixShape &Shape) {
   std::span<const std::string> Text = Tree.index().sourceLines(File.path());
   Shape.Lines = locateSide(Text, Part, '+');
@@ -135,7 +137,7 @@ std::vector<size_t> distancesFromChange(const Hunk &Part) {
 
 /// A new test of a local is about the call that gave its value, which may lie
 /// above the hunk's context.
-void addProducers(Code &Tree, const Hunk &Part, FixShape &Shape) {
+void addProducers(TreeFunctions &Tree, const Hunk &Part, FixShape &Shape) {
   static const Regex Assigns(R"(^\s*(?:\w+[ *]+)*(\w+) = (\w+)\()");
   static const Regex Words(R"((?:^|[^\w.>])([a-z_]\w*))");
   constexpr unsigned Above = 8;
@@ -163,7 +165,8 @@ void addProducers(Code &Tree, const Hunk &Part, FixShape &Shape) {
     }
 }
 
-FixShape shapeOfHunk(Code &Tree, const FileDiff &File, const Hunk &Part) {
+FixShape shapeOfHunk(TreeFunctions &Tree, const FileDiff &File,
+                     const Hunk &Part) {
   FixShape Shape;
   std::unordered_set<uint64_t> Elsewhere =
       hashesOf(termsOfLines(placeHunk(Tree, File, Part, Shape)));
@@ -240,20 +243,8 @@ std::vector<std::string> hunkSide(const Hunk &Part, char Sign) {
   return Lines;
 }
 
-Range locateSide(std::span<const std::string> File, const Hunk &Part,
-                 char Sign) {
-  std::vector<std::string> Wanted = hunkSide(Part, Sign);
-  int64_t Stated = Sign == '+' ? Part.NewStart : Part.OldStart;
-  Range Best;
-  for (uint32_t Line = 1; Line + Wanted.size() <= File.size() + 1; ++Line)
-    if (std::equal(Wanted.begin(), Wanted.end(), File.begin() + Line - 1) &&
-        (!Best.Count ||
-         std::abs(Line - Stated) < std::abs(Best.First - Stated)))
-      Best = {Line, uint32_t(Wanted.size())};
-  return Best;
-}
-
-std::vector<FixShape> fixShapes(Code &Tree, std::span<const FileDiff> Fix) {
+std::vector<FixShape> fixShapes(TreeFunctions &Tree,
+                                std::span<const FileDiff> Fix) {
   std::vector<FixShape> Shapes;
   for (const FileDiff &File : Fix)
     for (const Hunk &Part : File.Hunks)

@@ -24,11 +24,6 @@ LineTerms termsOfLines(std::span<const std::string> Lines);
 /// The lines of a hunk's old ('-') or new ('+') side, without their signs.
 std::vector<std::string> hunkSide(const Hunk &Part, char Sign);
 
-/// The lines, counted from 1, at which a file holds that side of the hunk; of
-/// several places the nearest to where the hunk says. Empty if it does not.
-Range locateSide(std::span<const std::string> File, const Hunk &Part,
-                 char Sign);
-
 struct FixShape {
   struct Term {
     double Weight = 0;
@@ -50,6 +45,7 @@ struct FixShape {
 };
 
 /// A shape for each hunk that changes C code.
-std::vector<FixShape> fixShapes(Code &Tree, std::span<const FileDiff> Fix);
+std::vector<FixShape> fixShapes(TreeFunctions &Tree,
+                                std::span<const FileDiff> Fix);
 
 } // namespace kreach

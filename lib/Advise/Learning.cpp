@@ -4,17 +4,6 @@
 #include <cmath>
 
 namespace kreach {
-namespace {
-
-/// Raise it when a clue's meaning changes.
-constexpr std::string_view ExamplesFormat = "examples/2";
-
-template <typename T>
-void copyTable(const TableFile &File, const char *Name, std::vector<T> &Into) {
-  appendRows(Into, File.get<T>(Name));
-}
-
-} // namespace
 
 double weigh(const Clues &Seen, const ClueWeights &Weights) {
   double Sum = 0;
@@ -30,37 +19,6 @@ void softmax(std::vector<double> &Scores) {
     Sum += Score = std::exp(Score - Highest);
   for (double &Score : Scores)
     Score /= Sum;
-}
-
-Examples Examples::load(const fs::path &File, std::string_view Key) {
-  TableFile Stored(File, ExamplesFormat);
-  if (Stored.bytes("key") != Key)
-    throw DamagedFile("{} was made from other inputs", File.string());
-  Examples Read;
-  SymbolTable Texts(Stored);
-  for (Symbol Id = 1; Id < Texts.size(); ++Id)
-    Read.Names.intern(Texts[Id]);
-  copyTable(Stored, "clues", Read.AllClues);
-  copyTable(Stored, "choices", Read.Choices);
-  copyTable(Stored, "questions", Read.Questions);
-  if (std::ranges::any_of(
-          Read.AllClues,
-          [&](const Clue &One) { return One.Name >= Read.Names.size(); }) ||
-      std::ranges::any_of(Read.Questions, [&](const Question &One) {
-        return One.Day >= Read.Names.size();
-      }))
-    reportBadRow();
-  return Read;
-}
-
-void Examples::save(const fs::path &File, std::string_view Key) const {
-  TableWriter Out;
-  Out.addBytes("key", Key);
-  Names.save(Out);
-  Out.add("clues", AllClues);
-  Out.add("choices", Choices);
-  Out.add("questions", Questions);
-  Out.write(File, ExamplesFormat);
 }
 
 void Examples::ask(std::string_view Day) {

@@ -1,5 +1,5 @@
-// One learner for both models: of several choices, each described by clues,
-// which is right? A yes-or-no question is a choice against one with no clues.
+// Learns weights for clues: of several choices, each described by clues, which
+// is right?
 #pragma once
 
 #include "kreach/Advise/Weights.h"
@@ -16,11 +16,6 @@ void softmax(std::vector<double> &Scores);
 
 class Examples {
 public:
-  Examples() = default;
-  /// Throws DamagedFile unless the file was saved with this \p Key.
-  static Examples load(const fs::path &File, std::string_view Key);
-  void save(const fs::path &File, std::string_view Key) const;
-
   /// Starts a question whose answer was known on \p Day.
   void ask(std::string_view Day);
   void offer(const Clues &Seen, bool IsRight);

@@ -6,7 +6,6 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 
@@ -27,10 +26,9 @@ std::string cleanMessage(std::string_view Message) {
 class RepairLoop {
 public:
   RepairLoop(Advisor &Taught, const Advice &Given, const AdviceOptions &Options,
-             const Runner &Model, const RepairRequest &Request)
+             const Runner &Llm, const RepairRequest &Request)
       : Taught(Taught), Kernel(Taught.code().index()), Given(Given),
-        Options(Options), Model(Model), Request(Request),
-        Build(Kernel.origin().loadBuild(Kernel.layout())) {}
+        Options(Options), Llm(Llm), Request(Request) {}
 
   RepairResult run() && {
     while (Result.Rounds.size() < Request.Rounds) {
@@ -53,7 +51,7 @@ private:
     Values["guidance"] = Request.Guidance;
     Values["answer_schema"] = fenced(Run.AnswerSchema, "json");
     Run.Prompt = renderTemplate(Step + ".md", Values, Request.Templates);
-    RunResult Reply = Model.run(Run);
+    RunResult Reply = Llm.run(Run);
     Result.Tokens += Reply.Tokens.total();
     return Reply;
   }
@@ -79,7 +77,7 @@ private:
     std::string Diff = Scratch.diff();
     if (Diff.empty())
       return {"does-not-apply", "the edits change nothing"};
-    Worktree::Compiled Checked = Scratch.compile(Build);
+    Worktree::Compiled Checked = Scratch.compile();
     if (!Checked.Errors.empty())
       return {"does-not-compile", Checked.Errors};
     Result.Patch = patchFile(Answer, Diff, Checked.Unchecked);
@@ -135,9 +133,8 @@ private:
   const Index &Kernel;
   const Advice &Given;
   const AdviceOptions &Options;
-  const Runner &Model;
+  const Runner &Llm;
   const RepairRequest &Request;
-  KernelBuild Build;
   RepairResult Result;
   std::string LastAnswer;
 };
@@ -145,9 +142,9 @@ private:
 } // namespace
 
 RepairResult repair(Advisor &Taught, const Advice &Given,
-                    const AdviceOptions &Options, const Runner &Model,
+                    const AdviceOptions &Options, const Runner &Llm,
                     const RepairRequest &Request) {
-  return RepairLoop(Taught, Given, Options, Model, Request).run();
+  return RepairLoop(Taught, Given, Options, Llm, Request).run();
 }
 
 } // namespace kreach

@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t CountedSites = 5;
 
-std::vector<FixSite> stackOrder(Code &Tree, const CrashReport &Report) {
+std::vector<FixSite> stackOrder(TreeFunctions &Tree,
+                                const CrashReport &Report) {
   std::vector<FixSite> Sites;
   for (const Stack &Each : Report.Stacks)
     for (const Frame &At : Each.Frames)
@@ -35,7 +36,7 @@ void tallyAgreement(Agreement &Sum, const std::vector<std::string> &Named,
 
 SiteFigures replaySites(Advisor &Taught, const History &Past,
                         const AdviceWeights &Start, std::string_view Since) {
-  Code &Tree = Taught.code();
+  TreeFunctions &Tree = Taught.code();
   std::vector<const Lifecycle *> Bugs;
   for (const Lifecycle &Life : Taught.memory().all())
     if (Life.Fix && !Life.Reported.empty() && Life.Reported >= Since &&
@@ -80,7 +81,7 @@ ConcernFigures replayConcerns(Advisor &Taught, std::string_view Since) {
     std::vector<std::string> Named;
     for (Concern &Likely : Taught.concerns(Life->Bug, First, {First->Day}))
       Named.push_back(std::move(Likely.Reason));
-    tallyAgreement(Figures.Model, Named, Second->Reasons);
+    tallyAgreement(Figures.Advised, Named, Second->Reasons);
 
     Tally SoFar;
     for (const Revised &Earlier : revisedPatches(Taught.memory(), First->Day))

@@ -1,13 +1,12 @@
 #include "Sites.h"
 #include "kreach/History/History.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Installation.h"
 #include <algorithm>
 
 namespace kreach {
 namespace {
 
-void addSiteExample(Examples &Into, Code &Tree, const Memory &Past,
+void addSiteExample(Examples &Into, TreeFunctions &Tree, const BugMemory &Past,
                     const Lifecycle &Life, const History &Source) {
   std::vector<std::string> Fixed = fixedKeys(Tree, *Life.Fix);
   if (Fixed.empty())
@@ -31,7 +30,7 @@ void addSiteExample(Examples &Into, Code &Tree, const Memory &Past,
 
 } // namespace
 
-std::vector<std::string> fixedKeys(Code &Tree, const MergedFix &Fix) {
+std::vector<std::string> fixedKeys(TreeFunctions &Tree, const MergedFix &Fix) {
   std::vector<std::string> Keys;
   for (const Frame &Changed : Fix.Shape.Functions)
     if (CodePlace Place = Tree.find(Changed); Place.isInTree())
@@ -39,14 +38,8 @@ std::vector<std::string> fixedKeys(Code &Tree, const MergedFix &Fix) {
   return Keys;
 }
 
-Examples siteExamples(Code &Tree, const Memory &Past, const History &Source) {
-  fs::path Cache = Tree.index().layout().Directory / "advice-examples";
-  std::string Key = fmt::format("{} {} {}", version(), Source.revision(),
-                                Tree.index().origin().Fingerprint);
-  try {
-    return Examples::load(Cache, Key);
-  } catch (const Failure &) { // NOLINT(bugprone-empty-catch): made again below
-  }
+Examples siteExamples(TreeFunctions &Tree, const BugMemory &Past,
+                      const History &Source) {
   std::vector<const Lifecycle *> Fixed;
   for (const Lifecycle &Life : Past.all())
     if (Life.Fix && !Life.Fix->Shape.Functions.empty() &&
@@ -57,11 +50,6 @@ Examples siteExamples(Code &Tree, const Memory &Past, const History &Source) {
   for (const Lifecycle *Life : Fixed) {
     addSiteExample(Made, Tree, Past, *Life, Source);
     Shown.advance();
-  }
-  try {
-    Made.save(Cache, Key);
-  } catch (const Failure &Error) {
-    warn("{}; the next run will have to learn again", Error.what());
   }
   return Made;
 }

@@ -2,7 +2,6 @@
 #include "kreach/Support/Regex.h"
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
 namespace kreach {
@@ -35,7 +34,9 @@ std::string stackReason(StackRole Role, size_t Depth) {
       "makes the other access of the race",
       "takes a lock of the report",
       "queued work for the object",
+      "was about to be called through a pointer of another type",
       "runs in another task"};
+  static_assert(std::size(Innermost) == size_t(StackRole::Other) + 1);
   if (Depth == 0)
     return std::string(Innermost[size_t(Role)]);
   if (Role == StackRole::Crash)
@@ -47,8 +48,8 @@ std::string stackReason(StackRole Role, size_t Depth) {
 
 class SiteFinder {
 public:
-  SiteFinder(Code &Tree, const Memory &Past, const CrashReport &Report,
-             std::string_view Before)
+  SiteFinder(TreeFunctions &Tree, const BugMemory &Past,
+             const CrashReport &Report, std::string_view Before)
       : Tree(Tree), Calls(Tree.graph()), Past(Past), Report(Report),
         Before(Before) {}
 
@@ -114,10 +115,10 @@ private:
       // a subsystem's outermost frame is where input should be checked.
       if (Files.insert(Place.File).second && Depth < 8)
         add(Place, "first-in-file", 1);
-      if (Folders.emplace(folderOf(Place.File)).second && Depth < 8)
+      if (Folders.emplace(directoryOf(Place.File)).second && Depth < 8)
         add(Place, "first-in-folder", 1);
       if (!Inner.File.empty() && Folders.size() <= 3 &&
-          folderOf(Inner.File) != folderOf(Place.File))
+          directoryOf(Inner.File) != directoryOf(Place.File))
         add(Inner, "last-in-folder", 1);
       if (At.File == Report.GuiltyFile && !std::exchange(MetGuilty, true))
         add(Place, "first-in-guilty-file", 1);
@@ -278,7 +279,7 @@ private:
     Flag("in-title", Report.Title.ends_with(' ' + Place.Function));
     Flag("in-guilty-file", Place.File == Report.GuiltyFile);
     Flag("in-guilty-folder",
-         folderOf(Place.File) == folderOf(Report.GuiltyFile));
+         directoryOf(Place.File) == directoryOf(Report.GuiltyFile));
     Flag("in-top-folder", std::ranges::count(Place.File, '/') < 2);
     Flag("not-in-tree", !Place.isInTree());
     if (const char *Duty = dutyOf(Place.Function))
@@ -327,9 +328,9 @@ private:
         Site.Seen[Family + '/' + Name] = Value / 2;
   }
 
-  Code &Tree;
+  TreeFunctions &Tree;
   const Graph &Calls;
-  const Memory &Past;
+  const BugMemory &Past;
   const CrashReport &Report;
   std::string_view Before;
   std::vector<SiteCandidate> Found;
@@ -364,7 +365,8 @@ std::string_view familyOf(std::string_view Type) {
   return "check";
 }
 
-std::vector<SiteCandidate> siteCandidates(Code &Tree, const Memory &Past,
+std::vector<SiteCandidate> siteCandidates(TreeFunctions &Tree,
+                                          const BugMemory &Past,
                                           const CrashReport &Report,
                                           std::string_view Before) {
   return SiteFinder(Tree, Past, Report, Before).find();

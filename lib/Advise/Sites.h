@@ -18,19 +18,21 @@ std::string_view familyOf(std::string_view Type);
 
 /// Gives frames the files that this tree has for them, where the report was not
 /// symbolised.
-CrashReport symbolised(Code &Tree, CrashReport Report);
+CrashReport symbolised(TreeFunctions &Tree, CrashReport Report);
 
-std::vector<SiteCandidate> siteCandidates(Code &Tree, const Memory &Past,
+std::vector<SiteCandidate> siteCandidates(TreeFunctions &Tree,
+                                          const BugMemory &Past,
                                           const CrashReport &Report,
                                           std::string_view Before);
 
 /// The keys of the functions of this tree that the fix changed.
-std::vector<std::string> fixedKeys(Code &Tree, const MergedFix &Fix);
+std::vector<std::string> fixedKeys(TreeFunctions &Tree, const MergedFix &Fix);
 
 /// One question for each fixed bug, as it looked on the day of its report. They
 /// are kept beside the index, since they take seconds to make.
-Examples siteExamples(Code &Tree, const Memory &Past, const History &Source);
+Examples siteExamples(TreeFunctions &Tree, const BugMemory &Past,
+                      const History &Source);
 
-Diagnosis diagnose(Code &Tree, const CrashReport &Report);
+Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report);
 
 } // namespace kreach

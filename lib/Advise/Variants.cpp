@@ -1,12 +1,10 @@
 #include "kreach/Advise/Variants.h"
 #include "FixShape.h"
-#include "kreach/Signal/Queries.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <set>
 
 namespace kreach {
 namespace {
@@ -24,7 +22,8 @@ using Relatives = std::map<std::string, Relative>;
 
 class RelativeFinder {
 public:
-  explicit RelativeFinder(Code &Tree) : Tree(Tree), Calls(Tree.graph()) {}
+  explicit RelativeFinder(TreeFunctions &Tree)
+      : Tree(Tree), Calls(Tree.graph()) {}
 
   void addFor(const FixShape &Shape) {
     const CodePlace &Origin = Shape.Origin;
@@ -113,7 +112,7 @@ private:
   /// By text, so that files which this config leaves out are read too.
   void addFolder(const CodePlace &Origin) {
     constexpr size_t MostFiles = 80;
-    fs::path Folder = folderOf(Origin.File);
+    fs::path Folder = directoryOf(Origin.File);
     if (!Folders.insert(Folder).second)
       return;
     std::vector<std::string> Files;
@@ -132,7 +131,7 @@ private:
         add(Place, 0.9, "is in the same directory");
   }
 
-  Code &Tree;
+  TreeFunctions &Tree;
   const Graph &Calls;
   std::set<std::string> Folders;
 };
@@ -308,7 +307,8 @@ std::string diffText(std::span<const FileDiff> Files) {
   return Text;
 }
 
-std::vector<Variant> findVariants(Code &Tree, std::span<const FileDiff> Fix) {
+std::vector<Variant> findVariants(TreeFunctions &Tree,
+                                  std::span<const FileDiff> Fix) {
   std::vector<FixShape> Shapes = fixShapes(Tree, Fix);
   RelativeFinder Finder(Tree);
   for (const FixShape &Shape : Shapes)

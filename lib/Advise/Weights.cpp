@@ -1,9 +1,10 @@
 #include "kreach/Advise/Weights.h"
+#include "kreach/History/Lifecycle.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Output.h"
+#include <algorithm>
 #include <cmath>
 
 namespace kreach {
@@ -45,18 +46,24 @@ AdviceWeights AdviceWeights::read(const fs::path &File) {
     throw InputError("{} is no {} file; make one with `kreach history train`",
                      File.string(), WeightsSchema);
   AdviceWeights Read{weightsOfJson(member(Root, "sites"), File)};
-  for (const auto &[Reason, Weights] : member(Root, "concerns").items())
-    Read.Concerns[Reason] = weightsOfJson(Weights, File);
+  for (std::string_view Reason : ReasonNames)
+    Read.Concerns[std::string(Reason)] = std::clamp(
+        weightsOfJson(member(member(Root, "concerns"), Reason), File)["share"],
+        0.0, 1.0);
+  if (const Json &Count = member(Root, "trained_on");
+      Count.is_number_unsigned())
+    Read.TrainedOn = Count;
   Read.Before = loose::text(Root, "before");
   return Read;
 }
 
 void AdviceWeights::write(const fs::path &File) const {
   Json ByReason = Json::object();
-  for (const auto &[Reason, Weights] : Concerns)
-    ByReason[Reason] = weightsJson(Weights);
+  for (const auto &[Reason, Share] : Concerns)
+    ByReason[Reason] = weightsJson({{"share", Share}});
   writeOutput(File, dumpJson({{"schema", WeightsSchema},
                               {"before", loose::orNull(Before)},
+                              {"trained_on", TrainedOn},
                               {"sites", weightsJson(Sites)},
                               {"concerns", ByReason}}) +
                         '\n');

@@ -1,9 +1,7 @@
 #include "Worktree.h"
-#include "kreach/Support/Git.h"
+#include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Text.h"
-#include "kreach/Triage/GuardedParse.h"
 #include <algorithm>
-#include <set>
 
 namespace kreach {
 
@@ -32,51 +30,26 @@ void Worktree::replace(const std::string &File, const std::string &Old,
 }
 
 std::string Worktree::diff() const {
-  for (const auto &[File, Text] : Edited) {
-    writeFile(Scratch / "a" / File, original(File), Durability::Cache);
-    writeFile(Scratch / "b" / File, Text, Durability::Cache);
-  }
-  if (Edited.empty())
-    return "";
-  ProcessResult Git =
-      runGit(Scratch.path(), {"diff", "--no-index", "--no-prefix", "--no-color",
-                              "--no-renames", "--text", "-U3", "a", "b"});
-  if (Git.How != ProcessResult::End::Exited || Git.Code > 1)
-    throw Failure("git diff failed: {}", gitComplaint(Git));
-  return Git.Out;
+  std::string Diff;
+  for (const auto &[File, Text] : Edited)
+    if (std::string Hunks = unifiedHunks(original(File), Text); !Hunks.empty())
+      Diff += fmt::format("diff --git a/{0} b/{0}\n--- a/{0}\n+++ b/{0}\n{1}",
+                          File, Hunks);
+  return Diff;
 }
 
-Worktree::Compiled Worktree::compile(const KernelBuild &Build) const {
-  const Graph &Calls = Kernel.graph();
+Worktree::Compiled Worktree::compile() {
   Compiled Result;
-  std::map<std::string, std::string> Overlay;
-  std::set<const CompileCommand *> Commands;
-  for (const auto &[File, Text] : Edited) {
-    Overlay[Build.SourceRoot / File] = Text;
-    Range Own = Calls.functionsIn(File);
-    std::string_view Unit =
-        Own.Count ? Calls.text(Calls[Own.First].Unit) : File;
-    for (FunctionId Id = 0; Unit.ends_with(".h") && Id < Calls.Functions.size();
-         ++Id)
-      for (const MacroUse &Use : Calls.macrosOf(Id))
-        if (Calls.text(Use.File) == File)
-          Unit = Calls.text(Calls[Id].Unit);
-    auto Command =
-        std::ranges::find(Build.Commands, Unit, &CompileCommand::File);
-    if (Command == Build.Commands.end())
+  ParsedSide Side;
+  std::vector<ParseJob> Jobs;
+  for (const auto &[File, Text] : Edited)
+    if (std::string Unit = Parser.builtUserOf(File); Unit.empty())
       Result.Unchecked.push_back(File);
-    else
-      Commands.insert(&*Command);
-  }
-  std::vector<ParseRequest> Requests;
-  Requests.reserve(Commands.size());
-  for (const CompileCommand *Command : Commands)
-    Requests.push_back({Command->Arguments, Command->Directory,
-                        Build.SourceRoot, Build.ObjectRoot, "", "", Overlay});
-  SymbolPool Symbols;
-  for (const Facts &Unit :
-       parseGuarded(Kernel, std::move(Requests), 1, Symbols))
-    Result.Errors += Unit.Errors;
+    else if (!std::ranges::count(Jobs, Unit, &ParseJob::File))
+      Jobs.push_back({Unit, &Edited, &Side});
+  Parser.parse(Jobs);
+  for (const auto &[File, Errors] : Side.Errors)
+    Result.Errors += Errors;
   return Result;
 }
 

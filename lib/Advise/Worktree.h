@@ -1,14 +1,13 @@
 // A scratch copy of the files that a model edits, laid over the kernel's tree.
 #pragma once
 
-#include "kreach/Index/Index.h"
-#include <map>
+#include "kreach/Indexer/Overlay.h"
 
 namespace kreach {
 
 class Worktree {
 public:
-  explicit Worktree(const Index &Kernel) : Kernel(Kernel) {}
+  explicit Worktree(const Index &Kernel) : Kernel(Kernel), Parser(Kernel, 1) {}
 
   /// Throws InputError, in words for the model, unless \p File is C code in the
   /// tree and holds \p Old exactly once.
@@ -26,14 +25,14 @@ public:
   };
   /// Runs Clang's front end, with the build's flags, on each edited C file and
   /// on one user of each edited header.
-  Compiled compile(const KernelBuild &Build) const;
+  Compiled compile();
 
 private:
   std::string original(const std::string &File) const;
 
   const Index &Kernel;
-  ScratchDirectory Scratch;
-  std::map<std::string, std::string> Edited;
+  OverlayParser Parser;
+  TreeOverlay Edited;
 };
 
 } // namespace kreach

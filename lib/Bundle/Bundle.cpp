@@ -7,7 +7,6 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <set>
 #include <utility>
 
 namespace kreach {
@@ -53,26 +52,13 @@ void escapeFileNames(const Graph &Calls, std::vector<Piece> &Pieces) {
   }
 }
 
-std::string whyText(const Unit &Target) {
+std::string whyText(const ReviewUnit &Target) {
   std::string Text = fmt::format("access: {}\n", Target.Access);
   if (Target.AskedLine)
     Text += fmt::format("asked about: line {}\n", Target.AskedLine);
   if (!Target.Parts.empty())
     Text += fmt::format("score {:.1f} = {}\n", Target.Score, scoreText(Target));
   return Text;
-}
-
-/// As many whole lines from the start of \p Text as fit.
-std::string_view headWithin(std::string_view Text, size_t Tokens) {
-  size_t End = 0;
-  for (std::string_view Line : splitLines(Text)) {
-    size_t Cost = estimateTokens(Line) + 1;
-    if (Cost > Tokens)
-      break;
-    Tokens -= Cost;
-    End = Line.data() + Line.size() - Text.data();
-  }
-  return Text.substr(0, End + (End > 0));
 }
 
 /// Two paths besides the first; by preference those of another actor, or that
@@ -107,7 +93,7 @@ std::string branchText(const Index &Kernel, const Path &Best, Path Route) {
 
 class BundleWriter {
 public:
-  BundleWriter(const Index &Kernel, const Unit &Target,
+  BundleWriter(const Index &Kernel, const ReviewUnit &Target,
                const BundleOptions &Options)
       : Kernel(Kernel), Target(Target), Options(Options),
         Subject(functionOf(Kernel, Target.File, Target.Function)) {
@@ -124,7 +110,7 @@ private:
   std::string render();
 
   const Index &Kernel;
-  const Unit &Target;
+  const ReviewUnit &Target;
   const BundleOptions &Options;
   FunctionRef Subject;
   Json Values;
@@ -147,7 +133,7 @@ void BundleWriter::gather() {
   for (const Path &Route : Further)
     Offered.push_back({Section::Paths, "another path",
                        branchText(Kernel, Answer.Paths.front(), Route)});
-  for (const UnitLead &Lead : Target.Leads)
+  for (const ReviewLead &Lead : Target.Leads)
     Offered.push_back(
         {Section::History, fmt::format("a lead from {}", Lead.Source),
          fmt::format("{} ({}): {}\n  {}\n", Lead.Source,
@@ -212,7 +198,7 @@ void BundleWriter::addSource(size_t Tokens) {
       Take(Line - First);
   };
   TakeAround(Target.AskedLine);
-  for (const UnitSignal &Hit : Target.Signals)
+  for (const ReviewSignal &Hit : Target.Signals)
     TakeAround(Hit.Line);
   for (size_t Line = 0; Line < Lines.size(); ++Line)
     Take(Line);
@@ -320,11 +306,12 @@ Bundle BundleWriter::write() {
 
 } // namespace
 
-Bundle makeBundle(const Index &Kernel, const Unit &Target,
+Bundle makeBundle(const Index &Kernel, const ReviewUnit &Target,
                   const BundleOptions &Options) {
   if (!Target.Function.empty())
     return BundleWriter(Kernel, Target, Options).write();
-  Unit Best = Ranking(Kernel, Profile::named("default")).unitFor(Target.File);
+  ReviewUnit Best =
+      Ranking(Kernel, Profile::named("default")).unitFor(Target.File);
   Best.Leads = Target.Leads;
   return BundleWriter(Kernel, Best, Options).write();
 }

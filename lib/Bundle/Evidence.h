@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kreach/Bundle/Bundle.h"
-#include "kreach/Signal/Signals.h"
+#include "kreach/Detectors/Signals.h"
 
 namespace kreach {
 
@@ -31,7 +31,7 @@ struct Piece {
 /// Each function appends the pieces of one section, the most useful first.
 class Evidence {
 public:
-  Evidence(const Index &Kernel, const Unit &Target, FunctionId Anchor);
+  Evidence(const Index &Kernel, const ReviewUnit &Target, FunctionId Anchor);
 
   std::vector<Piece> Pieces;
 
@@ -60,7 +60,7 @@ private:
   const Index &Kernel;
   const Graph &Calls;
   const Signals Found;
-  const Unit &Target;
+  const ReviewUnit &Target;
   FunctionId Anchor;
   std::string AnchorText;
   std::vector<FunctionId> Shown;

@@ -40,6 +40,18 @@ size_t estimateTokens(std::string_view Text) {
   return Tokens;
 }
 
+std::string_view headWithin(std::string_view Text, size_t Tokens) {
+  size_t End = 0;
+  for (std::string_view Line : splitLines(Text)) {
+    size_t Cost = estimateTokens(Line) + 1;
+    if (Cost > Tokens)
+      break;
+    Tokens -= Cost;
+    End = Line.data() + Line.size() - Text.data();
+  }
+  return Text.substr(0, End + (End > 0));
+}
+
 std::string escapedName(std::string_view Name) {
   bool IsPrintable = printable(Name) == Name;
   std::string Text;

@@ -5,9 +5,9 @@
 namespace kreach {
 namespace {
 
-/// Nothing of a unit is freed before its session ends. The parent leaves room
+/// Nothing of a unit is freed before its batch ends. The parent leaves room
 /// for its forks.
-constexpr size_t MostSessionMemory = 384 * MiB, MostParentMemory = 192 * MiB;
+constexpr size_t MostBatchMemory = 384 * MiB, MostParentMemory = 192 * MiB;
 
 std::optional<UnitCommand> sharedCommand(const ParseRequest &Request) {
   if (Request.PackDirectory.empty() || Request.Plain ||
@@ -43,31 +43,32 @@ void Extractor::prepare(Handover &Next) {
       (Current && Current->preload(*Command, Next.Headers)))
     return;
   Current.reset();
-  Current = std::make_unique<Session>(Request, *Command, settingsFor(Request));
+  Current =
+      std::make_unique<ParseBatch>(Request, *Command, settingsFor(Request));
   if (!Current->preload(*Command, Next.Headers))
     Current.reset();
 }
 
-Session::Outcome Extractor::parseInSession(const UnitCommand &Command,
-                                           CollectedUnit &Out,
-                                           ParseReply &Reply) {
-  Session::Outcome Result = Current->parse(Command, Out);
+ParseBatch::Outcome Extractor::parseInBatch(const UnitCommand &Command,
+                                            CollectedUnit &Out,
+                                            ParseReply &Reply) {
+  ParseBatch::Outcome Result = Current->parse(Command, Out);
   LastHeaders = Current->publicHeaders();
-  if (Result != Session::Outcome::Parsed)
+  if (Result != ParseBatch::Outcome::Parsed)
     Reply.Reason = splitLines(Out.Conflict)[0];
   return Result;
 }
 
 std::variant<ParseReply, Handover> Extractor::run(const ParseRequest &Request) {
-  using enum Session::Outcome;
+  using enum ParseBatch::Outcome;
   learn(Request);
   llvm::append_range(LearntPacks, Request.NewPacks);
   ParseReply Reply;
   std::optional<CollectedUnit> Out;
   if (std::optional<UnitCommand> Command = sharedCommand(Request)) {
-    Session::Outcome Result = Conflict;
-    if (Current && Current->accepts(Request, *Command, MostSessionMemory))
-      Result = parseInSession(*Command, Out.emplace(), Reply);
+    ParseBatch::Outcome Result = Conflict;
+    if (Current && Current->accepts(Request, *Command, MostBatchMemory))
+      Result = parseInBatch(*Command, Out.emplace(), Reply);
     if (Result == Conflict && HasBegun) {
       Handover Left{Request, Reply.Reason, LastHeaders};
       Left.Request.NewPacks = LearntPacks;
@@ -76,11 +77,11 @@ std::variant<ParseReply, Handover> Extractor::run(const ParseRequest &Request) {
     if (Result == Conflict) {
       Current.reset();
       Current =
-          std::make_unique<Session>(Request, *Command, settingsFor(Request));
-      Result = parseInSession(*Command, Out.emplace(), Reply);
+          std::make_unique<ParseBatch>(Request, *Command, settingsFor(Request));
+      Result = parseInBatch(*Command, Out.emplace(), Reply);
     }
     if (Result == Parsed)
-      Reply.Route = HasBegun ? ParseRoute::Shared : ParseRoute::NewSession;
+      Reply.Route = HasBegun ? ParseRoute::Shared : ParseRoute::NewBatch;
     else
       Current.reset();
     HasBegun = true;

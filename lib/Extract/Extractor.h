@@ -2,12 +2,12 @@
 // headers that they share once. Worker.h says how it is forked.
 #pragma once
 
-#include "Session.h"
+#include "ParseBatch.h"
 #include <variant>
 
 namespace kreach {
 
-/// A request that a fork with a spent session leaves to the next.
+/// A request that a fork with a spent batch leaves to the next.
 struct Handover {
   /// Its NewPacks are all that the fork was told of.
   ParseRequest Request;
@@ -28,16 +28,16 @@ public:
 private:
   void learn(const ParseRequest &Request);
   CollectorSettings settingsFor(const ParseRequest &Request);
-  Session::Outcome parseInSession(const UnitCommand &Command,
-                                  CollectedUnit &Out, ParseReply &Reply);
+  ParseBatch::Outcome parseInBatch(const UnitCommand &Command,
+                                   CollectedUnit &Out, ParseReply &Reply);
   void store(const ParseRequest &Request, CollectedUnit &Out,
              ParseReply &Reply);
 
   llvm::DenseSet<uint64_t> Stored, NothingStored;
   std::map<fs::path, SourceHasher> Hashers;
-  std::unique_ptr<Session> Current;
+  std::unique_ptr<ParseBatch> Current;
 
-  /// Whether this fork has given a file to any session.
+  /// Whether this fork has given a file to any batch.
   bool HasBegun = false;
   std::vector<std::string> LearntPacks, LastHeaders;
 };

@@ -1,4 +1,4 @@
-// Lets the units of a Session share the lexing and parsing of their headers.
+// Lets the units of a ParseBatch share the lexing and parsing of their headers.
 //
 // The first time that a header is read, it is recorded as a run of passages
 // with an #include between each two. A passage knows which macros it depended
@@ -59,7 +59,7 @@ public:
 
   /// Why a recording that was begun does not fit this unit.
   std::string Conflict;
-  /// Whether the unit does something that no Session can follow.
+  /// Whether the unit does something that no ParseBatch can follow.
   bool Unsupported = false;
   /// Which header was last read a second time in this unit, and why.
   std::string Reread;

@@ -184,6 +184,7 @@ Lowering::Value Lowering::reference(const clang::DeclRefExpr &E) {
     return {};
   NodeId Id = emit(NodeKind::Function, E);
   at(Id).Name = Words.nameOf(*Function);
+  at(Id).B = Words.annotationsOf(*Function);
   return {Id};
 }
 

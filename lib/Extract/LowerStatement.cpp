@@ -161,6 +161,7 @@ void Lowering::runCleanups(size_t Kept, clang::SourceLocation At) {
     Node Callee =
         makeNode(NodeKind::Function, Words.typeOf(Function.getType()), At);
     Callee.Name = Words.nameOf(Function);
+    Callee.B = Words.annotationsOf(Function);
     Node Address = makeNode(
         NodeKind::AddressOf,
         Words.typeOf(Words.AST.getPointerType(Variable.getType())), At);

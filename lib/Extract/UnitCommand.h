@@ -1,5 +1,5 @@
-// A compile command, split into what the units of a Session have in common and
-// what each brings along.
+// A compile command, split into what the units of a ParseBatch have in common
+// and what each brings along.
 #pragma once
 
 #include "kreach/Facts/ParseRequest.h"
@@ -10,7 +10,7 @@ namespace kreach {
 std::vector<std::string> parserArguments(const ParseRequest &Request);
 
 struct UnitCommand {
-  /// Empty if the command is of a kind that a Session cannot follow.
+  /// Empty if the command is of a kind that a ParseBatch cannot follow.
   static std::optional<UnitCommand> split(const ParseRequest &Request);
 
   std::vector<std::string> Common;

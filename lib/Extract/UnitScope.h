@@ -1,4 +1,4 @@
-// Keeps the units of a Session from seeing each other's names.
+// Keeps the units of a ParseBatch from seeing each other's names.
 //
 // What shared headers declare stays in one file scope, so that a name has one
 // meaning in all of them, and a second meaning is an error. For a unit's own

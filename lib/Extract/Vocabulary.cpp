@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 
@@ -133,6 +134,37 @@ Symbol Vocabulary::nameOf(const clang::DeclaratorDecl &Declared) {
              withoutCounter(Declared.getName())));
 }
 
+Symbol Vocabulary::annotationsOf(const clang::FunctionDecl &Declared) {
+  auto [Known, IsNew] = Annotations.try_emplace(&Declared);
+  clang::FunctionTypeLoc Type = Declared.getFunctionTypeLoc();
+  if (!IsNew || !Type || !Type.getRParenLoc().isFileID() ||
+      Type.getRParenLoc().isInvalid())
+    return Known->second;
+  const clang::SourceManager &SM = AST.getSourceManager();
+  clang::SourceLocation Close = Type.getRParenLoc(),
+                        End = Close.getLocWithOffset(
+                            std::strcspn(SM.getCharacterData(Close), ";{"));
+  std::string Text;
+  for (const WrittenMacro &Macro :
+       Log.macrosIn({SM.getFileLoc(Declared.getBeginLoc()), End})) {
+    if (Declared.getLocation() < Macro.At && Macro.At < Close)
+      continue;
+    Text += (Text.empty() ? "" : " ") + Macro.Name->getName().str();
+    if (!Macro.Info->isFunctionLike())
+      continue;
+    const char *Start = SM.getCharacterData(Macro.At);
+    std::string Arguments = llvm::StringRef(Start, std::strcspn(Start, ");{"))
+                                .split('(')
+                                .second.str();
+    std::erase_if(Arguments, llvm::isSpace);
+    for (const clang::ParmVarDecl *Parameter : Declared.parameters())
+      if (Parameter->getIdentifier() && Parameter->getName() == Arguments)
+        Arguments = fmt::format("#{}", Parameter->getFunctionScopeIndex());
+    Text += '(' + Arguments + ')';
+  }
+  return Known->second = Symbols.intern(Text);
+}
+
 Symbol Vocabulary::recordName(const clang::RecordDecl &Declared) {
   if (Declared.getIdentifier())
     return Symbols.intern(Declared.getName());
@@ -176,6 +208,9 @@ void Vocabulary::addFields(const clang::RecordDecl &Defined, uint64_t Offset,
       addFields(*Member->getType()->getAsRecordDecl(), At, InUnion, To);
     } else if (Member->getIdentifier()) {
       TypeFacts Type = typeOf(*Member);
+      if (const auto *Alias = Member->getType()->getAs<clang::TypedefType>();
+          Alias && Alias->isIntegerType())
+        Type.Name = Symbols.intern(Alias->getDecl()->getName());
       To.Fields.push_back(
           {fieldName(*Member), Type.Name, lineOf(Member->getLocation()),
            uint32_t(At),

@@ -39,6 +39,8 @@ public:
 
   /// The name that the linker sees.
   Symbol nameOf(const clang::DeclaratorDecl &Declared);
+  /// See NodeKind::Function.
+  Symbol annotationsOf(const clang::FunctionDecl &Declared);
   Symbol recordName(const clang::RecordDecl &Declared);
   Symbol fieldName(const clang::FieldDecl &Declared);
   Record layoutOf(const clang::RecordDecl &Defined);
@@ -61,7 +63,7 @@ private:
   std::vector<fs::path> Roots;
   llvm::DenseMap<clang::FileID, Symbol> Files;
   llvm::DenseMap<const void *, TypeFacts> Types;
-  llvm::DenseMap<const void *, Symbol> Names;
+  llvm::DenseMap<const void *, Symbol> Names, Annotations;
   llvm::DenseMap<const void *, uint64_t> Paddings;
 };
 

@@ -1,4 +1,4 @@
-kreach_module(Facts kreachSupport)
+kreach_module(Facts PUBLIC kreachSupport)
 
 # Cached facts hold only for the code that made them.
 file(GLOB extractor CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/lib/Extract/*.cpp ${PROJECT_SOURCE_DIR}/lib/Extract/*.h

@@ -1,1 +1,1 @@
-kreach_module(Graph kreachFacts)
+kreach_module(Graph PUBLIC kreachFacts)

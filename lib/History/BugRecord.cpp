@@ -2,8 +2,6 @@
 #include "Records.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -64,8 +62,7 @@ std::optional<std::string> companionOf(const fs::path &File,
   std::string Stem = plainStem(File),
               Name = Stem == "details" ? Ending : Stem + '.' + Ending;
   for (const std::string &Each : {Name, Name + File.extension().string()})
-    if (std::error_code Ignored;
-        fs::is_regular_file(File.parent_path() / Each, Ignored))
+    if (isFile(File.parent_path() / Each))
       return readText(File.parent_path() / Each, MaxReportSize);
   return std::nullopt;
 }

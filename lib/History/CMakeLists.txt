@@ -1,3 +1,3 @@
 find_package(SQLite3 REQUIRED)
 
-kreach_module(History kreachCrash kreachPatch SQLite::SQLite3)
+kreach_module(History PUBLIC kreachCrash PRIVATE kreachCText kreachPatch SQLite::SQLite3)

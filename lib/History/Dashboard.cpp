@@ -1,8 +1,6 @@
 #include "kreach/History/Dashboard.h"
 #include "Records.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <thread>

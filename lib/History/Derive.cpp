@@ -93,7 +93,6 @@ public:
     LifecycleWriter Out(Data);
     for (auto &[Key, Known] : Dossiers)
       Out.add(lifecycleOf(std::move(Known)));
-    Out.finish();
   }
 
 private:

@@ -181,13 +181,6 @@ LifecycleWriter::LifecycleWriter(Database &Data) : Data(Data) {
 
 void LifecycleWriter::add(const Lifecycle &Life) {
   insertLifecycle(Data, Life);
-  Revision = mixHash(
-      Revision, hashBytes(dumpJson(lifecycleJson(Life), -1) + Life.Report));
-}
-
-void LifecycleWriter::finish() {
-  Data.run("INSERT OR REPLACE INTO meta VALUES('revision', ?)",
-           {fmt::format("{:016x}", Revision)});
 }
 
 fs::path defaultHistoryFile() {
@@ -226,10 +219,6 @@ std::optional<Lifecycle> History::find(std::string_view Bug) const {
   if (Key.empty())
     return std::nullopt;
   return LifecycleReader(*Data, Key, Key, HistoryDetail::Texts).read().at(0);
-}
-
-std::string History::revision() const {
-  return Data->value("SELECT value FROM meta WHERE key = 'revision'");
 }
 
 } // namespace kreach

@@ -6,7 +6,6 @@
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Git.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -252,7 +251,7 @@ private:
 ImportResult importHistory(const fs::path &File,
                            const std::vector<std::string> &Paths) {
   for (const std::string &Path : Paths)
-    if (std::error_code Ignored; Path != "-" && !fs::exists(Path, Ignored))
+    if (Path != "-" && !isThere(Path))
       throw InputError("{} does not exist; nothing was imported", Path);
   HistoryWriter Out(File);
   Out.begin();

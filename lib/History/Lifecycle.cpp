@@ -1,5 +1,4 @@
 #include "kreach/History/Lifecycle.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 #include <algorithm>
 

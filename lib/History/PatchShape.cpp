@@ -1,6 +1,7 @@
 #include "kreach/History/PatchShape.h"
+#include "kreach/CText/Comments.h"
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Patch/Patch.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>
@@ -10,12 +11,13 @@ namespace {
 
 /// The function whose definition starts on this line; empty if none does.
 std::string definedOn(std::string_view Line) {
-  static const Regex Syscall(R"(^(?:COMPAT_)?SYSCALL_DEFINE\d\((\w+))");
+  static const Regex Macro(R"(^([A-Z]\w*)\((\w+))");
   static const Regex Definition(
       R"(^(?:[A-Za-z_][\w \t*]*?[ \t*])?(\w*[a-z]\w*)\([^;]*$)");
-  if (std::string_view Name = Syscall.group(Line); !Name.empty())
-    return (Line.starts_with('C') ? "__do_compat_sys_" : "__do_sys_") +
-           std::string(Name);
+  if (auto Parts = Macro.find(Line))
+    if (std::string Name = sourceNames().definedBy((*Parts)[1], (*Parts)[2]);
+        !Name.empty())
+      return Name;
   return std::string(Definition.group(Line));
 }
 
@@ -73,29 +75,12 @@ bool changesOnlyTypes(const DiffLines &Lines) {
 }
 
 std::vector<std::string> patternsOf(const DiffLines &Lines) {
-  // Over lines without white space. A pattern needs more added than removed.
-  static const std::pair<const char *, Regex> Gains[] = {
-      {"lock",
-       R"(_(?:try)?lock(?:_\w+)?\(|^lock_sock|guard\(|^down_\w+\(|_ONCE\()"},
-      {"refcount", R"((?:^|[=(!])\w*(?:_(?:get|put|hold)|[id]put|refcount_\w+)"
-                   R"(|_not_zero|_unless_zero)\()"},
-      {"missing-free", R"(^\w*(?:free|destroy|brelse)\w*\()"},
-      {"initialisation",
-       R"(memset\w*\(|zalloc|calloc|GFP_ZERO|=\{0?\};|^INIT_|_init\()"
-       R"(|=(?:0|NULL|false);)"},
-      {"bounds-check",
-       R"(^(?:\}?else)?if\(.*(?:[^-<>][<>][^<>]|_overflow\(|may_pull))"
-       R"(|\b(?:min|clamp)(?:_t)?\()"},
-      {"null-check",
-       R"(^if\(.*(?:![a-z_][\w.>-]*(?:\)|\|\|)|[=!]=NULL|OR_NULL))"},
-      {"return-check",
-       R"(^if\((?:unlikely\()?(?:(?:err|error|ret|retval|rc)\b|IS_ERR\())"},
-  };
   constexpr size_t LongestCompared = 200;
   std::multiset<std::string> Added = codeIn(Lines.Added),
                              Removed = codeIn(Lines.Removed);
   std::vector<std::string> Patterns;
-  for (const auto &[Name, Form] : Gains) {
+  // A pattern needs more lines added than removed.
+  for (const auto &[Name, Form] : sourceNames().FixPatterns) {
     auto Matches = [&](const std::string &Line) { return Form.matches(Line); };
     if (std::ranges::count_if(Added, Matches) >
         std::ranges::count_if(Removed, Matches))
@@ -150,16 +135,8 @@ DiffLines changedLinesOf(std::string_view Diff) {
   return linesOf(parseDiff(Diff, "a diff", Damage::Skip));
 }
 
-std::string_view withoutComment(std::string_view Line) {
-  std::string_view Text = trim(Line);
-  if (Text == "*" || Text.starts_with("* ") || Text.starts_with("*\t") ||
-      Text.starts_with("*/"))
-    return "";
-  return trim(Text.substr(0, std::min(Text.find("/*"), Text.find("//"))));
-}
-
 std::string codeOf(std::string_view Line) {
-  std::string Code(withoutComment(Line));
+  std::string Code = codeOnLine(Line);
   std::erase_if(Code,
                 [](char Letter) { return Letter == ' ' || Letter == '\t'; });
   return Code;

@@ -1,6 +1,7 @@
 #include "Reasons.h"
+#include "kreach/CText/Comments.h"
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Patch/Patch.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>
@@ -268,9 +269,6 @@ bool keepsCode(const PatchVersion &Old, const PatchVersion &New) {
 
 std::vector<Remark> reasonsInChange(const PatchVersion &Old,
                                     const PatchVersion &New) {
-  static const Regex Locking(
-      R"(\w_(?:try)?lock\w*\(|lock_sock|guard\(|_ONCE\()");
-  static const Regex Unwinding(R"(\bgoto \w|IS_ERR\(|if \((?:err|ret|rc)\b)");
   static const Regex Comment(R"(^\s*(?:/\*|\* |//))");
   std::vector<Remark> Remarks;
   auto Add = [&](std::string_view Reason, const std::string &Sentence) {
@@ -279,7 +277,7 @@ std::vector<Remark> reasonsInChange(const PatchVersion &Old,
   DiffLines Before = changedLinesOf(Old.Diff), After = changedLinesOf(New.Diff);
   auto Gains = [&](const Regex &What) {
     auto Holds = [&](const std::string &Line) {
-      return What.matches(withoutComment(Line));
+      return What.matches(codeOnLine(Line));
     };
     return std::ranges::any_of(After.Added, Holds) &&
            std::ranges::none_of(Before.Added, Holds);
@@ -297,10 +295,11 @@ std::vector<Remark> reasonsInChange(const PatchVersion &Old,
       Add("style", "Only white space changed.");
     return Remarks;
   }
-  if (Gains(Locking))
+  if (Gains(sourceNames().LockingLine))
     Add("race", "The new version adds locking or marked accesses.");
   // A fix that was written anew gains an error path by chance.
-  if (Old.Shape.Functions == New.Shape.Functions && Gains(Unwinding))
+  if (Old.Shape.Functions == New.Shape.Functions &&
+      Gains(sourceNames().UnwindingLine))
     Add("error-handling", "The new version adds an error path.");
   if (New.HasFixesTag && !Old.HasFixesTag)
     Add("commit-message", "The new version adds a Fixes tag.");

@@ -4,13 +4,11 @@
 
 #include "kreach/History/SyzbotCache.h"
 #include "kreach/Support/LooseJson.h"
-#include <functional>
 
 namespace kreach {
 
 /// The bugs, mails or commits in one file.
 constexpr size_t MaxRecords = 400'000;
-constexpr size_t MaxRecordSize = 64 * MiB;
 
 /// Throws InputError if \p Count is past MaxRecords.
 void checkRecordCount(size_t Count, std::string_view Origin);
@@ -24,10 +22,8 @@ struct BugCounter {
   void add(const SyzbotBug &Bug);
 };
 
-/// Calls \p Visit with each item of a JSON list: the whole of \p Text, or its
-/// member "bugs". Returns the value without those items. Parsed JSON takes many
-/// times the room of its text, so each item and the rest have limits; past
-/// them, and for malformed text, this throws InputError.
+/// As parseJson, for a list or the member "bugs", with at most MaxRecords
+/// items.
 Json parseRecords(std::string_view Text, std::string_view Origin,
                   const std::function<void(const Json &)> &Visit);
 

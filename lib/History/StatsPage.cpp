@@ -3,17 +3,16 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
 
 namespace kreach {
 namespace {
 
 std::string asHtmlText(const Json &Text) {
   std::string Safe;
-  for (char C : Text.get<std::string>())
-    if (std::string_view("<>&\"'").find(C) == std::string_view::npos)
-      Safe += C;
-    else
-      Safe += fmt::format("&#{};", int(C));
+  llvm::raw_string_ostream Out(Safe);
+  llvm::printHTMLEscaped(Text.get<std::string>(), Out);
   return Safe;
 }
 

@@ -3,7 +3,6 @@
 #include "Records.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 #include <fcntl.h>
@@ -56,7 +55,7 @@ bool isEmptyDatabase(Database &Data) {
 
 std::unique_ptr<Database> openHistoryDatabase(const fs::path &File,
                                               bool MayCreate) {
-  if (std::error_code Ignored; !fs::exists(File, Ignored)) {
+  if (!isThere(File)) {
     if (!MayCreate)
       throw InputError("there is no history at {}; make one with `kreach "
                        "history import` or `kreach history fetch`",

@@ -60,11 +60,9 @@ class LifecycleWriter {
 public:
   explicit LifecycleWriter(Database &Data);
   void add(const Lifecycle &Life);
-  void finish();
 
 private:
   Database &Data;
-  uint64_t Revision = 0;
 };
 
 } // namespace kreach

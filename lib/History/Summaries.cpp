@@ -3,7 +3,6 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
-#include <algorithm>
 #include <fmt/core.h>
 
 namespace kreach {

@@ -1,7 +1,6 @@
 #include "kreach/History/SyzbotCache.h"
 #include "Records.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Regex.h"
 #include <algorithm>
 

@@ -3,7 +3,6 @@
 #include "kreach/History/Dashboard.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
@@ -86,7 +85,7 @@ private:
     std::error_code Ignored;
     fs::path Real = fs::weakly_canonical(fs::absolute(Path));
     auto IsFilled = [&] {
-      return fs::is_regular_file(Real, Ignored) && !fs::is_empty(Real, Ignored);
+      return isFile(Real) && !fs::is_empty(Real, Ignored);
     };
     if (!IsFilled()) {
       checkOutput(Path);
@@ -189,8 +188,7 @@ std::vector<SyzbotBug> localBugs(const SyzbotFetchRequest &Request,
     return bugsInFile(Files.front());
   std::vector<SyzbotBug> Bugs;
   for (const fs::path &File : Files)
-    if (std::error_code Ignored;
-        standsAlone(File) && !fs::equivalent(File, Request.Out, Ignored))
+    if (standsAlone(File) && !isSameFile(File, Request.Out))
       try {
         std::ranges::move(bugsInFile(File), std::back_inserter(Bugs));
       } catch (const InputError &Error) {

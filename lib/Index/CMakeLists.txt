@@ -1,1 +1,1 @@
-kreach_module(Index kreachReach kreachKbuild)
+kreach_module(Index PUBLIC kreachFlow kreachKbuild kreachReach)

@@ -1,6 +1,6 @@
 // What the index lacks, and which answers that could change.
+#include "kreach/CText/Lexer.h"
 #include "kreach/Index/Index.h"
-#include "kreach/Kbuild/Lexer.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseSet.h>
@@ -105,17 +105,28 @@ std::vector<std::string> Index::caveats() const {
   return caveatsWhere(*this, [](std::string_view) { return true; });
 }
 
-std::vector<std::string> Index::caveatsAbout(const FunctionRef &Subject) const {
+std::vector<std::string>
+Index::caveatsAbout(const FunctionRef &Subject,
+                    std::span<const Path> Paths) const {
   std::vector<FunctionId> Sensitive;
-  return caveatsWhere(*this, [&](std::string_view Path) {
-    if (Path == Subject.File || Subject.Id == None)
-      return Path == Subject.File;
-    if (Sensitive.empty())
-      Sensitive = sensitiveCallers(*this, Subject.Id);
-    UnreadFile File(*this, Path);
-    return llvm::any_of(Sensitive,
-                        [&](FunctionId Id) { return File.touches(Calls, Id); });
-  });
+  std::vector<std::string> Caveats =
+      caveatsWhere(*this, [&](std::string_view Path) {
+        if (Path == Subject.File || Subject.Id == None)
+          return Path == Subject.File;
+        if (Sensitive.empty())
+          Sensitive = sensitiveCallers(*this, Subject.Id);
+        UnreadFile File(*this, Path);
+        return llvm::any_of(
+            Sensitive, [&](FunctionId Id) { return File.touches(Calls, Id); });
+      });
+  llvm::DenseSet<FunctionId> OnTheWay;
+  for (const Path &Shown : Paths)
+    for (const PathStep &Step : Shown.Steps)
+      OnTheWay.insert(Step.In);
+  for (auto [In, Which] : exhaustedBudgets())
+    if (bearsOnGates(Which) && OnTheWay.contains(In))
+      Caveats.push_back(fmt::format("{}: {}", Calls.name(In), explain(Which)));
+  return Caveats;
 }
 
 std::vector<std::string> Index::caveatsAboutField(std::string_view Name) const {

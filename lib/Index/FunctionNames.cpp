@@ -1,12 +1,11 @@
 // NAME, FILE:NAME and FILE:LINE to a function.
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/SymbolName.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
-#include <set>
 
 namespace kreach {
 namespace {
@@ -25,7 +24,8 @@ Wanted parseSpec(std::string_view Spec, const Index &Kernel) {
   // A frame of a stack trace, a place as compilers and grep print it, and a
   // name with or without its file.
   static const Regex Frame(R"(([\w.$]+)\+0x[[:xdigit:]])"),
-      Place(R"(^(.+?)(?::|#L)(\d+)(?:$|[:-]))"), Named(R"(^(.+?):+([^:]+)$)");
+      Place(R"((?s)^(.+?)(?::|#L)(\d+)(?:$|[:-]))"),
+      Named(R"((?s)^(.+?):+([^:]+)$)");
   Spec = trim(Spec);
   std::string_view File;
   if (std::optional<Regex::Groups> Parts = Named.find(Spec);
@@ -81,10 +81,8 @@ std::vector<FunctionRef> findBuilt(const Graph &Calls, const Wanted &What) {
 /// The function's other names: a syscall by its own name or its stub's, and the
 /// padding that kallsyms lists before a function.
 std::vector<FunctionRef> findByOtherName(const Index &Kernel, Wanted What) {
-  static const Regex Padding("^__(?:pfx|cfi)_");
-  std::string Name = Padding.replace(What.Name, "");
-  for (const char *Prefix : {"", "__do_", "__do_sys_"}) {
-    What.Name = Prefix + Name;
+  for (const std::string &Name : sourceNames().spellingsOf(What.Name)) {
+    What.Name = Name;
     if (std::vector<FunctionRef> Found = findBuilt(Kernel.graph(), What);
         !Found.empty())
       return Found;
@@ -94,9 +92,6 @@ std::vector<FunctionRef> findByOtherName(const Index &Kernel, Wanted What) {
 
 /// A C function of the same name is then a fallback for other architectures.
 void rejectAssembly(const Index &Kernel, const std::string &Name) {
-  static const Regex Definition(
-      R"((?m)^[ \t]*_?(?:SYM_(?:TYPED_)?(?:FUNC|CODE)_(?:START|ALIAS)\w*|)"
-      R"(ENTRY\w*|LEAF|NESTED|GLOBAL\w*|WEAK)\([ \t]*(\w+))");
   const KernelBuild &Build = Kernel.origin().Build;
   std::error_code Ignored;
   for (const std::string &Directory :
@@ -109,12 +104,13 @@ void rejectAssembly(const Index &Kernel, const std::string &Name) {
                   Text = Kernel.tree().text(File);
       if (Text.find(Name) == Text.npos)
         continue;
-      for (std::string_view Defined : Definition.all(Text))
+      for (std::string_view Defined :
+           sourceNames().AssemblyDefinition.all(Text))
         if (Defined == Name && Kernel.conditions().at(File, 0).Holds)
           throw InputError(
               "{} is written in assembly ({}:{}), and kreach reads only C; ask "
               "about a function that calls it",
-              Name, File, 1 + std::count(Text.c_str(), Defined.data(), '\n'));
+              Name, File, 1 + std::count(Text.c_str(), &Defined[0], '\n'));
     }
 }
 

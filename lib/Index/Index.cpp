@@ -1,8 +1,6 @@
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Support/Text.h"
-#include <map>
-#include <mutex>
 
 namespace kreach {
 namespace {
@@ -57,6 +55,9 @@ SourceConditions &Index::conditions() const {
   return *Loaded->Conditions;
 }
 
+Table<flow::ExhaustedBudget> Index::exhaustedBudgets() const {
+  return File.get<flow::ExhaustedBudget>("budgets");
+}
 Table<Symbol> Index::units() const { return File.get<Symbol>("units"); }
 Table<ParseProblem> Index::problems() const {
   return File.get<ParseProblem>("problems");

@@ -1,7 +1,6 @@
 // Callers and callees.
 #include "Wording.h"
 #include "kreach/Support/Json.h"
-#include <set>
 
 namespace kreach {
 namespace {

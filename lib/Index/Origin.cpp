@@ -46,11 +46,9 @@ void forEachList(Record &From, Visitor Visit) {
 } // namespace
 
 bool isBuild(const fs::path &Path) {
-  std::error_code Ignored;
-  auto Has = [&](const char *Name) { return fs::exists(Path / Name, Ignored); };
-  return fs::is_regular_file(Path, Ignored) || Has("compile_commands.json") ||
-         Has(".config") || Has("Module.symvers") ||
-         (Has("Kconfig") && Has("arch"));
+  auto Has = [&](const char *Name) { return isThere(Path / Name); };
+  return isFile(Path) || Has("compile_commands.json") || Has(".config") ||
+         Has("Module.symvers") || (Has("Kconfig") && Has("arch"));
 }
 
 IndexLayout IndexLayout::of(const fs::path &Build, const fs::path &Chosen) {
@@ -59,9 +57,7 @@ IndexLayout IndexLayout::of(const fs::path &Build, const fs::path &Chosen) {
 }
 
 fs::path IndexScope::directory() const {
-  std::error_code Ignored;
-  return fs::is_regular_file(Path, Ignored) ? fs::absolute(Path).parent_path()
-                                            : Path;
+  return isFile(Path) ? fs::absolute(Path).parent_path() : Path;
 }
 
 void IndexScope::followCopy(const fs::path &From, const fs::path &To) {

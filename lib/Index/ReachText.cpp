@@ -2,7 +2,6 @@
 #include "Wording.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <set>
 
 namespace kreach {
 namespace {

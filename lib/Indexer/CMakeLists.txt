@@ -1,1 +1,1 @@
-kreach_module(Indexer kreachIndex kreachLink kreachSignal kreachKbuild)
+kreach_module(Indexer PUBLIC kreachDetectors kreachIndex PRIVATE kreachLink kreachParse)

@@ -1,12 +1,12 @@
 #include "IndexRun.h"
 #include "SharedCache.h"
-#include "kreach/Index/Index.h"
-#include "kreach/Indexer/Workers.h"
-#include "kreach/Model/KernelModel.h"
-#include "kreach/Signal/Detect.h"
+#include "kreach/Detectors/Detect.h"
+#include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Parse/Workers.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <llvm/Support/Parallel.h>
 #include <llvm/Support/Threading.h>
 #include <thread>
 
@@ -19,7 +19,9 @@ selectCommands(const KernelBuild &Build, const std::vector<std::string> &Only) {
   for (fs::path Part : Only) {
     if (Part.is_absolute())
       Part = fs::weakly_canonical(Part).lexically_relative(Build.SourceRoot);
-    std::string Prefix = ("/" / Part / "").lexically_normal().relative_path();
+    std::string Prefix = (Part / "").lexically_normal();
+    if (Prefix == "." || Prefix == "./")
+      Prefix.clear();
     bool Matched = false;
     for (size_t I = 0; I < Chosen.size(); ++I)
       if (const std::string &File = Build.Commands[I].File;
@@ -60,7 +62,7 @@ public:
         Jobs(Options.Jobs
                  ? Options.Jobs
                  : llvm::hardware_concurrency().compute_thread_count()),
-        Model({Options.Scope.Models.begin(), Options.Scope.Models.end()}),
+        Model(Options.Scope.Models),
         Build(loadKernelBuild({.Path = Options.Scope.Path,
                                .StateDirectory = Layout.kbuild(),
                                .Kconfig = Options.Scope.Kconfig,
@@ -114,16 +116,17 @@ private:
 
   /// The files of the tree that the model has the analyses read.
   std::vector<std::string> tablesInTree() const {
-    std::vector<std::string> Tables = Model.valuesOf("syscalls", "table");
-    for (std::string &Table : Tables)
-      Table = Build.SourceRoot / Table;
+    std::vector<std::string> Tables;
+    for (const model::SyscallAbi &Abi : Model.Syscalls)
+      for (const std::string &Table : Abi.Tables)
+        Tables.push_back(Build.SourceRoot / Table);
     return Tables;
   }
 
   /// All that the index depends on besides C text.
   std::vector<FileStamp> stampSettings() const {
     std::vector<std::string> Paths = Build.Inputs;
-    appendRows(Paths, Model.userFiles());
+    appendRows(Paths, Model.UserFiles);
     appendRows(Paths, tablesInTree());
     Paths.push_back(Layout.options());
     if (!Build.ConfigFile.empty())
@@ -222,7 +225,7 @@ private:
   /// Returns a hash of all that the index depends on.
   uint64_t surveyFacts() {
     uint64_t Hash =
-        mixHash(Model.fingerprint(), hashBytes(factsFormat() + Build.Arch));
+        mixHash(Model.Fingerprint, hashBytes(factsFormat() + Build.Arch));
     std::vector<std::string> Files = tablesInTree();
     Files.emplace_back("/proc/self/exe");
     for (const std::string &File : Files)
@@ -268,10 +271,21 @@ private:
     note("linking {}", counted(Parsed.size(), "file"));
     std::unique_ptr<Program> Linked = link(Cache.load(Parsed), Model);
     TableWriter Out;
-    Reachability Reach =
-        Reachability::analyse(*Linked, Model, Build.SourceRoot, Build.Arch);
+    llvm::parallel::strategy = llvm::hardware_concurrency(Jobs);
+    flow::KernelApi Api(*Linked, Model);
+    flow::BudgetLog Budgets;
+    Reachability Reach = Reachability::analyse(*Linked, Model, Api, Budgets,
+                                               Build.SourceRoot, Build.Arch);
     Reach.save(Out);
-    findSignals(*Linked, Reach, Model, Out);
+    Api.save(Out);
+    {
+      flow::ProgramFlow Flow(*Linked, Api, Budgets, [&](FunctionId Id) {
+        return Reach[Id].State == Status::BootOnly;
+      });
+      Flow.save(Out);
+      detectInKernel(Flow, Linked->Symbols, Out);
+    }
+    Out.add("budgets", Budgets.rows());
 
     SymbolPool &Symbols = Linked->Symbols;
     std::vector<Symbol> Units, Unmatched, UsersUnmatched;
@@ -282,7 +296,7 @@ private:
     Failed.reserve(Problems.size());
     for (const auto &[File, Message] : Problems)
       Failed.push_back({Symbols.intern(File), Symbols.intern(Message)});
-    for (const auto &[Name, IsUsers] : Model.unmatched()) {
+    for (const auto &[Name, IsUsers] : Model.Unmatched) {
       Unmatched.push_back(Symbols.intern(Name));
       if (IsUsers)
         UsersUnmatched.push_back(Unmatched.back());

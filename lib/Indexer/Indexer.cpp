@@ -159,9 +159,8 @@ void refuseOtherBuild(const IndexLayout &Layout, const fs::path &Build) {
   if (!Options || !isBuild(Build) || Asked == Options->Scope.directory() ||
       Layout.Directory == IndexLayout::of(Build, {}).Directory)
     return;
-  std::error_code Ignored;
   // A build directory links to its source.
-  if (fs::equivalent(Asked, Options->Scope.directory() / "source", Ignored))
+  if (isSameFile(Asked, Options->Scope.directory() / "source"))
     return;
   throw InputError("{} is the index of {}, not of {}; leave out -C, or run "
                    "`kreach index` for that build",

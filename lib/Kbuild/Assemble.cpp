@@ -2,7 +2,6 @@
 #include "Architectures.h"
 #include "ClangFlags.h"
 #include "Makefiles.h"
-#include "kreach/Kbuild/DotConfig.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>

@@ -1,1 +1,1 @@
-kreach_module(Kbuild kreachSupport)
+kreach_module(Kbuild PUBLIC kreachCText)

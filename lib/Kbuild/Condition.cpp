@@ -1,5 +1,5 @@
 #include "Condition.h"
-#include "kreach/Kbuild/Lexer.h"
+#include "kreach/CText/Lexer.h"
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
 

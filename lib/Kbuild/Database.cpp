@@ -7,7 +7,7 @@
 namespace kreach {
 namespace {
 
-constexpr size_t MaxDatabaseSize = 256 * MiB, MaxEntryKeys = 64;
+constexpr size_t MaxDatabaseSize = 256 * MiB;
 constexpr std::string_view Regenerate =
     "make it again with scripts/clang-tools/gen_compile_commands.py, or delete "
     "it and kreach will work out the commands";
@@ -43,23 +43,10 @@ std::optional<RawCommand> readEntry(const Json &Entry, const fs::path &Base) {
 } // namespace
 
 std::vector<RawCommand> readDatabase(const fs::path &Path) {
-  std::string Text = readText(Path, MaxDatabaseSize);
-  if (!trim(Text).starts_with('[') &&
-      !parseJson(Text, Path.native()).is_array())
-    throw InputError("{} is not a list of compile commands; {}", Path.string(),
-                     Regenerate);
-  // Entry by entry, since the whole takes several times the memory of its text.
   std::vector<RawCommand> Commands;
-  size_t Count = 0, Keys = 0;
-  auto Take = [&](int Depth, Json::parse_event_t Event, Json &Entry) {
-    using enum Json::parse_event_t;
-    if (size_t(Depth) > MaxJsonDepth || (Event == key && ++Keys > MaxEntryKeys))
-      throw InputError("{}: entry {} is too deep or has too many keys; {}",
-                       Path.string(), Count + 1, Regenerate);
-    if (Depth != 1 || Event == object_start || Event == array_start)
-      return true;
+  size_t Count = 0;
+  Json Rest = readJson(Path, MaxDatabaseSize, "", [&](const Json &Entry) {
     ++Count;
-    Keys = 0;
     std::optional<RawCommand> Command = readEntry(Entry, Path.parent_path());
     if (!Command)
       throw InputError("{}: entry {} needs \"directory\", \"file\", and "
@@ -68,14 +55,10 @@ std::vector<RawCommand> readDatabase(const fs::path &Path) {
     fs::path Extension = Command->Source.extension();
     if (Extension == ".c" || Extension == ".rs")
       Commands.push_back(std::move(*Command));
-    return false;
-  };
-  try {
-    Json Emptied = Json::parse(Text, Take);
-  } catch (const Json::exception &Error) {
-    throw InputError("{} is not valid JSON: {}; {}", Path.string(),
-                     std::string_view(Error.what()).substr(0, 200), Regenerate);
-  }
+  });
+  if (!Rest.is_array())
+    throw InputError("{} is not a list of compile commands; {}", Path.string(),
+                     Regenerate);
   if (Commands.empty())
     throw InputError("{} lists no C file; {}", Path.string(), Regenerate);
   return Commands;

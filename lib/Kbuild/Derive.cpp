@@ -2,7 +2,6 @@
 #include "Assemble.h"
 #include "LostOptions.h"
 #include "Make.h"
-#include "kreach/Kbuild/DotConfig.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/TableFile.h"
 #include "kreach/Support/Text.h"

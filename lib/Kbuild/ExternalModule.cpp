@@ -61,10 +61,8 @@ fs::path findKernelOfModule(const fs::path &Module, const RawCommand &Command) {
     fs::path Linked = linkedSource(Kernel);
     std::string Own =
         tryReadFile(Kernel / "include/config/kernel.release", KiB).value_or("");
-    std::error_code Ignored;
-    return fs::equivalent(Kernel / Header,
-                          (Linked.empty() ? Kernel : Linked) / ForcedHeader,
-                          Ignored) &&
+    return isSameFile(Kernel / Header,
+                      (Linked.empty() ? Kernel : Linked) / ForcedHeader) &&
            (Own.empty() || Release.empty() || trim(Own) == Release);
   };
 

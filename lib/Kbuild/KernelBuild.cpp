@@ -108,7 +108,7 @@ private:
 
   KernelBuild fromDirectory(const fs::path &Directory) {
     llvm::append_range(Inputs, milestonesOf(Directory));
-    if (std::error_code Ignored; fs::exists(Directory / DatabaseName, Ignored))
+    if (isThere(Directory / DatabaseName))
       return fromDatabase(Directory / DatabaseName);
     fs::path Source = sourceOf(Directory);
     if (Source.empty() ? isDirectory(Directory / "init")

@@ -59,16 +59,6 @@ std::vector<std::string> splitShellWords(std::string_view Line) {
   return Words;
 }
 
-bool isFile(const fs::path &Path) {
-  std::error_code Ignored;
-  return fs::is_regular_file(Path, Ignored);
-}
-
-bool isDirectory(const fs::path &Path) {
-  std::error_code Ignored;
-  return fs::is_directory(Path, Ignored);
-}
-
 bool isKernelSource(const fs::path &Directory) {
   return isFile(Directory / "Makefile") && isFile(Directory / "Kconfig") &&
          isDirectory(Directory / "arch");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kreach/Support/Files.h"
-#include <functional>
 #include <vector>
 
 namespace kreach {
@@ -49,9 +48,6 @@ std::vector<std::string> readCmdDependencies(const fs::path &Path);
 /// The Kconfig files that were read to configure \p ObjectRoot.
 std::vector<std::string> readKconfigList(const fs::path &ObjectRoot);
 
-/// These never throw: what cannot be examined does not exist.
-bool isFile(const fs::path &Path);
-bool isDirectory(const fs::path &Path);
 bool isKernelSource(const fs::path &Directory);
 
 /// Without "." and ".." or a final slash.

@@ -20,11 +20,6 @@ std::vector<fs::path> ancestorsOf(fs::path Path) {
   return All;
 }
 
-bool isSameFile(const fs::path &One, const fs::path &Other) {
-  std::error_code Ignored;
-  return fs::equivalent(One, Other, Ignored);
-}
-
 /// Without a final slash, so that the root is empty.
 std::string prefixText(const fs::path &Path) {
   return llvm::StringRef(normalPath(Path).native()).rtrim('/').str();
@@ -58,10 +53,8 @@ void Relocation::add(const fs::path &Old, const fs::path &New) {
 }
 
 bool Relocation::isCopyOf(const fs::path &Directory) const {
-  std::error_code Ignored;
   auto Shares = [&](const char *Name) {
-    return fs::exists(Here / Name, Ignored) &&
-           fs::exists(Directory / Name, Ignored);
+    return isThere(Here / Name) && isThere(Directory / Name);
   };
   return !isSameFile(Directory, Here) &&
          (Shares("compile_commands.json") || Shares(".config") ||
@@ -152,9 +145,7 @@ std::string Relocation::mapWord(const std::string &Word,
     return Flag + map(Path).native();
   // A path that leaves the directory stays as it is while it leads aright.
   fs::path New = map((OldDirectory / Path).lexically_normal());
-  std::error_code Ignored;
-  return New == (NewDirectory / Path).lexically_normal() ||
-                 !fs::exists(New, Ignored)
+  return New == (NewDirectory / Path).lexically_normal() || !isThere(New)
              ? Word
              : Flag + New.native();
 }

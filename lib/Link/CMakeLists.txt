@@ -1,1 +1,1 @@
-kreach_module(Link kreachGraph kreachModel)
+kreach_module(Link PUBLIC kreachGraph PRIVATE kreachModel)

@@ -1,11 +1,11 @@
 // One field (work_struct.func) holds every callback of its kind, so callbacks
 // are told apart by the object that the work is embedded in: a line that queues
 // `&dev->reset_work` leads to what was installed in a `reset_work`. A callback
-// whose queuing is not found hangs from the line that installed it.
+// whose queuing is not found hangs from the line that installed it. The same
+// goes for a line that runs such work in place, as `dev->reset_work.func(...)`.
 #include "LinkSteps.h"
 #include "kreach/Model/KernelModel.h"
-#include <llvm/ADT/DenseSet.h>
-#include <map>
+#include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 /// A field or a global by its name, or a local by its function and number.
 using ObjectKey = std::pair<uint32_t, uint32_t>;
 
+/// A function pointer that a call is given, or that is stored in a field.
 struct PointerArgument {
   FunctionId Caller;
   NodeId Call, Argument;
@@ -28,18 +29,23 @@ std::vector<PointerArgument> pointerArguments(const Program &Linked,
         if (Code[Argument].Form == Shape::FunctionPointer)
           Passed.push_back({Draft.Site.Caller, Draft.Site.At, Argument});
   }
+  for (auto [Id, Code] : llvm::enumerate(Linked.Bodies))
+    for (const Node &N : Code.Nodes)
+      if (N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member) &&
+          Code[N.A].Form == Shape::FunctionPointer)
+        Passed.push_back({FunctionId(Id), Code.idOf(N), N.B});
   return Passed;
 }
 
 class DeferredKind {
 public:
   DeferredKind(const Program &Linked, KernelModel &Model,
-               const ModelEntry &Entry, Table<PointerArgument> Passed)
+               const model::Deferred &Entry, Table<PointerArgument> Passed)
       : Linked(Linked), Passed(Passed) {
-    for (const std::string &Name : Entry.list("records"))
+    for (const std::string &Name : Entry.Records)
       if (Symbol Known = Linked.Symbols.find(Name))
         Records.insert(Known);
-    for (const std::string &Name : Entry.list("queued_by")) {
+    for (const std::string &Name : Entry.QueuedBy) {
       if (Symbol Known = Linked.Symbols.find(Name))
         Queuers.insert(Known);
       else
@@ -56,6 +62,10 @@ public:
 
     if (!Records.empty())
       addRelayed(Callbacks, Found, ByObject);
+
+    for (DraftSite &Draft : Found.Sites)
+      if (Draft.Site.Kind == CallKind::Indirect && Draft.Site.Through == Slot)
+        narrowRunInPlace(Draft, ByObject);
 
     std::vector<DraftSite> Added;
     llvm::DenseSet<InstallId> Queued;
@@ -84,6 +94,21 @@ public:
   }
 
 private:
+  void narrowRunInPlace(
+      DraftSite &Draft,
+      const std::map<ObjectKey, std::vector<InstallId>> &ByObject) const {
+    const Body &Code = Linked.Bodies[Draft.Site.Caller];
+    std::optional<ObjectKey> Key =
+        keyOf(Code, Draft.Site.Caller, Code[Draft.Site.At].A);
+    if (auto Own = Key && Key->first == None && !Records.empty()
+                       ? ByObject.find(*Key)
+                       : ByObject.end();
+        Own != ByObject.end())
+      std::erase_if(Draft.Targets, [&](const CallTarget &Target) {
+        return !llvm::is_contained(Own->second, Target.Installed);
+      });
+  }
+
   /// `timer_setup(&q->timer, ops->expire)` installs all that `expire` holds,
   /// and likewise for a parameter.
   void addRelayed(const std::vector<InstallId> &Callbacks,
@@ -102,7 +127,11 @@ private:
                             : std::pair(Code.Name, Code.parameterOf(Argument)));
       if (Relayed == BySource.end())
         continue;
-      std::optional<ObjectKey> Key = objectPassed(Caller, Call);
+      const Node &User = Code[Call];
+      std::optional<ObjectKey> Key =
+          User.is(NodeKind::Call)         ? objectPassed(Caller, Call)
+          : isOwnField(Code[User.A].Name) ? keyOf(Code, Caller, User.A)
+                                          : std::nullopt;
       if (Key && Key->first == None)
         appendRows(ByObject[*Key], Relayed->second);
     }
@@ -166,10 +195,9 @@ private:
 void addDeferredCalls(const Program &Linked, KernelModel &Model,
                       PointerFacts &Found) {
   std::vector<PointerArgument> Passed = pointerArguments(Linked, Found);
-  for (const ModelEntry &Entry :
-       Model.section("deferred", {"slots!", "records", "queued_by"})) {
+  for (const model::Deferred &Entry : Model.Deferred) {
     DeferredKind Kind(Linked, Model, Entry, Passed);
-    for (const std::string &Name : Entry.list("slots")) {
+    for (const std::string &Name : Entry.Slots) {
       auto Callbacks = Found.InstallsByField.find(Linked.Symbols.find(Name));
       if (Callbacks == Found.InstallsByField.end())
         Model.noteUnmatched(Entry, Name);

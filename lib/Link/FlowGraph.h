@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kreach/Graph/Program.h"
+#include <deque>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SparseBitVector.h>

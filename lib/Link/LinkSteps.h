@@ -6,8 +6,6 @@
 
 namespace kreach {
 
-class ModelEntry;
-
 /// Fills in the bodies, functions, globals and records, and points each
 /// Function and Global node at its definition.
 void resolveNames(LinkInput Input, Program &Out);
@@ -29,10 +27,10 @@ struct PointerFacts {
   llvm::DenseSet<InstallId> Moved;
 };
 
+void simplifyBodies(Program &Linked);
+
 /// Finds every call, and the targets of those through a pointer.
 PointerFacts followPointers(Program &Linked, KernelModel &Model);
-
-const std::vector<ModelEntry> &dispatcherRules(const KernelModel &Model);
 
 /// Drops the targets that belong to other tables, and finds the Notifications.
 void narrowCalls(Program &Linked, KernelModel &Model, PointerFacts &Found);

@@ -31,9 +31,12 @@ void layOutCalls(PointerFacts Found, GraphTables<Vector> &Tables) {
 
 } // namespace
 
-std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model) {
+std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model,
+                              SymbolPool Known) {
   auto Linked = std::make_unique<Program>();
+  Linked->Symbols = std::move(Known);
   resolveNames(std::move(Input), *Linked);
+  simplifyBodies(*Linked);
   PointerFacts Found = followPointers(*Linked, Model);
   narrowCalls(*Linked, Model, Found);
   addDeferredCalls(*Linked, Model, Found);

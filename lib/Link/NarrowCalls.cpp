@@ -49,23 +49,23 @@ public:
     }
   }
 
-  void byDispatcher(const ModelEntry &Rule) {
+  void byDispatcher(const model::Dispatcher &Rule) {
     FlowGraph::Contents Served;
     llvm::DenseSet<InstallId> Passed;
-    for (const std::string &Name : Rule.list("from")) {
+    for (const std::string &Name : Rule.From) {
       Served |= Tables.tablesIn(Name);
       for (InstallId Id : Found.InstallsByField[Linked.Symbols.find(Name)])
         Passed.insert(Id);
     }
     if (Served.empty() && Passed.empty())
-      return Model.noteUnmatched(Rule, Rule.list("from").at(0));
-    std::string Slots = Rule.text("slots");
-    bool OnlyPassed = Rule.flag("only");
+      return Model.noteUnmatched(Rule, Rule.From.at(0));
+    std::string Slots = Rule.Slots;
+    bool OnlyPassed = Rule.Only;
     Served.reset(AnyTable);
     if (!allConstant(Served))
       Served.set(AnyTable);
     for (DraftSite *Draft :
-         sitesOf(Rule, "functions", [&](const CallSite &Site) {
+         sitesOf(Rule, Rule.Functions, [&](const CallSite &Site) {
            return Site.Kind == CallKind::Indirect &&
                           matchesGlob(Slots, Linked.Symbols[Site.Through])
                       ? Linked.Bodies[Site.Caller].Name
@@ -81,11 +81,11 @@ public:
   }
 
   /// A probe belongs to the keys that are named where it is installed.
-  void byKey(const ModelEntry &Rule) {
-    Symbol Slot = Linked.Symbols.find(Rule.text("slot")),
-           Record = Linked.Symbols.find(Rule.text("key"));
+  void byKey(const model::KeyedCall &Rule) {
+    Symbol Slot = Linked.Symbols.find(Rule.Slot),
+           Record = Linked.Symbols.find(Rule.Key);
     if (!Slot || !Record)
-      return Model.noteUnmatched(Rule, Rule.text("slot"));
+      return Model.noteUnmatched(Rule, Rule.Slot);
     std::vector<GlobalSet> ByGlobal(Linked.Initialisers.size());
     for (const Body &Code : Linked.Initialisers)
       if (GlobalSet Keys = keysIn(Code, Record); !Keys.empty())
@@ -112,13 +112,13 @@ public:
         });
   }
 
-  void addNotifications(const ModelEntry &Rule) {
+  void addNotifications(const model::Chain &Rule) {
     auto Callee = [](const CallSite &Site) {
       return Site.Kind == CallKind::Direct ? Site.Through : 0;
     };
-    Symbol Slot = Linked.Symbols.find(Rule.text("slot"));
+    Symbol Slot = Linked.Symbols.find(Rule.Slot);
     std::map<TableId, FlowGraph::Contents> Members;
-    for (const DraftSite *Draft : sitesOf(Rule, "joined_by", Callee)) {
+    for (const DraftSite *Draft : sitesOf(Rule, Rule.JoinedBy, Callee)) {
       const Body &Code = Linked.Bodies[Draft->Site.Caller];
       if (NodeId Block = Code.argument(Code[Draft->Site.At], 1); Block != None)
         Members[chainAt(Draft->Site)] |=
@@ -133,7 +133,7 @@ public:
       Filled.set(Holders[Id]);
     Joined.reset(AnyTable);
     Filled.reset(AnyTable);
-    for (const DraftSite *Draft : sitesOf(Rule, "called_by", Callee))
+    for (const DraftSite *Draft : sitesOf(Rule, Rule.CalledBy, Callee))
       for (const FlowGraph::Contents &Blocks = Members[chainAt(Draft->Site)];
            InstallId Id : Found.InstallsByField[Slot])
         if (Joined.test(Holders[Id]) ? Blocks.test(Holders[Id])
@@ -152,9 +152,8 @@ private:
 
   /// The sites whose \p NameOf matches a glob under \p Key.
   std::vector<DraftSite *>
-  sitesOf(const ModelEntry &Rule, std::string_view Key,
+  sitesOf(const model::Rule &Rule, const model::Names &Globs,
           llvm::function_ref<Symbol(const CallSite &)> NameOf) {
-    std::vector<std::string> Globs = Rule.list(Key);
     llvm::DenseMap<Symbol, bool> Matches = {{0, false}};
     std::vector<DraftSite *> Sites;
     for (DraftSite &Draft : Found.Sites) {
@@ -196,20 +195,14 @@ private:
 
 } // namespace
 
-const std::vector<ModelEntry> &dispatcherRules(const KernelModel &Model) {
-  return Model.section("dispatchers",
-                       {"functions!", "slots!", "from!", "only"});
-}
-
 void narrowCalls(Program &Linked, KernelModel &Model, PointerFacts &Found) {
   CallNarrower Narrow(Linked, Model, Found);
   Narrow.byTable();
-  for (const ModelEntry &Rule : dispatcherRules(Model))
+  for (const model::Dispatcher &Rule : Model.Dispatchers)
     Narrow.byDispatcher(Rule);
-  for (const ModelEntry &Rule : Model.section("keyed_calls", {"slot!", "key!"}))
+  for (const model::KeyedCall &Rule : Model.KeyedCalls)
     Narrow.byKey(Rule);
-  for (const ModelEntry &Rule :
-       Model.section("chains", {"slot!", "joined_by!", "called_by!"}))
+  for (const model::Chain &Rule : Model.Chains)
     Narrow.addNotifications(Rule);
   std::ranges::stable_sort(Linked.Notifications, {}, &Notification::Caller);
 }

@@ -26,35 +26,28 @@ bool mayHoldFunction(const Node &N) {
          ((N.Form == Shape::Pointer || N.Form == Shape::Array) && !N.Type);
 }
 
-struct StaticCallRule {
-  std::string Trampoline, Key, Field;
-};
-
 class PointerFlow {
 public:
   PointerFlow(Program &Linked, KernelModel &Model)
-      : Linked(Linked), Symbols(Linked.Symbols) {
-    for (const ModelEntry &Entry : Model.section(
-             "static_calls", {"trampoline!", "key", "update", "field"})) {
-      StaticCalls.push_back(
-          {Entry.text("trampoline"), Entry.text("key"), Entry.text("field")});
-      if (Entry.has("update"))
-        Updates.insert(Symbols.intern(Entry.text("update")));
+      : Linked(Linked), Symbols(Linked.Symbols),
+        StaticCalls(Model.StaticCalls) {
+    for (const model::StaticCall &Entry : Model.StaticCalls) {
+      if (!Entry.Update.empty())
+        Updates.insert(Symbols.intern(Entry.Update));
     }
-    for (const ModelEntry &Entry :
-         Model.section("pointer_flows", {"from!", "to!"}))
-      for (const std::string &From : Entry.list("from")) {
+    for (const model::PointerFlow &Entry : Model.PointerFlows)
+      for (const std::string &From : Entry.From) {
         bool Matched = false;
         for (Slot Source : Flows.named(Linked, From))
-          for (Slot Destination : Flows.named(Linked, Entry.text("to"))) {
+          for (Slot Destination : Flows.named(Linked, Entry.To)) {
             Flows.connect(Source, Destination);
             Matched = true;
           }
         if (!Matched)
           Model.noteUnmatched(Entry, From);
       }
-    for (const ModelEntry &Entry : dispatcherRules(Model))
-      appendRows(Watched, Entry.list("from"));
+    for (const model::Dispatcher &Entry : Model.Dispatchers)
+      appendRows(Watched, Entry.From);
   }
 
   PointerFacts run() {
@@ -121,7 +114,7 @@ private:
     const Node &N = Code[Id];
     if (N.is(NodeKind::AddressOf))
       return staticCallKey(Code, N.A);
-    for (const StaticCallRule &Rule : StaticCalls)
+    for (const model::StaticCall &Rule : StaticCalls)
       if (N.is(NodeKind::Global) && !Rule.Key.empty() &&
           Symbols[N.Name].starts_with(Rule.Key))
         return staticCallSlot(
@@ -133,7 +126,7 @@ private:
 
   /// The slot that a trampoline jumps through, and its name.
   std::pair<Slot, Symbol> staticCallSlot(std::string_view Trampoline) {
-    for (const StaticCallRule &Rule : StaticCalls) {
+    for (const model::StaticCall &Rule : StaticCalls) {
       if (!Trampoline.starts_with(Rule.Trampoline))
         continue;
       std::string_view Rest = Trampoline.substr(Rule.Trampoline.size());
@@ -429,7 +422,7 @@ private:
 
   Program &Linked;
   SymbolPool &Symbols;
-  std::vector<StaticCallRule> StaticCalls;
+  const std::vector<model::StaticCall> &StaticCalls;
   llvm::DenseSet<Symbol> Updates;
   std::vector<std::string> Watched;
   FlowGraph Flows;

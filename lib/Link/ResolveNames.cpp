@@ -1,7 +1,7 @@
 #include "LinkSteps.h"
 #include "kreach/Support/Text.h"
+#include <deque>
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <map>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "FlowGraph.h"
-#include "kreach/Graph/Program.h"
 
 namespace kreach {
 

@@ -1,13 +1,12 @@
 #include "kreach/Mcp/IndexTools.h"
 #include "Arguments.h"
 #include "kreach/Bundle/Bundle.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Signal/Queries.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
-#include <set>
 
 namespace kreach {
 namespace {
@@ -55,8 +54,9 @@ std::string reachTool(const Index &Kernel, const Json &Arguments) {
                   .From = Arguments.value("from", ""),
                   .Count = Arguments.value("paths", 1U)};
   FunctionRef Subject = Kernel.resolve(functionOf(Arguments));
-  return reachText(Kernel, answerReach(Kernel, Subject, Query)) +
-         warnings(Kernel.caveatsAbout(Subject));
+  ReachAnswer Answer = answerReach(Kernel, Subject, Query);
+  return reachText(Kernel, Answer) +
+         warnings(Kernel.caveatsAbout(Subject, Answer.Paths));
 }
 
 template <Direction Way>

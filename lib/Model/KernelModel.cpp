@@ -4,11 +4,17 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
+#include <set>
 
 namespace kreach {
 namespace {
 
 constexpr size_t LargestModelFile = 4 * MiB;
+
+[[noreturn]] void rejectAt(std::string_view Origin, std::string_view Why) {
+  throw InputError("kernel model, {}: {}; see docs/kernel-model.md", Origin,
+                   Why);
+}
 
 std::vector<fs::path> modelFilesAt(const fs::path &Path) {
   if (!fs::is_directory(Path))
@@ -35,172 +41,163 @@ void refuseRepeatedKeys(std::string_view Text, const std::string &File) {
           Open.pop_back();
         else if (Event == Json::parse_event_t::key && Value != "why" &&
                  !Open.back().insert(Value).second)
-          ModelEntry(File, {}).reject(dumpJson(Value) +
-                                      " is given twice; join the two");
+          rejectAt(File, dumpJson(Value) + " is given twice; join the two");
         return true;
       });
 }
 
-ModelEntry readEntry(const std::string &Origin, const Json &Object) {
-  ModelEntry Unread(Origin, {});
-  if (!Object.is_object())
-    Unread.reject("an entry must be an object");
-  std::map<std::string, ModelEntry::Value, std::less<>> Values;
-  for (const auto &[Key, Value] : Object.items()) {
-    if (Value.is_boolean())
-      Values[Key] = int64_t(Value.get<bool>());
-    else if (Value.is_number_integer())
-      Values[Key] = Value.get<int64_t>();
-    else if (Value.is_string())
-      Values[Key] = std::vector{Value.get<std::string>()};
-    else if (Value.is_array() && std::ranges::all_of(Value, &Json::is_string))
-      Values[Key] = Value.get<std::vector<std::string>>();
-    else
-      Unread.reject(fmt::format(
-          "\"{}\" must be an integer, a boolean, a string or a list of strings",
-          Key));
-  }
-  return {Origin, std::move(Values)};
-}
-
 } // namespace
 
-void ModelEntry::reject(std::string_view Why) const {
-  throw InputError("kernel model, {}: {}; see docs/kernel-model.md", Origin,
-                   Why);
-}
+namespace model {
 
-std::vector<std::string> ModelEntry::list(std::string_view Key) const {
-  auto Found = Values.find(Key);
-  if (Found == Values.end())
+struct Rule::Source {
+  std::string Origin;
+  bool IsUsers;
+  /// The keys that no member has read yet.
+  Json Keys;
+
+  std::optional<Json> take(std::string_view Key) {
+    std::string Name(Key.substr(0, Key.find('!')));
+    if (!Keys.contains(Name) && Key.ends_with('!'))
+      rejectAt(Origin, fmt::format("\"{}\" is missing", Name));
+    if (!Keys.contains(Name))
+      return std::nullopt;
+    std::optional<Json> Value(std::in_place, std::move(Keys[Name]));
+    Keys.erase(Name);
+    return Value;
+  }
+  [[noreturn]] void expect(std::string_view Key, std::string_view What) const {
+    rejectAt(Origin, fmt::format("\"{}\" must be {}",
+                                 Key.substr(0, Key.find('!')), What));
+  }
+};
+
+Rule::Rule(Source &From)
+    : Origin(From.Origin), IsUsers(From.IsUsers), From(&From) {}
+
+void Rule::reject(std::string_view Why) const { rejectAt(Origin, Why); }
+
+Names Rule::list(std::string_view Key) {
+  std::optional<Json> Value = From->take(Key);
+  if (!Value)
     return {};
-  if (std::holds_alternative<int64_t>(Found->second))
-    reject(fmt::format("\"{}\" must be text", Key));
-  return std::get<1>(Found->second);
+  if (Value->is_string())
+    return {Value->get<std::string>()};
+  if (!Value->is_array() || !std::ranges::all_of(*Value, &Json::is_string) ||
+      (Value->empty() && Key.ends_with('!')))
+    From->expect(Key, "text, or a list of it");
+  return Value->get<Names>();
 }
 
-std::string ModelEntry::text(std::string_view Key,
-                             std::string_view Default) const {
-  if (!has(Key))
-    return std::string(Default);
-  std::vector<std::string> Texts = list(Key);
-  if (Texts.size() != 1)
-    reject(fmt::format("\"{}\" must be one string", Key));
-  return Texts[0];
+std::string Rule::text(std::string_view Key, std::string_view Default) {
+  Names Texts = list(Key);
+  if (Texts.size() > 1)
+    From->expect(Key, "one string");
+  return Texts.empty() ? std::string(Default) : Texts[0];
 }
 
-int64_t ModelEntry::number(std::string_view Key, int64_t Default) const {
-  auto Found = Values.find(Key);
-  if (Found == Values.end())
-    return Default;
-  if (!std::holds_alternative<int64_t>(Found->second))
-    reject(fmt::format("\"{}\" must be a number or a boolean", Key));
-  return std::get<0>(Found->second);
+std::optional<int64_t> Rule::number(std::string_view Key, int64_t Least,
+                                    int64_t Most) {
+  std::optional<Json> Value = From->take(Key);
+  if (Value && Value->is_boolean())
+    Value = int(Value->get<bool>());
+  if (Value && (!Value->is_number_integer() || *Value < Least || *Value > Most))
+    From->expect(Key, Most == 1
+                          ? "true or false"
+                          : fmt::format("a number from {} to {}", Least, Most));
+  return Value ? std::optional(Value->get<int64_t>()) : std::nullopt;
 }
 
-size_t ModelEntry::choice(std::string_view Key,
-                          std::initializer_list<std::string_view> Choices,
-                          size_t Default) const {
-  if (!has(Key))
-    return Default;
-  const auto *Found = std::ranges::find(Choices, text(Key));
-  if (Found == Choices.end())
-    reject(fmt::format(
-        "\"{}\" must be one of {}", Key,
-        join(std::vector<std::string>(Choices.begin(), Choices.end()), ", ")));
-  return Found - Choices.begin();
+std::optional<size_t> Rule::choose(std::string_view Key, const Names &Choices) {
+  std::span Allowed = std::span(Choices).subspan(Choices[0].empty());
+  Names Given = list(Key);
+  if (Given.empty())
+    return std::nullopt;
+  if (Given.size() > 1 || !std::ranges::count(Allowed, Given[0]))
+    From->expect(Key, "one of " + join(Allowed, ", "));
+  return std::ranges::find(Choices, Given[0]) - Choices.begin();
 }
 
-KernelModel::KernelModel(const std::vector<fs::path> &Extra) {
-  for (const fs::path &File : modelFilesAt(profilesDirectory() / "kernel"))
-    load(File, /*IsUsers=*/false);
-  for (const fs::path &Path : Extra)
-    extend(Path);
-}
+} // namespace model
 
-void KernelModel::extend(const fs::path &Path) {
-  UserFiles.push_back(Path);
-  for (const fs::path &File : modelFilesAt(Path)) {
-    UserFiles.push_back(File);
-    load(File, /*IsUsers=*/true);
+struct KernelModel::Documents {
+  /// The entries of each section, and a file that has that section.
+  std::map<std::string, std::vector<model::Rule::Source>, std::less<>> Sections;
+  std::map<std::string, std::string> FileOf;
+  std::set<std::string> ShippedKinds;
+  std::vector<std::string> UserFiles;
+  uint64_t Fingerprint = 0;
+
+  explicit Documents(const std::vector<std::string> &Users) : UserFiles(Users) {
+    for (const fs::path &File : modelFilesAt(profilesDirectory() / "kernel"))
+      load(File, /*IsUsers=*/false);
+    for (const std::string &Path : Users)
+      for (const fs::path &File : modelFilesAt(Path))
+        load(UserFiles.emplace_back(File), /*IsUsers=*/true);
   }
-}
 
-/// A vendor may name a kind of its own, but not one that is nearly another.
-void KernelModel::rejectMisspeltKind(const ModelEntry &Entry) const {
-  std::string Kind = Entry.text("kind");
-  if (ShippedKinds.contains(Kind))
-    return;
-  for (llvm::StringRef Known : ShippedKinds)
-    if (Known.edit_distance_insensitive(Kind) <= (Known.size() > 4 ? 2 : 1))
-      Entry.reject(fmt::format(R"(there is no kind "{}" (did you mean "{}"?))",
-                               Kind, Known.str()));
-}
-
-void KernelModel::load(const fs::path &File, bool IsUsers) {
-  std::string Text = readText(File, LargestModelFile), Name = File.filename();
-  Fingerprint = mixHash(Fingerprint, hashBytes(Text));
-  Json Document = parseJson(Text, File.string());
-  if (IsUsers)
+  void load(const fs::path &File, bool IsUsers) {
+    std::string Text = readText(File, LargestModelFile), Name = File.filename();
+    Fingerprint = mixHash(Fingerprint, hashBytes(Text));
+    Json Document = parseJson(Text, File.string());
     refuseRepeatedKeys(Text, Name);
-  ModelEntry Whole(Name, {});
-  if (!Document.is_object())
-    Whole.reject("the file must be an object of sections");
-  for (const auto &[Section, Entries] : Document.items()) {
-    if (Section == "why")
-      continue;
-    if (IsUsers && !Sections.contains(Section))
-      Whole.reject(fmt::format("there is no section \"{}\"", Section));
-    if (!Entries.is_array())
-      Whole.reject(fmt::format("\"{}\" must be a list of entries", Section));
-    std::vector<ModelEntry> &Joined = Sections[Section];
-    for (size_t I = 0; I < Entries.size(); ++I) {
-      ModelEntry &Entry = Joined.emplace_back(
-          readEntry(fmt::format("{}: {}[{}]", Name, Section, I), Entries[I]));
-      Entry.IsUsers = IsUsers;
-      if (Entry.has("kind") && IsUsers)
-        rejectMisspeltKind(Entry);
-      else if (Entry.has("kind"))
-        ShippedKinds.insert(Entry.text("kind"));
+    if (!Document.is_object())
+      rejectAt(Name, "the file must be an object of sections");
+    Document.erase("why");
+    for (const auto &[Section, Entries] : Document.items()) {
+      if (!Entries.is_array())
+        rejectAt(Name,
+                 fmt::format("\"{}\" must be a list of entries", Section));
+      FileOf[Section] = Name;
+      auto &Joined = Sections[Section];
+      for (size_t I = 0; I < Entries.size(); ++I) {
+        Joined.push_back(
+            {fmt::format("{}: {}[{}]", Name, Section, I), IsUsers, Entries[I]});
+        if (!Entries[I].is_object())
+          rejectAt(Joined.back().Origin, "an entry must be an object");
+        if (const Json &Kind = member(Entries[I], "kind"); Kind.is_string())
+          noteKind(Joined.back(), Kind);
+      }
     }
+  }
+
+  /// A vendor may name a kind of its own, but not one that is nearly another.
+  void noteKind(const model::Rule::Source &Entry, const std::string &Kind) {
+    if (Kind.empty())
+      rejectAt(Entry.Origin, "\"kind\" is empty");
+    if (!Entry.IsUsers)
+      ShippedKinds.insert(Kind);
+    if (ShippedKinds.contains(Kind))
+      return;
+    for (llvm::StringRef Known : ShippedKinds)
+      if (Known.edit_distance_insensitive(Kind) <= (Known.size() > 4 ? 2 : 1))
+        rejectAt(Entry.Origin,
+                 fmt::format(R"(there is no kind "{}" (did you mean "{}"?))",
+                             Kind, Known.str()));
+  }
+};
+
+template <typename Entry>
+KernelModel::Section<Entry>::Section(KernelModel *Model,
+                                     std::string_view Name) {
+  auto Found = Model->Unread->Sections.extract(std::string(Name));
+  if (Found.empty())
+    return;
+  for (model::Rule::Source &From : Found.mapped()) {
+    From.Keys.erase("why");
+    this->push_back(Entry{model::Rule(From)});
+    for (const auto &[Key, Value] : From.Keys.items())
+      rejectAt(From.Origin, fmt::format("there is no key \"{}\"", Key));
   }
 }
 
-const std::vector<ModelEntry> &
-KernelModel::section(std::string_view Name,
-                     std::initializer_list<std::string_view> Keys) const {
-  static const std::vector<ModelEntry> Empty;
-  auto Found = Sections.find(Name);
-  if (Found == Sections.end())
-    return Empty;
-  for (const ModelEntry &Entry : Found->second) {
-    std::set<std::string_view> Allowed = {"why"};
-    for (std::string_view Key : Keys) {
-      bool Required = Key.ends_with('!');
-      Key.remove_suffix(Required);
-      if (Required && !Entry.has(Key))
-        Entry.reject(fmt::format("\"{}\" is missing", Key));
-      Allowed.insert(Key);
-    }
-    for (const auto &[Key, Value] : Entry.Values)
-      if (!Allowed.contains(Key))
-        Entry.reject(fmt::format("there is no key \"{}\"", Key));
-  }
-  return Found->second;
-}
-
-std::vector<std::string> KernelModel::valuesOf(std::string_view Section,
-                                               std::string_view Key) const {
-  std::vector<std::string> Values;
-  if (auto Found = Sections.find(Section); Found != Sections.end())
-    for (const ModelEntry &Entry : Found->second)
-      std::ranges::move(Entry.list(Key), std::back_inserter(Values));
-  return Values;
-}
-
-void KernelModel::noteUnmatched(const ModelEntry &Entry,
-                                std::string_view Name) {
-  Unmatched[fmt::format("{}: {}", Entry.origin(), Name)] |= Entry.IsUsers;
+KernelModel::KernelModel(const std::vector<std::string> &Users)
+    : Unread(std::make_shared<Documents>(Users)), UserFiles(Unread->UserFiles),
+      Fingerprint(Unread->Fingerprint) {
+  for (const auto &[Name, Entries] : Unread->Sections)
+    rejectAt(Unread->FileOf[Name],
+             fmt::format("there is no section \"{}\"", Name));
+  Unread.reset();
 }
 
 } // namespace kreach

@@ -45,8 +45,7 @@ PathSet withheldPaths(const std::vector<Patch> &Series,
 void settlePaths(std::vector<Patch> &Series, const fs::path &Root) {
   PathSet Made;
   auto Exists = [&](const std::string &Path) {
-    std::error_code Ignored;
-    return Made.contains(Path) || fs::exists(Root / Path, Ignored);
+    return Made.contains(Path) || isThere(Root / Path);
   };
   auto HasTop = [&](const std::string &Path) {
     return Exists(Path.substr(0, Path.find('/')));

@@ -1,1 +1,1 @@
-kreach_module(Patch kreachSupport)
+kreach_module(Patch PUBLIC kreachSupport)

@@ -1,4 +1,5 @@
 #include "Hunks.h"
+#include "kreach/Patch/Apply.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
@@ -65,6 +66,24 @@ std::optional<size_t> locateRespaced(const LineList &Lines, const Hunk &Part,
 
 } // namespace
 
+static LineList sideOf(const Hunk &Part, char Sign) {
+  LineList Side;
+  for (std::string_view Line : Part.Lines)
+    if (Line[0] == ' ' || Line[0] == Sign)
+      Side.push_back(Line.substr(1));
+  return Side;
+}
+
+Range locateSide(std::span<const std::string> File, const Hunk &Part,
+                 char Sign) {
+  LineList Side = sideOf(Part, Sign);
+  std::optional<size_t> At =
+      locate({File.begin(), File.end()}, Side, 0,
+             int64_t(Sign == '+' ? Part.NewStart : Part.OldStart) - 1,
+             std::equal_to());
+  return At ? Range{uint32_t(*At + 1), uint32_t(Side.size())} : Range();
+}
+
 void HunkFit::operator+=(const HunkFit &More) {
   Misfit = Misfit.empty() ? More.Misfit : Misfit;
   Hunks += More.Hunks;
@@ -86,10 +105,7 @@ std::string applyHunks(std::string_view Text, const FileDiff &File,
   };
   int64_t Drift = 0;
   for (const Hunk &Part : File.Hunks) {
-    LineList From;
-    for (std::string_view Line : Part.Lines)
-      if (Line[0] != Adds)
-        From.push_back(Line.substr(1));
+    LineList From = sideOf(Part, Reverse ? '+' : '-');
     int64_t Stated =
         int64_t(Reverse ? Part.NewStart : Part.OldStart) - !From.empty();
     std::optional<size_t> At =

@@ -124,8 +124,7 @@ void checkPatchLines(size_t Lines, std::string_view Origin) {
 }
 
 void PatchMailReader::addPath(const fs::path &Path) {
-  std::error_code Ignored;
-  bool IsDirectory = Path != "-" && fs::is_directory(Path, Ignored);
+  bool IsDirectory = Path != "-" && isDirectory(Path);
   if (!IsDirectory && Path.filename() != "series")
     return addBytes(readInput(Path, MaxPatchSize),
                     Path == "-" ? "standard input" : Path.native());
@@ -142,7 +141,8 @@ void PatchMailReader::addPath(const fs::path &Path) {
 void PatchMailReader::addBytes(std::string_view Bytes,
                                std::string_view Origin) {
   static const Regex Colour(R"(\x1b\[[\d;]*[mK])");
-  if ((BytesRead += Bytes.size()) > MaxPatchSize)
+  BytesRead += Bytes.size();
+  if (BytesRead > MaxPatchSize)
     throw InputError("the patches up to {} are larger than the limit of {} MiB",
                      Origin, MaxPatchSize / MiB);
   std::string Text = cleanText(Bytes);
@@ -244,8 +244,8 @@ void PatchMailReader::addDiff(std::string_view Text, PatchMail Found) {
 }
 
 void PatchMailReader::keep(PatchMail Found) {
-  if ((FilesChanged += Found.Files.size()) > MaxPatchFiles ||
-      Mails.size() == MaxPatchMails)
+  FilesChanged += Found.Files.size();
+  if (FilesChanged > MaxPatchFiles || Mails.size() == MaxPatchMails)
     throw InputError("{} holds more than the limit of {} mails or {} diffs of "
                      "files; split it",
                      Found.Origin, MaxPatchMails, MaxPatchFiles);

@@ -1,9 +1,9 @@
 // The facts about a function that a profile can weigh, as numbers.
 #pragma once
 
+#include "kreach/Detectors/Signals.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Rank/Profile.h"
-#include "kreach/Signal/Signals.h"
 #include <unordered_map>
 
 namespace kreach {

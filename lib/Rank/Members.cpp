@@ -19,8 +19,8 @@ bool soundsLikeTeardown(std::string_view Name) {
   return false;
 }
 
-UnitMember memberFor(const Graph &Calls, FunctionId Id, std::string Role,
-                     std::string Reason) {
+ReviewMember memberFor(const Graph &Calls, FunctionId Id, std::string Role,
+                       std::string Reason) {
   return {std::string(Calls.name(Id)),
           std::string(Calls.file(Id)),
           Calls[Id].BeginLine,
@@ -65,11 +65,11 @@ struct Kinship {
 
 } // namespace
 
-std::vector<UnitMember>
+std::vector<ReviewMember>
 membersOf(const Signals &Found, const Reachability &Reach, FunctionId Anchor) {
   constexpr uint32_t MuchUsed = 200;
   const Graph &Calls = Found.graph();
-  std::vector<UnitMember> Members;
+  std::vector<ReviewMember> Members;
   std::vector<FunctionId> Taken{Anchor};
   if (const CallSite *Site = nearestCall(Calls, Reach, Anchor)) {
     Taken.push_back(Site->Caller);

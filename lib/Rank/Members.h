@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kreach/Rank/Unit.h"
-#include "kreach/Signal/Signals.h"
+#include "kreach/Detectors/Signals.h"
+#include "kreach/Rank/ReviewUnit.h"
 
 namespace kreach {
 
@@ -9,7 +9,7 @@ class Reachability;
 
 /// What to read with a function: its nearest caller, and the teardown and free
 /// paths, in its own directory, of the fields that it uses.
-std::vector<UnitMember> membersOf(const Signals &Found,
-                                  const Reachability &Reach, FunctionId Anchor);
+std::vector<ReviewMember>
+membersOf(const Signals &Found, const Reachability &Reach, FunctionId Anchor);
 
 } // namespace kreach

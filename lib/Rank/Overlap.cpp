@@ -104,12 +104,13 @@ std::array<double, Overlap::Levels.size()> Overlap::strengths(FunctionId Id) {
   return Result;
 }
 
-std::vector<UnitLead> Overlap::leadsFor(FunctionId Id, const Profile &Weights) {
+std::vector<ReviewLead> Overlap::leadsFor(FunctionId Id,
+                                          const Profile &Weights) {
   constexpr size_t MaxLeads = 6, MaxLoose = 3;
   constexpr std::array<std::string_view, Levels.size()> Wording = {
       "names this function", "names a caller or callee", "lies in this file",
       "lies in this subsystem"};
-  std::vector<UnitLead> Leads;
+  std::vector<ReviewLead> Leads;
   std::vector<uint32_t> Listed;
   for (size_t Level = 0; const Touches *All : touchesOf(Id)) {
     std::vector<Touch> Closest = All->List;

@@ -18,7 +18,7 @@ public:
   std::array<double, Levels.size()> strengths(FunctionId Id);
   /// The closest bugs, each once. Their Weight is a share of their level's
   /// points.
-  std::vector<UnitLead> leadsFor(FunctionId Id, const Profile &Weights);
+  std::vector<ReviewLead> leadsFor(FunctionId Id, const Profile &Weights);
 
 private:
   struct Touch {

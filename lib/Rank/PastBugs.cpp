@@ -2,7 +2,6 @@
 #include "kreach/History/History.h"
 #include "kreach/Rank/Ranking.h"
 #include <algorithm>
-#include <set>
 
 namespace kreach {
 namespace {

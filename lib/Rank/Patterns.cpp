@@ -4,34 +4,13 @@
 #include <re2/set.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include "kreach/CText/Comments.h"
+#include "kreach/Support/Text.h"
+#include <llvm/ADT/StringRef.h>
 #include <pcre2.h>
 
 namespace kreach {
 namespace {
-
-/// \p InComment carries a block comment from one line to the next.
-std::string withoutComments(std::string Line, bool &InComment) {
-  char Quote = 0;
-  for (size_t At = 0; At < Line.size(); ++At) {
-    std::string_view Pair = std::string_view(Line).substr(At, 2);
-    if (Quote) {
-      if (Line[At] == '\\')
-        ++At;
-      else if (Line[At] == Quote)
-        Quote = 0;
-    } else if (Pair == (InComment ? "*/" : "/*")) {
-      InComment = !InComment;
-      Line.replace(At++, 2, "  ");
-    } else if (InComment) {
-      Line[At] = ' ';
-    } else if (Pair == "//") {
-      Line.resize(At);
-    } else if (Line[At] == '"' || Line[At] == '\'') {
-      Quote = Line[At];
-    }
-  }
-  return Line;
-}
 
 RE2::Options patternOptions() {
   RE2::Options Options(RE2::Quiet);
@@ -116,11 +95,14 @@ std::vector<PatternHit> PatternMatcher::hitsIn(FunctionId Id) const {
   const Function &Own = Kernel.graph()[Id];
   const std::vector<std::string> &Lines =
       Kernel.sourceLines(Kernel.graph().file(Id));
-  bool InComment = false;
+  unsigned Last = std::min<size_t>(Own.EndLine, Lines.size()),
+           Line = std::min(std::max(Own.BeginLine, 1U) - 1, Last);
+  std::string Code =
+      withoutComments(join(std::span(Lines).subspan(Line, Last - Line), "\n"));
   std::vector<int> Matched;
-  for (unsigned Line = std::max(Own.BeginLine, 1U);
-       Line <= std::min<size_t>(Own.EndLine, Lines.size()); ++Line) {
-    std::string Text = withoutComments(Lines[Line - 1], InComment);
+  for (std::string_view Shown : splitLines(Code)) {
+    std::string Text(llvm::StringRef(Shown).rtrim());
+    ++Line;
     for (const BacktrackingPattern &Other : Set->Others)
       if (Other.matches(Text))
         Hits.push_back({&Other.Source, Line});

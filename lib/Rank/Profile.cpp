@@ -127,9 +127,8 @@ Profile profileFrom(const Json &Root, const fs::path &File, unsigned Depth) {
   require(!IsOurs || textAt(Root, "schema") == ProfileSchema, "schema",
           ProfileSchema);
 
-  std::error_code Ignored;
-  bool IsShipped = fs::equivalent(fs::absolute(File).parent_path(),
-                                  profilesDirectory(), Ignored);
+  bool IsShipped =
+      isSameFile(fs::absolute(File).parent_path(), profilesDirectory());
   Profile Result;
   std::string Base = IsOurs ? textAt(Root, "extends") : "default";
   if (!Base.empty()) {

@@ -3,13 +3,12 @@
 #include "Members.h"
 #include "Overlap.h"
 #include "Patterns.h"
-#include "kreach/Signal/Queries.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace kreach {
 namespace {
@@ -71,8 +70,8 @@ struct Ranking::State {
     return Line - 1 < Lines.size() ? std::string(trim(Lines[Line - 1])) : "";
   }
 
-  void describeAccess(FunctionId Id, Unit &Into) const;
-  void listSignals(FunctionId Id, Unit &Into) const;
+  void describeAccess(FunctionId Id, ReviewUnit &Into) const;
+  void listSignals(FunctionId Id, ReviewUnit &Into) const;
 
   const Index &Kernel;
   const Graph &Calls;
@@ -83,7 +82,7 @@ struct Ranking::State {
   PatternMatcher Patterns;
 };
 
-void Ranking::State::describeAccess(FunctionId Id, Unit &Into) const {
+void Ranking::State::describeAccess(FunctionId Id, ReviewUnit &Into) const {
   const Access &Way = Kernel.reach()[Id];
   if (Way.Through != None && Way.State == Status::Reachable) {
     const Entry &Through = Kernel.reach().entries()[Way.Through];
@@ -103,7 +102,7 @@ void Ranking::State::describeAccess(FunctionId Id, Unit &Into) const {
       Actors.empty() ? std::string(nameOf(Way.State)) : join(Actors, ", ");
 }
 
-void Ranking::State::listSignals(FunctionId Id, Unit &Into) const {
+void Ranking::State::listSignals(FunctionId Id, ReviewUnit &Into) const {
   for (const Signal &Hit : Found.in(Id)) {
     const SignalKind &Kind = Hit.kind();
     Into.Signals.push_back(
@@ -115,7 +114,7 @@ void Ranking::State::listSignals(FunctionId Id, Unit &Into) const {
     Into.Signals.push_back({Hit.Pattern->Name, Hit.Line,
                             sourceLine(Id, Hit.Line), Hit.Pattern->Rationale,
                             Hit.Pattern->Weight});
-  std::ranges::stable_sort(Into.Signals, std::greater(), &UnitSignal::Weight);
+  std::ranges::stable_sort(Into.Signals, std::greater(), &ReviewSignal::Weight);
 }
 
 FunctionRef functionOf(const Index &Kernel, const std::string &File,
@@ -155,10 +154,10 @@ std::vector<RankedFunction> Ranking::order() const {
   return All;
 }
 
-std::vector<Unit> Ranking::units(size_t Limit) const {
+std::vector<ReviewUnit> Ranking::units(size_t Limit) const {
   const Graph &Calls = Self->Calls;
   std::vector<RankedFunction> Waiting = order();
-  std::vector<Unit> Chosen;
+  std::vector<ReviewUnit> Chosen;
   std::set<std::pair<std::string, std::string>> Covered;
   std::map<Symbol, unsigned> InFile;
   for (unsigned Quota = Self->Weights.UnitsPerFile; !Waiting.empty();
@@ -175,7 +174,7 @@ std::vector<Unit> Ranking::units(size_t Limit) const {
         continue;
       }
       ++InFile[Calls[Next.Id].File];
-      for (const UnitMember &Member :
+      for (const ReviewMember &Member :
            Chosen.emplace_back(unitOf(Next.Id)).Members)
         Covered.emplace(Member.File, Member.Function);
       if (Chosen.size() > UnitsWithEveryPart)
@@ -186,23 +185,23 @@ std::vector<Unit> Ranking::units(size_t Limit) const {
   return Chosen;
 }
 
-Unit Ranking::unitOf(FunctionId Anchor) const {
+ReviewUnit Ranking::unitOf(FunctionId Anchor) const {
   const Graph &Calls = Self->Calls;
   FunctionId Id = Calls.variantsOf(Anchor).First;
-  Unit Result{.Function = std::string(Calls.name(Id)),
-              .File = std::string(Calls.file(Id)),
-              .Line = Calls[Id].Line,
-              .EndLine = Calls[Id].EndLine,
-              .Score = Self->scoreOf(Id),
-              .Parts = partsOf(Id),
-              .Members = membersOf(Self->Found, Self->Kernel.reach(), Id),
-              .Leads = Self->Past.leadsFor(Id, Self->Weights)};
+  ReviewUnit Result{.Function = std::string(Calls.name(Id)),
+                    .File = std::string(Calls.file(Id)),
+                    .Line = Calls[Id].Line,
+                    .EndLine = Calls[Id].EndLine,
+                    .Score = Self->scoreOf(Id),
+                    .Parts = partsOf(Id),
+                    .Members = membersOf(Self->Found, Self->Kernel.reach(), Id),
+                    .Leads = Self->Past.leadsFor(Id, Self->Weights)};
   Self->describeAccess(Id, Result);
   Self->listSignals(Id, Result);
   return Result;
 }
 
-Unit Ranking::unitFor(std::string_view Target) const {
+ReviewUnit Ranking::unitFor(std::string_view Target) const {
   std::string Spec(trim(Target));
   if (Spec.starts_with("./"))
     Spec.erase(0, 2);
@@ -225,13 +224,14 @@ Unit Ranking::unitFor(std::string_view Target) const {
     return unitOf(Best.Id);
   }
   FunctionRef Named = Self->Kernel.resolve(Spec);
-  Unit Result = Named.Id != None
-                    ? unitOf(Named.Id)
-                    : Unit{.Function = Named.Name,
-                           .File = Named.File,
-                           .Line = Named.Line,
-                           .EndLine = Named.EndLine,
-                           .Access = std::string(nameOf(Status::NotBuilt))};
+  ReviewUnit Result =
+      Named.Id != None
+          ? unitOf(Named.Id)
+          : ReviewUnit{.Function = Named.Name,
+                       .File = Named.File,
+                       .Line = Named.Line,
+                       .EndLine = Named.EndLine,
+                       .Access = std::string(nameOf(Status::NotBuilt))};
   Result.AskedLine = Named.AskedLine;
   return Result;
 }

@@ -1,1 +1,1 @@
-kreach_module(Reach kreachGraph kreachModel)
+kreach_module(Reach PUBLIC kreachGraph kreachModel PRIVATE kreachFlow)

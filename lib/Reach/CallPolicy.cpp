@@ -1,51 +1,55 @@
 #include "CallPolicy.h"
-#include "kreach/Support/Text.h"
 #include <bit>
 
 namespace kreach {
 
-CallPolicy::CallPolicy(Workspace &Work, Handlers &Tables)
-    : Work(Work), EntryCosts(Work.Calls.Functions.size()) {
+/// Those that the rule names, and those that are given one of its records.
+static std::vector<FunctionId>
+functionsBehind(RoutePool &Pool, const model::FunctionGate &Rule) {
+  std::vector<FunctionId> Found = Pool.functions(Rule, Rule.Functions);
+  for (Symbol Record : Pool.symbols(Rule, Rule.Records))
+    for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
+      if (std::ranges::count(std::span(Code.Locals).first(Code.Parameters),
+                             Record, &Local::Type))
+        Found.push_back(Id);
+  return Found;
+}
+
+CallPolicy::CallPolicy(RoutePool &Pool, Handlers &Tables)
+    : Pool(Pool), EntryCosts(Pool.Calls.Functions.size()) {
   // The more callers a function has, the less a path through it says.
-  for (auto [Id, Row] : llvm::enumerate(Work.Calls.Functions))
+  for (auto [Id, Row] : llvm::enumerate(Pool.Calls.Functions))
     EntryCosts[Id] = (Row.has(Definition::Shared) ? 1 : 2) +
                      std::bit_width(Row.Callers.Count / 4);
 
-  for (const ModelEntry &Rule :
-       Work.Model.section("detours", {"functions", "slots", "cost"})) {
-    auto Cost = uint16_t(Rule.number("cost", DetourCost));
-    for (FunctionId Id : Work.functions(Rule, "functions"))
+  for (const model::Detour &Rule : Pool.Model.Detours) {
+    auto Cost = uint16_t(Rule.Cost.value_or(DetourCost));
+    for (FunctionId Id : Pool.functions(Rule, Rule.Functions))
       EntryCosts[Id] = Cost;
-    std::vector<std::string> Slots = Rule.list("slots");
-    for (const CallSite &Site : Work.Calls.Sites)
+    std::vector<std::string> Slots = Rule.Slots;
+    for (const CallSite &Site : Pool.Calls.Sites)
       if (Site.Kind == CallKind::Indirect &&
-          matchesAny(Slots, Work.text(Site.Through)))
+          matchesAny(Slots, Pool.text(Site.Through)))
         SlotCosts[Site.Through] = Cost;
   }
-  for (const ModelEntry &Rule :
-       Work.Model.section("function_gates", {"functions!", "kind!", "detail!",
-                                             "privilege", "setup"}))
-    for (FunctionId Id : Work.functions(Rule, "functions"))
-      Guarded[Id] =
-          Work.addGates(Work.addGate(Rule.text("kind"), Rule.text("detail"),
-                                     Work.Calls[Id].File, Work.Calls[Id].Line,
-                                     {Workspace::level(Rule, "privilege"),
-                                      Workspace::level(Rule, "setup")}));
+  for (const model::FunctionGate &Rule : Pool.Model.FunctionGates)
+    for (FunctionId Id : functionsBehind(Pool, Rule))
+      Guarded[Id] = Pool.addGates(
+          Pool.addGate(Rule.Kind, Rule.Detail, Pool.Calls[Id].File,
+                       Pool.Calls[Id].Line, {Rule.Privilege, Rule.Setup}));
 
   std::vector<std::string> Owned;
   llvm::DenseSet<Symbol> Makers;
-  for (const ModelEntry &Rule : Work.Model.section(
-           "lifetimes", {"boot_sections", "handle_tables", "lasting_slots",
-                         "stack_callbacks", "constructors"})) {
-    appendRows(Owned, Rule.list("stack_callbacks"));
-    for (auto [Key, Set] : {std::pair("boot_sections", &InitSections),
-                            std::pair("handle_tables", &Handles),
-                            std::pair("lasting_slots", &Lasting),
-                            std::pair("constructors", &Makers)})
-      for (Symbol Name : Work.symbols(Rule, Key))
+  for (const model::Lifetimes &Rule : Pool.Model.Lifetimes) {
+    appendRows(Owned, Rule.StackCallbacks);
+    for (auto [Names, Set] : {std::pair(&Rule.BootSections, &InitSections),
+                              std::pair(&Rule.HandleTables, &Handles),
+                              std::pair(&Rule.LastingSlots, &Lasting),
+                              std::pair(&Rule.Constructors, &Makers)})
+      for (Symbol Name : Pool.symbols(Rule, *Names))
         Set->insert(Name);
   }
-  for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs))
+  for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs))
     if (Where.Installer == None && Makers.contains(Where.Slot))
       Constructors[Where.Holder] = Id;
   findCallbacks(Tables, Owned);
@@ -53,28 +57,28 @@ CallPolicy::CallPolicy(Workspace &Work, Handlers &Tables)
 
 void CallPolicy::findCallbacks(Handlers &Tables,
                                const std::vector<std::string> &Owned) {
-  for (const CallSite &Site : Work.Calls.Sites)
+  for (const CallSite &Site : Pool.Calls.Sites)
     if (Site.Kind == CallKind::Deferred)
-      for (const CallTarget &Target : Work.Calls.targetsOf(Site))
+      for (const CallTarget &Target : Pool.Calls.targetsOf(Site))
         HandedOff.insert(Target.Installed);
 
   constexpr uint32_t SmallShare = 50;
   llvm::DenseMap<Symbol, uint32_t> Installed;
-  for (const Install &Where : Work.Calls.Installs)
+  for (const Install &Where : Pool.Calls.Installs)
     ++Installed[Where.Slot];
-  for (const CallSite &Site : Work.Calls.Sites)
+  for (const CallSite &Site : Pool.Calls.Sites)
     if (Site.Kind == CallKind::Indirect &&
         Site.Targets.Count * SmallShare < Installed.lookup(Site.Through))
       Dedicated.insert(&Site);
 
-  for (const Notification &One : Work.Linked.Notifications)
+  for (const Notification &One : Pool.Linked.Notifications)
     HandedOff.insert(One.Handler);
 
-  for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs)) {
+  for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs)) {
     if (Where.Installer == None || Where.Holder != None ||
         HandedOff.contains(Id) || Tables.isDescribed(Where.Slot))
       continue;
-    const Body &Code = Work.Linked.Bodies[Where.Installer];
+    const Body &Code = Pool.Linked.Bodies[Where.Installer];
     const Node *Place =
         Code[Where.At].is(NodeKind::Assign) ? &Code[Code[Where.At].A] : nullptr;
     if (!Place || !Place->is(NodeKind::Member))
@@ -85,7 +89,7 @@ void CallPolicy::findCallbacks(Handlers &Tables,
     if (!Place->is(NodeKind::Local) || !Code.Locals[Place->A].Name)
       continue;
     Callbacks.insert(Id);
-    if (matchesAny(Owned, Work.text(Where.Slot)))
+    if (matchesAny(Owned, Pool.text(Where.Slot)))
       HandedOff.insert(Id);
   }
 }

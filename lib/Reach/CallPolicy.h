@@ -4,17 +4,16 @@
 
 #include "Handlers.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/DenseSet.h>
 
 namespace kreach {
 
 class CallPolicy {
 public:
-  CallPolicy(Workspace &Work, Handlers &Tables);
+  CallPolicy(RoutePool &Pool, Handlers &Tables);
 
   uint16_t costOf(const CallSite &Site, FunctionId Callee) const;
   bool isInit(FunctionId Id) const {
-    return InitSections.contains(Work.Calls[Id].Section);
+    return InitSections.contains(Pool.Calls[Id].Section);
   }
 
   /// It is put in a struct on the stack, for a callee to call.
@@ -26,7 +25,7 @@ public:
 
   /// Whether a call through this field is an operation on the caller's handle.
   bool isHandle(Symbol Field) const {
-    return Handles.contains(Work.Symbols.find(recordOf(Work.text(Field))));
+    return Handles.contains(Pool.Symbols.find(recordOf(Pool.text(Field))));
   }
   bool outlastsCaller(Symbol Field) const { return Lasting.contains(Field); }
 
@@ -41,7 +40,7 @@ public:
 private:
   void findCallbacks(Handlers &Tables, const std::vector<std::string> &Owned);
 
-  Workspace &Work;
+  RoutePool &Pool;
   /// By function and by field: the cost of going in.
   std::vector<uint16_t> EntryCosts;
   llvm::DenseMap<Symbol, uint16_t> SlotCosts;

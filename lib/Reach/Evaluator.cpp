@@ -4,26 +4,27 @@
 // tells its caller that zero means the capability was held.
 #include "Evaluator.h"
 #include "GateMasks.h"
+#include "kreach/Flow/Conditions.h"
+#include "kreach/Flow/Solver.h"
 #include "kreach/Support/Text.h"
 #include <utility>
 
 namespace kreach {
 namespace {
 
-using As = Known::As;
-/// A bit for each Sign.
-using SignSet = uint8_t;
-constexpr SignSet NegativeOnly = 1, ZeroOnly = 2, PositiveOnly = 4, NotZero = 5,
-                  AnySign = 7;
+using As = AbstractValue::As;
+using flow::AllSigns, flow::Assumption, flow::Budget, flow::ErrorPointer,
+    flow::Sign, flow::Solution, flow::ValueRange;
+using enum Sign;
 
 Sign signOf(int64_t Number) {
   return Number < 0 ? Negative : Number ? Positive : Zero;
 }
 
-struct Value : Known {
+struct Value : AbstractValue {
   std::array<GateMask, 3> Passed = {};
 
-  static Value of(Known What) {
+  static Value of(AbstractValue What) {
     Value Made{What};
     if (What.isNumber() || What.is(As::Function) || What.is(As::Object)) {
       Made.Passed.fill(Impossible);
@@ -35,23 +36,6 @@ struct Value : Known {
   bool operator==(const Value &) const = default;
 };
 
-/// For `x OP c`: the signs of x that can make it true, and those that can make
-/// it false.
-std::pair<SignSet, SignSet> signsFor(NodeKind Operator, int64_t C,
-                                     bool IsSigned) {
-  SignSet Own = 1 << signOf(C), Others = C ? AnySign : NotZero;
-  if (Operator == NodeKind::Equal || Operator == NodeKind::NotEqual)
-    return Operator == NodeKind::Equal ? std::pair(Own, Others)
-                                       : std::pair(Others, Own);
-  if (C != 0 || !IsSigned)
-    return {AnySign, AnySign};
-  SignSet True = Operator == NodeKind::Less        ? NegativeOnly
-                 : Operator == NodeKind::Greater   ? PositiveOnly
-                 : Operator == NodeKind::LessEqual ? NegativeOnly | ZeroOnly
-                                                   : PositiveOnly | ZeroOnly;
-  return {True, AnySign & ~True};
-}
-
 /// `op & ~FLAG` is still the command.
 bool clearsFewBits(int64_t Mask) { return std::popcount(uint32_t(~Mask)) <= 8; }
 
@@ -60,46 +44,77 @@ bool clearsFewBits(int64_t Mask) { return std::popcount(uint32_t(~Mask)) <= 8; }
 class Evaluator::Run {
 public:
   Run(Evaluator &Owner, FunctionId Id, const Bindings &Arguments)
-      : Owner(Owner), Work(Owner.Work), Facts(Owner.Facts), Function(Id),
-        Code(Work.Linked.Bodies[Id]), Arguments(Arguments), Masks(Work),
-        Values(Code.Nodes.size()), States(Code.Blocks.size()),
-        Tracked(Code.Locals.size(), None) {}
+      : Owner(Owner), Pool(Owner.Pool), Facts(Owner.Facts), Function(Id),
+        Code(Pool.Linked.Bodies[Id]), Arguments(Arguments), Masks(Pool),
+        Values(Code.Nodes.size()), Tracked(Code.Locals.size(), None) {}
+
+  struct State {
+    GateMask Held = Impossible;
+    llvm::SmallVector<Value, 0> Locals;
+  };
 
   Evaluation run() {
-    constexpr unsigned MostPasses = 12;
-    trackLocals();
-    unsigned Pass = 0;
-    do {
-      Again = false;
-      Returned.reset();
-      Done.Commands.clear();
-      for (uint32_t I = 0; I < Code.Blocks.size(); ++I) {
-        // Out of budget, know nothing: all is live and no gate is claimed.
-        if (Pass == MostPasses)
-          States[I] = {0, llvm::SmallVector<Value, 0>(States[0].Locals.size())};
-        if (States[I].Held != Impossible)
-          runBlock(I);
-      }
-    } while (Again && Pass++ < MostPasses);
-
+    State Start = trackLocals();
+    Solution<State> Solved = flow::solve(Code, *this, Start);
+    if (!Solved.Converged) {
+      // Know nothing: all is live and no gate is claimed.
+      Owner.noteExhausted(Budget::GatePasses);
+      return {.Values = std::vector<AbstractValue>(Code.Nodes.size()),
+              .Gates = std::vector<GateSetId>(Code.Blocks.size())};
+    }
+    if (Masks.Overflowed)
+      Owner.noteExhausted(Budget::Gates);
     Done.Values.assign(Values.begin(), Values.end());
-    for (const State &Entered : States)
-      Done.Gates.push_back(Masks.toSet(Entered.Held));
+    for (const std::optional<State> &Entered : Solved.Entries)
+      Done.Gates.push_back(Entered ? Masks.toSet(Entered->Held) : None);
     if (Returned) {
       Done.Result = Returned->Locals[0];
-      for (Sign S : {Negative, Zero, Positive})
+      for (Sign S : AllSigns)
         Done.Passed[S] =
             Masks.toSet(Returned->Locals[0].Passed[S] | Returned->Held);
     }
     return std::move(Done);
   }
 
-private:
-  struct State {
-    GateMask Held = Impossible;
-    llvm::SmallVector<Value, 0> Locals;
-  };
+  void beginPass() {
+    Returned.reset();
+    Done.Commands.clear();
+  }
 
+  void transfer(const Node &N, State &Now) {
+    Values[Code.idOf(N)] = compute(N, Now);
+  }
+
+  bool follow(const Block &B, uint32_t Way, State &Now) {
+    if (B.How == Block::Exit::Branch)
+      branch(B, Way, Now);
+    return Now.Held != Impossible &&
+           (B.How != Block::Exit::Switch || choose(B, Code.successors(B)[Way]));
+  }
+
+  /// Returns whether \p Into changed.
+  bool join(State &Into, const State &From) const {
+    if (Into.Held == Impossible) {
+      Into = From;
+      return true;
+    }
+    bool Changed = false;
+    GateMask Held = Masks.meet(Into.Held, From.Held);
+    for (auto [Old, New] : llvm::zip(Into.Locals, From.Locals)) {
+      Value Both{static_cast<const AbstractValue &>(Old) == New
+                     ? AbstractValue(Old)
+                     : AbstractValue()};
+      for (Sign S : AllSigns) {
+        GateMask Mask =
+            Masks.meet(Old.Passed[S] | Into.Held, New.Passed[S] | From.Held);
+        Both.Passed[S] = Mask == Impossible ? Mask : Mask & ~Held;
+      }
+      Changed |= std::exchange(Old, Both) != Both;
+    }
+    return std::exchange(Into.Held, Held) != Held || Changed;
+  }
+
+private:
   Value argument(uint32_t Position) const {
     return Position < Arguments.size() && Position < Code.Parameters
                ? Value::of(Arguments[Position])
@@ -114,7 +129,7 @@ private:
 
   /// Locals whose value depends on the way taken. The others have one
   /// Definition.
-  void trackLocals() {
+  State trackLocals() {
     std::vector<bool> IsReturned(Code.Locals.size());
     for (const Node &N : Code.Nodes)
       if (N.is(NodeKind::Return) && N.A != None) {
@@ -125,32 +140,33 @@ private:
         if (Code[Result].is(NodeKind::Local))
           IsReturned[Code[Result].A] = true;
       }
-    States[0].Held = 0;
-    bool HasCommand = llvm::any_of(Arguments, std::mem_fn(&Known::isCommand));
+    State Start{0};
+    bool HasCommand =
+        llvm::any_of(Arguments, std::mem_fn(&AbstractValue::isCommand));
     for (auto [I, Variable] : llvm::enumerate(Code.Locals))
       if (Variable.Assigned && Variable.Bits &&
           (HasCommand || !Variable.AddressTaken) &&
           (Variable.Definition == None || IsReturned[I])) {
-        Tracked[I] = States[0].Locals.size();
-        States[0].Locals.push_back(storable(I, argument(I)));
+        Tracked[I] = Start.Locals.size();
+        Start.Locals.push_back(storable(I, argument(I)));
       }
+    return Start;
   }
 
-  GateMask passedIf(const Value &V, SignSet Signs) const {
+  GateMask passedIf(const Value &V, ValueRange Is) const {
     GateMask Mask = Impossible;
-    for (Sign S : {Negative, Zero, Positive})
-      if (Signs >> S & 1)
+    for (Sign S : AllSigns)
+      if (Is.allows(S))
         Mask = Masks.meet(Mask, V.Passed[S]);
     return Mask;
   }
 
-  Value truthOf(const Value &V, std::pair<SignSet, SignSet> Signs) const {
-    Value Truth{
-        {}, {Impossible, passedIf(V, Signs.second), passedIf(V, Signs.first)}};
+  Value truthOf(const Value &V, ValueRange IfTrue, ValueRange IfFalse) const {
+    Value Truth{{}, {Impossible, passedIf(V, IfFalse), passedIf(V, IfTrue)}};
     if ((Truth.Passed[Zero] == Impossible) !=
         (Truth.Passed[Positive] == Impossible))
-      static_cast<Known &>(Truth) = {As::Number, 0,
-                                     Truth.Passed[Zero] == Impossible};
+      static_cast<AbstractValue &>(Truth) = {As::Number, 0,
+                                             Truth.Passed[Zero] == Impossible};
     return Truth;
   }
 
@@ -161,7 +177,7 @@ private:
     const Tunable &Setting = Facts.Settings[V.Id];
     auto Add = [&](std::string_view How, Level Setup) {
       return Masks.add(
-          Work.addGate(Setting.Kind,
+          Pool.addGate(Setting.Kind,
                        fmt::format("{} {} its default of {}", Setting.Name, How,
                                    Setting.Default),
                        Code.File, Line, {Level::User, Setup}));
@@ -187,14 +203,22 @@ private:
           Done.Commands.push_back(Against);
           return Value::number(N.is(NodeKind::NotEqual));
         }
+        if (Facts.isInitialNamespace(Code, Against)) {
+          GateMask Equal = Masks.add(
+              Pool.addGate("namespace", "the namespace is the initial one",
+                           Code.File, N.Line, {}));
+          bool IsEqual = N.is(NodeKind::Equal);
+          return {{}, {Impossible, IsEqual ? 0 : Equal, IsEqual ? Equal : 0}};
+        }
         // `f == known ? known() : f()` only saves a retpoline; the table's
         // gates are on the indirect call.
         if (Other.is(NodeKind::Function) && callsBothWays(Other))
           return Value::number(N.is(NodeKind::NotEqual));
       }
     if (N.is(NodeKind::And) && Left.isCommand() &&
-        (Right.isNumber() ? clearsFewBits(Right.Number)
-                          : Facts.intrinsic(N.Macro) == Intrinsic::SameValue))
+        (Right.isNumber()
+             ? clearsFewBits(Right.Number)
+             : Pool.Api[N.Macro].Errors == ErrorPointer::SameValue))
       return Left;
     if ((Left.isNumber() || Left.is(As::Tunable)) && Right.isNumber() &&
         N.isInteger())
@@ -205,37 +229,41 @@ private:
              Left.is(As::Tunable) ? Left.Id : 0,
              wrapInteger(*Folded, N.Bits, N.Form == Shape::Signed)});
     if (N.isComparison() && Right.isNumber())
-      return truthOf(Left, signsFor(N.Kind, Right.Number, IsSigned));
+      return truthOf(Left,
+                     ValueRange::satisfying(N.Kind, Right.Number, IsSigned),
+                     ValueRange::satisfying(flow::negated(N.Kind), Right.Number,
+                                            IsSigned));
     return {};
   }
 
   bool callsBothWays(const Node &Named) const {
     auto CallsLater = [&](CallKind Kind) {
       return llvm::any_of(
-          Work.Calls.sitesIn(Function), [&](const CallSite &Site) {
+          Pool.Calls.sitesIn(Function), [&](const CallSite &Site) {
             return Site.At > Code.idOf(Named) && Site.Kind == Kind &&
-                   llvm::is_contained(Work.Calls.calleesOf(Site), Named.A);
+                   llvm::is_contained(Pool.Calls.calleesOf(Site), Named.A);
           });
     };
     return CallsLater(CallKind::Direct) && CallsLater(CallKind::Indirect);
   }
 
-  Value capability(const Node &Call, const CapabilityCheck &Check) {
+  Value capability(const Node &Call, const model::CapabilityGate &Check) {
     auto Argument = [&](uint32_t Position) {
       NodeId Id = Code.argument(Call, Position);
       return Id == None ? Value() : Values[Id];
     };
     Value Which = Argument(Check.CapabilityArgument),
           Namespace = Argument(Check.NamespaceArgument);
-    Level Needed =
-        Check.NamespaceArgument == None ? Check.Fixed
-        : Namespace.is(As::Object) && Facts.isInitialNamespace(Namespace.Id)
-            ? Level::Root
-            : Level::UserNamespace;
+    Level Needed = Check.NamespaceArgument < 0 ? Check.Privilege
+                   : Namespace.is(As::Object) &&
+                           Pool.Api.data(Pool.Calls.Globals[Namespace.Id].Name)
+                               .IsInitialNamespace
+                       ? Level::Root
+                       : Level::UserNamespace;
     std::string Name = Which.isNumber() ? Facts.capabilityName(Which.Number)
                                         : Check.Capability;
     GateMask Held = Masks.add(
-        Work.addGate("capability",
+        Pool.addGate("capability",
                      fmt::format("{} in {} user namespace",
                                  Name.empty() ? "a capability" : Name,
                                  Needed == Level::Root ? "the initial" : "a"),
@@ -250,43 +278,33 @@ private:
     if (Set == None)
       return Impossible;
     GateMask Mask = 0;
-    for (GateId Id : Work.gatesIn(Set)) {
-      Gate Inner = Work.Out.Gates[Id];
-      if (Work.text(Inner.Kind) == "unknown")
+    for (GateId Id : Pool.gatesIn(Set)) {
+      Gate Inner = Pool.Out.Gates[Id];
+      if (Pool.text(Inner.Kind) == "unknown")
         continue;
       bool NamedHere = llvm::any_of(Code.arguments(Call), [&](NodeId Argument) {
         return Code[Argument].is(NodeKind::Constant) && Code[Argument].Name &&
-               Work.text(Inner.Detail)
-                   .starts_with(Work.text(Code[Argument].Name));
+               Pool.text(Inner.Detail)
+                   .starts_with(Pool.text(Code[Argument].Name));
       });
-      if (NamedHere || Work.text(Inner.File).ends_with(".h")) {
+      if (NamedHere || Pool.text(Inner.File).ends_with(".h")) {
         Inner.File = Code.File;
         Inner.Line = Call.Line;
       }
-      Mask |= Masks.add(Work.addGate(Inner));
+      Mask |= Masks.add(Pool.addGate(Inner));
     }
     return Mask;
-  }
-
-  std::optional<std::pair<SignSet, SignSet>> errorTest(const Node &Call) const {
-    Intrinsic Meaning = Facts.intrinsic(Call.Name);
-    if ((Meaning != Intrinsic::IsError &&
-         Meaning != Intrinsic::IsErrorOrNull) ||
-        Code.arguments(Call).empty())
-      return std::nullopt;
-    SignSet True =
-        Meaning == Intrinsic::IsError ? NegativeOnly : NegativeOnly | ZeroOnly;
-    return std::pair<SignSet, SignSet>(True, AnySign & ~True);
   }
 
   Value call(const Node &N) {
     if (N.Form == Shape::Void)
       return {};
-    if (const CapabilityCheck *Check = Facts.checkMadeBy(N.Name))
+    if (const model::CapabilityGate *Check = Facts.checkMadeBy(N.Name))
       return capability(N, *Check);
-    if (auto Signs = errorTest(N))
-      return truthOf(Values[Code.argument(N, 0)], *Signs);
-    if (Facts.intrinsic(N.Name) == Intrinsic::SameValue &&
+    if (std::optional<ValueRange> IfTrue = errorTest(Pool.Api, Code, N, true))
+      return truthOf(Values[Code.argument(N, 0)], *IfTrue,
+                     *errorTest(Pool.Api, Code, N, false));
+    if (Pool.Api[N.Name].Errors == ErrorPointer::SameValue &&
         !Code.arguments(N).empty())
       return Values[Code.argument(N, 0)];
     std::vector<FunctionId> Callees =
@@ -295,16 +313,16 @@ private:
       return {};
     Bindings Passed;
     for (NodeId Argument : Code.arguments(N))
-      Passed.push_back(Values[Argument].is(As::Command) ? Known()
+      Passed.push_back(Values[Argument].is(As::Command) ? AbstractValue()
                                                         : Values[Argument]);
     Value Either{{}, {Impossible, Impossible, Impossible}};
     for (FunctionId Callee : Callees) {
       Outcome Result = Owner.outcomeOf(Callee, Owner.relevant(Callee, Passed));
-      for (Sign S : {Negative, Zero, Positive})
+      for (Sign S : AllSigns)
         Either.Passed[S] =
             Masks.meet(Either.Passed[S], import(Result.Passed[S], N));
       if (N.Name)
-        static_cast<Known &>(Either) = Result.Result;
+        static_cast<AbstractValue &>(Either) = Result.Result;
     }
     // A module may add a handler that returns something else.
     for (GateMask &Mask : Either.Passed)
@@ -350,7 +368,8 @@ private:
     // An error keeps its sign between int, long and pointer.
     Value Kept = From;
     if (N.Form == Shape::Unsigned)
-      Kept.Passed[Negative] = Kept.Passed[Positive] = passedIf(From, NotZero);
+      Kept.Passed[Negative] = Kept.Passed[Positive] =
+          passedIf(From, ValueRange::truth(true));
     return Kept;
   }
 
@@ -374,7 +393,8 @@ private:
     case NodeKind::Not:
       if (Values[N.A].is(As::Tunable))
         return {{As::Tunable, Values[N.A].Id, !Values[N.A].Number}};
-      return truthOf(Values[N.A], {ZeroOnly, NotZero});
+      return truthOf(Values[N.A], ValueRange::truth(false),
+                     ValueRange::truth(true));
     case NodeKind::Call:
       return call(N);
     case NodeKind::Assign:
@@ -392,57 +412,25 @@ private:
     }
   }
 
-  /// Returns whether \p Into changed.
-  bool join(State &Into, const State &From) const {
-    if (Into.Held == Impossible) {
-      Into = From;
-      return true;
-    }
-    bool Changed = false;
-    GateMask Held = Masks.meet(Into.Held, From.Held);
-    for (auto [Old, New] : llvm::zip(Into.Locals, From.Locals)) {
-      Value Both{static_cast<const Known &>(Old) == New ? Known(Old) : Known()};
-      for (Sign S : {Negative, Zero, Positive}) {
-        GateMask Mask =
-            Masks.meet(Old.Passed[S] | Into.Held, New.Passed[S] | From.Held);
-        Both.Passed[S] = Mask == Impossible ? Mask : Mask & ~Held;
-      }
-      Changed |= std::exchange(Old, Both) != Both;
-    }
-    return std::exchange(Into.Held, Held) != Held || Changed;
-  }
-
-  /// Notes in \p Now that a node of this block has one of \p Signs.
-  void narrow(const Block &B, NodeId Id, SignSet Signs, State &Now) const {
-    const Node &N = Code[Id];
-    auto Through = [&](NodeId Operand, std::pair<SignSet, SignSet> When) {
-      narrow(B, Operand,
-             (Signs & NotZero ? When.first : 0) |
-                 (Signs & ZeroOnly ? When.second : 0),
-             Now);
-    };
-    if (!B.Nodes.contains(Id))
+  /// Notes in \p Now what a way out of a block says of a variable.
+  void narrow(const Block &B, const Assumption &Said, State &Now) const {
+    const Node &N = Code[Said.Subject],
+               &Place = N.is(NodeKind::Assign) ? Code[N.A] : N;
+    if (!B.Nodes.contains(Said.Subject) || !Place.is(NodeKind::Local) ||
+        Tracked[Place.A] == None || Code.Locals[Place.A].AddressTaken)
       return;
-    if (N.is(NodeKind::Not))
-      return Through(N.A, {ZeroOnly, NotZero});
-    if (N.isComparison() && Values[N.B].isNumber())
-      return Through(N.A, signsFor(N.Kind, Values[N.B].Number,
-                                   Code[N.A].Form == Shape::Signed &&
-                                       Code[N.B].Form == Shape::Signed));
-    if (auto When = N.is(NodeKind::Call) ? errorTest(N) : std::nullopt)
-      return Through(Code.argument(N, 0), *When);
-
-    const Node &Place = N.is(NodeKind::Assign) ? Code[N.A] : N;
-    if (!Place.is(NodeKind::Local) || Tracked[Place.A] == None ||
-        Code.Locals[Place.A].AddressTaken)
-      return;
-    for (NodeId Later = Id + 1; Later < B.Nodes.end(); ++Later)
+    for (NodeId Later = Said.Subject + 1; Later < B.Nodes.end(); ++Later)
       if (Code[Later].is(NodeKind::Assign) &&
           Code[Code[Later].A].is(NodeKind::Local) &&
           Code[Code[Later].A].A == Place.A)
         return;
-    for (Sign S : {Negative, Zero, Positive})
-      if (!(Signs >> S & 1))
+    // A large unsigned number may have been taken for either sign.
+    ValueRange Is =
+        Place.Form == Shape::Unsigned && Said.Is.number() != 0
+            ? Said.Is | ValueRange::of(Negative) | ValueRange::of(Positive)
+            : Said.Is;
+    for (Sign S : AllSigns)
+      if (!Is.allows(S))
         Now.Locals[Tracked[Place.A]].Passed[S] = Impossible;
   }
 
@@ -456,101 +444,90 @@ private:
            });
   }
 
-  void goTo(uint32_t From, uint32_t To, const State &Now) {
-    if (Now.Held != Impossible && join(States[To], Now) && To <= From)
-      Again = true;
-  }
-
-  void branch(uint32_t Id, const State &Now) {
-    const Block &B = Code.Blocks[Id];
-    Table<Successor> Ways = Code.successors(B);
+  void branch(const Block &B, uint32_t Way, State &Now) {
     uint32_t Line = Code[B.Condition].Line;
     Value Condition = settle(Values[B.Condition], Line);
-    bool Understood = passedIf(Condition, NotZero) || Condition.Passed[Zero];
-    for (unsigned Way : {0, 1}) {
-      State Next = Now;
-      Next.Held |= passedIf(Condition, Way ? ZeroOnly : NotZero);
-      if (!Understood && denies(Ways[1 - Way].Block))
-        Next.Held |=
-            Masks.add(Work.addGate("unknown",
-                                   "a guard that is not understood: " +
-                                       spell(Code, B.Condition, Work.Symbols),
-                                   Code.File, Line, {}));
-      narrow(B, B.Condition, Way ? ZeroOnly : NotZero, Next);
-      goTo(Id, Ways[Way].Block, Next);
-    }
+    bool Understood =
+        passedIf(Condition, ValueRange::truth(true)) || Condition.Passed[Zero];
+    Now.Held |= passedIf(Condition, ValueRange::truth(Way == 0));
+    Now.Held |= Masks.overInitialNamespace(Now.Held);
+    if (!Understood && denies(Code.successors(B)[1 - Way].Block))
+      Now.Held |=
+          Masks.add(Pool.addGate("unknown",
+                                 "a guard that is not understood: " +
+                                     spell(Code, B.Condition, Pool.Symbols),
+                                 Code.File, Line, {}));
+    if (Now.Locals.empty())
+      return;
+    for (const Assumption &Said :
+         assumptionsOn(Pool.Api, Code, B, Way, [&](NodeId Id) {
+           return Values[Id].isNumber() ? std::optional(Values[Id].Number)
+                                        : std::nullopt;
+         }))
+      narrow(B, Said, Now);
   }
 
-  void choose(uint32_t Id, const State &Now) {
-    const Block &B = Code.Blocks[Id];
+  /// Whether a switch can take this way.
+  bool choose(const Block &B, const Successor &Case) {
     const Value &Condition = Values[B.Condition];
-    for (const Successor &Case : Code.successors(B)) {
-      if (Case.Low != None && Condition.is(As::Command) &&
-          Case.Low == Case.High) {
-        Done.Commands.push_back(Case.Low);
-      } else if (Case.Low == None || !Condition.isNumber()) {
-        goTo(Id, Case.Block, Now);
-      } else if (Code[Case.Low].value() <= Condition.Number &&
-                 Condition.Number <= Code[Case.High].value()) {
-        return goTo(Id, Case.Block, Now);
-      }
+    if (Case.Low != None && Condition.is(As::Command) &&
+        Case.Low == Case.High) {
+      Done.Commands.push_back(Case.Low);
+      return false;
     }
-  }
-
-  void runBlock(uint32_t Id) {
-    const Block &B = Code.Blocks[Id];
-    State Now = States[Id];
-    for (NodeId At = B.Nodes.First; At < B.Nodes.end(); ++At)
-      Values[At] = compute(Code[At], Now);
-    if (B.How == Block::Exit::Branch)
-      branch(Id, Now);
-    else if (B.How == Block::Exit::Switch)
-      choose(Id, Now);
-    else
-      for (const Successor &Next : Code.successors(B))
-        goTo(Id, Next.Block, Now);
+    return !Condition.isNumber() ||
+           &Case ==
+               llvm::find_if(Code.successors(B), [&](const Successor &One) {
+                 return One.Low == None ||
+                        (Code[One.Low].value() <= Condition.Number &&
+                         Condition.Number <= Code[One.High].value());
+               });
   }
 
   Evaluator &Owner;
-  Workspace &Work;
-  const Knowledge &Facts;
+  RoutePool &Pool;
+  const CallRelevance &Facts;
   FunctionId Function;
   const Body &Code;
   const Bindings &Arguments;
   GateMasks Masks;
   std::vector<Value> Values;
-  /// On entry to each block.
-  std::vector<State> States;
   /// By local: its place in State::Locals, or None.
   std::vector<uint32_t> Tracked;
   /// Its one local is the result.
   std::optional<State> Returned;
   Evaluation Done;
-  bool Again = false;
 };
 
 uint64_t hashBindings(FunctionId Id, const Bindings &Arguments) {
   uint64_t Hash = mixHash(0, Id);
-  for (const Known &One : Arguments)
+  for (const AbstractValue &One : Arguments)
     Hash = mixHash(mixHash(Hash, uint64_t(One.How) << 32 | One.Id), One.Number);
   return Hash;
 }
 
 Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments) {
-  return Run(*this, Id, Arguments).run();
+  Stack.push_back(Id);
+  Evaluation Done = Run(*this, Id, Arguments).run();
+  Stack.pop_back();
+  return Done;
+}
+
+void Evaluator::noteExhausted(flow::Budget Which) {
+  for (FunctionId Id : Stack)
+    Pool.Budgets.note(Id, Which);
 }
 
 Outcome Evaluator::outcomeOf(FunctionId Id, const Bindings &Arguments) {
-  constexpr unsigned Deepest = 24;
-  if (Depth == Deepest)
+  constexpr unsigned Deepest = 64;
+  if (Stack.size() == Deepest) {
+    noteExhausted(flow::Budget::HelperDepth);
     return {};
+  }
   auto [Remembered, IsNew] = Outcomes.try_emplace(hashBindings(Id, Arguments));
   Outcome &Result = Remembered->second;
-  if (IsNew) {
-    ++Depth;
+  if (IsNew)
     Result = evaluate(Id, Arguments);
-    --Depth;
-  }
   return Result;
 }
 

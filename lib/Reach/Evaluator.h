@@ -2,14 +2,14 @@
 // calls that can happen and the gates that must have been passed at each.
 #pragma once
 
-#include "Knowledge.h"
+#include "CallRelevance.h"
 #include <array>
 #include <unordered_map>
 
 namespace kreach {
 
 /// What is known of a value.
-struct Known {
+struct AbstractValue {
   enum class As : uint8_t {
     Unknown,
     Number,
@@ -36,26 +36,24 @@ struct Known {
   bool is(As Other) const { return How == Other; }
   bool isNumber() const { return is(As::Number) || is(As::Chosen); }
   bool isCommand() const { return is(As::Command) || is(As::Chosen); }
-  bool operator==(const Known &) const = default;
+  bool operator==(const AbstractValue &) const = default;
 };
 
 /// By parameter; those past the end are unknown.
-using Bindings = llvm::SmallVector<Known, 4>;
+using Bindings = llvm::SmallVector<AbstractValue, 4>;
 
 uint64_t hashBindings(FunctionId Id, const Bindings &Arguments);
 
-/// Values fall into three classes. An error pointer is negative.
-enum Sign : uint8_t { Negative, Zero, Positive };
-
 struct Outcome {
-  Known Result;
-  /// The gates passed when the result has that Sign; None if it never does.
+  AbstractValue Result;
+  /// The gates passed when the result has that flow::Sign; None if it never
+  /// does.
   std::array<GateSetId, 3> Passed = {};
 };
 
 struct Evaluation : Outcome {
   /// By node; meaningful in live blocks.
-  std::vector<Known> Values;
+  std::vector<AbstractValue> Values;
   /// By block: the gates passed on every way there; None if it is dead.
   std::vector<GateSetId> Gates;
   /// The Constant nodes that a Command was compared with.
@@ -64,8 +62,8 @@ struct Evaluation : Outcome {
 
 class Evaluator {
 public:
-  Evaluator(Workspace &Work, const Knowledge &Facts)
-      : Work(Work), Facts(Facts) {}
+  Evaluator(RoutePool &Pool, const CallRelevance &Facts)
+      : Pool(Pool), Facts(Facts) {}
 
   Evaluation evaluate(FunctionId Id, const Bindings &Arguments);
   /// Remembered; unknown for a function that is being evaluated.
@@ -75,10 +73,13 @@ public:
 
 private:
   class Run;
-  Workspace &Work;
-  const Knowledge &Facts;
+  void noteExhausted(flow::Budget Which);
+
+  RoutePool &Pool;
+  const CallRelevance &Facts;
   std::unordered_map<uint64_t, Outcome> Outcomes;
-  unsigned Depth = 0;
+  /// The function that was asked about, and the helpers being evaluated for it.
+  std::vector<FunctionId> Stack;
 };
 
 } // namespace kreach

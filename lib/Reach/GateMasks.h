@@ -1,7 +1,7 @@
 // Sets of the gates met in one function, as bits.
 #pragma once
 
-#include "Workspace.h"
+#include "RoutePool.h"
 #include <bit>
 
 namespace kreach {
@@ -13,21 +13,24 @@ constexpr GateMask Impossible = ~GateMask(0);
 
 class GateMasks {
 public:
-  explicit GateMasks(Workspace &Work) : Work(Work) {}
+  explicit GateMasks(RoutePool &Pool) : Pool(Pool) {}
 
   /// Past the limit a gate is forgotten, which can only lower a privilege.
   GateMask add(GateId Id) {
     const auto *Found = llvm::find(Gates, Id);
     if (Found != Gates.end())
       return GateMask(1) << (Found - Gates.begin());
-    const Gate &Added = Work.Out.Gates[Id];
+    const Gate &Added = Pool.Out.Gates[Id];
     Needs Asks{Added.Privilege, Added.Setup};
-    if (Gates.size() >= (Asks.highest() == Level::User ? 40 : 63))
+    if (Gates.size() >= (Asks.highest() == Level::User ? 40 : 63)) {
+      Overflowed = true;
       return 0;
+    }
     GateMask Bit = GateMask(1) << Gates.size();
     Gates.push_back(Id);
-    if (Asks.highest() == Level::User && Work.text(Added.Kind) != "unknown")
+    if (Asks.highest() == Level::User && Pool.text(Added.Kind) != "unknown")
       Defaults |= Bit;
+    Initial |= Pool.text(Added.Kind) == "namespace" ? Bit : 0;
     // Having a capability is the usual way; changing a setting comes second.
     if (Asks.highest() > Level::User)
       ByStrength[2 * size_t(Asks.highest()) - 2 +
@@ -50,13 +53,27 @@ public:
                : Both | std::bit_floor(First & ByStrength[Strength - 1]);
   }
 
+  /// A capability over a namespace that turns out to be the initial one is
+  /// root's. Returns that gate, if \p Held has both halves.
+  GateMask overInitialNamespace(GateMask Held) {
+    GateMask Capabilities = Held & ByStrength[0];
+    if (!(Held & Initial) || !Capabilities || strength(Held) > 2)
+      return 0;
+    Gate Raised = Pool.Out.Gates[Gates[std::countr_zero(Capabilities)]];
+    std::string_view Detail = Pool.text(Raised.Detail);
+    return add(Pool.addGate("capability",
+                            fmt::format("{} in the initial user namespace",
+                                        Detail.substr(0, Detail.find(" in "))),
+                            Raised.File, Raised.Line, {Level::Root}));
+  }
+
   GateSetId toSet(GateMask Mask) {
     if (Mask == Impossible || !Mask)
       return Mask ? None : 0;
     GateList List;
     for (; Mask; Mask &= Mask - 1)
       List.push_back(Gates[std::countr_zero(Mask)]);
-    return Work.addGates(List);
+    return Pool.addGates(List);
   }
 
   /// 0 if the gates ask nothing.
@@ -67,12 +84,16 @@ public:
     return Strength;
   }
 
+  bool Overflowed = false;
+
 private:
-  Workspace &Work;
+  RoutePool &Pool;
   llvm::SmallVector<GateId, 8> Gates;
   std::array<GateMask, 4> ByStrength = {};
   /// Settings left as they are: no condition if the other way gets here too.
   GateMask Defaults = 0;
+  /// Tests that a namespace is the initial one.
+  GateMask Initial = 0;
 };
 
 } // namespace kreach

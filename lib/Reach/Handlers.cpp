@@ -1,158 +1,145 @@
 #include "Handlers.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/DenseSet.h>
 
 namespace kreach {
 namespace {
 
 constexpr uint16_t HandlerRootCost = 8;
 
-bool startsPaths(const ModelEntry &Rule) {
-  return actorOf(Rule) != Actor::Local || Rule.has("syscall");
+bool startsPaths(const model::Handler &Rule) {
+  return Rule.Who != Actor::Local || !Rule.Syscall.empty();
 }
 
 } // namespace
 
-Actor actorOf(const ModelEntry &Rule) {
-  return Actor(Rule.choice("actor", {"local", "network", "peripheral", "image",
-                                     "guest", "kernel", "boot"}));
-}
-
-Handlers::Handlers(Workspace &Work, const TableReader &Tables)
-    : Work(Work), Tables(Tables), Files(Work, Tables),
-      EntryRules(Work.Model.section(
-          "handlers",
-          {"slots!", "kind", "name", "detail", "command", "subcommand",
-           "syscalls", "syscall", "actor", "cost", "access", "write_argument",
-           "kernel_calls_too", "when", "files", "type_field", "type"})),
-      GateRules(Work.Model.section(
-          "table_gates", {"slots!", "kind!", "detail!", "privilege", "setup",
-                          "when", "files", "checked_in", "checked_at",
-                          "spares_kernel", "spares_kernel_when"})) {
+Handlers::Handlers(RoutePool &Pool, const TableReader &Tables)
+    : Pool(Pool), Tables(Tables), Files(Pool, Tables) {
   llvm::DenseSet<Symbol> Slots;
-  for (const Install &Where : Work.Calls.Installs)
+  for (const Install &Where : Pool.Calls.Installs)
     Slots.insert(Where.Slot);
-  for (const CallSite &Site : Work.Calls.Sites)
+  for (const CallSite &Site : Pool.Calls.Sites)
     if (Site.Kind == CallKind::Indirect)
       Slots.insert(Site.Through);
-  for (const std::vector<ModelEntry> *Section : {&EntryRules, &GateRules})
-    for (const ModelEntry &Rule : *Section)
-      for (const std::string &Glob : Rule.list("slots"))
-        if (!Slots.contains(Work.Symbols.find(Glob)) &&
-            llvm::none_of(Slots, [&](Symbol Slot) {
-              return matchesGlob(Glob, Work.text(Slot));
-            }))
-          Work.Model.noteUnmatched(Rule, Glob);
-  for (const ModelEntry &Rule : EntryRules) {
-    Work.addLane(Rule, "syscalls");
-    appendRows(Work.TypeFields, Work.symbols(Rule, "type_field"));
+  auto CheckSlots = [&](const model::RowFilter &Rule) {
+    for (const std::string &Glob : Rule.Slots)
+      if (!Slots.contains(Pool.Symbols.find(Glob)) &&
+          llvm::none_of(Slots, [&](Symbol Slot) {
+            return matchesGlob(Glob, Pool.text(Slot));
+          }))
+        Pool.Model.noteUnmatched(Rule, Glob);
+  };
+  llvm::for_each(Pool.Model.TableGates, CheckSlots);
+  for (const model::Handler &Rule : Pool.Model.Handlers) {
+    CheckSlots(Rule);
+    if (startsPaths(Rule) && Rule.Kind.empty())
+      Rule.reject("\"kind\" is missing");
+    if (!Rule.TypeField.empty())
+      appendRows(Pool.TypeFields, Pool.symbols(Rule, {Rule.TypeField}));
   }
 }
 
 const Handlers::SlotRules &Handlers::rulesFor(Symbol Slot) {
   auto [Known, IsNew] = Rules.try_emplace(Slot);
-  if (IsNew)
-    for (auto [From, To] : {std::pair(&EntryRules, &Known->second.Entries),
-                            std::pair(&GateRules, &Known->second.Gates)})
-      for (const ModelEntry &Rule : *From)
-        if (matchesAny(Rule.list("slots"), Work.text(Slot)))
-          To->push_back(&Rule);
+  auto Select = [&](const auto &From, auto &To) {
+    for (const auto &Rule : From)
+      if (matchesAny(Rule.Slots, Pool.text(Slot)))
+        To.push_back(&Rule);
+  };
+  if (IsNew) {
+    Select(Pool.Model.Handlers, Known->second.Entries);
+    Select(Pool.Model.TableGates, Known->second.Gates);
+  }
   return Known->second;
 }
 
-bool Handlers::applies(const ModelEntry &Rule, const TableRow &In) const {
-  return (!Rule.has("files") ||
-          matchesAny(Rule.list("files"), Work.text(In.Code->File))) &&
-         llvm::all_of(Rule.list("when"), [&](const std::string &One) {
+bool Handlers::applies(const model::RowFilter &Rule, const TableRow &In) const {
+  return (Rule.Files.empty() ||
+          matchesAny(Rule.Files, Pool.text(In.Code->File))) &&
+         llvm::all_of(Rule.When, [&](const std::string &One) {
            return Tables.holds(In, Rule, One);
          });
 }
 
 /// Placed at the line of `checked_in` that names `checked_at`, or else at the
 /// table.
-GateId Handlers::tableGate(const ModelEntry &Rule, const TableRow &In) {
-  Symbol File = In.Code->File,
-         Marker = Work.Symbols.find(Rule.text("checked_at"));
+GateId Handlers::tableGate(const model::TableGate &Rule, const TableRow &In) {
+  Symbol File = In.Code->File, Marker = Pool.Symbols.find(Rule.CheckedAt);
   uint32_t Line = In.line();
-  for (FunctionId Id : Work.functions(Rule, "checked_in")) {
-    const Body &Code = Work.Linked.Bodies[Id];
+  for (FunctionId Id : Pool.functions(Rule, Rule.CheckedIn)) {
+    const Body &Code = Pool.Linked.Bodies[Id];
     auto Check = llvm::find_if(
         Code.Nodes, [&](const Node &N) { return Marker && N.Name == Marker; });
     File = Code.File;
     Line = Check == Code.Nodes.end() ? Code.Line : Check->Line;
   }
-  std::string Detail = Tables.expand(In, Rule.text("detail"),
-                                     {{"table", Work.text(In.Code->Name)}});
-  return Work.addGate(
-      Rule.text("kind"), Detail, File, Line,
-      {Workspace::level(Rule, "privilege"), Workspace::level(Rule, "setup")});
+  std::string Detail =
+      Tables.expand(In, Rule.Detail, {{"table", Pool.text(In.Code->Name)}});
+  return Pool.addGate(Rule.Kind, Detail, File, Line,
+                      {Rule.Privilege, Rule.Setup});
 }
 
 HandlerUse Handlers::tableGates(InstallId Id, Symbol Slot) {
-  TableRow In = Tables.of(Work.Calls.Installs[Id]);
+  TableRow In = Tables.of(Pool.Calls.Installs[Id]);
   HandlerUse Use;
   GateList Gates;
-  for (const ModelEntry *Rule : rulesFor(Slot).Gates) {
+  for (const model::TableGate *Rule : rulesFor(Slot).Gates) {
     if (!applies(*Rule, In))
       continue;
     // Of one kind, a later rule is the more specific.
     GateId Next = tableGate(*Rule, In);
     llvm::erase_if(Gates, [&](GateId Old) {
-      return Work.Out.Gates[Old].Kind == Work.Out.Gates[Next].Kind;
+      return Pool.Out.Gates[Old].Kind == Pool.Out.Gates[Next].Kind;
     });
     Gates.push_back(Next);
-    Use.Flags |= Rule->flag("spares_kernel") ? RouteEdge::SparesKernel : 0;
-    for (const std::string &Condition : Rule->list("spares_kernel_when"))
+    Use.Flags |= Rule->SparesKernel ? RouteEdge::SparesKernel : 0;
+    for (const std::string &Condition : Rule->SparesKernelWhen)
       Use.Flags |=
           Tables.holds(In, *Rule, Condition) ? RouteEdge::SparesKernel : 0;
   }
-  Use.Gates = Work.addGates(Gates);
+  Use.Gates = Pool.addGates(Gates);
   return Use;
 }
 
-std::vector<HandlerUse> Handlers::describe(const ModelEntry &Rule, InstallId Id,
-                                           Symbol Slot) {
-  const Install &Where = Work.Calls.Installs[Id];
+std::vector<HandlerUse> Handlers::describe(const model::Handler &Rule,
+                                           InstallId Id, Symbol Slot) {
+  const Install &Where = Pool.Calls.Installs[Id];
   TableRow In = Tables.of(Where);
   std::string_view Table =
-      Work.text(Where.Holder == None ? In.Code->Name
-                                     : Work.Calls.Globals[Where.Holder].Name);
+      Pool.text(Where.Holder == None ? In.Code->Name
+                                     : Pool.Calls.Globals[Where.Holder].Name);
   std::map<std::string_view, std::string_view> Words = {
-      {"slot", memberOf(Work.text(Slot))},
+      {"slot", memberOf(Pool.text(Slot))},
       {"table", Table},
-      {"function", Work.Calls.name(Where.Target)}};
-  std::string Kind = Rule.text("kind"),
-              Name = Tables.expand(In, Rule.text("name", "{slot}"), Words),
-              Detail = Tables.expand(In, Rule.text("detail"), Words);
+      {"function", Pool.Calls.name(Where.Target)}};
+  std::string Kind = Rule.Kind, Name = Tables.expand(In, Rule.Name, Words),
+              Detail = Tables.expand(In, Rule.Detail, Words);
   if (Name.empty())
     Name = Words["function"];
 
   HandlerUse Plain = tableGates(Id, Slot);
-  Plain.Cost = Rule.number("cost", 0);
-  Plain.Lane = Work.addLane(Rule, "syscalls");
+  Plain.Cost = Rule.Cost.value_or(0);
+  Plain.SyscallGroup = Pool.addSyscallGroup(Rule, Rule.Syscalls);
   Plain.Flags |=
-      Plain.Lane && !Rule.flag("kernel_calls_too") ? RouteEdge::LocalOnly : 0;
-  if (std::optional<int64_t> Type = Rule.has("type")
-                                        ? Tables.number(In, Rule.text("type"))
-                                        : std::nullopt) {
-    Plain.TypeField = Work.Symbols.find(Rule.text("type_field"));
+      Plain.SyscallGroup && !Rule.KernelCallsToo ? RouteEdge::LocalOnly : 0;
+  if (std::optional<int64_t> Type =
+          !Rule.Type.empty() ? Tables.number(In, Rule.Type) : std::nullopt) {
+    Plain.TypeField = Pool.Symbols.find(Rule.TypeField);
     Plain.Type = *Type;
   }
-  std::vector<PublishedFile> Served =
-      Rule.has("access") ? Files.servedBy(Id) : std::vector<PublishedFile>();
+  std::vector<PublishedFile> Served = Rule.Access != FileAccess::NoFile
+                                          ? Files.servedBy(Id)
+                                          : std::vector<PublishedFile>();
   if (Served.empty()) {
     if (!Kind.empty())
-      Plain.Through =
-          Work.addEntry(Kind, Name, Detail, Where.Target, actorOf(Rule),
-                        Rule.flag("subcommand") ? CommandRank + 1
-                        : Rule.flag("command")  ? CommandRank
-                                                : 1);
+      Plain.Through = Pool.addEntry(Kind, Name, Detail, Where.Target, Rule.Who,
+                                    Rule.IsSubcommand ? CommandRank + 1
+                                    : Rule.IsCommand  ? CommandRank
+                                                      : 1);
     return {Plain};
   }
 
-  std::vector<FileAccess> Ways = {
-      FileAccess(Rule.choice("access", {"any", "read", "write"}))};
-  if (Rule.has("write_argument"))
+  std::vector<FileAccess> Ways = {Rule.Access};
+  if (Rule.WriteArgument >= 0)
     Ways = {FileAccess::Read, FileAccess::Write};
   std::vector<HandlerUse> All;
   for (const PublishedFile &File : Served)
@@ -160,18 +147,18 @@ std::vector<HandlerUse> Handlers::describe(const ModelEntry &Rule, InstallId Id,
       HandlerUse Use = Plain;
       Use.Flags |= RouteEdge::NamesFile;
       Use.Gates =
-          Work.joinGates(Work.addGates(Files.gatesOf(File, Way)), Use.Gates);
-      if (Rule.has("write_argument")) {
+          Pool.joinGates(Pool.addGates(Files.gatesOf(File, Way)), Use.Gates);
+      if (Rule.WriteArgument >= 0) {
         Use.Access = Way;
-        Use.WriteArgument = Rule.number("write_argument");
+        Use.WriteArgument = Rule.WriteArgument;
         Name = Way == FileAccess::Read ? "read" : "write";
       }
       // A device is named by what is done to it; a file in procfs, by itself.
       Use.Through =
           File.Kind == "device" || Kind == "ioctl"
-              ? Work.addEntry(Kind.empty() ? "fileop" : Kind, Name, File.Name,
+              ? Pool.addEntry(Kind.empty() ? "fileop" : Kind, Name, File.Name,
                               Where.Target, Actor::Local, 1)
-              : Work.addEntry(File.Kind, File.Name, Name, Where.Target,
+              : Pool.addEntry(File.Kind, File.Name, Name, Where.Target,
                               Actor::Local, 2);
       All.push_back(Use);
     }
@@ -179,9 +166,9 @@ std::vector<HandlerUse> Handlers::describe(const ModelEntry &Rule, InstallId Id,
 }
 
 const std::vector<HandlerUse> &Handlers::usesOf(InstallId Id, Symbol Through) {
-  const Install &Where = Work.Calls.Installs[Id];
+  const Install &Where = Pool.Calls.Installs[Id];
   // A handler passed to a helper is known by the field that it ends up in.
-  Symbol Slot = isDescribed(Where.Slot) || (Work.text(Where.Slot).find('.') !=
+  Symbol Slot = isDescribed(Where.Slot) || (Pool.text(Where.Slot).find('.') !=
                                                 std::string_view::npos &&
                                             !isDescribed(Through))
                     ? Where.Slot
@@ -189,7 +176,7 @@ const std::vector<HandlerUse> &Handlers::usesOf(InstallId Id, Symbol Through) {
   auto [Known, IsNew] = Uses.try_emplace({Id, Slot});
   if (!IsNew)
     return Known->second;
-  for (const ModelEntry *Rule : rulesFor(Slot).Entries)
+  for (const model::Handler *Rule : rulesFor(Slot).Entries)
     if (!startsPaths(*Rule) && applies(*Rule, Tables.of(Where)))
       return Known->second = describe(*Rule, Id, Slot);
   return Known->second = {tableGates(Id, Slot)};
@@ -199,24 +186,22 @@ std::vector<HandlerRoot> Handlers::roots() {
   // Each install under its own slot, and under the fields that it is called
   // through.
   std::set<std::pair<InstallId, Symbol>> Candidates;
-  for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs))
+  for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs))
     Candidates.emplace(Id, Where.Slot);
-  for (const CallSite &Site : Work.Calls.Sites)
+  for (const CallSite &Site : Pool.Calls.Sites)
     if (Site.Kind != CallKind::Direct && isDescribed(Site.Through))
-      for (const CallTarget &Target : Work.Calls.targetsOf(Site))
-        if (!isDescribed(Work.Calls.Installs[Target.Installed].Slot))
+      for (const CallTarget &Target : Pool.Calls.targetsOf(Site))
+        if (!isDescribed(Pool.Calls.Installs[Target.Installed].Slot))
           Candidates.emplace(Target.Installed, Site.Through);
 
   std::vector<HandlerRoot> Roots;
   for (auto [Id, Slot] : Candidates)
-    for (const ModelEntry *Rule : rulesFor(Slot).Entries)
+    for (const model::Handler *Rule : rulesFor(Slot).Entries)
       if (startsPaths(*Rule) &&
-          applies(*Rule, Tables.of(Work.Calls.Installs[Id]))) {
-        if (!Rule->has("kind"))
-          Rule->reject("\"kind\" is missing");
-        Roots.push_back({Id, describe(*Rule, Id, Slot)[0], actorOf(*Rule),
-                         Work.Symbols.intern(Rule->text("syscall")),
-                         uint16_t(Rule->number("cost", HandlerRootCost))});
+          applies(*Rule, Tables.of(Pool.Calls.Installs[Id]))) {
+        Roots.push_back({Id, describe(*Rule, Id, Slot)[0], Rule->Who,
+                         Pool.Symbols.intern(Rule->Syscall),
+                         uint16_t(Rule->Cost.value_or(HandlerRootCost))});
       }
   return Roots;
 }

@@ -10,7 +10,7 @@ struct HandlerUse {
   EntryId Through = None;
   GateSetId Gates = 0;
   uint16_t Cost = 0;
-  uint8_t Lane = 0;
+  uint8_t SyscallGroup = 0;
   /// RouteEdge's flags.
   uint8_t Flags = 0;
   /// If set, only for calls whose argument WriteArgument says read, or write.
@@ -30,11 +30,9 @@ struct HandlerRoot {
   uint16_t Cost;
 };
 
-Actor actorOf(const ModelEntry &Rule);
-
 class Handlers {
 public:
-  Handlers(Workspace &Work, const TableReader &Tables);
+  Handlers(RoutePool &Pool, const TableReader &Tables);
 
   /// Never empty. \p Through is the field that the call reads.
   const std::vector<HandlerUse> &usesOf(InstallId Id, Symbol Through);
@@ -43,20 +41,20 @@ public:
 
 private:
   struct SlotRules {
-    std::vector<const ModelEntry *> Entries, Gates;
+    std::vector<const model::Handler *> Entries;
+    std::vector<const model::TableGate *> Gates;
   };
 
   const SlotRules &rulesFor(Symbol Slot);
-  bool applies(const ModelEntry &Rule, const TableRow &In) const;
-  GateId tableGate(const ModelEntry &Rule, const TableRow &In);
+  bool applies(const model::RowFilter &Rule, const TableRow &In) const;
+  GateId tableGate(const model::TableGate &Rule, const TableRow &In);
   HandlerUse tableGates(InstallId Id, Symbol Slot);
-  std::vector<HandlerUse> describe(const ModelEntry &Rule, InstallId Id,
+  std::vector<HandlerUse> describe(const model::Handler &Rule, InstallId Id,
                                    Symbol Slot);
 
-  Workspace &Work;
+  RoutePool &Pool;
   const TableReader &Tables;
   PublishedFiles Files;
-  const std::vector<ModelEntry> &EntryRules, &GateRules;
   std::map<Symbol, SlotRules> Rules;
   std::map<std::pair<InstallId, Symbol>, std::vector<HandlerUse>> Uses;
 };

@@ -1,38 +1,32 @@
 #include "InputRange.h"
-#include "Handlers.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
 
-InputRange::InputRange(Workspace &Work)
-    : Outside(Work.Calls.Functions.size(), uint8_t(-RouteEdge::Strays)),
+InputRange::InputRange(RoutePool &Pool)
+    : Outside(Pool.Calls.Functions.size(),
+              uint8_t(-RouteEdge::LeavesInputRange)),
       NotCarried(Outside), Ends(Outside.size()) {
-  for (const ModelEntry &Rule : Work.Model.section(
-           "input_ranges", {"actor!", "files", "except", "carriers"})) {
-    Actor Who = actorOf(Rule);
-    if (Who == Actor::Local || Who > Actor::Guest)
-      Rule.reject("\"actor\" must be network, peripheral, image or guest");
-    std::vector<std::string> Files = Rule.list("files"),
-                             Except = Rule.list("except");
-    std::vector<Symbol> Carriers = Work.symbols(Rule, "carriers");
+  for (const model::InputRange &Rule : Pool.Model.InputRanges) {
+    Actor Who = Rule.Who;
+    std::vector<Symbol> Carriers = Pool.symbols(Rule, Rule.Carriers);
     Symbol LastFile = 0;
     bool IsInside = false;
-    for (auto [Id, Code] : llvm::enumerate(Work.Linked.Bodies)) {
-      if (std::string_view File = Work.text(Code.File);
+    for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies)) {
+      if (std::string_view File = Pool.text(Code.File);
           std::exchange(LastFile, Code.File) != Code.File)
-        IsInside = File.ends_with(".h") ||
-                   (matchesAny(Files, File) && !matchesAny(Except, File));
+        IsInside = File.ends_with(".h") || (matchesAny(Rule.Files, File) &&
+                                            !matchesAny(Rule.Except, File));
       if (IsInside)
-        Outside[Id] &= ~RouteEdge::strayFlag(Who);
+        Outside[Id] &= ~RouteEdge::leavingFlag(Who);
       for (const Local &Parameter :
            std::span(Code.Locals).first(Code.Parameters))
         if (llvm::is_contained(Carriers, Parameter.Type))
-          NotCarried[Id] &= ~RouteEdge::strayFlag(Who);
+          NotCarried[Id] &= ~RouteEdge::leavingFlag(Who);
     }
   }
-  for (const ModelEntry &Rule :
-       Work.Model.section("input_ends", {"functions!"}))
-    for (FunctionId Id : Work.functions(Rule, "functions"))
+  for (const model::FunctionList &Rule : Pool.Model.InputEnds)
+    for (FunctionId Id : Pool.functions(Rule, Rule.All))
       Ends[Id] = true;
 }
 

@@ -2,15 +2,16 @@
 // left behind, though the calls go on into allocators, drivers and filesystems.
 #pragma once
 
-#include "Workspace.h"
+#include "RoutePool.h"
 
 namespace kreach {
 
 class InputRange {
 public:
-  explicit InputRange(Workspace &Work);
+  explicit InputRange(RoutePool &Pool);
 
-  /// The RouteEdge::strayFlag of each actor that is not expected in \p Callee.
+  /// The RouteEdge::leavingFlag of each actor that is not expected in \p
+  /// Callee.
   /// \p IsDispatched is for a call to one of many handlers.
   uint8_t straysInto(FunctionId Callee, bool IsDispatched) const {
     return Outside[Callee] | (IsDispatched ? NotCarried[Callee] : 0);

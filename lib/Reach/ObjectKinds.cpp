@@ -3,36 +3,35 @@
 
 namespace kreach {
 
-ObjectKinds::ObjectKinds(Workspace &Work, const TableReader &Tables) {
-  for (const ModelEntry &Rule : Work.Model.section(
-           "object_kinds", {"tables!", "objects!", "by!", "whole_with"})) {
-    std::vector<Symbol> Records = Work.symbols(Rule, "tables"),
-                        Objects = Work.symbols(Rule, "objects");
+ObjectKinds::ObjectKinds(RoutePool &Pool, const TableReader &Tables) {
+  for (const model::ObjectKind &Rule : Pool.Model.ObjectKinds) {
+    std::vector<Symbol> Records = Pool.symbols(Rule, Rule.Tables),
+                        Objects = Pool.symbols(Rule, Rule.Objects);
     Carriers.insert(Records.begin(), Records.end());
     Carriers.insert(Objects.begin(), Objects.end());
     std::vector<GlobalId> Members;
-    for (auto [Id, Row] : llvm::enumerate(Work.Calls.Globals))
+    for (auto [Id, Row] : llvm::enumerate(Pool.Calls.Globals))
       if (llvm::is_contained(Records, Row.Type))
         Members.push_back(Id);
-    if (Rule.choice("by", {"pairing", "directory"}) == 0) {
+    if (!Rule.ByDirectory) {
       pairTables(Tables, Members);
       continue;
     }
     // The tables at the top of a subsystem are generic, unless their file is
     // a whole kind by itself, as mm/shmem.c is.
     llvm::DenseSet<Symbol> WholeFiles;
-    Symbol Mark = Work.Symbols.find(Rule.text("whole_with"));
-    for (const Global &Row : Work.Calls.Globals)
+    Symbol Mark = Pool.Symbols.find(Rule.WholeWith);
+    for (const Global &Row : Pool.Calls.Globals)
       if (Mark && Row.Type == Mark)
         WholeFiles.insert(Row.File);
     std::map<std::string_view, GlobalId> FirstInPlace;
     for (GlobalId Id : Members) {
-      Symbol File = Work.Calls.Globals[Id].File;
-      std::string_view Directory = directoryOf(Work.text(File));
+      Symbol File = Pool.Calls.Globals[Id].File;
+      std::string_view Directory = directoryOf(Pool.text(File));
       bool IsNested = llvm::is_contained(Directory, '/');
       if (IsNested || (File && WholeFiles.contains(File)))
         Kinds[Id] =
-            FirstInPlace.try_emplace(IsNested ? Directory : Work.text(File), Id)
+            FirstInPlace.try_emplace(IsNested ? Directory : Pool.text(File), Id)
                 .first->second;
     }
   }

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "TableReader.h"
-#include <llvm/ADT/DenseSet.h>
 
 namespace kreach {
 
 class ObjectKinds {
 public:
-  ObjectKinds(Workspace &Work, const TableReader &Tables);
+  ObjectKinds(RoutePool &Pool, const TableReader &Tables);
 
   /// Whether a pointer to this record, read from an object, is of the object's
   /// kind.

@@ -3,7 +3,6 @@
 #include "PathFinder.h"
 #include "Search.h"
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/STLExtras.h>
 #include <map>
 #include <queue>
 #include <set>
@@ -145,8 +144,8 @@ private:
       throw InputError("--from {}: no syscall, entry or entry kind has that "
                        "name; see `kreach entries`",
                        Query.From);
-    const SyscallLanes *Syscall =
-        llvm::find_if(Map.Syscalls, [&](const SyscallLanes &One) {
+    const SyscallGroups *Syscall =
+        llvm::find_if(Map.Syscalls, [&](const SyscallGroups &One) {
           return Calls.text(One.Name) == Query.From;
         });
     bool IsSyscall = Syscall != Map.Syscalls.end();
@@ -160,7 +159,7 @@ private:
         if (!Matches[Next.Through])
           return;
         Next.Parent = None;
-        Next.Lanes |= IsSyscall ? Syscall->Borrowed : 0;
+        Next.Groups |= IsSyscall ? Syscall->Borrowed : 0;
         for (uint32_t Earlier : edgesTo(Map.Labels, Before))
           Next.Parent = Own.remember({.Parent = Next.Parent, .Edge = Earlier});
         Own.offer(Next);

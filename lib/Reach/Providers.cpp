@@ -53,12 +53,12 @@ struct Ways {
 
 class ProviderSolver {
 public:
-  ProviderSolver(Workspace &Work, const std::vector<Provision> &Provisions,
+  ProviderSolver(RoutePool &Pool, const std::vector<Provision> &Provisions,
                  const std::vector<Requirement> &Requirements)
-      : Work(Work), Out(Work.Out), Provisions(Provisions),
+      : Pool(Pool), Out(Pool.Out), Provisions(Provisions),
         Requirements(Requirements), Reached(Out.Contexts.size()),
         Queued(Out.Contexts.size()),
-        Provided(Work.Calls.Globals.size() + Work.Calls.Installs.size()),
+        Provided(Pool.Calls.Globals.size() + Pool.Calls.Installs.size()),
         Waiting(Provided.size()) {}
 
   void solve() {
@@ -66,8 +66,8 @@ public:
       if (Needed.Of != None)
         Waiting[Needed.Of].push_back(Id);
     // Tables in a section of their own are walked by the kernel as it boots.
-    for (auto [Id, Row] : llvm::enumerate(Work.Calls.Globals))
-      if (std::string_view Section = Work.text(Row.Section);
+    for (auto [Id, Row] : llvm::enumerate(Pool.Calls.Globals))
+      if (std::string_view Section = Pool.text(Row.Section);
           !Section.empty() && !Section.starts_with(".data") &&
           !Section.starts_with(".discard"))
         provide(Id, {1});
@@ -84,14 +84,14 @@ public:
         Edge.Cost += DetourCost;
         Edge.Flags |= RouteEdge::Detour;
         Edge.Gates =
-            Work.joinGates(Edge.Gates, Work.addGates(noteUnused(Needed.Of)));
+            Pool.joinGates(Edge.Gates, Pool.addGates(noteUnused(Needed.Of)));
       } else if (Ways Best = waysTo(Needed);
-                 !Best.easiest().atMost(Work.asksOf(Edge.Gates)) &&
+                 !Best.easiest().atMost(Pool.asksOf(Edge.Gates)) &&
                  Best.Deciding != None) {
         Edge.Gates =
-            Work.joinGates(Edge.Gates, Work.addGates(explain(Needed.Of, Best)));
+            Pool.joinGates(Edge.Gates, Pool.addGates(explain(Needed.Of, Best)));
       }
-      Edge.Asks = Work.asksOf(Edge.Gates);
+      Edge.Asks = Pool.asksOf(Edge.Gates);
     }
   }
 
@@ -108,21 +108,21 @@ private:
   }
 
   GateId strongest(GateSetId Set) const {
-    Level Highest = Work.asksOf(Set).highest();
-    for (GateId Id : Work.gatesIn(Set))
+    Level Highest = Pool.asksOf(Set).highest();
+    for (GateId Id : Pool.gatesIn(Set))
       if (std::max(Out.Gates[Id].Privilege, Out.Gates[Id].Setup) == Highest)
         return Id;
     return None;
   }
 
   Ways past(const Ways &From, GateSetId Gates) const {
-    return Work.asksOf(Gates) == Needs()
+    return Pool.asksOf(Gates) == Needs()
                ? From
-               : From.raised(Work.asksOf(Gates), strongest(Gates));
+               : From.raised(Pool.asksOf(Gates), strongest(Gates));
   }
 
   const Definition &provided(ProviderId Id) const {
-    const Graph &Calls = Work.Calls;
+    const Graph &Calls = Pool.Calls;
     if (Id < Calls.Globals.size())
       return Calls.Globals[Id];
     const Install &Where = Calls.Installs[Id - Calls.Globals.size()];
@@ -133,23 +133,23 @@ private:
 
   GateId noteUnused(ProviderId Id) {
     const Definition &What = provided(Id);
-    return Work.addGate("setup",
+    return Pool.addGate("setup",
                         fmt::format("nothing that runs in this build was found "
                                     "to install {}; a module may",
-                                    Work.text(What.Name)),
+                                    Pool.text(What.Name)),
                         What.File, What.Line, {U, R});
   }
 
   GateId explain(ProviderId Id, const Ways &Best) {
     Gate Cause = Out.Gates[Best.Deciding];
-    std::string_view What = Work.text(provided(Id).Name);
+    std::string_view What = Pool.text(provided(Id).Name);
     Needs Asks = Best.easiest();
     bool IsCallers = Asks.Privilege >= Asks.Setup;
-    return Work.addGate(
-        IsCallers ? Work.text(Cause.Kind) : "setup",
+    return Pool.addGate(
+        IsCallers ? Pool.text(Cause.Kind) : "setup",
         fmt::format("{} {}: {}",
                     IsCallers ? "to get a handle with" : "to install", What,
-                    Work.text(Cause.Detail)),
+                    Pool.text(Cause.Detail)),
         Cause.File, Cause.Line, Asks);
   }
 
@@ -188,8 +188,8 @@ private:
       return;
     for (uint32_t Edge : Waiting[Id])
       follow(Edge);
-    if (Id < Work.Calls.Globals.size())
-      for (const Node &Part : Work.Linked.Initialisers[Id].Nodes)
+    if (Id < Pool.Calls.Globals.size())
+      for (const Node &Part : Pool.Linked.Initialisers[Id].Nodes)
         if (Part.is(NodeKind::Global))
           provide(Part.A, How);
   }
@@ -207,7 +207,7 @@ private:
                                       : past(Here, One.Gates));
   }
 
-  Workspace &Work;
+  RoutePool &Pool;
   RouteDraft &Out;
   const std::vector<Provision> &Provisions;
   const std::vector<Requirement> &Requirements;
@@ -220,9 +220,9 @@ private:
 
 } // namespace
 
-void applyProviders(Workspace &Work, const std::vector<Provision> &Provisions,
+void applyProviders(RoutePool &Pool, const std::vector<Provision> &Provisions,
                     const std::vector<Requirement> &Requirements) {
-  ProviderSolver Solver(Work, Provisions, Requirements);
+  ProviderSolver Solver(Pool, Provisions, Requirements);
   Solver.solve();
   Solver.apply();
 }

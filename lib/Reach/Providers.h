@@ -4,7 +4,7 @@
 // handle (the caller made that socket), and otherwise as setup.
 #pragma once
 
-#include "Workspace.h"
+#include "RoutePool.h"
 
 namespace kreach {
 
@@ -26,7 +26,7 @@ struct Requirement {
 };
 
 /// \p Requirements is by edge. \p Provisions is sorted by context.
-void applyProviders(Workspace &Work, const std::vector<Provision> &Provisions,
+void applyProviders(RoutePool &Pool, const std::vector<Provision> &Provisions,
                     const std::vector<Requirement> &Requirements);
 
 } // namespace kreach

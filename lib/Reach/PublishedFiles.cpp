@@ -4,22 +4,16 @@
 
 namespace kreach {
 
-PublishedFiles::PublishedFiles(Workspace &Work, const TableReader &Tables)
-    : Work(Work), Tables(Tables) {
-  for (const ModelEntry &Rule :
-       Work.Model.section("file_notes", {"name!", "note!"}))
-    Notes.emplace_back(Rule.text("name"), Rule.text("note"));
-
+PublishedFiles::PublishedFiles(RoutePool &Pool, const TableReader &Tables)
+    : Pool(Pool), Tables(Tables) {
   InstallsBySymbol InstallsBySlot;
-  for (auto [Id, Where] : llvm::enumerate(Work.Calls.Installs))
+  for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs))
     InstallsBySlot[Where.Slot].push_back(Id);
 
   std::vector<std::pair<GlobalId, PublishedFile>> Named;
-  for (const ModelEntry &Rule : Work.Model.section(
-           "files", {"kind!", "name!", "slots", "tables", "mode",
-                     "default_mode", "least", "userns_owns", "when"})) {
+  for (const model::File &Rule : Pool.Model.Files) {
     auto Applies = [&](const TableRow &In) {
-      return llvm::all_of(Rule.list("when"), [&](const std::string &One) {
+      return llvm::all_of(Rule.When, [&](const std::string &One) {
         return Tables.holds(In, Rule, One);
       });
     };
@@ -28,20 +22,19 @@ PublishedFiles::PublishedFiles(Workspace &Work, const TableReader &Tables)
         if (Applies(Use.In))
           ByTable[Use.Of].push_back(describe(Rule, Use.In));
       for (Symbol Either :
-           {Slot, Work.Symbols.find(std::string(Work.text(Slot)) + "()")})
+           {Slot, Pool.Symbols.find(std::string(Pool.text(Slot)) + "()")})
         for (InstallId Id :
              Either ? InstallsBySlot.lookup(Either) : std::vector<InstallId>())
-          if (TableRow In = Tables.of(Work.Calls.Installs[Id]); Applies(In))
+          if (TableRow In = Tables.of(Pool.Calls.Installs[Id]); Applies(In))
             ByInstall[Id].push_back(describe(Rule, In));
     }
-    std::vector<Symbol> Names = Work.symbols(Rule, "tables");
-    for (auto [Id, Code] : llvm::enumerate(Work.Linked.Initialisers))
+    std::vector<Symbol> Names = Pool.symbols(Rule, Rule.Tables);
+    for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Initialisers))
       if (llvm::is_contained(Names, Code.Name)) {
-        Named.emplace_back(
-            Id, PublishedFile{Rule.text("kind"), Rule.text("name"), "", 0,
-                              Level::Root, Level::User, Code.File, Code.Line});
-        llvm::to_integer(Rule.text("default_mode"), *Named.back().second.Mode,
-                         8);
+        Named.emplace_back(Id, PublishedFile{Rule.Kind, Rule.Name, "", 0,
+                                             Level::Root, Level::User,
+                                             Code.File, Code.Line});
+        llvm::to_integer(Rule.DefaultMode, *Named.back().second.Mode, 8);
       }
   }
   // A table that the model names has its mode set by code, not by a table.
@@ -50,57 +43,55 @@ PublishedFiles::PublishedFiles(Workspace &Work, const TableReader &Tables)
 }
 
 std::vector<Symbol>
-PublishedFiles::slotsOf(const ModelEntry &Rule,
+PublishedFiles::slotsOf(const model::File &Rule,
                         const InstallsBySymbol &Installs) const {
   std::set<Symbol> Slots;
-  for (const std::string &Glob : Rule.list("slots")) {
+  for (const std::string &Glob : Rule.Slots) {
     size_t Before = Slots.size();
-    if (Symbol Exact = Work.Symbols.find(Glob))
+    if (Symbol Exact = Pool.Symbols.find(Glob))
       Slots.insert(Exact);
     else
       for (const auto &[Slot, Ids] : Installs)
-        if (matchesGlob(Glob, Work.text(Slot)))
+        if (matchesGlob(Glob, Pool.text(Slot)))
           Slots.insert(Slot);
     if (Slots.size() == Before)
-      Work.Model.noteUnmatched(Rule, Glob);
+      Pool.Model.noteUnmatched(Rule, Glob);
   }
   return {Slots.begin(), Slots.end()};
 }
 
-PublishedFile PublishedFiles::describe(const ModelEntry &Rule,
+PublishedFile PublishedFiles::describe(const model::File &Rule,
                                        const TableRow &In) const {
-  std::string_view Source = Work.text(In.Code->File),
+  std::string_view Source = Pool.text(In.Code->File),
                    Stem = Source.substr(Source.rfind('/') + 1);
   std::string Unnamed = fmt::format("<{}>", recordOf(Stem));
-  PublishedFile File{Rule.text("kind"), Tables.expand(In, Rule.text("name"),
-                                                      {{"source", Unnamed}})};
-  File.Mode = Rule.has("mode") ? Tables.number(In, Rule.text("mode")) : 0;
+  PublishedFile File{Rule.Kind,
+                     Tables.expand(In, Rule.Name, {{"source", Unnamed}})};
+  File.Mode = !Rule.Mode.empty() ? Tables.number(In, Rule.Mode) : 0;
   if (File.Mode)
     *File.Mode &= 0777;
-  if (File.Mode == 0 &&
-      !llvm::to_integer(Rule.text("default_mode"), *File.Mode, 8))
+  if (File.Mode == 0 && !llvm::to_integer(Rule.DefaultMode, *File.Mode, 8))
     File.Mode.reset();
-  File.Owner = matchesAny(Rule.list("userns_owns"), Source)
-                   ? Level::UserNamespace
-                   : Level::Root;
-  File.Least = Workspace::level(Rule, "least");
+  File.Owner =
+      matchesAny(Rule.UsernsOwns, Source) ? Level::UserNamespace : Level::Root;
+  File.Least = Rule.Least;
   File.File = In.Code->File;
   File.Line = In.line();
-  for (const auto &[Name, Note] : Notes)
-    if (matchesGlob(Name, File.Name))
-      File.Note = Note;
+  for (const model::FileNote &Noted : Pool.Model.FileNotes)
+    if (matchesGlob(Noted.Name, File.Name))
+      File.Note = Noted.Note;
   return File;
 }
 
 void PublishedFiles::addOpenedFiles(FunctionId Opener,
                                     std::vector<PublishedFile> &To) const {
-  for (const Install &Where : Work.Calls.installsOf(Opener))
-    if (Where.Holder != None && Work.text(Where.Slot).ends_with("open"))
+  for (const Install &Where : Pool.Calls.installsOf(Opener))
+    if (Where.Holder != None && Pool.text(Where.Slot).ends_with("open"))
       appendRows(To, ByTable.lookup(Where.Holder));
 }
 
 std::vector<PublishedFile> PublishedFiles::servedBy(InstallId Id) const {
-  const Install &Where = Work.Calls.Installs[Id];
+  const Install &Where = Pool.Calls.Installs[Id];
   std::vector<PublishedFile> Files = ByInstall.lookup(Id);
   if (Files.empty() && Where.Holder != None)
     Files = ByTable.lookup(Where.Holder);
@@ -114,7 +105,7 @@ std::vector<PublishedFile> PublishedFiles::servedBy(InstallId Id) const {
   for (const Mention &Use : Tables.mentionsOf(Where.Holder)) {
     size_t Before = Files.size();
     if (!Use.In.Code->has(Definition::Variable))
-      addOpenedFiles(Use.In.Code - Work.Linked.Bodies.data(), Files);
+      addOpenedFiles(Use.In.Code - Pool.Linked.Bodies.data(), Files);
     if (Files.size() == Before)
       return {};
   }
@@ -135,9 +126,9 @@ GateList PublishedFiles::gatesOf(const PublishedFile &File,
   if (File.Least > Level::User)
     Detail += fmt::format(", and only root can enter {}", File.Kind);
   GateList Gates = {
-      Work.addGate("file_mode", Detail, File.File, File.Line, {Needed})};
+      Pool.addGate("file_mode", Detail, File.File, File.Line, {Needed})};
   if (!File.Note.empty())
-    Gates.push_back(Work.addGate("note", File.Note, File.File, File.Line, {}));
+    Gates.push_back(Pool.addGate("note", File.Note, File.File, File.Line, {}));
   return Gates;
 }
 

@@ -18,11 +18,11 @@ struct PublishedFile {
   uint32_t Line = 0;
 };
 
-enum class FileAccess : uint8_t { Any, Read, Write };
+using model::FileAccess;
 
 class PublishedFiles {
 public:
-  PublishedFiles(Workspace &Work, const TableReader &Tables);
+  PublishedFiles(RoutePool &Pool, const TableReader &Tables);
 
   /// The files that a handler serves: those of its ops table, or of the table
   /// whose `open` installs it.
@@ -32,16 +32,15 @@ public:
 private:
   using InstallsBySymbol = llvm::DenseMap<Symbol, std::vector<InstallId>>;
 
-  std::vector<Symbol> slotsOf(const ModelEntry &Rule,
+  std::vector<Symbol> slotsOf(const model::File &Rule,
                               const InstallsBySymbol &Installs) const;
-  PublishedFile describe(const ModelEntry &Rule, const TableRow &In) const;
+  PublishedFile describe(const model::File &Rule, const TableRow &In) const;
   void addOpenedFiles(FunctionId Opener, std::vector<PublishedFile> &To) const;
 
-  Workspace &Work;
+  RoutePool &Pool;
   const TableReader &Tables;
   llvm::DenseMap<GlobalId, std::vector<PublishedFile>> ByTable;
   llvm::DenseMap<InstallId, std::vector<PublishedFile>> ByInstall;
-  std::vector<std::pair<std::string, std::string>> Notes;
 };
 
 } // namespace kreach

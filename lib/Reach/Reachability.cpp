@@ -89,24 +89,26 @@ Reachability::Reachability(const TableFile &File)
 }
 
 Reachability Reachability::analyse(Program &Linked, KernelModel &Model,
+                                   const flow::KernelApi &Api,
+                                   flow::BudgetLog &Budgets,
                                    const fs::path &SourceRoot,
                                    std::string_view Arch) {
-  Workspace Work(Linked, Model);
-  buildRoutes(Work, findFunctionRoots(Work, SourceRoot, Arch));
+  RoutePool Pool(Linked, Model, Api, Budgets);
+  buildRoutes(Pool, findFunctionRoots(Pool, SourceRoot, Arch));
   {
-    Routes Map = viewOf(Work.Out);
+    Routes Map = viewOf(Pool.Out);
     Search Everywhere(Map);
     for (uint32_t Id = 0; Id < Map.Edges.size() && Map.Edges[Id].From == None;
          ++Id)
       if (std::optional<RouteLabel> Start = advance(Map, {}, Id))
         Everywhere.offer(*Start);
     Everywhere.run();
-    storeLabels(Everywhere, Work.Out);
+    storeLabels(Everywhere, Pool.Out);
   }
-  markEntries(Work.Out);
+  markEntries(Pool.Out);
   auto Made = std::make_shared<Storage>();
-  Made->Accesses = summariseFunctions(viewOf(Work.Out), Work.Calls);
-  Made->Draft = std::move(Work.Out);
+  Made->Accesses = summariseFunctions(viewOf(Pool.Out), Pool.Calls);
+  Made->Draft = std::move(Pool.Out);
   return Reachability(std::move(Made));
 }
 

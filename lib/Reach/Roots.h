@@ -1,7 +1,7 @@
 // The functions that paths start at: syscalls, traps, interrupts and boot.
 #pragma once
 
-#include "Workspace.h"
+#include "RoutePool.h"
 
 namespace kreach {
 
@@ -12,7 +12,7 @@ struct FunctionRoot {
   bool IsSyscall = false;
 };
 
-std::vector<FunctionRoot> findFunctionRoots(Workspace &Work,
+std::vector<FunctionRoot> findFunctionRoots(RoutePool &Pool,
                                             const fs::path &SourceRoot,
                                             std::string_view Arch);
 

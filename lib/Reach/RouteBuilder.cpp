@@ -4,47 +4,34 @@
 #include "Evaluator.h"
 #include "InputRange.h"
 #include "Providers.h"
-#include "kreach/Support/Text.h"
 #include <utility>
 
 namespace kreach {
 namespace {
 
-using As = Known::As;
+using As = AbstractValue::As;
 
 /// Past these, a function's further callers share a context that knows less.
 constexpr unsigned MostContextsByNumber = 48, MostContexts = 700;
 
 constexpr uint16_t CallbackCost = 4;
 
-struct CommandSource {
-  std::string Kind, Syscall;
-  uint32_t Argument;
-  uint8_t Rank;
-};
-
 class RouteBuilder {
 public:
-  explicit RouteBuilder(Workspace &Work)
-      : Work(Work), Calls(Work.Calls), Out(Work.Out), Tables(Work),
-        Served(Work, Tables), Policy(Work, Served), Inputs(Work),
-        Facts(Work, Tables), Machine(Work, Facts),
+  explicit RouteBuilder(RoutePool &Pool)
+      : Pool(Pool), Calls(Pool.Calls), Out(Pool.Out), Tables(Pool),
+        Served(Pool, Tables), Policy(Pool, Served), Inputs(Pool),
+        Facts(Pool, Tables), Interpreter(Pool, Facts),
         ContextCounts(Calls.Functions.size()),
         CommandParameters(Calls.Functions.size()),
         IsSyscall(Calls.Functions.size()) {
-    for (const ModelEntry &Rule :
-         Work.Model.section("commands", {"functions!", "argument", "kind",
-                                         "syscall", "subcommand"})) {
-      for (FunctionId Id : Work.functions(Rule, "functions"))
-        SourceOf[Id] = Rule.has("kind") ? Commands.size() : None;
-      Commands.push_back({Rule.text("kind"), Rule.text("syscall"),
-                          uint32_t(Rule.number("argument", 0)),
-                          uint8_t(CommandRank + Rule.flag("subcommand"))});
-    }
+    for (auto [Number, Rule] : llvm::enumerate(Pool.Model.Commands))
+      for (FunctionId Id : Pool.functions(Rule, Rule.Functions))
+        SourceOf[Id] = Rule.Kind.empty() ? None : Number;
     for (auto [Id, Where] : llvm::enumerate(Calls.Installs)) {
       if (Where.Installer != None)
         InstallsBy[Where.Installer].push_back(Id);
-      if (Where.Holder != None && Work.text(Where.Slot).ends_with("open") &&
+      if (Where.Holder != None && Pool.text(Where.Slot).ends_with("open") &&
           Policy.isHandle(Where.Slot))
         Openers[Where.Holder] = Where.Target;
     }
@@ -68,7 +55,7 @@ public:
               {providerOf(Root.Installed), Root.Who == Actor::Local});
     for (ContextId Id = 0; Id < Out.Contexts.size(); ++Id)
       expand(Id);
-    applyProviders(Work, Provisions, Requirements);
+    applyProviders(Pool, Provisions, Requirements);
   }
 
 private:
@@ -87,7 +74,7 @@ private:
         Source != SourceOf.end() && Source->second == None) {
       Arguments.clear();
     } else if (Source != SourceOf.end()) {
-      uint32_t Position = Commands[Source->second].Argument;
+      auto Position = uint8_t(Pool.Model.Commands[Source->second].Argument);
       Arguments.resize(std::max<size_t>(Arguments.size(), Position + 1));
       if (Arguments[Position].is(As::Unknown))
         Arguments[Position] = {As::Command, Source->second};
@@ -102,16 +89,20 @@ private:
     // With no calls, it can only inspect a command.
     if (!Calls[Id].Sites.Count)
       Arguments.clear();
-    Arguments = Machine.relevant(Id, std::move(Arguments));
+    Arguments = Interpreter.relevant(Id, std::move(Arguments));
     if (auto Found = ContextIds.find(hashBindings(Id, Arguments));
         Found != ContextIds.end())
       return Found->second;
 
     if (ContextCounts[Id] >= MostContextsByNumber) {
-      for (Known &One : Arguments)
+      Bindings Exact = Arguments;
+      for (AbstractValue &One : Arguments)
         if (One.is(As::Number) || ContextCounts[Id] >= MostContexts)
           One = {};
-      Arguments = Machine.relevant(Id, std::move(Arguments));
+      Arguments = Interpreter.relevant(Id, std::move(Arguments));
+      if (Exact != Arguments && Merged.insert(hashBindings(Id, Exact)).second &&
+          losesGate(Id, Exact, Arguments))
+        Pool.Budgets.note(Id, flow::Budget::Contexts);
     }
     auto [Found, IsNew] = ContextIds.try_emplace(hashBindings(Id, Arguments),
                                                  Out.Contexts.size());
@@ -128,7 +119,7 @@ private:
   void addEdge(RouteEdge Edge, Requirement Needed = {}) {
     if (GateSetId Own = Policy.gatesInto(Out.Contexts[Edge.To].Function)) {
       Edge.Flags |= Edge.Gates ? 0 : RouteEdge::SparesKernel;
-      Edge.Gates = Work.joinGates(Edge.Gates, Own);
+      Edge.Gates = Pool.joinGates(Edge.Gates, Own);
     }
     Edge.Flags |=
         Edge.Cost >= DetourCost && Edge.From != None ? RouteEdge::Detour : 0;
@@ -161,8 +152,9 @@ private:
         Where.Holder == None ? Openers.end() : Openers.find(Where.Holder);
     if (Opener == Openers.end() || Opener->second == Where.Target)
       return 0;
-    GateSetId Passed = Machine.outcomeOf(Opener->second, {}).Passed[Zero];
-    return Passed == None || Work.asksOf(Passed) == Needs() ? 0 : Passed;
+    GateSetId Passed =
+        Interpreter.outcomeOf(Opener->second, {}).Passed[flow::Zero];
+    return Passed == None || Pool.asksOf(Passed) == Needs() ? 0 : Passed;
   }
 
   Bindings argumentsAt(const Caller &In, const CallSite &Site) const {
@@ -176,27 +168,49 @@ private:
 
   /// What is known of the pointer that is called, or else of the table that it
   /// is read from.
-  static Known calleeAt(const Caller &In, const CallSite &Site) {
+  /// True if some code asks for less once these arguments are forgotten.
+  bool losesGate(FunctionId Id, const Bindings &Exact, const Bindings &Kept) {
+    auto LevelOf = [&](GateSetId Set) {
+      Level Most = Level::User;
+      for (GateId One : Pool.gatesIn(Set))
+        Most = std::max({Most, Out.Gates[One].Privilege, Out.Gates[One].Setup});
+      return Most;
+    };
+    std::vector<GateSetId> Before = Interpreter.evaluate(Id, Exact).Gates;
+    auto IsGated = [&](GateSetId Set) {
+      return Set != None && LevelOf(Set) > Level::User;
+    };
+    return llvm::any_of(Before, IsGated) &&
+           llvm::any_of(llvm::zip(Before, Interpreter.evaluate(Id, Kept).Gates),
+                        [&](const auto &Sets) {
+                          auto [Old, New] = Sets;
+                          return IsGated(Old) && New != None &&
+                                 LevelOf(New) < LevelOf(Old);
+                        });
+  }
+
+  static AbstractValue calleeAt(const Caller &In, const CallSite &Site) {
     if (!In.Code[Site.At].is(NodeKind::Call))
       return {};
     NodeId Pointer = In.Code[Site.At].A;
     if (In.Ran.Values[Pointer].is(As::Function))
       return In.Ran.Values[Pointer];
     const Node &Source = In.Code[In.Code.origin(Pointer)];
-    return Source.is(NodeKind::Member) ? In.Ran.Values[Source.A] : Known();
+    return Source.is(NodeKind::Member) ? In.Ran.Values[Source.A]
+                                       : AbstractValue();
   }
 
   /// Adds what the handler's table says about its arguments.
   ContextId handlerContext(const Install &Where, Bindings Arguments,
                            const HandlerUse &Use = {}) {
-    const Body &Code = Work.Linked.Bodies[Where.Target];
+    const Body &Code = Pool.Linked.Bodies[Where.Target];
     GlobalId Kind = Facts.Kinds.kindOf(Where.Holder);
     Arguments.resize(Code.Parameters);
     for (auto [Parameter, One] : llvm::zip(Code.Locals, Arguments))
       if (Kind != None && Facts.Kinds.carriesKind(Parameter.Type))
         One = {As::OfKind, Kind};
       else if (Use.TypeField &&
-               recordOf(Work.text(Use.TypeField)) == Work.text(Parameter.Type))
+               recordOf(Pool.text(Use.TypeField)) == Pool.text(Parameter.Type))
         One = {As::Message, Use.TypeField, Use.Type};
     return contextFor(Where.Target, std::move(Arguments));
   }
@@ -207,18 +221,18 @@ private:
     const std::vector<HandlerUse> &Uses =
         Served.usesOf(Target.Installed, Site.Through);
     Edge.To = handlerContext(Where, Arguments, Uses[0]);
-    GateSetId Gates = Work.joinGates(Edge.Gates, openGates(Where));
+    GateSetId Gates = Pool.joinGates(Edge.Gates, openGates(Where));
     uint16_t Cost = Edge.Cost;
     for (const HandlerUse &Use : Uses) {
-      Known Writes = Use.WriteArgument < Arguments.size()
-                         ? Arguments[Use.WriteArgument]
-                         : Known();
+      AbstractValue Writes = Use.WriteArgument < Arguments.size()
+                                 ? Arguments[Use.WriteArgument]
+                                 : AbstractValue();
       if (Use.Access != FileAccess::Any && Writes.isNumber() &&
           (Use.Access == FileAccess::Write) != (Writes.Number != 0))
         continue;
-      Edge.Gates = Work.joinGates(Gates, Use.Gates);
+      Edge.Gates = Pool.joinGates(Gates, Use.Gates);
       Edge.Through = Use.Through;
-      Edge.Lane = Use.Lane;
+      Edge.SyscallGroup = Use.SyscallGroup;
       Edge.Flags = Use.Flags;
       Edge.Cost = Cost + Use.Cost;
       addEdge(Edge,
@@ -228,7 +242,7 @@ private:
 
   void addIndirectEdges(const Caller &In, const CallSite &Site,
                         RouteEdge Edge) {
-    Known Callee = calleeAt(In, Site);
+    AbstractValue Callee = calleeAt(In, Site);
     Bindings Arguments = argumentsAt(In, Site);
     auto Fits = [&](const CallTarget &Target) {
       GlobalId Holder = Calls.Installs[Target.Installed].Holder;
@@ -245,7 +259,7 @@ private:
         Callee.is(As::Function) ||
         (Callee.is(As::Object) &&
          (Calls.Globals[Callee.Id].has(Definition::Const) ||
-          (AnyFits && !Work.Linked.Initialisers[Callee.Id].Nodes.empty())));
+          (AnyFits && !Pool.Linked.Initialisers[Callee.Id].Nodes.empty())));
 
     for (const CallTarget &Target : Calls.targetsOf(Site)) {
       Edge.Installed = Target.Installed;
@@ -296,7 +310,7 @@ private:
 
   void addNotifications(const Caller &In) {
     for (const Notification &One :
-         std::ranges::equal_range(Work.Linked.Notifications, In.Function, {},
+         std::ranges::equal_range(Pool.Linked.Notifications, In.Function, {},
                                   &Notification::Caller)) {
       if (In.gatesAt(One.At) == None)
         continue;
@@ -307,7 +321,7 @@ private:
                .To = contextFor(Calls.Installs[One.Handler].Target, Arguments),
                .Line = In.Code[One.At].Line,
                .Installed = One.Handler,
-               .Gates = Work.joinGates(In.gatesAt(One.At),
+               .Gates = Pool.joinGates(In.gatesAt(One.At),
                                        Served.usesOf(One.Handler, 0)[0].Gates),
                .Cost = 2 * CallbackCost,
                .Kind = EdgeKind::Callback},
@@ -380,7 +394,7 @@ private:
   /// the callees of the context that stays open need not consider it again.
   void ruleOutCommands(const Body &Code, Evaluation &Ran) {
     std::optional<int64_t> Wider;
-    for (Known &Value : Ran.Values) {
+    for (AbstractValue &Value : Ran.Values) {
       if (!Value.is(As::Command) || Ran.Commands.empty())
         continue;
       if (!Wider) {
@@ -396,22 +410,24 @@ private:
   }
 
   void addCommandEdges(const Caller &In, Bindings Arguments) {
-    auto *Open = llvm::find_if(
-        Arguments, [](const Known &One) { return One.is(As::Command); });
+    auto *Open = llvm::find_if(Arguments, [](const AbstractValue &One) {
+      return One.is(As::Command);
+    });
     if (Open == Arguments.end())
       return;
-    const CommandSource &Source = Commands[Open->Id];
+    const model::Command &Source = Pool.Model.Commands[Open->Id];
     const std::set<int64_t> &Tried = TriedCommands[Open->Number];
     for (NodeId At : In.Ran.Commands) {
       if (Tried.contains(In.Code[At].value()))
         continue;
-      std::string Name = constantName(In.Code[At], Work.Symbols);
+      std::string Name = constantName(In.Code[At], Pool.Symbols);
       *Open = {As::Chosen, 0, In.Code[At].value()};
-      EntryId Through = Source.Syscall.empty()
-                            ? Work.addEntry(Source.Kind, Name, "", In.Function,
-                                            Actor::Local, Source.Rank)
-                            : Work.addEntry(Source.Kind, Source.Syscall, Name,
-                                            In.Function, Actor::Local, 1);
+      EntryId Through =
+          Source.Syscall.empty()
+              ? Pool.addEntry(Source.Kind, Name, "", In.Function, Actor::Local,
+                              CommandRank + Source.IsSubcommand)
+              : Pool.addEntry(Source.Kind, Source.Syscall, Name, In.Function,
+                              Actor::Local, 1);
       addEdge({.From = In.Id,
                .To = contextFor(In.Function, Arguments),
                .Through = Through,
@@ -439,9 +455,9 @@ private:
     Bindings Arguments = std::move(Pending.front());
     Pending.pop_front();
     FunctionId Function = Out.Contexts[Id].Function;
-    Evaluation Ran = Machine.evaluate(Function, Arguments);
-    ruleOutCommands(Work.Linked.Bodies[Function], Ran);
-    Caller In{Id, Function, Work.Linked.Bodies[Function], Ran};
+    Evaluation Ran = Interpreter.evaluate(Function, Arguments);
+    ruleOutCommands(Pool.Linked.Bodies[Function], Ran);
+    Caller In{Id, Function, Pool.Linked.Bodies[Function], Ran};
     auto First = uint32_t(Out.Edges.size());
     EdgesMade.clear();
     addCallEdges(In);
@@ -454,19 +470,21 @@ private:
     Out.Contexts[Id].Lines = addLines(In);
   }
 
-  Workspace &Work;
+  RoutePool &Pool;
   const Graph &Calls;
   RouteDraft &Out;
   TableReader Tables;
   Handlers Served;
   CallPolicy Policy;
   InputRange Inputs;
-  Knowledge Facts;
-  Evaluator Machine;
+  CallRelevance Facts;
+  Evaluator Interpreter;
+  /// The arguments that have been given no context of their own.
+  llvm::DenseSet<uint64_t> Merged;
 
-  std::vector<CommandSource> Commands;
   std::vector<std::set<int64_t>> TriedCommands = {{}};
-  /// Into Commands; None for a function that only inspects commands.
+  /// Into the model's Commands; None for a function that only inspects
+  /// commands.
   llvm::DenseMap<FunctionId, uint32_t> SourceOf;
   llvm::DenseMap<FunctionId, std::vector<InstallId>> InstallsBy;
   llvm::DenseMap<GlobalId, FunctionId> Openers;
@@ -500,43 +518,44 @@ void groupBy(uint32_t Count, size_t Keys, std::vector<uint32_t> &Ids, KeyOf Key,
   }
 }
 
-/// Marks the contexts from which a lane's dispatcher is a few plain calls away.
-void markLanes(RouteDraft &Out) {
+/// Marks the contexts from which a group's dispatcher is a few plain calls
+/// away.
+void markGroups(RouteDraft &Out) {
   constexpr unsigned LongestApproach = 24;
-  std::vector<std::pair<ContextId, LaneSet>> Frontier;
-  auto Mark = [&](ContextId Id, LaneSet Lanes) {
-    if (LaneSet New = Lanes & ~Out.Contexts[Id].Lanes) {
-      Out.Contexts[Id].Lanes |= New;
+  std::vector<std::pair<ContextId, SyscallGroupSet>> Frontier;
+  auto Mark = [&](ContextId Id, SyscallGroupSet Groups) {
+    if (SyscallGroupSet New = Groups & ~Out.Contexts[Id].Groups) {
+      Out.Contexts[Id].Groups |= New;
       Frontier.emplace_back(Id, New);
     }
   };
   for (const RouteEdge &Edge : Out.Edges)
     if (Edge.From != None)
-      Mark(Edge.From, laneBit(Edge.Lane));
+      Mark(Edge.From, groupBit(Edge.SyscallGroup));
   for (unsigned Step = 0; Step < LongestApproach; ++Step)
-    for (auto [Id, Lanes] : std::exchange(Frontier, {}))
+    for (auto [Id, Groups] : std::exchange(Frontier, {}))
       for (uint32_t Incoming : Table(Out.Incoming)[Out.Contexts[Id].Incoming])
         if (const RouteEdge &Edge = Out.Edges[Incoming];
             Edge.From != None && !Edge.has(RouteEdge::Detour) &&
             Edge.Kind != EdgeKind::Deferred)
-          Mark(Edge.From, Lanes);
+          Mark(Edge.From, Groups);
 }
 
 } // namespace
 
-void buildRoutes(Workspace &Work, std::vector<FunctionRoot> Roots) {
-  RouteBuilder(Work).run(std::move(Roots));
-  RouteDraft &Out = Work.Out;
+void buildRoutes(RoutePool &Pool, std::vector<FunctionRoot> Roots) {
+  RouteBuilder(Pool).run(std::move(Roots));
+  RouteDraft &Out = Pool.Out;
   groupBy(
       Out.Edges.size(), Out.Contexts.size(), Out.Incoming,
       [&](uint32_t Id) { return Out.Edges[Id].To; },
       [&](ContextId Id) -> Range & { return Out.Contexts[Id].Incoming; });
-  Out.ContextsOf.resize(Work.Calls.Functions.size());
+  Out.ContextsOf.resize(Pool.Calls.Functions.size());
   groupBy(
       Out.Contexts.size(), Out.ContextsOf.size(), Out.ContextIds,
       [&](ContextId Id) { return Out.Contexts[Id].Function; },
       [&](FunctionId Id) -> Range & { return Out.ContextsOf[Id]; });
-  markLanes(Out);
+  markGroups(Out);
 }
 
 } // namespace kreach

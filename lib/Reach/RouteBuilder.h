@@ -4,7 +4,7 @@
 
 namespace kreach {
 
-/// Fills in all of Work.Out but the labels.
-void buildRoutes(Workspace &Work, std::vector<FunctionRoot> Roots);
+/// Fills in all of Pool.Out but the labels.
+void buildRoutes(RoutePool &Pool, std::vector<FunctionRoot> Roots);
 
 } // namespace kreach

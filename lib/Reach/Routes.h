@@ -54,13 +54,15 @@ struct RouteEdge {
     Detour = 4,
     /// The handler's own file replaces any that the path named so far.
     NamesFile = 8,
-    /// This bit and the three above it: see strayFlag.
-    Strays = 16,
+    /// This bit and the three above it: see leavingFlag.
+    LeavesInputRange = 16,
   };
 
   /// Marks an edge that a packet, a device, an image or a guest is not expected
   /// to travel.
-  static uint8_t strayFlag(Actor Who) { return Strays << (unsigned(Who) - 1); }
+  static uint8_t leavingFlag(Actor Who) {
+    return LeavesInputRange << (unsigned(Who) - 1);
+  }
 
   /// From is None on an Entry edge.
   ContextId From = None, To = None;
@@ -74,18 +76,18 @@ struct RouteEdge {
   uint8_t Flags = 0;
   Needs Asks;
   /// If not 0, the set of syscalls whose job it is to come this way.
-  uint8_t Lane = 0;
+  uint8_t SyscallGroup = 0;
   /// On an Entry edge, who starts there.
   Actor Who = Actor::Local;
 
   bool has(Flag Which) const { return Flags & Which; }
 };
 
-/// Bit N - 1 stands for lane N.
-using LaneSet = uint64_t;
+/// Bit N - 1 stands for group N.
+using SyscallGroupSet = uint64_t;
 
-inline LaneSet laneBit(uint8_t Lane) {
-  return Lane ? LaneSet(1) << (Lane - 1) % 64 : 0;
+inline SyscallGroupSet groupBit(uint8_t SyscallGroup) {
+  return SyscallGroup ? SyscallGroupSet(1) << (SyscallGroup - 1) % 64 : 0;
 }
 
 /// The gates that guard some lines; None if they are dead in this context.
@@ -95,8 +97,8 @@ struct LineGates {
 };
 
 struct Context {
-  /// The lanes that have a dispatcher close ahead.
-  LaneSet Lanes = 0;
+  /// The groups that have a dispatcher close ahead.
+  SyscallGroupSet Groups = 0;
   FunctionId Function = None;
   /// In code that is freed after boot.
   bool IsInit = false;
@@ -109,7 +111,7 @@ struct Context {
 
 /// One of the best ways to a context. No other is cheaper and asks no more.
 struct RouteLabel {
-  LaneSet Lanes = 0;
+  SyscallGroupSet Groups = 0;
   uint32_t Parent = None, Edge = None;
   EntryId Through = None;
   Symbol Syscall = 0;
@@ -123,10 +125,10 @@ struct RouteLabel {
   unsigned detours() const { return Cost / DetourCost; }
 };
 
-struct SyscallLanes {
-  LaneSet Lanes = 0;
+struct SyscallGroups {
+  SyscallGroupSet Groups = 0;
   /// Those of the syscalls that it is a variant of, as pwrite64 is of write.
-  LaneSet Borrowed = 0;
+  SyscallGroupSet Borrowed = 0;
   uint64_t Name = 0;
 };
 
@@ -143,7 +145,7 @@ template <template <typename> class Rows> struct RouteTables {
   Rows<Gate> Gates;
   Rows<Range> GateSets;
   Rows<GateId> GateIds;
-  Rows<SyscallLanes> Syscalls;
+  Rows<SyscallGroups> Syscalls;
   Rows<RouteLabel> Labels;
   /// Each context's labels that were not beaten.
   Rows<uint32_t> LabelIds;

@@ -1,8 +1,8 @@
 // Dijkstra's search with several labels to a node. A syscall that is on its way
-// to a dispatcher meant for it (sendmsg, to a netlink handler) is in a lane: it
-// is not displaced by a shorter path from some other syscall, and what it spent
-// on the way in is mostly forgiven. Coming to that dispatcher from anywhere
-// else is a detour.
+// to a dispatcher meant for it (sendmsg, to a netlink handler) is in a group:
+// it is not displaced by a shorter path from some other syscall, and what it
+// spent on the way in is mostly forgiven. Coming to that dispatcher from
+// anywhere else is a detour.
 #include "Search.h"
 
 namespace kreach {
@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned DispatchCost = 8, ApproachShare = 6;
 
 /// So input strays once or twice before its path ends.
-constexpr unsigned StrayCost = 32;
+constexpr unsigned OutOfRangeCost = 32;
 
 bool suppliesInput(Actor Who) {
   return Who != Actor::Kernel && Who != Actor::Boot;
@@ -24,11 +24,11 @@ RouteLabel start(const Routes &Map, const RouteEdge &Edge) {
                    .Syscall = Edge.Line,
                    .Rank = Map.Entries[Edge.Through].Rank,
                    .Who = Edge.Who};
-  const SyscallLanes *Found = std::ranges::lower_bound(Map.Syscalls, Edge.Line,
-                                                       {}, &SyscallLanes::Name);
+  const SyscallGroups *Found = std::ranges::lower_bound(
+      Map.Syscalls, Edge.Line, {}, &SyscallGroups::Name);
   if (Found != Map.Syscalls.end() && Found->Name == Edge.Line &&
       Label.Rank == 0)
-    Label.Lanes = Found->Lanes;
+    Label.Groups = Found->Groups;
   return Label;
 }
 
@@ -40,9 +40,9 @@ Actor checked(Actor Who) {
 }
 
 unsigned costFor(Actor Who, const RouteEdge &Edge) {
-  bool Strays = Who != Actor::Local && suppliesInput(Who) &&
-                (Edge.Flags & RouteEdge::strayFlag(checked(Who)));
-  return Edge.Cost + (Strays ? StrayCost : 0);
+  bool LeavesInputRange = Who != Actor::Local && suppliesInput(Who) &&
+                          (Edge.Flags & RouteEdge::leavingFlag(checked(Who)));
+  return Edge.Cost + (LeavesInputRange ? OutOfRangeCost : 0);
 }
 
 bool mayTake(const RouteLabel &Label, const RouteEdge &Edge) {
@@ -53,7 +53,7 @@ bool mayTake(const RouteLabel &Label, const RouteEdge &Edge) {
   // What a packet or a device brings in does not travel through reclaim, nor
   // hold capabilities.
   return !suppliesInput(Label.Who) || Edge.From == None ||
-         (Edge.Asks.Privilege == Level::User && !Edge.Lane &&
+         (Edge.Asks.Privilege == Level::User && !Edge.SyscallGroup &&
           Label.Cost + costFor(Label.Who, Edge) < DetourCost);
 }
 
@@ -78,13 +78,13 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
   else if (suppliesInput(Next.Who))
     Next.Asks.Setup = std::max(Next.Asks.Setup, Edge.Asks.highest());
   unsigned Cost = Next.Cost + costFor(Next.Who, Edge);
-  bool InLane =
-      (Next.Lanes & laneBit(Edge.Lane)) && !Edge.has(RouteEdge::Detour);
-  if (InLane) {
+  bool InGroup = (Next.Groups & groupBit(Edge.SyscallGroup)) &&
+                 !Edge.has(RouteEdge::Detour);
+  if (InGroup) {
     Cost = Next.Settled + (Next.Settled ? 1 : DispatchCost) +
            (Cost - Next.Settled) / ApproachShare;
     Next.Settled = std::min(Cost, DetourCost);
-  } else if (Edge.Lane) {
+  } else if (Edge.SyscallGroup) {
     Cost += DetourCost;
   }
   Next.Cost = std::min<unsigned>(Cost, UINT16_MAX);
@@ -93,18 +93,19 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
 
   if (Edge.From != None && Edge.Through != None && Next.Who == Actor::Local) {
     uint8_t Rank = Map.Entries[Edge.Through].Rank;
-    if (Rank >= CommandRank ? Rank > Next.Rank
-                            : (InLane || !Edge.Lane) && Rank >= Next.Rank) {
+    if (Rank >= CommandRank
+            ? Rank > Next.Rank
+            : (InGroup || !Edge.SyscallGroup) && Rank >= Next.Rank) {
       Next.Through = Edge.Through;
       Next.Rank = Rank;
       Next.Depth = 0;
     }
   }
-  bool LeavesLane = Edge.has(RouteEdge::Detour) ||
-                    Edge.Kind == EdgeKind::Deferred || (Edge.Lane && !InLane) ||
-                    (InLane && Next.Rank >= CommandRank) ||
-                    Next.Cost >= DetourCost;
-  Next.Lanes &= LeavesLane ? 0 : To.Lanes;
+  bool LeavesGroup =
+      Edge.has(RouteEdge::Detour) || Edge.Kind == EdgeKind::Deferred ||
+      (Edge.SyscallGroup && !InGroup) ||
+      (InGroup && Next.Rank >= CommandRank) || Next.Cost >= DetourCost;
+  Next.Groups &= LeavesGroup ? 0 : To.Groups;
   return Next;
 }
 
@@ -147,7 +148,7 @@ Access summarise(std::span<const RouteLabel> Labels) {
 
 bool Search::Rival::beats(const Rival &Other) const {
   return Who == Other.Who && Cost <= Other.Cost && Asks.atMost(Other.Asks) &&
-         (Lanes & Other.Lanes) == Other.Lanes;
+         (Groups & Other.Groups) == Other.Groups;
 }
 
 uint32_t Search::remember(const RouteLabel &Label) {
@@ -157,7 +158,7 @@ uint32_t Search::remember(const RouteLabel &Label) {
 
 void Search::offer(const RouteLabel &Label) {
   std::vector<Rival> &Here = Kept[Map.Edges[Label.Edge].To];
-  Rival New{Label.Lanes, None, Label.Cost, Label.Asks, Label.Who};
+  Rival New{Label.Groups, None, Label.Cost, Label.Asks, Label.Who};
   if (llvm::any_of(Here, [&](const Rival &Old) { return Old.beats(New); }))
     return;
   std::erase_if(Here, [&](const Rival &Old) {
@@ -168,8 +169,8 @@ void Search::offer(const RouteLabel &Label) {
   });
   New.Label = remember(Label);
   Here.push_back(New);
-  // Lanes go first, because their cost can still fall.
-  Queue.push_back(uint64_t(!Label.Lanes) << 48 | uint64_t(Label.Cost) << 32 |
+  // Groups go first, because their cost can still fall.
+  Queue.push_back(uint64_t(!Label.Groups) << 48 | uint64_t(Label.Cost) << 32 |
                   New.Label);
   std::ranges::push_heap(Queue, std::greater());
 }

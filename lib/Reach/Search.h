@@ -36,7 +36,7 @@ public:
 private:
   /// What labels are compared by, copied so that a context's lie side by side.
   struct Rival {
-    LaneSet Lanes;
+    SyscallGroupSet Groups;
     uint32_t Label;
     uint16_t Cost;
     Needs Asks;

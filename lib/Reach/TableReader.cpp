@@ -29,16 +29,16 @@ GlobalId globalAddressed(const Body &Code, NodeId Value) {
   return N->is(NodeKind::Global) && !N->has(Node::Read) ? N->A : None;
 }
 
-TableReader::TableReader(Workspace &Work)
-    : Work(Work), Mentions(Work.Linked.Initialisers.size()) {
-  for (const Body &Code : Work.Linked.Bodies)
+TableReader::TableReader(RoutePool &Pool)
+    : Pool(Pool), Mentions(Pool.Linked.Initialisers.size()) {
+  for (const Body &Code : Pool.Linked.Bodies)
     noteMentions(Code, None);
-  for (auto [Id, Code] : llvm::enumerate(Work.Linked.Initialisers)) {
-    if (Code.Nodes.empty() || Work.text(Code.Section).starts_with(".discard"))
+  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Initialisers)) {
+    if (Code.Nodes.empty() || Pool.text(Code.Section).starts_with(".discard"))
       continue;
     noteMentions(Code, Id);
     if (Code[0].is(NodeKind::Global) && Code[0].Form == Shape::Record)
-      Structs[{Work.text(Code.Type), directoryOf(Work.text(Code.File))}]
+      Structs[{Pool.text(Code.Type), directoryOf(Pool.text(Code.File))}]
           .push_back({&Code, 0, GlobalId(Id)});
   }
 }
@@ -61,7 +61,7 @@ void TableReader::noteMentions(const Body &Code, GlobalId Initialised) {
 }
 
 TableRow TableReader::of(const Install &Where) const {
-  const Body &Code = Work.Linked.bodyOf(Where);
+  const Body &Code = Pool.Linked.bodyOf(Where);
   const Node &User = Code[Where.At];
   return {&Code,
           User.is(NodeKind::Assign) ? structAround(Code, User.A) : Where.At,
@@ -90,7 +90,7 @@ NodeId TableReader::find(const TableRow &In, std::string_view Path) const {
   // their own.
   bool IsInitialiser =
       Code.has(Definition::Variable) || Base.has(Node::Initial);
-  std::string Spelling = IsInitialiser ? "" : spell(Code, In.At, Work.Symbols);
+  std::string Spelling = IsInitialiser ? "" : spell(Code, In.At, Pool.Symbols);
   for (NodeId Id = IsInitialiser ? In.At + 1 : 0; Id < Code.Nodes.size();
        ++Id) {
     const Node &N = Code[Id];
@@ -104,13 +104,13 @@ NodeId TableReader::find(const TableRow &In, std::string_view Path) const {
     for (; Code[Place].is(NodeKind::Member) && !Rest.empty();
          Place = Code[Place].A)
       if (llvm::StringRef Last = memberOf(Rest);
-          Last == llvm::StringRef(memberOf(Work.text(Code[Place].Name))))
+          Last == llvm::StringRef(memberOf(Pool.text(Code[Place].Name))))
         Rest = Rest.drop_back(Last.size()).rtrim('.');
       else
         break;
     if (Rest.empty() &&
         (Place == In.At ||
-         (!IsInitialiser && spell(Code, Place, Work.Symbols) == Spelling)))
+         (!IsInitialiser && spell(Code, Place, Pool.Symbols) == Spelling)))
       return N.B;
   }
   return None;
@@ -141,7 +141,7 @@ std::vector<TableRow> TableReader::select(const TableRow &In,
   }
   std::string_view Record = Path.substr(0, Path.find('.'));
   Path.remove_prefix(std::min(Record.size() + 1, Path.size()));
-  auto Nearby = Structs.find({Record, directoryOf(Work.text(In.Code->File))});
+  auto Nearby = Structs.find({Record, directoryOf(Pool.text(In.Code->File))});
   if (Nearby == Structs.end())
     return {};
   llvm::copy_if(
@@ -155,7 +155,7 @@ std::vector<TableRow> TableReader::select(const TableRow &In,
   llvm::StringRef Own =
       llvm::StringRef(Nearby->first.second).rsplit('/').second;
   std::ranges::stable_partition(Found, [&](const TableRow &One) {
-    return Work.text(One.Code->Name).starts_with(Own);
+    return Pool.text(One.Code->Name).starts_with(Own);
   });
   return Found;
 }
@@ -166,8 +166,8 @@ std::string TableReader::textAt(const TableRow &In,
   if (Value == None)
     return "";
   const Node &N = (*In.Code)[Value];
-  return N.is(NodeKind::Constant) ? constantName(N, Work.Symbols)
-         : N.is(NodeKind::String) ? std::string(Work.text(N.Name))
+  return N.is(NodeKind::Constant) ? constantName(N, Pool.Symbols)
+         : N.is(NodeKind::String) ? std::string(Pool.text(N.Name))
                                   : "";
 }
 
@@ -198,7 +198,7 @@ std::string TableReader::expand(
   return Text;
 }
 
-bool TableReader::holds(const TableRow &In, const ModelEntry &Rule,
+bool TableReader::holds(const TableRow &In, const model::Rule &Rule,
                         std::string_view Condition) const {
   auto [Subject, Predicate] = llvm::StringRef(Condition).split(' ');
   auto [Verb, Operand] = Predicate.split(' ');
@@ -216,7 +216,7 @@ bool TableReader::holds(const TableRow &In, const ModelEntry &Rule,
              (Verb == "passed_to") ==
                  llvm::any_of(Mentions[One.Holder], [&](const Mention &Use) {
                    return matchesAny(alternatives(Operand),
-                                     Work.text(Use.Slot));
+                                     Pool.text(Use.Slot));
                  });
     if (Verb == "is" || Verb == "is_not") {
       std::string Text = textAt(One, Path);
@@ -224,7 +224,7 @@ bool TableReader::holds(const TableRow &In, const ModelEntry &Rule,
              (Verb == "is");
     }
     std::optional<int64_t> Flags = number(One, Path),
-                           Flag = Work.constant(Operand);
+                           Flag = Pool.constant(Operand);
     return Flags && Flag && bool(*Flags & *Flag) == (Verb == "has");
   });
 }

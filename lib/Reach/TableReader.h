@@ -8,7 +8,7 @@
 //   ~pci_driver.name     the same, or else in this directory
 #pragma once
 
-#include "Workspace.h"
+#include "RoutePool.h"
 
 namespace kreach {
 
@@ -35,7 +35,7 @@ GlobalId globalAddressed(const Body &Code, NodeId Value);
 
 class TableReader {
 public:
-  explicit TableReader(Workspace &Work);
+  explicit TableReader(RoutePool &Pool);
 
   TableRow of(const Install &Where) const;
   const std::vector<Mention> &mentionsOf(GlobalId Id) const {
@@ -57,7 +57,7 @@ public:
   /// "PATH has FLAG", "lacks", "is A|B*", "is_not", "PATH passed_to f|g" or
   /// "not_passed_to". A field that is left out is 0. Of several structs, it
   /// must hold for each.
-  bool holds(const TableRow &In, const ModelEntry &Rule,
+  bool holds(const TableRow &In, const model::Rule &Rule,
              std::string_view Condition) const;
 
 private:
@@ -67,7 +67,7 @@ private:
                                std::string_view &Path) const;
   std::string textAt(const TableRow &In, std::string_view Path) const;
 
-  Workspace &Work;
+  RoutePool &Pool;
   std::vector<std::vector<Mention>> Mentions;
   llvm::DenseMap<Symbol, std::vector<Mention>> BySlot;
   /// By record and directory.

@@ -1,22 +1,20 @@
 #include "Tunables.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/DenseSet.h>
 
 namespace kreach {
 
-Tunables::Tunables(Workspace &Work, const TableReader &Tables) {
-  for (const ModelEntry &Rule : Work.Model.section(
-           "tunables", {"kind!", "slot!", "path!", "name!", "userns_owns"}))
-    addTables(Work, Tables, Rule);
-  findDefaults(Work);
+Tunables::Tunables(RoutePool &Pool, const TableReader &Tables) {
+  for (const model::Tunable &Rule : Pool.Model.Tunables)
+    addTables(Pool, Tables, Rule);
+  findDefaults(Pool);
 }
 
-void Tunables::addTables(Workspace &Work, const TableReader &Tables,
-                         const ModelEntry &Rule) {
-  for (Symbol Slot : Work.symbols(Rule, "slot"))
+void Tunables::addTables(RoutePool &Pool, const TableReader &Tables,
+                         const model::Tunable &Rule) {
+  for (Symbol Slot : Pool.symbols(Rule, Rule.Slots))
     for (const Mention &Use : Tables.mentionsThrough(Slot)) {
       const Body &Code = *Use.In.Code;
-      NodeId Address = Code.origin(Tables.find(Use.In, Rule.text("path")));
+      NodeId Address = Code.origin(Tables.find(Use.In, Rule.Path));
       if (Address == None || !Code[Address].is(NodeKind::AddressOf))
         continue;
       const Node &Place = Code[Code[Address].A];
@@ -24,18 +22,17 @@ void Tunables::addTables(Workspace &Work, const TableReader &Tables,
           !ByName.try_emplace(Place.Name, All.size()).second)
         continue;
       // A field is per namespace; a plain global is the whole machine's.
-      bool PerNamespace =
-          Place.is(NodeKind::Member) &&
-          matchesAny(Rule.list("userns_owns"), Work.text(Code.File));
+      bool PerNamespace = Place.is(NodeKind::Member) &&
+                          matchesAny(Rule.UsernsOwns, Pool.text(Code.File));
       All.push_back(
-          {Rule.text("kind"),
-           Tables.expand(Use.In, Rule.text("name"),
-                         {{"variable", memberOf(Work.text(Place.Name))}}),
+          {Rule.Kind,
+           Tables.expand(Use.In, Rule.Name,
+                         {{"variable", memberOf(Pool.text(Place.Name))}}),
            0, PerNamespace ? Level::UserNamespace : Level::Root});
     }
 }
 
-void Tunables::findDefaults(const Workspace &Work) {
+void Tunables::findDefaults(const RoutePool &Pool) {
   llvm::DenseMap<Symbol, std::optional<int64_t>> Values;
   auto Note = [&](Symbol Name, std::optional<int64_t> Value) {
     if (auto [Known, IsNew] = Values.try_emplace(Name, Value);
@@ -43,7 +40,7 @@ void Tunables::findDefaults(const Workspace &Work) {
       Known->second.reset();
   };
   for (const std::vector<Body> *Bodies :
-       {&Work.Linked.Initialisers, &Work.Linked.Bodies})
+       {&Pool.Linked.Initialisers, &Pool.Linked.Bodies})
     for (const Body &Code : *Bodies)
       for (const Node &N : Code.Nodes)
         if (N.is(NodeKind::Assign) && ByName.contains(Code[N.A].Name)) {
@@ -54,7 +51,7 @@ void Tunables::findDefaults(const Workspace &Work) {
         }
 
   llvm::DenseSet<Symbol> Defined;
-  for (const Body &Code : Work.Linked.Initialisers) {
+  for (const Body &Code : Pool.Linked.Initialisers) {
     if (!ByName.contains(Code.Name))
       continue;
     // Statics of one name cannot be told apart here.

@@ -14,7 +14,7 @@ struct Tunable {
 
 class Tunables {
 public:
-  Tunables(Workspace &Work, const TableReader &Tables);
+  Tunables(RoutePool &Pool, const TableReader &Tables);
 
   /// The tunable that a Global or Member reads, or None. One whose default is
   /// computed is left out.
@@ -25,9 +25,9 @@ public:
   const Tunable &operator[](uint32_t Id) const { return All[Id]; }
 
 private:
-  void addTables(Workspace &Work, const TableReader &Tables,
-                 const ModelEntry &Rule);
-  void findDefaults(const Workspace &Work);
+  void addTables(RoutePool &Pool, const TableReader &Tables,
+                 const model::Tunable &Rule);
+  void findDefaults(const RoutePool &Pool);
 
   std::vector<Tunable> All;
   llvm::DenseMap<Symbol, uint32_t> ByName;

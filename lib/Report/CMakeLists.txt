@@ -1,1 +1,1 @@
-kreach_module(Report kreachIndex kreachReview)
+kreach_module(Report PUBLIC kreachReview PRIVATE kreachBundle)

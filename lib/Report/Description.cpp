@@ -134,13 +134,13 @@ Json Description::routeTo(const std::string &Target) {
 }
 
 /// Pairs of number and text: a function's start, and the lines around signals.
-Json Description::sourceOf(const Candidate &Unit, const CodeVersion &Code,
+Json Description::sourceOf(const Candidate &Reviewed, const CodeVersion &Code,
                            const SourceLines &Lines) const {
   std::set<int64_t> Shown;
   for (int64_t Line = std::max(Code.Line, 1U);
        Line <= std::max(Code.EndLine, 1U) && Shown.size() < MaxShownLines;)
     Shown.insert(Line++);
-  for (const CandidateSignal &Hit : Unit.Signals)
+  for (const CandidateSignal &Hit : Reviewed.Signals)
     for (int64_t Step = -SignalContext; Step <= SignalContext; ++Step)
       if (Code.contains(Hit.Line + Step))
         Shown.insert(Hit.Line + Step);
@@ -210,7 +210,7 @@ Json Description::placesOf(const Ruling &Made, const CodeVersion &Code) {
   return Places;
 }
 
-Json Description::verdict(const Ruling &Made, const Candidate &Unit,
+Json Description::verdict(const Ruling &Made, const Candidate &Reviewed,
                           Detail Wanted) {
   CodeVersion Code = Kernel.codeOf(Made);
   Json Described = toJson(Made);
@@ -224,42 +224,42 @@ Json Description::verdict(const Ruling &Made, const Candidate &Unit,
        {"places", placesOf(Made, Code)}});
   if (Described["tree"]["state"] == "changed")
     Described["outdated"] = true;
-  if (Made.Asked.Target != Unit.target() && Wanted >= Detail::Source)
+  if (Made.Asked.Target != Reviewed.target() && Wanted >= Detail::Source)
     Described["route"] = routeTo(Made.Asked.Target);
   return Described;
 }
 
 Json Description::unit(unsigned Rank, Detail Wanted) {
-  Candidate Unit = Home.candidate(Rank);
-  Unit.Attachments.clear();
+  Candidate Reviewed = Home.candidate(Rank);
+  Reviewed.Attachments.clear();
   CodeVersion Code = shownCodeOf(Rank);
   bool IsKept = bool(Code);
   Json Tree = driftJson(Code);
   if (!IsKept)
-    Code = Kernel.locate(Unit.target());
+    Code = Kernel.locate(Reviewed.target());
   std::shared_ptr<const SourceLines> Lines =
       IsKept ? Sources.keptLines(Code) : Sources.treeLines(Code.File);
-  if (Code && !Code.Function.empty() && !Unit.Function.empty()) {
+  if (Code && !Code.Function.empty() && !Reviewed.Function.empty()) {
     // A signal is shown only on the line that it was found on.
-    for (CandidateSignal &Hit : Unit.Signals) {
-      int64_t Line = int64_t(Hit.Line) + Code.Line - Unit.Line;
+    for (CandidateSignal &Hit : Reviewed.Signals) {
+      int64_t Line = int64_t(Hit.Line) + Code.Line - Reviewed.Line;
       const std::string *Text = lineOf(*Lines, Line);
       Hit.Line = Text && trim(*Text) == Hit.Text ? Line : 0;
     }
-    Unit.Path = Code.File;
-    Unit.Line = Code.Line;
-    Unit.EndLine = Code.EndLine;
+    Reviewed.Path = Code.File;
+    Reviewed.Line = Code.Line;
+    Reviewed.EndLine = Code.EndLine;
   }
   bool HasSource = Wanted >= Detail::Source;
   if (!HasSource)
-    Unit.ScoreParts.clear();
-  Json Described = toJson(Unit);
+    Reviewed.ScoreParts.clear();
+  Json Described = toJson(Reviewed);
   auto Reason = SetAside.find(Rank);
   Described.update(
       {{"rank", Rank},
-       {"area", areaOf(Unit.Path)},
-       {"route", HasSource ? routeTo(Unit.target()) : Json()},
-       {"source", HasSource ? sourceOf(Unit, Code, *Lines) : Json::array()},
+       {"area", areaOf(Reviewed.Path)},
+       {"route", HasSource ? routeTo(Reviewed.target()) : Json()},
+       {"source", HasSource ? sourceOf(Reviewed, Code, *Lines) : Json::array()},
        {"source_kept", IsKept},
        {"abridged", !HasSource},
        {"tree", Tree},
@@ -267,7 +267,7 @@ Json Description::unit(unsigned Rank, Detail Wanted) {
        {"set_aside",
         Reason == SetAside.end() ? Json() : Json(Reason->second)}});
   for (const Ruling *Made : State.rulingsOn(Rank))
-    Described["verdicts"].push_back(verdict(*Made, Unit, Wanted));
+    Described["verdicts"].push_back(verdict(*Made, Reviewed, Wanted));
   return Described;
 }
 

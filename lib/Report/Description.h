@@ -25,11 +25,11 @@ private:
   CodeVersion shownCodeOf(unsigned Rank);
   Json driftJson(const CodeVersion &Code);
   Json routeTo(const std::string &Target);
-  Json sourceOf(const Candidate &Unit, const CodeVersion &Code,
+  Json sourceOf(const Candidate &Reviewed, const CodeVersion &Code,
                 const SourceLines &Lines) const;
   Json trajectoryOf(const Ruling &Made) const;
   Json placesOf(const Ruling &Made, const CodeVersion &Code);
-  Json verdict(const Ruling &Made, const Candidate &Unit, Detail Wanted);
+  Json verdict(const Ruling &Made, const Candidate &Reviewed, Detail Wanted);
 
   const Session &Home;
   Subject &Kernel;

@@ -1,6 +1,5 @@
 #include "Description.h"
 #include "kreach/Report/Report.h"
-#include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include <llvm/Support/Base64.h>

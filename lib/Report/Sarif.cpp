@@ -91,11 +91,11 @@ Json sarifFlows(const Json &Route) {
         {"threadFlows", Json::array({{{"locations", Steps}}})}}});
 }
 
-Json unitPlace(const Json &Unit) {
-  Json Place{{"file", Unit["path"]}, {"line", Unit["line"]}};
-  if (!Unit["source"].empty())
-    Place.update(
-        {{"line", Unit["source"][0][0]}, {"text", Unit["source"][0][1]}});
+Json unitPlace(const Json &Reviewed) {
+  Json Place{{"file", Reviewed["path"]}, {"line", Reviewed["line"]}};
+  if (!Reviewed["source"].empty())
+    Place.update({{"line", Reviewed["source"][0][0]},
+                  {"text", Reviewed["source"][0][1]}});
   return Place;
 }
 
@@ -112,18 +112,18 @@ std::string driftSentence(const Json &Tree) {
 
 class SarifResults {
 public:
-  void addUnit(const Json &Unit) {
+  void addUnit(const Json &Reviewed) {
     bool Settled = false;
-    for (const Json &Made : Unit["verdicts"]) {
+    for (const Json &Made : Reviewed["verdicts"]) {
       if (Made["superseded"] == true || Made["verdict"] == "needs_more_context")
         continue;
       Settled |=
           Made["outdated"] == false || Made["verdict"] != "not_cve_candidate";
       if (Made["verdict"] != "not_cve_candidate")
-        addVerdict(Unit, Made);
+        addVerdict(Reviewed, Made);
     }
     if (!Settled)
-      addTarget(Unit);
+      addTarget(Reviewed);
   }
 
   /// For each rule, its results as text.
@@ -137,14 +137,14 @@ private:
   }
 
   Json resultOf(const std::string &RuleId, const std::string &Text,
-                const Json &Place, const Json &Route, const Json &Unit,
+                const Json &Place, const Json &Route, const Json &Reviewed,
                 const Json &Tree) {
     std::string Drifted = driftSentence(Tree);
     const SarifRule *Rule =
         std::ranges::find(SarifRules, RuleId, &SarifRule::Id);
     // No line number goes in, so an alert survives edits above it.
-    uint64_t Hash = hashBytes(
-        dumpJson({Place["file"], Unit["function"], Place.value("text", "")}));
+    uint64_t Hash = hashBytes(dumpJson(
+        {Place["file"], Reviewed["function"], Place.value("text", "")}));
     Json Result{{"ruleId", RuleId},
                 {"ruleIndex", Rule - SarifRules},
                 {"level", Rule->Level},
@@ -154,8 +154,8 @@ private:
                  {{"primaryLocationLineHash",
                    fmt::format("{:016x}:{}", Hash, ++Occurrences[Hash])}}},
                 {"properties",
-                 {{"rank", Unit["rank"]},
-                  {"score", Unit["score"]},
+                 {{"rank", Reviewed["rank"]},
+                  {"score", Reviewed["score"]},
                   {"tree", Tree["state"]}}}};
     // A path has the tree's lines, which must not be mixed with earlier ones.
     if (!Route.is_null() && !Route["steps"].empty() && Drifted.empty())
@@ -163,7 +163,7 @@ private:
     return Result;
   }
 
-  void addVerdict(const Json &Unit, const Json &Made) {
+  void addVerdict(const Json &Reviewed, const Json &Made) {
     const Json &Places = Made["places"];
     std::string Target = Made["target"], Judged = Made["verdict"];
     auto Own =
@@ -179,8 +179,8 @@ private:
             "{} in {}: {} Evidence check: {}. A person must validate it.",
             Judged, Target, oneLine(Made.value("notes", ""), 2 * KiB),
             evidenceFrom(Made["evidence"]).summary()),
-        Own == Places.end() ? unitPlace(Unit) : *Own,
-        Made.value("route", Unit["route"]), Unit, Made["tree"]);
+        Own == Places.end() ? unitPlace(Reviewed) : *Own,
+        Made.value("route", Reviewed["route"]), Reviewed, Made["tree"]);
     Result["properties"]["bucket"] = Made["classification"]["bucket"];
     for (size_t Id = 0; const Json &Place : Places) {
       Json Related = sarifLocation(Place);
@@ -191,16 +191,16 @@ private:
     add(Result);
   }
 
-  void addTarget(const Json &Unit) {
-    const Json &Name =
-        Unit["function"].is_null() ? Unit["path"] : Unit["function"];
+  void addTarget(const Json &Reviewed) {
+    const Json &Name = Reviewed["function"].is_null() ? Reviewed["path"]
+                                                      : Reviewed["function"];
     add(resultOf(
         "review_target",
         fmt::format(
             "{} is rank {} for review; this is not a finding. {}.",
-            Name.get<std::string>(), Unit["rank"].get<unsigned>(),
-            join(Unit["reasons"].get<std::vector<std::string>>(), "; ")),
-        unitPlace(Unit), Unit["route"], Unit, Unit["tree"]));
+            Name.get<std::string>(), Reviewed["rank"].get<unsigned>(),
+            join(Reviewed["reasons"].get<std::vector<std::string>>(), "; ")),
+        unitPlace(Reviewed), Reviewed["route"], Reviewed, Reviewed["tree"]));
   }
 
   std::map<uint64_t, unsigned> Occurrences;

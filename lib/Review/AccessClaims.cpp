@@ -1,9 +1,8 @@
 // The claimed entry point, actor and privilege against `reach`.
 #include "EntryNames.h"
 #include "IndexClaims.h"
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Support/Text.h"
-#include <map>
-#include <re2/re2.h>
 
 namespace kreach {
 namespace {
@@ -218,7 +217,6 @@ std::vector<Level> AccessCheck::levelsOfCitedLines() const {
 
 /// The index's privilege is a lower bound: it can miss a gate.
 bool AccessCheck::citesUnknownGate() const {
-  static const RE2 Check(R"(capable\w*\(|locked_down\(|\binit_(\w+_ns|net)\b)");
   auto IsKnown = [&](const Citation &Cited) {
     // A condition may span lines.
     constexpr int64_t Slack = 2;
@@ -232,7 +230,8 @@ bool AccessCheck::citesUnknownGate() const {
     return false;
   };
   return std::ranges::any_of(Said.Citations, [&](const Citation &Cited) {
-    return RE2::PartialMatch(Cited.Quote, Check) && !IsKnown(Cited);
+    return sourceNames().PermissionCheck.matches(Cited.Quote) &&
+           !IsKnown(Cited);
   });
 }
 
@@ -297,9 +296,9 @@ Claim AccessCheck::checkPrivilege() const {
 /// function, leaving out header helpers, which everything reaches.
 FunctionId subjectOf(const Index &Kernel,
                      const std::vector<NamedFunction> &Path,
-                     const NamedFunction &Unit) {
-  const NamedFunction *Chosen = &Unit;
-  if (!std::ranges::count(Path, Unit.Name, &NamedFunction::Name))
+                     const NamedFunction &Reviewed) {
+  const NamedFunction *Chosen = &Reviewed;
+  if (!std::ranges::count(Path, Reviewed.Name, &NamedFunction::Name))
     for (const NamedFunction &Step : Path)
       if (!Step.Ids.empty() &&
           !Kernel.graph()[Step.Ids[0]].has(Definition::Shared))
@@ -316,8 +315,8 @@ FunctionId subjectOf(const Index &Kernel,
 
 bool checkAccess(const Index &Kernel, const Answer &Said,
                  const std::vector<NamedFunction> &Path,
-                 const NamedFunction &Unit, std::vector<Claim> &Claims) {
-  FunctionId Subject = subjectOf(Kernel, Path, Unit);
+                 const NamedFunction &Reviewed, std::vector<Claim> &Claims) {
+  FunctionId Subject = subjectOf(Kernel, Path, Reviewed);
   Status State =
       Subject == None ? Status::NotBuilt : Kernel.reach()[Subject].State;
   std::optional<AccessCheck> Checker;
@@ -341,7 +340,7 @@ bool checkAccess(const Index &Kernel, const Answer &Said,
   Add("entry", Said.EntryPoint, &AccessCheck::checkEntry);
   bool Enters = !Said.EntryPoint.empty() &&
                 Claims.back().Found == Claim::Result::Confirmed &&
-                std::ranges::count(Unit.Ids, Subject);
+                std::ranges::count(Reviewed.Ids, Subject);
   Add("actor", Said.Actor, &AccessCheck::checkActor);
   Add("privilege", Said.Privilege, &AccessCheck::checkPrivilege);
   return Enters;

@@ -2,11 +2,9 @@
 #include "AutopilotLog.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <condition_variable>
-#include <map>
 #include <thread>
 
 namespace kreach {
@@ -29,9 +27,9 @@ std::string complaintAbout(const std::string &Text) {
 /// Each worker holds the mutex except while its runner is running.
 class Pilot {
 public:
-  Pilot(Review &Work, const Runner &Model, const Toolbox &Tools,
+  Pilot(Review &Work, const Runner &Llm, const Toolbox &Tools,
         const AutopilotOptions &Options)
-      : Work(Work), Model(Model), Tools(Tools), Options(Options),
+      : Work(Work), Llm(Llm), Tools(Tools), Options(Options),
         Log(Work.session()) {}
 
   AutopilotSummary fly();
@@ -63,7 +61,7 @@ private:
   void showStatus(std::string_view Stage = "running") const;
 
   Review &Work;
-  const Runner &Model;
+  const Runner &Llm;
   const Toolbox &Tools;
   const AutopilotOptions &Options;
   AutopilotLog Log;
@@ -310,7 +308,7 @@ void Pilot::work() {
               std::chrono::duration<double>(Deadline - Clock::now()).count())));
       showStatus();
       Held.unlock();
-      RunResult Result = Model.run(Next->Request);
+      RunResult Result = Llm.run(Next->Request);
       Held.lock();
       Running.erase(Next->Asked.Rank);
       finish(*Next, Result);
@@ -358,10 +356,10 @@ AutopilotSummary Pilot::fly() {
 
 } // namespace
 
-AutopilotSummary runAutopilot(Review &Work, const Runner &Model,
+AutopilotSummary runAutopilot(Review &Work, const Runner &Llm,
                               const Toolbox &Tools,
                               const AutopilotOptions &Options) {
-  return Pilot(Work, Model, Tools, Options).fly();
+  return Pilot(Work, Llm, Tools, Options).fly();
 }
 
 } // namespace kreach

@@ -37,20 +37,21 @@ bool isTelling(const std::string &Quote, const std::string &Line) {
 }
 
 /// A unit may be a whole file; its function is then the first one cited there.
-NamedFunction unitFunction(const Index &Kernel, const IndexClaims &Checker,
-                           const Answer &Said, const TargetParts &Unit) {
-  if (!Unit.Function.empty()) {
-    NamedFunction Named = Checker.lookUp(Unit.Function, Unit.File);
+NamedFunction reviewedFunction(const Index &Kernel, const IndexClaims &Checker,
+                               const Answer &Said,
+                               const TargetParts &Reviewed) {
+  if (!Reviewed.Function.empty()) {
+    NamedFunction Named = Checker.lookUp(Reviewed.Function, Reviewed.File);
     // One of that name in another file is not the unit.
     if (Named.Exists.Found != Claim::Result::Confirmed)
       Named.Ids.clear();
     return Named;
   }
   const Graph &Calls = Kernel.graph();
-  Range InFile = Calls.functionsIn(Unit.File);
+  Range InFile = Calls.functionsIn(Reviewed.File);
   for (const Citation &Cited : Said.Citations)
     for (FunctionId Id = InFile.First; Id < InFile.end(); ++Id)
-      if (Cited.File == Unit.File && Calls[Id].Line <= Cited.Line &&
+      if (Cited.File == Reviewed.File && Calls[Id].Line <= Cited.Line &&
           Cited.Line <= Calls[Id].EndLine)
         return {std::string(Calls.name(Id)), {Id}};
   return {};
@@ -65,7 +66,8 @@ public:
     for (Citation &Cited : Said.Citations)
       Cited.File = Tree.relative(Cited.File);
     if (Kernel)
-      Unit = unitFunction(*Kernel, Checker.emplace(*Kernel), Said, Parts);
+      Reviewed =
+          reviewedFunction(*Kernel, Checker.emplace(*Kernel), Said, Parts);
   }
 
   void checkCitations();
@@ -79,7 +81,7 @@ private:
   }
   bool isInUnit(const Citation &Cited) const;
   bool isUnit(const NamedFunction &Step) const {
-    return std::ranges::find_first_of(Step.Ids, Unit.Ids) != Step.Ids.end();
+    return std::ranges::find_first_of(Step.Ids, Reviewed.Ids) != Step.Ids.end();
   }
   Claim checkQuotation(const SourceLines &Lines, const Citation &Cited,
                        const std::string &Place);
@@ -91,7 +93,7 @@ private:
   const Index *Kernel;
   const EarlierText *Earlier;
   std::optional<IndexClaims> Checker;
-  NamedFunction Unit;
+  NamedFunction Reviewed;
 };
 
 bool EvidenceCheck::isInUnit(const Citation &Cited) const {
@@ -99,7 +101,7 @@ bool EvidenceCheck::isInUnit(const Citation &Cited) const {
     return Cited.File == Parts.File;
   if (isEarlier(Cited))
     return Earlier->Code.contains(Cited.Line);
-  return std::ranges::any_of(Unit.Ids, [&](FunctionId Id) {
+  return std::ranges::any_of(Reviewed.Ids, [&](FunctionId Id) {
     const Graph &Calls = Kernel->graph();
     return Calls.file(Id) == Cited.File && Calls[Id].BeginLine <= Cited.Line &&
            Cited.Line <= Calls[Id].EndLine;
@@ -167,9 +169,9 @@ std::vector<NamedFunction> EvidenceCheck::checkPath() {
     const NamedFunction &Caller = Path.end()[-2];
     const Claim &Call =
         Checked.Claims.emplace_back(Checker->checkCall(Caller, Path.back()));
-    Checked.ReachesUnit |= Call.Found == Claim::Result::Confirmed &&
-                           isUnit(Path.back()) &&
-                           Caller.Name != Path.back().Name;
+    Checked.ReachesReviewed |= Call.Found == Claim::Result::Confirmed &&
+                               isUnit(Path.back()) &&
+                               Caller.Name != Path.back().Name;
   }
   return Path;
 }
@@ -181,10 +183,11 @@ void EvidenceCheck::checkAgainstIndex() {
     Said.EntryPoint.clear();
   // The gates before a line are known by its number in the index.
   for (Citation &Cited : Said.Citations)
-    if (isEarlier(Cited) && !Parts.Function.empty() && !Unit.Ids.empty())
+    if (isEarlier(Cited) && !Parts.Function.empty() && !Reviewed.Ids.empty())
       Cited.Line +=
-          int64_t(Kernel->graph()[Unit.Ids[0]].Line) - Earlier->Code.Line;
-  Checked.ReachesUnit |= checkAccess(*Kernel, Said, Path, Unit, Checked.Claims);
+          int64_t(Kernel->graph()[Reviewed.Ids[0]].Line) - Earlier->Code.Line;
+  Checked.ReachesReviewed |=
+      checkAccess(*Kernel, Said, Path, Reviewed, Checked.Claims);
 }
 
 void noteUnchecked(const Answer &Said, std::vector<Claim> &Claims) {
@@ -233,7 +236,8 @@ std::string_view nameOf(Support Value) {
 Support CheckedEvidence::support() const {
   if (!holds())
     return Support::Unsupported;
-  return QuotesUnit && ReachesUnit ? Support::Supported : Support::Unverified;
+  return QuotesUnit && ReachesReviewed ? Support::Supported
+                                       : Support::Unverified;
 }
 
 std::string CheckedEvidence::lack() const {
@@ -242,7 +246,7 @@ std::string CheckedEvidence::lack() const {
   std::vector<std::string> Lacking;
   if (!QuotesUnit)
     Lacking.emplace_back("no confirmed quotation lies in this unit");
-  if (!ReachesUnit)
+  if (!ReachesReviewed)
     Lacking.emplace_back("no confirmed entry point or call leads to this unit");
   return join(Lacking, ", and ");
 }

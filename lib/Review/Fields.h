@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 
 namespace kreach {
 
@@ -36,22 +36,13 @@ Enum enumField(const Json &Object, const char *Key, const List &Names) {
   return Enum(Found - std::begin(Names));
 }
 
-inline Json nullIfEmpty(const std::string &Text) {
-  return Text.empty() ? Json() : Json(Text);
-}
-
 /// The N of a "schema" field "kreach.NAME/N"; 0 without one, as kernel-harness
 /// wrote its files. Throws InputError for another name or an N past \p Newest.
 unsigned schemaVersion(const Json &Object, std::string_view Name,
                        unsigned Newest);
 
-/// Reads a JSON object, and hands each item of its list \p Key to \p Take in
-/// place of keeping it: as a tree, a long list takes many times its size.
-Json readJsonWithList(const fs::path &File, size_t Limit, std::string_view Key,
-                      const std::function<void(const Json &)> &Take);
-
-/// Holds back the first fault in such a list until the file's format is known,
-/// since a later format is the better explanation.
+/// Holds back the first fault in a list that is read an item at a time until
+/// the file's format is known, since a later format is the better explanation.
 class DeferredError {
 public:
   template <typename Work> void attempt(const Work &Run) {

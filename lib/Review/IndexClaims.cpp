@@ -1,8 +1,8 @@
 #include "IndexClaims.h"
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
-#include <map>
 #include <re2/re2.h>
 #include <utility>
 
@@ -13,27 +13,19 @@ using enum Claim::Result;
 
 /// "f" from "f()" or "FILE::f".
 std::string bareName(std::string_view Text) {
-  static const RE2 Syscall(R"((COMPAT_)?SYSCALL_DEFINE\d\((\w+).*)");
-  std::string Compat, Name;
-  if (RE2::FullMatch(std::string(Text), Syscall, &Compat, &Name))
-    return (Compat.empty() ? "sys_" : "compat_sys_") + Name;
+  static const Regex Macro(R"(^(\w+)\((\w+))");
+  if (auto Parts = Macro.find(Text))
+    if (std::string Name = sourceNames().definedBy((*Parts)[1], (*Parts)[2]);
+        !Name.empty())
+      return sourceNames().plainName(Name);
   Text = Text.substr(0, Text.find('('));
   std::vector<std::string> Words =
       identifiersIn(Text.substr(Text.rfind(':') + 1));
   return Words.empty() ? "" : Words.back();
 }
 
-/// The names under which the AST may know what people call \p Name.
-std::vector<std::string> spellingsOf(const std::string &Name) {
-  static const RE2 Stub(
-      R"((?:__(?:x64|ia32|arm64|se|do)_)?((?:compat_)?sys_\w+))");
-  std::string Syscall = "sys_" + Name;
-  RE2::FullMatch(Name, Stub, &Syscall);
-  return {Name, Name + "_noprof", "__do_" + Syscall};
-}
-
 bool isSpellingOf(std::string_view Defined, const std::string &Name) {
-  return std::ranges::count(spellingsOf(Name), Defined);
+  return std::ranges::count(sourceNames().spellingsOf(Name), Defined);
 }
 
 bool isAmong(const NamedFunction &Named, FunctionId Id) {
@@ -43,7 +35,7 @@ bool isAmong(const NamedFunction &Named, FunctionId Id) {
 /// What nobody lists in a call path.
 bool isWrapper(const Graph &Calls, FunctionId Id) {
   return Calls[Id].has(Definition::Shared) ||
-         Calls.name(Id).starts_with("__se_");
+         sourceNames().isSyscallWrapper(Calls.name(Id));
 }
 
 } // namespace
@@ -83,7 +75,7 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
     Name = oneLine(Given);
     return Ruled(Unchecked, "it is not a function's name");
   }
-  for (const std::string &Spelling : spellingsOf(Name))
+  for (const std::string &Spelling : sourceNames().spellingsOf(Name))
     for (FunctionId Id : Calls.functionsNamed(Spelling))
       Named.Ids.push_back(Id);
   auto Elsewhere = [&](FunctionId Id) { return Calls.file(Id) != File; };
@@ -110,7 +102,7 @@ NamedFunction IndexClaims::lookUp(std::string_view Given,
   if (!Named.Ids.empty())
     return Ruled(Contradicted,
                  fmt::format("it is defined in {}", Calls.file(Named.Ids[0])));
-  if (GivenFile.ends_with(".S") || Name.starts_with("entry_") ||
+  if (GivenFile.ends_with(".S") || sourceNames().AssemblyName.matches(Name) ||
       std::ranges::any_of(Calls.Sites, [&](const CallSite &Site) {
         return Site.Kind == CallKind::Direct &&
                Calls.text(Site.Through) == Name;

@@ -5,7 +5,6 @@
 #include "kreach/Index/Index.h"
 #include "kreach/Review/Evidence.h"
 #include <algorithm>
-#include <set>
 
 namespace kreach {
 
@@ -45,11 +44,11 @@ private:
 };
 
 /// Compares the entry point, actor and privilege with `reach`. \p Path is the
-/// answer's call path and \p Unit the function that was asked about. Returns
-/// whether the entry point is confirmed to lead to \p Unit.
+/// answer's call path and \p Reviewed the function that was asked about.
+/// Returns whether the entry point is confirmed to lead to \p Reviewed.
 bool checkAccess(const Index &Kernel, const Answer &Said,
                  const std::vector<NamedFunction> &Path,
-                 const NamedFunction &Unit, std::vector<Claim> &Claims);
+                 const NamedFunction &Reviewed, std::vector<Claim> &Claims);
 
 /// Contradicts each sentence that says of a function, macro, struct or file in
 /// this kernel that it does not exist, or that nothing calls it.

@@ -60,7 +60,7 @@ Json toJson(const CodeVersion &Code) {
   if (!Code)
     return {};
   return {{"file", Code.File},
-          {"function", nullIfEmpty(Code.Function)},
+          {"function", loose::orNull(Code.Function)},
           {"line", Code.Line},
           {"end_line", Code.EndLine},
           {"digest", Code.Digest}};
@@ -131,9 +131,9 @@ KeptSource::treeLines(const std::string &File) {
 }
 
 CodeVersion KeptSource::scanned(unsigned Rank) {
-  const Candidate &Unit = Home.candidate(Rank);
-  CodeVersion Code{Unit.Path, Unit.Function, Unit.Line, Unit.EndLine,
-                   Unit.SourceDigest};
+  const Candidate &Reviewed = Home.candidate(Rank);
+  CodeVersion Code{Reviewed.Path, Reviewed.Function, Reviewed.Line,
+                   Reviewed.EndLine, Reviewed.SourceDigest};
   if (Code.Digest.empty()) {
     if (Code.Function.empty())
       return {};

@@ -33,40 +33,43 @@ std::vector<std::string> textsOf(const Json &Object, const char *Key) {
 }
 
 Candidate candidateFrom(const Json &Item) {
-  Candidate Unit{.Path = field(Item, "path"),
-                 .Function = field(Item, "function"),
-                 .Line = field<unsigned>(Item, "line"),
-                 .EndLine = field<unsigned>(Item, "end_line"),
-                 .Subsystem = field(Item, "subsystem"),
-                 .Entrypoint = field(Item, "entrypoint"),
-                 .Score = field<double>(Item, "score"),
-                 .Status = field(Item, "status"),
-                 .Privilege = field(Item, "privilege"),
-                 .Setup = field(Item, "setup"),
-                 .Actors = textsOf(Item, "actors"),
-                 .Related = textsOf(Item, "related"),
-                 .PathSignals = textsOf(Item, "path_signals"),
-                 .Reasons = textsOf(Item, "reasons"),
-                 .Instruction = field(Item, "instruction"),
-                 .SourceDigest = field(Item, "source_digest")};
-  if (Unit.Path.empty())
+  Candidate Reviewed{.Path = field(Item, "path"),
+                     .Function = field(Item, "function"),
+                     .Line = field<unsigned>(Item, "line"),
+                     .EndLine = field<unsigned>(Item, "end_line"),
+                     .Subsystem = field(Item, "subsystem"),
+                     .Entrypoint = field(Item, "entrypoint"),
+                     .Score = field<double>(Item, "score"),
+                     .Status = field(Item, "status"),
+                     .Privilege = field(Item, "privilege"),
+                     .Setup = field(Item, "setup"),
+                     .Actors = textsOf(Item, "actors"),
+                     .Related = textsOf(Item, "related"),
+                     .PathSignals = textsOf(Item, "path_signals"),
+                     .Reasons = textsOf(Item, "reasons"),
+                     .Instruction = field(Item, "instruction"),
+                     .SourceDigest = field(Item, "source_digest")};
+  if (Reviewed.Path.empty())
     throw InputError("a candidate has no \"path\"");
   for (const Json &Part : listField(Item, "score_parts"))
-    Unit.ScoreParts.push_back(
+    Reviewed.ScoreParts.push_back(
         {field(Part, "name"), field<double>(Part, "value")});
   for (const Json &Hit : listField(Item, "signals"))
-    Unit.Signals.push_back({field(Hit, "name"), field<double>(Hit, "weight"),
-                            field<unsigned>(Hit, "line_no"), field(Hit, "line"),
-                            field(Hit, "rationale"), field(Hit, "file")});
+    Reviewed.Signals.push_back(
+        {field(Hit, "name"), field<double>(Hit, "weight"),
+         field<unsigned>(Hit, "line_no"), field(Hit, "line"),
+         field(Hit, "rationale"), field(Hit, "file")});
   for (const Json &Lead : listField(Item, "external_signals")) {
     const Json &Metadata = member(Lead, "metadata");
-    Unit.Leads.push_back({field(Lead, "source"), field<double>(Lead, "weight"),
-                          field(Lead, "summary"), field(Lead, "url"),
-                          Metadata.is_object() ? dumpJson(Metadata, -1) : ""});
+    Reviewed.Leads.push_back(
+        {field(Lead, "source"), field<double>(Lead, "weight"),
+         field(Lead, "summary"), field(Lead, "url"),
+         Metadata.is_object() ? dumpJson(Metadata, -1) : ""});
   }
   for (const Json &Text : listField(Item, "attachments"))
-    Unit.Attachments.emplace_back(field(Text, "title"), field(Text, "text"));
-  return Unit;
+    Reviewed.Attachments.emplace_back(field(Text, "title"),
+                                      field(Text, "text"));
+  return Reviewed;
 }
 
 Manifest manifestFrom(const Json &Root) {
@@ -113,18 +116,18 @@ InputFile InputFile::of(const fs::path &Path) {
                 : ""};
 }
 
-Json toJson(const Candidate &Unit) {
+Json toJson(const Candidate &Reviewed) {
   Json Parts = Json::array(), Signals = Json::array(), Leads = Json::array();
-  for (const CandidateScorePart &Part : Unit.ScoreParts)
+  for (const CandidateScorePart &Part : Reviewed.ScoreParts)
     Parts.push_back({{"name", Part.Name}, {"value", scoreJson(Part.Value)}});
-  for (const CandidateSignal &Hit : Unit.Signals)
+  for (const CandidateSignal &Hit : Reviewed.Signals)
     Signals.push_back({{"name", Hit.Name},
                        {"weight", scoreJson(Hit.Weight)},
-                       {"file", Hit.File.empty() ? Unit.Path : Hit.File},
+                       {"file", Hit.File.empty() ? Reviewed.Path : Hit.File},
                        {"line_no", Hit.Line},
                        {"line", Hit.Text},
                        {"rationale", Hit.Rationale}});
-  for (const CandidateLead &Lead : Unit.Leads)
+  for (const CandidateLead &Lead : Reviewed.Leads)
     Leads.push_back(
         {{"source", Lead.Source},
          {"weight", scoreJson(Lead.Weight)},
@@ -133,27 +136,27 @@ Json toJson(const Candidate &Unit) {
          {"metadata", Lead.Metadata.empty()
                           ? Json::object()
                           : parseJson(Lead.Metadata, "a lead's metadata")}});
-  Json Whole{{"path", Unit.Path},
-             {"function", nullIfEmpty(Unit.Function)},
-             {"line", Unit.Line},
-             {"end_line", Unit.EndLine},
-             {"subsystem", Unit.Subsystem},
-             {"entrypoint", Unit.Entrypoint},
-             {"score", scoreJson(Unit.Score)},
+  Json Whole{{"path", Reviewed.Path},
+             {"function", loose::orNull(Reviewed.Function)},
+             {"line", Reviewed.Line},
+             {"end_line", Reviewed.EndLine},
+             {"subsystem", Reviewed.Subsystem},
+             {"entrypoint", Reviewed.Entrypoint},
+             {"score", scoreJson(Reviewed.Score)},
              {"score_parts", Parts},
-             {"status", nullIfEmpty(Unit.Status)},
-             {"privilege", nullIfEmpty(Unit.Privilege)},
-             {"setup", nullIfEmpty(Unit.Setup)},
-             {"actors", Unit.Actors},
-             {"related", Unit.Related},
-             {"path_signals", Unit.PathSignals},
-             {"reasons", Unit.Reasons},
+             {"status", loose::orNull(Reviewed.Status)},
+             {"privilege", loose::orNull(Reviewed.Privilege)},
+             {"setup", loose::orNull(Reviewed.Setup)},
+             {"actors", Reviewed.Actors},
+             {"related", Reviewed.Related},
+             {"path_signals", Reviewed.PathSignals},
+             {"reasons", Reviewed.Reasons},
              {"signals", Signals},
              {"external_signals", Leads},
-             {"source_digest", nullIfEmpty(Unit.SourceDigest)}};
-  if (!Unit.Instruction.empty())
-    Whole["instruction"] = Unit.Instruction;
-  for (const auto &[Title, Text] : Unit.Attachments)
+             {"source_digest", loose::orNull(Reviewed.SourceDigest)}};
+  if (!Reviewed.Instruction.empty())
+    Whole["instruction"] = Reviewed.Instruction;
+  for (const auto &[Title, Text] : Reviewed.Attachments)
     Whole["attachments"].push_back({{"title", Title}, {"text", Text}});
   return Whole;
 }
@@ -167,16 +170,16 @@ Json headOf(const Manifest &Units) {
       {"origin",
        {{"created_at", Units.CreatedAt},
         {"created_by", Units.CreatedBy},
-        {"git_head", nullIfEmpty(Units.GitHead)},
+        {"git_head", loose::orNull(Units.GitHead)},
         {"git_dirty", Units.GitDirty},
-        {"build_directory", nullIfEmpty(Units.BuildDirectory)},
-        {"index_directory", nullIfEmpty(Units.IndexDirectory)},
+        {"build_directory", loose::orNull(Units.BuildDirectory.native())},
+        {"index_directory", loose::orNull(Units.IndexDirectory.native())},
         {"kernel_config", inputJson(Units.KernelConfig)},
         {"profile", Units.Profile},
         {"profile_file", inputJson(Units.ProfileFile)},
         {"syzbot_data", inputJson(Units.SyzbotData)},
-        {"history", nullIfEmpty(Units.HistoryFile)},
-        {"templates", nullIfEmpty(Units.Templates)},
+        {"history", loose::orNull(Units.HistoryFile.native())},
+        {"templates", loose::orNull(Units.Templates.native())},
         {"token_budget", Units.TokenBudget},
         {"kernel_version", Units.Kernel.Version},
         {"arch", Units.Kernel.Arch},
@@ -194,8 +197,8 @@ void writeCandidates(const Json &Head, const Manifest &Units, size_t Count,
 Manifest readManifest(const fs::path &File) {
   std::vector<Candidate> Candidates;
   DeferredError Fault;
-  Json Root = readJsonWithList(
-      File, Manifest::SizeLimit, "candidates", [&](const Json &Item) {
+  Json Root =
+      readJson(File, Manifest::SizeLimit, "candidates", [&](const Json &Item) {
         Fault.attempt([&] { Candidates.push_back(candidateFrom(Item)); });
       });
   try {

@@ -69,7 +69,8 @@ std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
   FunctionId Id = splitTarget(Asked.Target).Function.empty()
                       ? None
                       : functionOf(*Kernel, Now.File, Now.Function).Id;
-  Unit Target = Id == None ? Ranker->unitFor(Asked.Target) : Ranker->unitOf(Id);
+  ReviewUnit Target =
+      Id == None ? Ranker->unitFor(Asked.Target) : Ranker->unitOf(Id);
   const Candidate &Ranked = Directory.candidate(Asked.Rank);
   BundleOptions Options{.Budget = Units.TokenBudget,
                         .Templates = Units.Templates};

@@ -3,7 +3,6 @@
 #include "Prose.h"
 #include "kreach/History/SyzbotCache.h"
 #include "kreach/Review/GitState.h"
-#include <re2/re2.h>
 
 namespace kreach {
 namespace {
@@ -30,12 +29,12 @@ bool crashesAt(const SyzbotBug &Bug, const Citation &Cited) {
 std::vector<std::string> syzbotMatches(const Answer &Said,
                                        std::string_view Target,
                                        const std::vector<SyzbotBug> &Bugs) {
-  std::string Unit = splitTarget(Target).Function,
+  std::string Reviewed = splitTarget(Target).Function,
               Last = Said.CallPath.empty() ? "" : Said.CallPath.back().Function;
   std::vector<std::string> Matches;
   for (const SyzbotBug &Bug : Bugs)
     if (!Bug.isFixed() &&
-        (crashesIn(Bug, Unit) || crashesIn(Bug, Last) ||
+        (crashesIn(Bug, Reviewed) || crashesIn(Bug, Last) ||
          std::ranges::any_of(Said.Citations, [&](const Citation &Cited) {
            return crashesAt(Bug, Cited);
          })))

@@ -1,4 +1,6 @@
 #include "Quotation.h"
+#include "kreach/CText/Comments.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <re2/re2.h>
 
@@ -14,32 +16,17 @@ constexpr size_t MaxPieces = 16;
 struct Squeezed {
   std::string Text;
   std::vector<unsigned> LineOf;
-
-  void add(char C, unsigned Line) {
-    if (isspace(static_cast<unsigned char>(C)) || C == '\\')
-      return;
-    Text += C;
-    LineOf.push_back(Line);
-  }
 };
 
 Squeezed squeeze(const std::vector<std::string> &Lines, bool KeepComments) {
   Squeezed Result;
-  bool InComment = false;
-  for (unsigned Number = 0; std::string_view Line : Lines) {
-    ++Number;
-    bool InString = false;
-    for (size_t I = 0; I < Line.size(); ++I) {
-      std::string_view Pair = KeepComments || InString ? "" : Line.substr(I, 2);
-      if (Pair == (InComment ? "*/" : "/*")) {
-        InComment = !InComment;
-        ++I;
-      } else if (!InComment && Pair == "//") {
-        break;
-      } else if (!InComment) {
-        InString ^= Line[I] == '"' && (I == 0 || Line[I - 1] != '\\');
-        Result.add(Line[I], Number);
-      }
+  std::string Text = join(Lines, "\n");
+  unsigned Line = 1;
+  for (char C : KeepComments ? Text : withoutComments(Text)) {
+    Line += C == '\n';
+    if (!isspace(uint8_t(C)) && C != '\\') {
+      Result.Text += C;
+      Result.LineOf.push_back(Line);
     }
   }
   return Result;

@@ -18,7 +18,7 @@ std::string waitingText(const fs::path &ResponseFile) {
 }
 
 /// It comes first, so that it is done even if the index is then refused.
-const Session &settled(const Session &Home) {
+Session &settled(Session &Home) {
   settleReview(Home);
   return Home;
 }
@@ -148,8 +148,8 @@ Task Review::identify(const ReviewState &State, unsigned Rank,
     if (Fits(Open) && Target == Open.Target)
       return Open;
   for (unsigned Each = 1; Each <= Units.size(); ++Each)
-    if (Task Unit{Each, 0, Units[Each - 1].target()}; Fits(Unit))
-      return Unit;
+    if (Task Reviewed{Each, 0, Units[Each - 1].target()}; Fits(Reviewed))
+      return Reviewed;
   for (const Task &Open : State.FollowUps)
     if (Fits(Open))
       return Open;
@@ -159,14 +159,14 @@ Task Review::identify(const ReviewState &State, unsigned Rank,
 
   if (!Rank)
     throw InputError("{} is no unit of this review; give its --rank", Target);
-  std::string Unit = Home.candidate(Rank).target();
+  std::string Reviewed = Home.candidate(Rank).target();
   // kernel-harness takes any words as a target, and only another unit's name is
   // surely a slip.
   for (size_t Other = 0; Other < Units.size(); ++Other)
     if (targetsAgree(Target, Units[Other].target()))
       throw InputError("rank {} is {}, and {} is rank {}; correct --rank or "
                        "--target",
-                       Rank, Unit, Target, Other + 1);
+                       Rank, Reviewed, Target, Other + 1);
   return {Rank, 0, Target};
 }
 

@@ -1,7 +1,6 @@
 #include "SameKernel.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Review/Session.h"
-#include "kreach/Support/Error.h"
 
 namespace kreach {
 namespace {
@@ -13,17 +12,18 @@ std::string unitsDiffer(const Session &Home, const Index &Kernel,
   const std::vector<Candidate> &Units = Home.manifest().Candidates;
   size_t Compared = std::min(Units.size(), MaxCompared), Unlike = 0;
   for (unsigned Rank = 1; Rank <= Compared; ++Rank) {
-    const Candidate &Unit = Units[Rank - 1];
+    const Candidate &Reviewed = Units[Rank - 1];
     const Graph &Calls = Kernel.graph();
     bool IsThere =
-        Unit.Function.empty()
-            ? Kernel.tree().find(Unit.Path).has_value()
-            : std::ranges::any_of(
-                  Calls.functionsNamed(Unit.Function),
-                  [&](FunctionId Id) { return Calls.file(Id) == Unit.Path; });
+        Reviewed.Function.empty()
+            ? Kernel.tree().find(Reviewed.Path).has_value()
+            : std::ranges::any_of(Calls.functionsNamed(Reviewed.Function),
+                                  [&](FunctionId Id) {
+                                    return Calls.file(Id) == Reviewed.Path;
+                                  });
     if (Exactly && (!IsThere || Sources.driftOf(Sources.scanned(Rank)).How ==
                                     Drift::Kind::Changed))
-      return fmt::format("{} {}", Unit.target(),
+      return fmt::format("{} {}", Reviewed.target(),
                          IsThere ? "differs there" : "is not in it");
     Unlike += !IsThere;
   }

@@ -14,8 +14,8 @@ namespace {
 
 constexpr const char *ManifestName = "targets.json";
 
-fs::path bundleName(const Candidate &Unit, unsigned Rank) {
-  return fmt::format("bundles/{:02}-{}.md", Rank, flatName(Unit.Path));
+fs::path bundleName(const Candidate &Reviewed, unsigned Rank) {
+  return fmt::format("bundles/{:02}-{}.md", Rank, flatName(Reviewed.Path));
 }
 
 fs::path newestSession(const fs::path &Given) {
@@ -34,13 +34,13 @@ std::string sessionOverview(const Manifest &Units) {
       "|---|---|---|---|---|---|---|\n",
       escapedName(Units.RepoRoot.string()), escapedName(Units.Profile),
       Units.Candidates.size(), Units.CreatedAt);
-  for (unsigned Rank = 0; const Candidate &Unit : Units.Candidates) {
+  for (unsigned Rank = 0; const Candidate &Reviewed : Units.Candidates) {
     ++Rank;
     Text += fmt::format(
-        "| {} | {:.4g} | `{}` | {} | {} | {} | {} |\n", Rank, Unit.Score,
-        escapedName(Unit.target()), escapedName(Unit.Entrypoint),
-        Unit.Privilege, Unit.Setup,
-        Rank <= Units.TopN ? bundleName(Unit, Rank).string() : "on demand");
+        "| {} | {:.4g} | `{}` | {} | {} | {} | {} |\n", Rank, Reviewed.Score,
+        escapedName(Reviewed.target()), escapedName(Reviewed.Entrypoint),
+        Reviewed.Privilege, Reviewed.Setup,
+        Rank <= Units.TopN ? bundleName(Reviewed, Rank).string() : "on demand");
   }
   return Text +
          "\nIn this directory:\n\n"
@@ -81,12 +81,12 @@ void describeOrigin(Manifest &Units) {
 
 void keepSources(const fs::path &Draft, const Index &Kernel, Manifest &Units) {
   std::map<std::string, std::string> Digests;
-  for (Candidate &Unit : Units.Candidates) {
-    auto [Known, IsNew] = Digests.try_emplace(Unit.Path);
-    if (const SourceLines &Lines = Kernel.sourceLines(Unit.Path);
+  for (Candidate &Reviewed : Units.Candidates) {
+    auto [Known, IsNew] = Digests.try_emplace(Reviewed.Path);
+    if (const SourceLines &Lines = Kernel.sourceLines(Reviewed.Path);
         IsNew && !Lines.empty())
       Known->second = keepSource(Draft, Lines, Durability::Cache);
-    Unit.SourceDigest = Known->second;
+    Reviewed.SourceDigest = Known->second;
   }
 }
 
@@ -122,12 +122,12 @@ fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
 
 std::vector<fs::path> sessionsIn(const fs::path &Given) {
   std::error_code Ignored;
-  if (fs::exists(Given / ManifestName, Ignored))
+  if (isThere(Given / ManifestName))
     return {fs::canonical(Given)};
   std::vector<fs::path> Sessions;
   for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
     if (Entry.filename().string().starts_with("session-") &&
-        fs::exists(Entry / ManifestName, Ignored))
+        isThere(Entry / ManifestName))
       Sessions.push_back(fs::canonical(Entry));
   if (Sessions.empty())
     throw InputError("{} is not a review directory: it has no {}; give the "

@@ -2,7 +2,6 @@
 // null rank, and the manual_* fields describe the first open one.
 #include "Fields.h"
 #include "StoredTies.h"
-#include "kreach/Review/State.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -56,7 +55,7 @@ Ruling rulingFrom(const Json &Item, const Ruling *Previous) {
   Made.Said.NextQuestion = field(Item, "next_prompt");
   Made.Checked = evidenceFrom(listField(Item, "evidence"));
   Made.Checked.QuotesUnit = field<bool>(Item, "quotes_unit");
-  Made.Checked.ReachesUnit = field<bool>(Item, "reaches_unit");
+  Made.Checked.ReachesReviewed = field<bool>(Item, "reaches_unit");
   for (const Json &Text : listField(Item, "cited_lines"))
     Made.CitedLines.push_back(Text.is_string()
                                   ? std::optional(Text.get<std::string>())
@@ -151,14 +150,14 @@ Json toJson(const Ruling &Made) {
           {"answer", toJson(Made.Said)},
           {"source", Made.Source},
           {"recorded_at", Made.RecordedAt},
-          {"answer_file", nullIfEmpty(Made.AnswerFile)},
-          {"trajectory_file", nullIfEmpty(Made.TrajectoryFile)},
+          {"answer_file", loose::orNull(Made.AnswerFile)},
+          {"trajectory_file", loose::orNull(Made.TrajectoryFile)},
           {"tokens", Made.Tokens},
           {"digest", Made.Digest},
           {"support",
            Made.isFinding() ? Json(nameOf(Made.Checked.support())) : Json()},
           {"quotes_unit", Made.Checked.QuotesUnit},
-          {"reaches_unit", Made.Checked.ReachesUnit},
+          {"reaches_unit", Made.Checked.ReachesReviewed},
           {"code", toJson(Made.Asked.Code)},
           {"cited_lines", Cited},
           {"outdated", Made.Outdated}};
@@ -193,15 +192,14 @@ ReviewState readState(const fs::path &Directory) {
     return State;
   DeferredError Fault;
   std::vector<size_t> WithoutTies;
-  Json Root =
-      readJsonWithList(File, StateLimit, "history", [&](const Json &Item) {
-        if (!Item.contains("quotes_unit"))
-          WithoutTies.push_back(State.History.size());
-        Fault.attempt([&] {
-          State.remember(rulingFrom(
-              Item, State.History.empty() ? nullptr : &State.History.back()));
-        });
-      });
+  Json Root = readJson(File, StateLimit, "history", [&](const Json &Item) {
+    if (!Item.contains("quotes_unit"))
+      WithoutTies.push_back(State.History.size());
+    Fault.attempt([&] {
+      State.remember(rulingFrom(
+          Item, State.History.empty() ? nullptr : &State.History.back()));
+    });
+  });
   try {
     readHead(Root, State);
     Fault.raise();

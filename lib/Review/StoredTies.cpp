@@ -1,18 +1,18 @@
 #include "StoredTies.h"
+#include "kreach/CText/SourceNames.h"
 #include <algorithm>
 
 namespace kreach {
 
 void inferTies(Ruling &Made, const Manifest &Units) {
-  TargetParts Unit = splitTarget(Made.Asked.Target);
+  TargetParts Reviewed = splitTarget(Made.Asked.Target);
   // An answer may spell __do_sys_read as sys_read.
-  std::string Name = Unit.Function.starts_with("__do_sys_")
-                         ? Unit.Function.substr(5)
-                         : Unit.Function;
+  std::string Name = sourceNames().plainName(Reviewed.Function);
   auto EndsInUnit = [&](const std::string &Text, const std::string &Before) {
-    return Unit.Function.empty() ? Text.find(Before) != std::string::npos
-                                 : Text.ends_with(Before + Name) ||
-                                       Text.ends_with(Before + Unit.Function);
+    return Reviewed.Function.empty()
+               ? Text.find(Before) != std::string::npos
+               : Text.ends_with(Before + Name) ||
+                     Text.ends_with(Before + Reviewed.Function);
   };
   auto Confirmed = [&](const char *Kind, const auto &Fits) {
     return std::ranges::any_of(Made.Checked.Claims, [&](const Claim &Each) {
@@ -30,13 +30,13 @@ void inferTies(Ruling &Made, const Manifest &Units) {
   };
   Made.Checked.QuotesUnit = Confirmed("quote", [&](const Claim &Quote) {
     std::string Place = Quote.Text.substr(0, Quote.Text.find(' '));
-    return (Unit.File.empty() || Place.starts_with(Unit.File + ':')) &&
-           (Unit.Function.empty() || IsInRankedLines(Place) ||
+    return (Reviewed.File.empty() || Place.starts_with(Reviewed.File + ':')) &&
+           (Reviewed.Function.empty() || IsInRankedLines(Place) ||
             Confirmed("function", [&](const Claim &Holder) {
               return EndsInUnit(Holder.Text, Place + " is in ");
             }));
   });
-  Made.Checked.ReachesUnit =
+  Made.Checked.ReachesReviewed =
       Confirmed("call",
                 [&](const Claim &Call) {
                   return !Name.empty() && EndsInUnit(Call.Text, " -> ");
@@ -44,7 +44,7 @@ void inferTies(Ruling &Made, const Manifest &Units) {
       Confirmed("entry", [&](const Claim &Entry) {
         return EndsInUnit(Entry.Detail, " reaches ") ||
                (EndsInUnit(Entry.Detail, " is on a path to ") &&
-                !Entry.Detail.starts_with(Unit.Function + ' '));
+                !Entry.Detail.starts_with(Reviewed.Function + ' '));
       });
 }
 

@@ -23,8 +23,9 @@ FunctionId movedFunction(const Graph &Calls, const Manifest &Units,
                          const std::string &Name) {
   auto Named = Calls.functionsNamed(Name);
   if (Named.empty() || Calls.variantsOf(Named[0]).Count != Named.size() ||
-      std::ranges::any_of(Units.Candidates, [&](const Candidate &Unit) {
-        return Unit.Function == Name && Unit.Path == Calls.file(Named[0]);
+      std::ranges::any_of(Units.Candidates, [&](const Candidate &Reviewed) {
+        return Reviewed.Function == Name &&
+               Reviewed.Path == Calls.file(Named[0]);
       }))
     return None;
   return Calls.variantsOf(Named[0]).First;

@@ -3,7 +3,7 @@
 
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Process.h"
 #include "kreach/Support/Text.h"
@@ -42,12 +42,6 @@ bool isNaturalStop(std::string_view Reason);
 
 /// Trimmed; empty if it is not set.
 std::string environmentValue(const std::string &Name);
-
-/// The value at a JSON pointer; null, empty or 0 if the other side left it out
-/// or gave it another type.
-const Json &valueAt(const Json &Root, const char *Pointer);
-std::string textAt(const Json &Root, const char *Pointer);
-uint64_t countAt(const Json &Root, const char *Pointer);
 
 /// Null unless \p Text is JSON within the limit of nesting.
 Json jsonOrNull(std::string_view Text);

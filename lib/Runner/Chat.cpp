@@ -46,8 +46,8 @@ public:
   void run() {
     for (unsigned Turn = 1;; ++Turn) {
       Json Message = nextMessage();
-      const Json &Calls = valueAt(Message, "/tool_calls");
-      std::string Text = textAt(Message, "/content");
+      const Json &Calls = member(Message, "/tool_calls");
+      std::string Text = loose::text(Message, "/content");
       if (!OfferTools || !Calls.is_array() || Calls.empty()) {
         Result.Answer = Text;
         return;
@@ -88,8 +88,8 @@ private:
 
   Json requestBody() const {
     Json Body;
-    if (!Options.Model.empty())
-      Body["model"] = Options.Model;
+    if (!Options.Llm.empty())
+      Body["model"] = Options.Llm;
     Body["messages"] = Messages;
     if (OfferTools)
       Body["tools"] = chatTools(*Request.Tools);
@@ -125,12 +125,12 @@ private:
   /// Returns the reply's own tokens.
   uint64_t countTokens(const Json &Reply) {
     TokenCount Used{
-        countAt(Reply, "/usage/prompt_tokens"),
-        countAt(Reply, "/usage/prompt_tokens_details/cached_tokens"),
-        countAt(Reply, "/usage/completion_tokens")};
+        loose::count(Reply, "/usage/prompt_tokens"),
+        loose::count(Reply, "/usage/prompt_tokens_details/cached_tokens"),
+        loose::count(Reply, "/usage/completion_tokens")};
     if (!Used.Input)
       Used = {promptSize(), 0,
-              roughTokens(dumpJson(valueAt(Reply, "/choices"), -1)), true};
+              roughTokens(dumpJson(member(Reply, "/choices"), -1)), true};
     Result.Tokens += Used;
     Underestimate += Used.Input - std::min(Used.Input, requestSize());
     if (Used.Input < promptSize() / 2) {
@@ -178,20 +178,20 @@ private:
         (!Options.MaxOutputTokens || Left - Size < Options.MaxOutputTokens);
     uint64_t Room = BudgetBinds ? Left - Size : 0;
     Json Reply = send(Room);
-    const Json &Message = valueAt(Reply, "/choices/0/message");
+    const Json &Message = member(Reply, "/choices/0/message");
     if (!Message.is_object())
       throw Failure("the server's reply has no message; check that --base-url "
                     "names a chat-completions server");
     uint64_t Written = countTokens(Reply);
-    std::string Finish = textAt(Reply, "/choices/0/finish_reason"),
-                Refusal = textAt(Message, "/refusal");
+    std::string Finish = loose::text(Reply, "/choices/0/finish_reason"),
+                Refusal = loose::text(Message, "/refusal");
     if (!Refusal.empty() || Finish == "content_filter")
       throw Failure("the model declined: {}",
                     oneLine(Refusal.empty() ? Finish : Refusal));
     if (isNaturalStop(Finish))
       return Message;
     Result.Events.push_back(
-        {"message", "unfinished", "", textAt(Message, "/content")});
+        {"message", "unfinished", "", loose::text(Message, "/content")});
     if (Room && 2 * Written >= Room)
       throw runOutOfTokens();
     throw Failure("the reply was cut off ({}); raise --max-output-tokens or "
@@ -201,9 +201,9 @@ private:
 
   void callTool(const Json &Call, bool Allowed) {
     ChatClient::Clock::time_point Start = ChatClient::Clock::now();
-    std::string Name = textAt(Call, "/function/name");
+    std::string Name = loose::text(Call, "/function/name");
     // The arguments are JSON within a string, except on some local servers.
-    const Json &Given = valueAt(Call, "/function/arguments");
+    const Json &Given = member(Call, "/function/arguments");
     std::string Text =
         Given.is_string() ? Given.get<std::string>() : dumpJson(Given, -1);
     Json Arguments = jsonOrNull(Text.empty() ? "{}" : Text);
@@ -214,7 +214,7 @@ private:
       Outcome = Request.Tools->call(Name, Arguments);
     std::string Output = (Outcome.IsError ? "error: " : "") + Outcome.Text;
     Messages.push_back({{"role", "tool"},
-                        {"tool_call_id", textAt(Call, "/id")},
+                        {"tool_call_id", loose::text(Call, "/id")},
                         {"content", Output}});
     Result.Events.push_back(
         {"tool_call", Name, Text, Output,

@@ -56,8 +56,9 @@ std::string ChatClient::complaintOf(const HttpResponse &Reply) const {
   if (!Reply.Status)
     return Reply.Body;
   Json Body = jsonOrNull(Reply.Body);
-  std::string Said = textAt(Body, "/error/message") + textAt(Body, "/error") +
-                     textAt(Body, "/message");
+  std::string Said = loose::text(Body, "/error/message") +
+                     loose::text(Body, "/error") +
+                     loose::text(Body, "/message");
   return fmt::format("the server answered HTTP {}: {}", Reply.Status,
                      oneLine(withoutKey(Said.empty() ? Reply.Body : Said)));
 }

@@ -1,6 +1,5 @@
 // `claude -p`, with kreach's tools and none of its own.
 #include "Backends.h"
-#include <map>
 
 namespace kreach {
 namespace {
@@ -60,8 +59,8 @@ ClaudeRunner::commandLine(const RunRequest &Request,
   Add("--setting-sources", "");
   Add("--settings", Settings);
   Add("--max-turns", std::to_string(Options.MaxTurns));
-  if (!Options.Model.empty())
-    Add("--model", Options.Model);
+  if (!Options.Llm.empty())
+    Add("--model", Options.Llm);
   if (!Request.AnswerSchema.empty())
     Add("--json-schema",
         dumpJson(parseJson(Request.AnswerSchema, "the answer's schema"), -1));
@@ -78,10 +77,10 @@ ClaudeRunner::commandLine(const RunRequest &Request,
 }
 
 TokenCount claudeUsage(const Json &Usage) {
-  uint64_t Cached = countAt(Usage, "/cache_read_input_tokens");
-  return {countAt(Usage, "/input_tokens") + Cached +
-              countAt(Usage, "/cache_creation_input_tokens"),
-          Cached, countAt(Usage, "/output_tokens")};
+  uint64_t Cached = loose::count(Usage, "/cache_read_input_tokens");
+  return {loose::count(Usage, "/input_tokens") + Cached +
+              loose::count(Usage, "/cache_creation_input_tokens"),
+          Cached, loose::count(Usage, "/output_tokens")};
 }
 
 /// Follows the stream of events, pairing each tool's result with its call.
@@ -92,17 +91,19 @@ public:
 
 private:
   void noteBlock(const Json &Block) {
-    std::string Type = textAt(Block, "/type");
+    std::string Type = loose::text(Block, "/type");
     if (Type == "text") {
-      Result.Events.push_back({"message", Type, "", textAt(Block, "/text")});
+      Result.Events.push_back(
+          {"message", Type, "", loose::text(Block, "/text")});
     } else if (Type == "tool_use") {
-      Calls[textAt(Block, "/id")] = Result.Events.size();
-      Result.Events.push_back({"tool_call", textAt(Block, "/name"),
-                               dumpJson(valueAt(Block, "/input"), -1)});
-    } else if (auto Call = Calls.find(textAt(Block, "/tool_use_id"));
+      Calls[loose::text(Block, "/id")] = Result.Events.size();
+      Result.Events.push_back({"tool_call", loose::text(Block, "/name"),
+                               dumpJson(member(Block, "/input"), -1)});
+    } else if (auto Call = Calls.find(loose::text(Block, "/tool_use_id"));
                Call != Calls.end()) {
       Result.Events[Call->second].Output =
-          textAt(Block, "/content") + textAt(Block, "/content/0/text");
+          loose::text(Block, "/content") +
+          loose::text(Block, "/content/0/text");
     }
   }
 
@@ -110,13 +111,13 @@ private:
   /// output's are only known at the end of the run.
   void countMessage(const Json &Event) {
     TokenCount More{
-        .Output = roughTokens(dumpJson(valueAt(Event, "/message/content"), -1)),
+        .Output = roughTokens(dumpJson(member(Event, "/message/content"), -1)),
         .Estimated = true};
-    bool IsReply = textAt(Event, "/type") == "assistant";
-    if (std::string Id = textAt(Event, "/message/id");
+    bool IsReply = loose::text(Event, "/type") == "assistant";
+    if (std::string Id = loose::text(Event, "/message/id");
         IsReply && Id != MessageId) {
       MessageId = Id;
-      More += claudeUsage(valueAt(Event, "/message/usage"));
+      More += claudeUsage(member(Event, "/message/usage"));
       Conversation = 0;
       GoesOn = false;
     }
@@ -124,31 +125,31 @@ private:
       Spent += More;
     Conversation += More.total();
     // The answer itself is a tool call, and the last one unless it is refused.
-    GoesOn |= valueAt(Event, "/isSynthetic") == true;
-    for (const Json &Block : valueAt(Event, "/message/content"))
-      GoesOn |= valueAt(Block, "/is_error") == true ||
-                (textAt(Block, "/type") == "tool_use" &&
-                 textAt(Block, "/name") != "StructuredOutput");
+    GoesOn |= member(Event, "/isSynthetic") == true;
+    for (const Json &Block : member(Event, "/message/content"))
+      GoesOn |= member(Block, "/is_error") == true ||
+                (loose::text(Block, "/type") == "tool_use" &&
+                 loose::text(Block, "/name") != "StructuredOutput");
     NextRequest = GoesOn ? Conversation : 0;
   }
 
   void note(const Json &Event) override {
-    if (textAt(Event, "/type") == "result") {
+    if (loose::text(Event, "/type") == "result") {
       Final = Event;
       NextRequest = 0;
-      if (TokenCount All = claudeUsage(valueAt(Final, "/usage")); All.total())
+      if (TokenCount All = claudeUsage(member(Final, "/usage")); All.total())
         Spent = All;
     } else if (Event.contains("message")) {
       countMessage(Event);
-      if (textAt(Event, "/type") == "user")
-        Resumed = textAt(Event, "/message/content/0/text")
+      if (loose::text(Event, "/type") == "user")
+        Resumed = loose::text(Event, "/message/content/0/text")
                       .starts_with("Output token limit hit");
     }
-    for (const Json &Block : valueAt(Event, "/message/content"))
+    for (const Json &Block : member(Event, "/message/content"))
       noteBlock(Block);
     // A server that fails to start does not fail the run.
-    for (const Json &Server : valueAt(Event, "/mcp_servers"))
-      if (textAt(Server, "/status") == "failed")
+    for (const Json &Server : member(Event, "/mcp_servers"))
+      if (loose::text(Server, "/status") == "failed")
         Result.Events.push_back(
             {"warning", "mcp", "",
              "claude could not start `kreach mcp`, and works without it"});
@@ -164,10 +165,10 @@ private:
 };
 
 void ClaudeEvents::conclude(const std::string &Ending) {
-  std::string Subtype = textAt(Final, "/subtype"),
-              Text = textAt(Final, "/result");
+  std::string Subtype = loose::text(Final, "/subtype"),
+              Text = loose::text(Final, "/result");
   if (!Final.is_null() &&
-      (Subtype != "success" || valueAt(Final, "/is_error") == true))
+      (Subtype != "success" || member(Final, "/is_error") == true))
     throw Failure("claude failed: {}", oneLine(Text.empty() ? Subtype : Text));
   if (!Ending.empty())
     throw Failure("{}", Ending);
@@ -175,8 +176,8 @@ void ClaudeEvents::conclude(const std::string &Ending) {
     throw Failure("claude ended without a result");
   // A success can lack the structured output; its text must then pass the
   // check.
-  const Json &Structured = valueAt(Final, "/structured_output");
-  std::string Stop = textAt(Final, "/stop_reason");
+  const Json &Structured = member(Final, "/structured_output");
+  std::string Stop = loose::text(Final, "/stop_reason");
   if (Structured.is_null() && (Resumed || !isNaturalStop(Stop)))
     throw Failure("claude's answer was cut off ({})",
                   Resumed ? "max_tokens" : oneLine(Stop));

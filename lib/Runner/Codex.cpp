@@ -119,8 +119,8 @@ CodexRunner::commandLine(const RunRequest &Request,
     Add("--sandbox", Options.Sandbox);
   if (Options.Sandbox == "workspace-write" && !Request.Tree.empty())
     Add("--add-dir", Request.Tree);
-  if (!Options.Model.empty())
-    Add("-m", Options.Model);
+  if (!Options.Llm.empty())
+    Add("-m", Options.Llm);
   if (!Request.AnswerSchema.empty()) {
     writeFile(Scratch / "schema.json", Request.AnswerSchema, Durability::Cache);
     Add("--output-schema", Scratch / "schema.json");
@@ -144,28 +144,30 @@ fs::path CodexRunner::makeHome(const ScratchDirectory &Scratch) const {
 }
 
 TokenCount codexUsage(const Json &Usage) {
-  return {countAt(Usage, "/input_tokens"),
-          countAt(Usage, "/cached_input_tokens"),
-          countAt(Usage, "/output_tokens")};
+  return {loose::count(Usage, "/input_tokens"),
+          loose::count(Usage, "/cached_input_tokens"),
+          loose::count(Usage, "/output_tokens")};
 }
 
 void noteCodexItem(const Json &Item, RunResult &Result) {
-  std::string Type = textAt(Item, "/type");
+  std::string Type = loose::text(Item, "/type");
   if (Type == "agent_message" || Type == "reasoning")
-    Result.Events.push_back({"message", Type, "", textAt(Item, "/text")});
+    Result.Events.push_back({"message", Type, "", loose::text(Item, "/text")});
   else if (Type == "command_execution")
-    Result.Events.push_back({"tool_call", "shell", textAt(Item, "/command"),
-                             textAt(Item, "/aggregated_output")});
+    Result.Events.push_back({"tool_call", "shell",
+                             loose::text(Item, "/command"),
+                             loose::text(Item, "/aggregated_output")});
   else if (Type == "mcp_tool_call")
-    Result.Events.push_back({"tool_call", textAt(Item, "/tool"),
-                             dumpJson(valueAt(Item, "/arguments"), -1),
-                             textAt(Item, "/result/content/0/text") +
-                                 textAt(Item, "/error/message")});
+    Result.Events.push_back({"tool_call", loose::text(Item, "/tool"),
+                             dumpJson(member(Item, "/arguments"), -1),
+                             loose::text(Item, "/result/content/0/text") +
+                                 loose::text(Item, "/error/message")});
   else if (Type == "file_change")
     Result.Events.push_back(
-        {"tool_call", Type, dumpJson(valueAt(Item, "/changes"), -1)});
+        {"tool_call", Type, dumpJson(member(Item, "/changes"), -1)});
   else if (Type == "error")
-    Result.Events.push_back({"message", Type, "", textAt(Item, "/message")});
+    Result.Events.push_back(
+        {"message", Type, "", loose::text(Item, "/message")});
 }
 
 class CodexEvents : public AgentEvents {
@@ -184,25 +186,26 @@ public:
 
 private:
   void note(const Json &Event) override {
-    std::string Type = textAt(Event, "/type"),
-                Item = textAt(Event, "/item/type");
+    std::string Type = loose::text(Event, "/type"),
+                Item = loose::text(Event, "/item/type");
     if (Type == "item.completed")
-      noteCodexItem(valueAt(Event, "/item"), Result);
+      noteCodexItem(member(Event, "/item"), Result);
     if (Type == "thread.started" || Type == "turn.started") {
       InTurn = true;
     } else if (Type == "item.completed" && Item == "agent_message") {
-      Result.Answer = textAt(Event, "/item/text");
+      Result.Answer = loose::text(Event, "/item/text");
       CalledSinceMessage = false;
     } else if (Item == "mcp_tool_call" || Item == "command_execution") {
       CalledSinceMessage = true;
-      readSession(roughTokens(textAt(Event, "/item/result/content/0/text") +
-                              textAt(Event, "/item/aggregated_output")));
+      readSession(
+          roughTokens(loose::text(Event, "/item/result/content/0/text") +
+                      loose::text(Event, "/item/aggregated_output")));
     } else if (Type == "turn.failed") {
-      TurnFailure = textAt(Event, "/error/message");
+      TurnFailure = loose::text(Event, "/error/message");
       readSession(0);
       NextRequest = 0;
     } else if (Type == "turn.completed") {
-      Spent = codexUsage(valueAt(Event, "/usage"));
+      Spent = codexUsage(member(Event, "/usage"));
       InTurn = false;
       NextRequest = 0;
     }
@@ -222,10 +225,10 @@ private:
       Json Record = jsonOrNull(std::string_view(Lines).substr(
           Start, Lines.find('\n', Last) - Start));
       if (TokenCount Total =
-              codexUsage(valueAt(Record, "/payload/thread_token_usage"));
+              codexUsage(member(Record, "/payload/thread_token_usage"));
           Total.total() > Spent.total()) {
         Spent = Total;
-        NextRequest = codexUsage(valueAt(Record, "/payload/usage")).total();
+        NextRequest = codexUsage(member(Record, "/payload/usage")).total();
       }
     }
     NextRequest += Added;

@@ -98,7 +98,7 @@ Json trajectoryJson(const RunResult &Result) {
           Event.Seconds ? Json(roundedSeconds(*Event.Seconds)) : Json()}});
   return {{"schema", "kreach.trajectory/1"},
           {"runner", Result.RunnerName},
-          {"model", Result.Model},
+          {"model", Result.Llm},
           {"outcome", nameOf(Result.How)},
           {"error", Result.Error},
           {"seconds", roundedSeconds(Result.Seconds)},
@@ -128,7 +128,7 @@ std::unique_ptr<Runner> Runner::create(const RunnerOptions &Options) {
 RunResult Runner::run(const RunRequest &Request) const {
   using namespace std::chrono;
   steady_clock::time_point Start = steady_clock::now();
-  RunResult Result{.RunnerName = Options.Name, .Model = Options.Model};
+  RunResult Result{.RunnerName = Options.Name, .Llm = Options.Llm};
 
   auto Attempt = [&](const RunRequest &Asked, const char *Name) {
     uint64_t Before = Result.Tokens.total();

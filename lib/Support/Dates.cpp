@@ -56,8 +56,4 @@ void checkDay(std::string_view Text, std::string_view Option) {
                      Text);
 }
 
-int daysBetween(std::string_view From, std::string_view To) {
-  return int((startOfDay(To) - startOfDay(From)) / 86400);
-}
-
 } // namespace kreach

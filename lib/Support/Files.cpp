@@ -3,6 +3,7 @@
 #include "kreach/Support/Text.h"
 #include <cstring>
 #include <fcntl.h>
+#include <llvm/Support/FileSystem.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ bool makeDirectories(const fs::path &Path, bool Private) {
   return Private;
 }
 
-bool isSameFile(const Descriptor &File, const fs::path &Path) {
+bool isOpenAt(const Descriptor &File, const fs::path &Path) {
   struct stat Open{}, Named{};
   return fstat(File.get(), &Open) == 0 && lstat(Path.c_str(), &Named) == 0 &&
          Open.st_dev == Named.st_dev && Open.st_ino == Named.st_ino;
@@ -52,7 +53,7 @@ Descriptor createLocked(const fs::path &Path, mode_t Mode) {
     if (!File && errno != ENOENT)
       return File;
     TEMP_FAILURE_RETRY(flock(File.get(), LOCK_EX));
-    if (!isSameFile(File, Path))
+    if (!isOpenAt(File, Path))
       continue;
     if (IsNew)
       return File;
@@ -103,7 +104,7 @@ constexpr std::string_view ScratchPrefix = "kreach-scratch-";
 Descriptor lockScratch(const fs::path &Path) {
   Descriptor Lock(
       open(Path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (flock(Lock.get(), LOCK_EX | LOCK_NB) != 0 || !isSameFile(Lock, Path))
+  if (flock(Lock.get(), LOCK_EX | LOCK_NB) != 0 || !isOpenAt(Lock, Path))
     Lock.close();
   return Lock;
 }
@@ -130,7 +131,7 @@ void writeFile(const fs::path &Path, std::string_view Bytes, Durability How) {
                                        hashBytes(Path.filename().native()));
   Descriptor File;
   OnInterrupt Removal([&] {
-    if (isSameFile(File, Partial))
+    if (isOpenAt(File, Partial))
       unlink(Partial.c_str());
   });
   bool Private = makeDirectories(Directory, How == Durability::Synced);
@@ -159,9 +160,21 @@ void makePrivateDirectories(const fs::path &Path) {
 }
 
 void makeIgnoredDirectory(const fs::path &Path) {
-  std::error_code Ignored;
-  if (!fs::exists(Path / ".gitignore", Ignored))
+  if (!isThere(Path / ".gitignore"))
     writeFile(Path / ".gitignore", "*\n", Durability::Cache);
+}
+
+bool isThere(const fs::path &Path) {
+  return llvm::sys::fs::exists(Path.native());
+}
+bool isFile(const fs::path &Path) {
+  return llvm::sys::fs::is_regular_file(Path.native());
+}
+bool isDirectory(const fs::path &Path) {
+  return llvm::sys::fs::is_directory(Path.native());
+}
+bool isSameFile(const fs::path &One, const fs::path &Other) {
+  return llvm::sys::fs::equivalent(One.native(), Other.native());
 }
 
 bool isWithin(const fs::path &Path, const fs::path &Root) {

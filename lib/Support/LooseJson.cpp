@@ -1,5 +1,4 @@
 #include "kreach/Support/LooseJson.h"
-#include "kreach/Support/Json.h"
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach::loose {

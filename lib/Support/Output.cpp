@@ -10,13 +10,11 @@ namespace {
 /// Reports may lie in a review's directory, but under none of its own names.
 bool isPartOfReview(const fs::path &File) {
   static const Regex Reserved(
-      R"(^(?:(?:bundles|responses|autopilot)/|targets\.|review_state\.|\.|)"
+      R"(^(?:(?:bundles|responses|autopilot|sources)/|targets\.|review_state\.|\.|)"
       R"((?:SESSION\.md|finding_template\.json|codex_response\.txt)$))");
-  std::error_code Ignored;
   for (fs::path Up = File; Up.has_relative_path();) {
     Up = Up.parent_path();
-    if (fs::exists(Up / "targets.json", Ignored) &&
-        fs::exists(Up / "SESSION.md", Ignored))
+    if (isThere(Up / "targets.json") && isThere(Up / "SESSION.md"))
       return Reserved.matches(File.lexically_relative(Up).native());
   }
   return false;
@@ -31,7 +29,7 @@ const char *preciousKind(const fs::path &File) {
              R"((?:targets|review-state|syzbot-cache|profile)/)");
   if (isPartOfReview(File))
     return "part of a review";
-  if (std::error_code Ignored; !fs::is_regular_file(File, Ignored))
+  if (!isFile(File))
     return nullptr;
   if (wasRead(File))
     return "an input of this command";
@@ -51,8 +49,7 @@ void checkOutput(const fs::path &Path) {
     return;
   std::error_code Ignored;
   fs::path Real = fs::weakly_canonical(fs::absolute(Path, Ignored), Ignored);
-  if (const char *Kind =
-          fs::is_directory(Real, Ignored) ? "a directory" : preciousKind(Real))
+  if (const char *Kind = isDirectory(Real) ? "a directory" : preciousKind(Real))
     throw InputError("will not overwrite {}: it is {}; name another file",
                      Path.string(), Kind);
 }

@@ -146,8 +146,7 @@ std::string readText(const fs::path &Path, size_t Limit) {
 }
 
 std::optional<std::string> tryReadFile(const fs::path &Path, size_t Limit) {
-  std::error_code Ignored;
-  if (!fs::is_regular_file(Path, Ignored))
+  if (!isFile(Path))
     return std::nullopt;
   return readFile(Path, Limit);
 }

@@ -1,41 +1,38 @@
 #include "kreach/Support/Symbols.h"
-#include "kreach/Support/Text.h"
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Allocator.h>
 
 namespace kreach {
 
-SymbolPool::SymbolPool() : Texts(1), Slots(64) {}
+struct SymbolPool::Lookup : llvm::StringMap<Symbol, llvm::BumpPtrAllocator> {};
 
-size_t SymbolPool::slotFor(std::string_view Text) const {
-  size_t Mask = Slots.size() - 1, Slot = hashBytes(Text) & Mask;
-  while (Slots[Slot] && Texts[Slots[Slot]] != Text)
-    Slot = (Slot + 1) & Mask;
-  return Slot;
-}
+SymbolPool::SymbolPool() : Ids(std::make_unique<Lookup>()) {}
+SymbolPool::SymbolPool(SymbolPool &&) noexcept = default;
+SymbolPool &SymbolPool::operator=(SymbolPool &&) noexcept = default;
+SymbolPool::~SymbolPool() = default;
 
-Symbol SymbolPool::find(std::string_view Text) const {
-  return Slots[slotFor(Text)];
+SymbolPool::SymbolPool(const SymbolTable &Saved) : SymbolPool() {
+  for (Symbol Id = 1; Id < Saved.size(); ++Id)
+    intern(Saved[Id]);
 }
 
 Symbol SymbolPool::intern(std::string_view Text) {
   if (Text.empty())
     return 0;
-  size_t Slot = slotFor(Text);
-  if (Slots[Slot])
-    return Slots[Slot];
-  Slots[Slot] = Texts.size();
-  Texts.emplace_back(Text);
-  if (Texts.size() * 2 > Slots.size()) {
-    Slots.assign(Slots.size() * 4, 0);
-    for (Symbol Id = 1; Id < Texts.size(); ++Id)
-      Slots[slotFor(Texts[Id])] = Id;
-  }
-  return Texts.size() - 1;
+  auto [Entry, IsNew] = Ids->try_emplace(Text, Texts.size());
+  if (IsNew)
+    Texts.emplace_back(Entry->getKey());
+  return Entry->second;
+}
+
+Symbol SymbolPool::find(std::string_view Text) const {
+  return Ids->lookup(Text);
 }
 
 void SymbolPool::save(TableWriter &Out) const {
   std::string Text;
   std::vector<uint32_t> Ends;
-  for (const std::string &One : Texts) {
+  for (std::string_view One : Texts) {
     Text += One;
     Ends.push_back(Text.size());
   }
@@ -44,14 +41,13 @@ void SymbolPool::save(TableWriter &Out) const {
 }
 
 SymbolTable::SymbolTable(const TableFile &File)
-    : Text(File.bytes("symbols.text")),
+    : Text(File.get<char>("symbols.text")),
       Ends(File.get<uint32_t>("symbols.ends")) {}
 
 std::string_view SymbolTable::operator[](Symbol Id) const {
   uint32_t End = Ends[Id], Begin = Id ? Ends[Id - 1] : 0;
-  if (Begin > End || End > Text.size())
-    reportBadRow();
-  return Text.substr(Begin, End - Begin);
+  Table<char> Letters = Text[Range{Begin, End - Begin}];
+  return {Letters.begin(), Letters.size()};
 }
 
 } // namespace kreach

@@ -1,7 +1,11 @@
 #include "kreach/Support/Text.h"
+#include <algorithm>
 #include <fmt/core.h>
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/GlobPattern.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/xxhash.h>
 
 namespace kreach {
@@ -40,26 +44,20 @@ std::string cleanText(std::string_view Bytes) {
     Bytes.remove_prefix(3);
 
   std::string Text;
-  Text.reserve(Bytes.size());
-  for (size_t I = 0; I < Bytes.size();) {
-    auto Byte = uint8_t(Bytes[I]);
-    if (Byte == '\r') {
-      // "\r\r\n" is what a second conversion to CRLF leaves.
-      size_t End = std::min(Bytes.find_first_not_of('\r', I), Bytes.size());
-      bool EndsLine = End < Bytes.size() && Bytes[End] == '\n';
-      Text.append(EndsLine ? 0 : End - I, '\n');
-      I = End;
-    } else if (Byte < 0x80) {
-      Text += Bytes[I++];
-    } else if (size_t Length = sequenceLength(Bytes.substr(I))) {
-      Text += Bytes.substr(I, Length);
-      I += Length;
-    } else {
-      Text += char(0xC0 | Byte >> 6);
-      Text += char(0x80 | (Byte & 0x3F));
-      ++I;
-    }
+  // With room for some replacement characters, so that a log is not copied.
+  Text.reserve(Bytes.size() + Bytes.size() / 8);
+  for (llvm::StringRef Rest = Bytes; !Rest.empty();) {
+    auto [Whole, Next] = Rest.split('\n');
+    bool HasEnd = Whole.size() < Rest.size();
+    llvm::StringRef Line = HasEnd ? Whole.rtrim('\r') : Whole;
+    if (llvm::json::isUTF8(Line))
+      Text += Line;
+    else
+      Text += llvm::json::fixUTF8(Line);
+    Text.append(HasEnd, '\n');
+    Rest = Next;
   }
+  std::ranges::replace(Text, '\r', '\n');
   return Text;
 }
 
@@ -79,30 +77,21 @@ std::string printable(std::string_view Text) {
 
 std::vector<std::string_view> splitLines(std::string_view Text) {
   std::vector<std::string_view> Lines;
-  while (!Text.empty()) {
-    size_t End = std::min(Text.find('\n'), Text.size());
-    Lines.push_back(Text.substr(0, End));
-    if (Lines.back().ends_with('\r'))
-      Lines.back().remove_suffix(1);
-    Text.remove_prefix(std::min(End + 1, Text.size()));
+  for (llvm::StringRef Line : llvm::split(Text, '\n')) {
+    Line.consume_back("\r");
+    Lines.emplace_back(Line);
   }
+  if (!Lines.empty() && (Text.empty() || Text.ends_with('\n')))
+    Lines.pop_back();
   return Lines;
 }
 
 std::string_view trim(std::string_view Text) {
-  constexpr std::string_view Space = " \t\r\n\f\v";
-  Text.remove_prefix(std::min(Text.find_first_not_of(Space), Text.size()));
-  return Text.substr(0, Text.find_last_not_of(Space) + 1);
+  return llvm::StringRef(Text).trim();
 }
 
 std::string join(std::span<const std::string> Parts, std::string_view Between) {
-  std::string Text;
-  for (const std::string &Part : Parts) {
-    if (&Part != Parts.data())
-      Text += Between;
-    Text += Part;
-  }
-  return Text;
+  return llvm::join(Parts, Between);
 }
 
 std::string counted(size_t Count, std::string_view Noun) {
@@ -110,21 +99,11 @@ std::string counted(size_t Count, std::string_view Noun) {
 }
 
 bool matchesGlob(std::string_view Pattern, std::string_view Text) {
-  size_t Star = Pattern.find('*');
-  if (Star == std::string_view::npos)
-    return Pattern == Text;
-  if (!Text.starts_with(Pattern.substr(0, Star)))
-    return false;
-  Text.remove_prefix(Star);
-  Pattern.remove_prefix(Star + 1);
-  while ((Star = Pattern.find('*')) != std::string_view::npos) {
-    size_t Found = Text.find(Pattern.substr(0, Star));
-    if (Found == std::string_view::npos)
-      return false;
-    Text.remove_prefix(Found + Star);
-    Pattern.remove_prefix(Star + 1);
-  }
-  return Text.ends_with(Pattern);
+  llvm::Expected<llvm::GlobPattern> Glob = llvm::GlobPattern::create(Pattern);
+  if (Glob)
+    return Glob->match(Text);
+  llvm::consumeError(Glob.takeError());
+  return Pattern == Text;
 }
 
 bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text) {

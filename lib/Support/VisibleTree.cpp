@@ -67,10 +67,9 @@ bool VisibleTree::allows(std::string_view Path) const {
 }
 
 std::optional<fs::path> VisibleTree::find(std::string_view Path) const {
-  std::error_code Ignored;
   for (const fs::path &Root : Roots)
     if (std::optional<fs::path> Real = resolve(Root / Path);
-        Real && isSourceName(*Real) && fs::is_regular_file(*Real, Ignored))
+        Real && isSourceName(*Real) && isFile(*Real))
       return Real;
   return std::nullopt;
 }
@@ -91,7 +90,7 @@ std::vector<std::string> VisibleTree::filesUnder(std::string_view Path) const {
   std::vector<std::string> Files;
   std::error_code Ignored;
   std::optional<fs::path> Start = resolve(root() / Path);
-  if (Start && fs::is_regular_file(*Start, Ignored) && isSourceName(*Start))
+  if (Start && isFile(*Start) && isSourceName(*Start))
     return {Start->lexically_relative(root())};
   using Walk = fs::recursive_directory_iterator;
   for (Walk At(Start.value_or(""),

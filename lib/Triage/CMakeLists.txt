@@ -1,1 +1,1 @@
-kreach_module(Triage kreachBundle kreachIndexer kreachModel kreachPatch)
+kreach_module(Triage PUBLIC kreachIndex kreachPatch PRIVATE kreachBundle kreachIndexer)

@@ -1,8 +1,7 @@
 #include "CodeJudge.h"
 #include "Focus.h"
-#include "Uninitialised.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
+#include "kreach/CText/SourceNames.h"
+#include "kreach/Indexer/OverlayCheck.h"
 
 namespace kreach {
 namespace {
@@ -18,11 +17,8 @@ bool anyBetween(const std::vector<unsigned> &Lines, unsigned First,
   return Found != Lines.end() && *Found <= Last;
 }
 
-/// Module information, export records and the like, whose names hold a counter.
 bool isBookkeeping(const CodeKey &Key) {
-  return Key.second.find("__UNIQUE_ID") != std::string::npos ||
-         Key.second.starts_with("__initcall") ||
-         Key.second.starts_with("__addressable");
+  return matchesAny(sourceNames().Bookkeeping, Key.second);
 }
 
 bool sameField(const Field &One, const Field &Other) {
@@ -162,7 +158,7 @@ size_t CodeJudge::judgeIndirectChanges() {
     bool InFunction = Key.second.find('.') != std::string::npos;
     // An inline that is merely used for the first time has not changed.
     bool Differs =
-        Old ? !sameMeaning(*Old, New, Parsed.Symbols)
+        Old ? !compileAlike(*Old, New, Parsed.Symbols)
             : ByFile.contains(Key.first) && !InFunction &&
                   anyBetween(ByFile[Key.first]->Text.OtherLines.Added,
                              New.BeginLine, New.EndLine);
@@ -268,32 +264,40 @@ void CodeJudge::noteOptionRanges(const CodeChange &Change) {
           Options.add(Parsed.NewTree.ofOption(Parsed.Symbols[Range.Option]));
 }
 
-void CodeJudge::findHazards() {
+/// Automatic initialisation by the compiler or the allocator is not counted on:
+/// KMSAN builds turn it off.
+void CodeJudge::findUnsetMemory() {
   constexpr size_t MaxReasons = 5;
-  HazardFinder Finder(Parsed.Rules, Parsed.Symbols);
+  static const NameSet Kinds = {"uninitialised-copy", "unset-read",
+                                "unzeroed-allocation", "unzeroed-length"};
+  if (Worthy.empty())
+    return;
+  const Index &Kernel = Parsed.Kernel;
+  CheckedSide After(Kernel, Parsed.After, Parsed.Symbols);
+  std::optional<CheckedSide> Before;
   std::vector<std::string> Reasons;
-  for (const CodeKey &Key : Worthy) {
-    const Body *Old = Parsed.Before.find(Key), *New = Parsed.After.find(Key);
-    if (!New)
-      continue;
-    std::vector<Hazard> Earlier =
-        Old ? Finder.hazardsIn(*Old, Parsed.Before) : std::vector<Hazard>();
-    std::vector<Hazard> Now = Finder.hazardsIn(*New, Parsed.After);
-    auto Change = ByFile.find(Key.first);
-    for (const Hazard &Found : Now) {
-      bool Touched =
-          Change != ByFile.end() &&
-          std::ranges::any_of(Found.Lines, [&](unsigned Line) {
-            return anyBetween(Change->second->Text.Lines.Added, Line, Line);
-          });
-      bool IsNew = !std::ranges::count(Earlier, Found.Text, &Hazard::Text);
-      if ((Touched || IsNew) && Reasons.size() < MaxReasons)
-        Reasons.push_back(
-            fmt::format("{}:{} {}: {}", Key.first,
-                        Found.Lines.empty() ? New->Line : Found.Lines.back(),
-                        Key.second, Found.Text));
+  for (const CodeKey &Key : Worthy)
+    for (const Signal &Hit : After.signalsIn(Key)) {
+      if (!Kinds.contains(Hit.kind().Name) || Reasons.size() == MaxReasons)
+        continue;
+      std::string_view Summary = After.graph().text(Hit.Summary);
+      auto Change = ByFile.find(Key.first);
+      auto IsAdded = [&](unsigned Line) {
+        return Change != ByFile.end() &&
+               anyBetween(Change->second->Text.Lines.Added, Line, Line);
+      };
+      auto IsSame = [&](const Signal &Old) {
+        return Before->graph().text(Old.Summary) == Summary;
+      };
+      if (std::ranges::none_of(After.linesOf(Hit), IsAdded)) {
+        if (!Before)
+          Before.emplace(Kernel, Parsed.Before, Parsed.Symbols);
+        if (std::ranges::any_of(Before->signalsIn(Key), IsSame))
+          continue;
+      }
+      Reasons.push_back(fmt::format("{}:{} {}: {}", Key.first, Hit.Line,
+                                    Key.second, Summary));
     }
-  }
   Verdict.NeedsKMSAN = !Reasons.empty();
   Verdict.KMSANReasoning = join(Reasons, "\n");
 }
@@ -325,7 +329,7 @@ void CodeJudge::judge(const std::vector<CodeChange> &Changes) {
     Verdict.FocusSymbols.push_back(Name);
     Options.add(Parsed.NewTree.at(File, 0));
   }
-  findHazards();
+  findUnsetMemory();
 }
 
 } // namespace kreach

@@ -4,7 +4,7 @@
 #include "Configs.h"
 #include "Exposure.h"
 #include "Hardware.h"
-#include "Meaning.h"
+#include "SameCode.h"
 #include "kreach/Triage/Triage.h"
 
 namespace kreach {
@@ -43,7 +43,7 @@ private:
   void noteOptionsOnPaths(const Exposure &Way);
   void addCode(const CodeKey &Key, unsigned Line, std::string How);
   void noteOptionRanges(const CodeChange &Change);
-  void findHazards();
+  void findUnsetMemory();
 
   ParsedChange Parsed;
   NeededOptions &Options;

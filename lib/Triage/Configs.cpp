@@ -1,9 +1,6 @@
 #include "Configs.h"
 #include "kreach/Kbuild/Reconfigure.h"
-#include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 #include <utility>
 
 namespace kreach {

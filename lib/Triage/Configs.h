@@ -1,8 +1,8 @@
 // The options that build the changed lines and the paths to them.
 #pragma once
 
-#include "Parsing.h"
 #include "TextChange.h"
+#include "kreach/Indexer/Overlay.h"
 #include "kreach/Kbuild/DotConfig.h"
 
 namespace kreach {

@@ -1,6 +1,5 @@
 #include "Exposure.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
+#include "kreach/CText/SourceNames.h"
 
 namespace kreach {
 namespace {
@@ -34,9 +33,9 @@ Exposure fromIndex(const Index &Kernel, FunctionId Id,
   std::vector<std::string> Names;
   for (const PathStep &Step : Best.Steps) {
     // A syscall's wrappers say no more than its body.
-    if (Calls.name(Step.In).starts_with("__do_"))
+    if (sourceNames().isSyscallBody(Calls.name(Step.In)))
       std::erase_if(Names, [](const std::string &Name) {
-        return matchesGlob("__*_sys_*", Name);
+        return sourceNames().isSyscallWrapper(Name);
       });
     Names.emplace_back(Calls.name(Step.In));
   }

@@ -1,16 +1,13 @@
 #include "Focus.h"
-#include "Heat.h"
+#include "HotPaths.h"
+#include "kreach/CText/SourceNames.h"
 #include "kreach/Support/Process.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 namespace {
 
 constexpr size_t MaxFocus = 8, MaxForOneChange = 4, MaxCallersTried = 64;
-constexpr std::string_view SyscallPrefix = "__do_sys_",
-                           CompatPrefix = "__do_compat_sys_";
 
 /// The functions in System.map or vmlinux; empty if the kernel is not built.
 NameSet imageSymbols(const Index &Kernel) {
@@ -18,8 +15,7 @@ NameSet imageSymbols(const Index &Kernel) {
   // A built directory is the object root, unless another config was asked for.
   const fs::path &Root = Kernel.origin().Build.ObjectRoot;
   std::string Map = tryReadFile(Root / "System.map", MaxMapSize).value_or("");
-  if (std::error_code Ignored;
-      Map.empty() && fs::exists(Root / "vmlinux", Ignored) && findProgram("nm"))
+  if (Map.empty() && isThere(Root / "vmlinux") && findProgram("nm"))
     Map = runProcess({"nm", Root / "vmlinux"}).Out;
   NameSet Names;
   for (llvm::StringRef Line : splitLines(Map))
@@ -29,27 +25,11 @@ NameSet imageSymbols(const Index &Kernel) {
   return Names;
 }
 
-/// The stub that the syscall table holds, into which the body is inlined.
-std::string syscallStub(llvm::StringRef Name, std::string_view Arch) {
-  constexpr std::string_view Prefixes[][3] = {{"x86", "__x64_", "__ia32_"},
-                                              {"arm64", "__arm64_", "__arm64_"},
-                                              {"riscv", "__riscv_", "__riscv_"},
-                                              {"s390", "__s390x_", "__s390_"}};
-  bool Compat = Name.starts_with(CompatPrefix);
-  if (!Compat && !Name.starts_with(SyscallPrefix))
-    return "";
-  Name.consume_front("__do_");
-  for (const auto &Row : Prefixes)
-    if (Row[0] == Arch)
-      return std::string(Row[1 + Compat]).append(Name);
-  return Name.str();
-}
-
 class FocusChooser {
 public:
   FocusChooser(const UserGraph &Users, const TriageRules &Rules)
       : Users(Users), Kernel(Users.Kernel), Calls(Kernel.graph()),
-        Image(imageSymbols(Kernel)), Heat(Kernel, Rules) {}
+        Image(imageSymbols(Kernel)), Hot(Kernel, Rules) {}
 
   /// The function itself, or else its nearest callers that will do.
   std::vector<CodeKey> symbolsFor(const CodeKey &Changed) {
@@ -61,10 +41,11 @@ public:
         if (Found.size() == MaxForOneChange || ++Tried > MaxCallersTried ||
             (!Found.empty() && !isReachable(Key)))
           return Found;
-        std::string Stub = syscallStub(Key.second, Kernel.origin().Build.Arch);
+        std::string Stub =
+            sourceNames().syscallStub(Key.second, Kernel.origin().Build.Arch);
         if (Stub.empty() && !hasAddress(Key))
           addCallers(Key, Seen, Callers);
-        else if (FunctionId Id = Users.idOf(Key); Id == None || !Heat.isHot(Id))
+        else if (FunctionId Id = Users.idOf(Key); Id == None || !Hot.isHot(Id))
           Found.emplace_back(Key.first, Stub.empty() ? Key.second : Stub);
       }
       std::ranges::stable_sort(
@@ -130,7 +111,7 @@ private:
   const Index &Kernel;
   const Graph &Calls;
   NameSet Image;
-  HeatGauge Heat;
+  HotPaths Hot;
 };
 
 } // namespace

@@ -1,6 +1,4 @@
 #include "Hardware.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -18,14 +16,13 @@ struct PciMatch {
     return Found == Fields.end() ? 0 : Found->second;
   }
 
-  bool accepts(const ModelEntry &Device) const {
+  bool accepts(const model::EmulatedDevice &Device) const {
     constexpr uint32_t QemuSubsystem = 0x1af4;
-    std::string Id = Device.text("id");
-    auto [VendorText, ProductText] = llvm::StringRef(Id).split(':');
+    auto [VendorText, ProductText] = llvm::StringRef(Device.Ids[0]).split(':');
     uint32_t Vendor = 0, Product = 0, Class = 0;
     if (VendorText.getAsInteger(16, Vendor) ||
         ProductText.getAsInteger(16, Product) ||
-        llvm::StringRef(Device.text("class", "0")).getAsInteger(16, Class))
+        llvm::StringRef(Device.Class).getAsInteger(16, Class))
       Device.reject(
           "a PCI id is like \"8086:100e\", and a class like \"020000\"");
     auto Is = [&](std::string_view Field, uint32_t Value) {
@@ -86,18 +83,21 @@ HardwareJudge::HardwareJudge(const fs::path &SourceRoot,
                              SourceConditions &Conditions,
                              OverlayParser &Parser)
     : Root(SourceRoot), Overlay(Overlay), Conditions(Conditions),
-      Parser(Parser), Buses(Rules.model().section(
-                          "buses", {"emulated!", "drivers!", "bus", "table"})),
-      Devices(Rules.model().section("emulated_devices",
-                                    {"bus!", "id!", "class", "name!"})) {
-  for (const ModelEntry &Entry :
-       Rules.model().section("virtual_drivers", {"calls", "paths"})) {
-    appendRows(VirtualCalls, Entry.list("calls"));
-    appendRows(VirtualPaths, Entry.list("paths"));
+      Parser(Parser), Rules(Rules), Model(Rules.model()) {
+  for (const model::Conventions &Entry : Model.Conventions) {
+    appendRows(StartMacros, Entry.StartMacros);
+    appendRows(ExportMacros, Entry.ExportMacros);
   }
-  for (const ModelEntry &Bus : Buses)
-    for (const char *Key : {"drivers", "table"})
-      appendRows(TellingTypes, Bus.list(Key));
+  for (const model::VirtualDriver &Entry : Model.VirtualDrivers) {
+    appendRows(VirtualCalls, Entry.Calls);
+    appendRows(VirtualPaths, Entry.Paths);
+    appendRows(Publishers, Entry.Publishers);
+  }
+  for (const model::Bus &Bus : Model.Buses) {
+    appendRows(TellingTypes, Bus.Drivers);
+    if (!Bus.Table.empty())
+      TellingTypes.push_back(Bus.Table);
+  }
 }
 
 const HardwareJudge::Scanned &HardwareJudge::scan(const std::string &File) {
@@ -109,8 +109,9 @@ const HardwareJudge::Scanned &HardwareJudge::scan(const std::string &File) {
   auto Mentions = [&](llvm::StringRef Word) {
     return llvm::StringRef(Text).contains(Word);
   };
-  Found.Starts = Mentions("\nmodule_init(") || Mentions("_initcall(");
-  Found.Exports = Mentions("\nEXPORT_SYMBOL");
+  Found.Starts = std::ranges::any_of(StartMacros, Mentions);
+  Found.Exports = std::ranges::any_of(ExportMacros, Mentions);
+  Found.Publishes = std::ranges::any_of(Publishers, Mentions);
   // A vendor's directory can hold a thousand files, and few define a driver.
   if (std::ranges::none_of(TellingTypes, Mentions))
     return Found;
@@ -126,25 +127,24 @@ const HardwareJudge::Scanned &HardwareJudge::scan(const std::string &File) {
   return Found;
 }
 
-HardwareVerdict HardwareJudge::byName(const ModelEntry &Bus,
+HardwareVerdict HardwareJudge::byName(const model::Bus &Bus,
                                       const NameSet &Strings) const {
-  for (const ModelEntry &Device : Devices)
-    for (const std::string &Id : Device.list("id"))
-      if (Device.text("bus") == Bus.text("bus") && Strings.contains(Id))
+  for (const model::EmulatedDevice &Device : Model.EmulatedDevices)
+    for (const std::string &Id : Device.Ids)
+      if (Device.Bus == Bus.Name && Strings.contains(Id))
         return {HardwareKind::Emulated,
-                fmt::format("{} ({}) is emulated", Device.text("name"), Id)};
+                fmt::format("{} ({}) is emulated", Device.Name, Id)};
   return {HardwareKind::Physical, "it names no emulated device"};
 }
 
 /// Ids hide behind macros, so the tables are evaluated by Clang.
-HardwareVerdict HardwareJudge::byId(const ModelEntry &Bus,
+HardwareVerdict HardwareJudge::byId(const model::Bus &Bus,
                                     const std::vector<std::string> &Files) {
   constexpr size_t MaxTables = 6;
   ParsedSide Parsed;
   std::vector<ParseJob> Jobs;
   for (const std::string &File : Files)
-    if (scan(File).Defines.contains(Bus.text("table")) &&
-        Jobs.size() < MaxTables)
+    if (scan(File).Defines.contains(Bus.Table) && Jobs.size() < MaxTables)
       Jobs.push_back({File, &Overlay, &Parsed});
   if (Jobs.empty())
     Jobs.push_back({Files[0], &Overlay, &Parsed});
@@ -153,15 +153,15 @@ HardwareVerdict HardwareJudge::byId(const ModelEntry &Bus,
   size_t Rows = 0;
   for (const auto &[Key, Table] : Parsed.Bodies) {
     if (!Table.has(Definition::Variable) ||
-        Parser.Symbols[Table.Type] != Bus.text("table"))
+        Parser.Symbols[Table.Type] != Bus.Table)
       continue;
     for (const PciMatch &Row : rowsOf(Table, Parser.Symbols)) {
       ++Rows;
-      for (const ModelEntry &Device : Devices)
-        if (Device.text("bus") == Bus.text("bus") && Row.accepts(Device))
+      for (const model::EmulatedDevice &Device : Model.EmulatedDevices)
+        if (Device.Bus == Bus.Name && Row.accepts(Device))
           return {HardwareKind::Emulated,
-                  fmt::format("{} (PCI {}) is emulated", Device.text("name"),
-                              Device.text("id"))};
+                  fmt::format("{} (PCI {}) is emulated", Device.Name,
+                              Device.Ids[0])};
     }
   }
   if (!Rows)
@@ -171,11 +171,10 @@ HardwareVerdict HardwareJudge::byId(const ModelEntry &Bus,
 }
 
 HardwareVerdict
-HardwareJudge::judgeDriver(const ModelEntry &Bus, const Scanned &Text,
+HardwareJudge::judgeDriver(const model::Bus &Bus, const Scanned &Text,
                            const std::vector<std::string> &Files) {
-  enum Emulation : uint8_t { All, ById, ByName, Some, Nothing };
-  switch (Emulation(
-      Bus.choice("emulated", {"all", "by_id", "by_name", "some", "none"}))) {
+  using enum model::Bus::Emulation;
+  switch (Bus.Emulated) {
   case All:
     return {HardwareKind::Emulated, "a fuzzer can play the device"};
   case ById:
@@ -188,7 +187,7 @@ HardwareJudge::judgeDriver(const ModelEntry &Bus, const Scanned &Text,
             "it creates its own device, which may be virtual"};
   case Some:
     return {HardwareKind::Unknown, "an emulated device may sit on that"};
-  case Nothing:
+  case NoDevice:
     break;
   }
   return {HardwareKind::Physical, "that bus is not emulated"};
@@ -198,16 +197,16 @@ HardwareVerdict
 HardwareJudge::judgeFiles(const std::vector<std::string> &Files) {
   auto [Entry, New] = Verdicts.try_emplace(Files);
   HardwareVerdict &Best = Entry->second;
-  for (const ModelEntry &Bus : Buses) {
+  for (const model::Bus &Bus : Model.Buses) {
     bool TablesRead = false;
     for (const std::string &File : Files)
-      for (const std::string &Driver : Bus.list("drivers")) {
+      for (const std::string &Driver : Bus.Drivers) {
         if (!New || Best.What == HardwareKind::Emulated)
           return Best;
         const Scanned &Text = scan(File);
         if (!Text.Defines.contains(Driver) || TablesRead)
           continue;
-        TablesRead = Bus.has("table");
+        TablesRead = !Bus.Table.empty();
         if (HardwareVerdict Own = judgeDriver(Bus, Text, Files);
             Own.What > Best.What)
           Best = {Own.What, fmt::format("{} defines a {}, and {}", File, Driver,
@@ -215,6 +214,21 @@ HardwareJudge::judgeFiles(const std::vector<std::string> &Files) {
       }
   }
   return Best;
+}
+
+/// A module that only serves a device has its start written by a macro, and
+/// publishes its files as the device appears.
+bool HardwareJudge::servesWithoutDevice(const std::vector<std::string> &Files) {
+  auto StartsAlone = [&](const std::string &File) {
+    return scan(File).Starts &&
+           judgeFiles({File}).What == HardwareKind::Software;
+  };
+  auto PublishesAlone = [&](const std::string &File) {
+    return scan(File).Publishes &&
+           judgeFiles({File}).What == HardwareKind::Software;
+  };
+  return std::ranges::any_of(Files, StartsAlone) &&
+         std::ranges::any_of(Files, PublishesAlone);
 }
 
 /// A module that starts itself and exports nothing serves no neighbour.
@@ -227,19 +241,18 @@ bool HardwareJudge::standsAlone(const std::vector<std::string> &Files) {
 }
 
 HardwareVerdict HardwareJudge::judge(const std::string &File) {
-  bool Sound = File.starts_with("sound/");
-  if ((!Sound && !File.starts_with("drivers/")) ||
-      matchesAny(VirtualPaths, File))
+  const model::DriverTree *Tree = Rules.driverTreeOf(File);
+  if (!Tree || matchesAny(VirtualPaths, File))
     return {};
   std::vector<std::string> Module = Conditions.filesLinkedWith(File);
+  if (servesWithoutDevice(Module))
+    return {};
   HardwareVerdict Verdict = judgeFiles(Module);
   if (Verdict.What != HardwareKind::Software || standsAlone(Module))
     return Verdict;
-  // Above this depth lie subsystems, such as drivers/net/bonding, not vendors.
-  ptrdiff_t VendorDepth = Sound ? 3 : 4;
   for (fs::path Directory = fs::path(File).parent_path();
        Verdict.What == HardwareKind::Software &&
-       std::distance(Directory.begin(), Directory.end()) >= VendorDepth;
+       std::distance(Directory.begin(), Directory.end()) >= Tree->VendorDepth;
        Directory = Directory.parent_path())
     Verdict = judgeFiles(sourcesBelow(Root, Directory));
   Verdict.FromNeighbours = true;

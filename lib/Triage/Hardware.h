@@ -2,8 +2,8 @@
 // from the driver structs and id tables, so the file need not be built.
 #pragma once
 
-#include "Parsing.h"
 #include "TextChange.h"
+#include "kreach/Indexer/Overlay.h"
 
 namespace kreach {
 
@@ -31,24 +31,28 @@ private:
     /// The struct types of which it defines variables.
     NameSet Defines;
     NameSet Strings;
-    bool CreatesDevice = false, Starts = false, Exports = false;
+    bool CreatesDevice = false, Publishes = false, Starts = false,
+         Exports = false;
   };
 
   HardwareVerdict judgeFiles(const std::vector<std::string> &Files);
-  HardwareVerdict judgeDriver(const ModelEntry &Bus, const Scanned &Text,
+  HardwareVerdict judgeDriver(const model::Bus &Bus, const Scanned &Text,
                               const std::vector<std::string> &Files);
+  bool servesWithoutDevice(const std::vector<std::string> &Files);
   bool standsAlone(const std::vector<std::string> &Files);
   const Scanned &scan(const std::string &File);
-  HardwareVerdict byName(const ModelEntry &Bus, const NameSet &Strings) const;
-  HardwareVerdict byId(const ModelEntry &Bus,
+  HardwareVerdict byName(const model::Bus &Bus, const NameSet &Strings) const;
+  HardwareVerdict byId(const model::Bus &Bus,
                        const std::vector<std::string> &Files);
 
   fs::path Root;
   const TreeOverlay &Overlay;
   SourceConditions &Conditions;
   OverlayParser &Parser;
-  const std::vector<ModelEntry> &Buses, &Devices;
-  std::vector<std::string> VirtualCalls, VirtualPaths, TellingTypes;
+  const TriageRules &Rules;
+  const KernelModel &Model;
+  std::vector<std::string> VirtualCalls, VirtualPaths, Publishers, TellingTypes,
+      StartMacros, ExportMacros;
   std::map<std::string, Scanned> Scans;
   std::map<std::vector<std::string>, HardwareVerdict> Verdicts;
 };

@@ -1,8 +1,6 @@
 #include "OtherFiles.h"
 #include "TextChange.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 #include <llvm/ADT/StringExtras.h>
 
 namespace kreach {

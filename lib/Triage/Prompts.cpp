@@ -4,7 +4,6 @@
 #include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 

@@ -1,41 +1,35 @@
 #include "Rules.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 
 namespace kreach {
 
 TriageRules::TriageRules(const Index &Kernel)
-    : Calls(Kernel.graph()), Model({Kernel.origin().Scope.Models.begin(),
-                                    Kernel.origin().Scope.Models.end()}) {
-  for (const ModelEntry &Entry :
-       Model.section("logging", {"names!", "needs_string", "tracepoint"}))
-    appendRows(Entry.flag("tracepoint")     ? Tracepoints
-               : Entry.flag("needs_string") ? LoggingWithString
-                                            : Logging,
-               Entry.list("names"));
-  for (const ModelEntry &Entry : Model.section("pure_functions", {"names!"}))
-    appendRows(Pure, Entry.list("names"));
-  for (const ModelEntry &Entry : Model.section("teardown", {"slots!"}))
-    appendRows(Teardown, Entry.list("slots"));
-}
+    : Calls(Kernel.graph()), Model(Kernel.origin().Scope.Models) {}
 
 std::string TriageRules::outsideImage(std::string_view File) const {
-  for (const ModelEntry &Entry :
-       Model.section("outside_image", {"what!", "paths!"}))
-    if (matchesAny(Entry.list("paths"), File))
-      return Entry.text("what");
+  for (const model::OutsideImage &Entry : Model.OutsideImage)
+    if (matchesAny(Entry.Paths, File))
+      return Entry.What;
   return "";
 }
 
+const model::DriverTree *
+TriageRules::driverTreeOf(std::string_view File) const {
+  for (const model::DriverTree &Entry : Model.DriverTrees)
+    if (File.starts_with(Entry.Directory))
+      return &Entry;
+  return nullptr;
+}
+
 bool TriageRules::isLogging(std::string_view Name, bool HasMessage) const {
-  if (matchesAny(Logging, Name) ||
-      (HasMessage && matchesAny(LoggingWithString, Name)))
-    return true;
-  // The tracer's own functions have such names too, but are not inlines.
-  return matchesAny(Tracepoints, Name) &&
-         std::ranges::all_of(Calls.functionsNamed(Name), [&](FunctionId Id) {
-           return Calls[Id].has(Definition::Shared);
-         });
+  // The tracer's own functions are named like tracepoints, but are not inlines.
+  auto IsInline = [&](FunctionId Id) {
+    return Calls[Id].has(Definition::Shared);
+  };
+  return std::ranges::any_of(Model.Logging, [&](const model::Logging &Entry) {
+    return matchesAny(Entry.All, Name) && (HasMessage || !Entry.NeedsString) &&
+           (!Entry.IsTracepoint ||
+            std::ranges::all_of(Calls.functionsNamed(Name), IsInline));
+  });
 }
 
 } // namespace kreach

@@ -1,6 +1,5 @@
 #include "TextChange.h"
 #include "kreach/Kbuild/SourceConditions.h"
-#include <algorithm>
 
 namespace kreach {
 namespace {

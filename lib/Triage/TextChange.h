@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Rules.h"
-#include "kreach/Kbuild/Lexer.h"
+#include "kreach/CText/Lexer.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/LineDiff.h"
 

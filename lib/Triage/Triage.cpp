@@ -1,11 +1,9 @@
 // The rules in order of cost: by path, by text, by device, then by parsing.
 #include "kreach/Triage/Triage.h"
 #include "CodeJudge.h"
-#include "Opinion.h"
+#include "FilesToParse.h"
+#include "LlmOpinion.h"
 #include "OtherFiles.h"
-#include "Units.h"
-#include "kreach/Support/Text.h"
-#include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -29,9 +27,8 @@ std::string archDirectory(const std::string &Name, const KernelBuild &Build) {
       return std::string(Directory);
   if (Name.empty())
     return Build.Arch;
-  if (std::error_code Ignored;
-      Name.find_first_of("./") == Name.npos &&
-      fs::is_directory(Build.SourceRoot / "arch" / Name, Ignored))
+  if (Name.find_first_of("./") == Name.npos &&
+      isDirectory(Build.SourceRoot / "arch" / Name))
     return Name;
   throw InputError(
       "there is no architecture '{}'; use amd64, arm64, or the name of a "
@@ -175,7 +172,7 @@ private:
     if (Path.ends_with(".c"))
       Change.Device = Devices.judge(Path);
     if (Change.Device.What != HardwareVerdict::Kind::Physical)
-      Change.Units = unitsFor(Text, Kernel, NewTree);
+      Change.Units = unitsFor(Text, Kernel, Rules, NewTree);
     // A header, or a .c file that is included, is as physical as its users.
     if (Change.Device.What == HardwareVerdict::Kind::Software &&
         !Change.Units.empty() &&
@@ -246,7 +243,8 @@ private:
     for (const auto &[Unit, Error] : After.Errors)
       Verdict.Notes.push_back(fmt::format(
           "{} does not parse cleanly {} the change: {}", Unit,
-          Before.Errors.contains(Unit) ? "before or after" : "after", Error));
+          Before.Errors.contains(Unit) ? "before or after" : "after",
+          Error.substr(0, Error.find('\n'))));
     CodeJudge({Kernel, Rules, Parser.Symbols, Before, After, OldTree, NewTree},
               Needed, Verdict)
         .judge(Pending);

@@ -2,7 +2,7 @@
 // again, and from the index for the rest.
 #pragma once
 
-#include "Parsing.h"
+#include "kreach/Indexer/Overlay.h"
 
 namespace kreach {
 

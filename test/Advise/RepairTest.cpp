@@ -19,7 +19,7 @@ const std::string GoodDraft =
 const std::string Acceptance = R"({"accept": true, "objections": []})";
 
 TEST_CASE("a draft is revised until it applies, compiles and passes review") {
-  MockServer Model(
+  MockServer Llm(
       {chatAnswer(draftAnswer("no such line", "")),
        chatAnswer(draftAnswer(FreesPeer, "\tkfree(f->pear);\n")),
        chatAnswer(draftAnswer(FreesPeer, "")),
@@ -28,11 +28,11 @@ TEST_CASE("a draft is revised until it applies, compiles and passes review") {
   ScratchDirectory Out;
   std::string Before = readFile(fooKernel().root() / "net/foo/dev.c", MiB);
   Json Repair = adviseFoo({"--runner", "openai", "--model", "m", "--base-url",
-                           Model.url("/v1"), "--rounds", "9", "--out",
+                           Llm.url("/v1"), "--rounds", "9", "--out",
                            Out / "p"})["repair"];
   CHECK(column(Repair["rounds"], "outcome") ==
         "does-not-apply does-not-compile objections accepted");
-  std::vector<MockRequest> Asked = Model.requests();
+  std::vector<MockRequest> Asked = Llm.requests();
   REQUIRE(Asked.size() == 6);
   CHECK_THAT(Asked[0].Body, has("\"callers\"") && !has("\"advise\""));
   CHECK_THAT(Asked[2].Body, has("no member named 'pear'"));
@@ -49,18 +49,18 @@ TEST_CASE("a draft is revised until it applies, compiles and passes review") {
 
 TEST_CASE("the rounds are bounded, and edits stay inside the tree") {
   std::string Outside = savedInput("outside.h", "int mine;\n");
-  MockServer Model(
+  MockServer Llm(
       {chatAnswer(draftAnswer("int mine;", "", Outside)),
        chatAnswer(draftAnswer(FreesPeer, "#include \"" + Outside + "\"\n"))});
   ScratchDirectory Out;
   ProcessResult Run =
       runOnFoo({"advise", "--report", "-", "--runner", "openai", "--model", "m",
-                "--base-url", Model.url("/v1"), "--out", Out / "p"},
+                "--base-url", Llm.url("/v1"), "--out", Out / "p"},
                {.Input = SampleReport});
   CHECK(Run.Code == 1);
   CHECK_THAT(Run.Out,
              has("no .c or .h file of this tree") && has("not allowed"));
-  CHECK(Model.requests().size() == 3);
+  CHECK(Llm.requests().size() == 3);
   CHECK_FALSE(fs::exists(Out / "p"));
   CHECK(readFile(Outside, KiB) == "int mine;\n");
 }
@@ -70,12 +70,11 @@ TEST_CASE("no edit goes through a link") {
   for (const std::string &Target :
        {savedInput("linked.h", FreesPeer), std::string("dev.c")}) {
     fs::create_symlink(Target, Link);
-    MockServer Model(
-        {chatAnswer(draftAnswer(FreesPeer, "", "net/foo/link.h"))});
+    MockServer Llm({chatAnswer(draftAnswer(FreesPeer, "", "net/foo/link.h"))});
     ScratchDirectory Out;
     ProcessResult Run = runOnFoo(
         {"advise", "--report", "-", "--runner", "openai", "--model", "m",
-         "--base-url", Model.url("/v1"), "--rounds", "1", "--out", Out / "p"},
+         "--base-url", Llm.url("/v1"), "--rounds", "1", "--out", Out / "p"},
         {.Input = SampleReport});
     fs::remove(Link);
     CHECK_THAT(Run.Out, has("through no link"));

@@ -2,9 +2,7 @@ add_library(kreachFuzzTargets OBJECT Target.cpp SourceTargets.cpp HistoryTargets
                                      RunnerTargets.cpp StoreTargets.cpp)
 target_compile_options(kreachFuzzTargets PRIVATE -O0)
 target_include_directories(kreachFuzzTargets PRIVATE ${PROJECT_SOURCE_DIR}/lib ../Common)
-target_include_directories(kreachFuzzTargets SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/lib/Support)
 target_link_libraries(kreachFuzzTargets PUBLIC kreachAdvise kreachHistory kreachMcp kreachRank kreachReview)
-add_dependencies(kreachFuzzTargets kreachGenerated)
 
 add_executable(FuzzTests SeedTest.cpp)
 target_compile_options(FuzzTests PRIVATE -O0)

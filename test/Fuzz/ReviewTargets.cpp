@@ -19,10 +19,7 @@ const Target RankingProfile("profile", [](std::string_view Bytes) {
 });
 
 const Target ModelAddition("kernel-model", [](std::string_view Bytes) {
-  static const KernelModel Shipped;
-  KernelModel Model = Shipped;
-  Model.extend(saveInput("model.json", Bytes));
-  return !Model.section("teardown", {"slots!"}).back().list("slots").empty();
+  return !KernelModel({saveInput("model.json", Bytes)}).Teardown.empty();
 });
 
 const Target PromptTemplate("template", [](std::string_view Bytes) {

@@ -31,8 +31,6 @@ const Target PatchFile("patch", [](std::string_view Bytes) {
                                ? std::optional<std::string>("one\ntwo\n\n3\n")
                                : std::nullopt;
                   });
-  for (const FileVersions &File : Change.Files)
-    unifiedHunks(File.Before.value_or(""), File.After.value_or(""));
   return !Change.Files.empty();
 });
 

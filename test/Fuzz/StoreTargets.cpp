@@ -1,27 +1,35 @@
 // The files of an index directory. Checksums would turn every mutation away at
 // the door, so they are made right again before the tables are read.
-#include "TableFile_generated.h"
 #include "Target.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach::fuzz {
 namespace {
 
+/// Follows the layout in TableFile.cpp.
 fs::path saveResealed(const fs::path &Name, std::string_view Bytes) {
-  fs::path File = saveInput(Name, Bytes);
-  std::vector<uint8_t> Aligned(Bytes.begin(), Bytes.end());
-  flatbuffers::Verifier Verifier(Aligned.data(), Aligned.size());
-  if (Aligned.empty() || !wire::VerifyFileBuffer(Verifier))
-    return File;
-  const wire::File &Root = *wire::GetFile(Aligned.data());
-  TableWriter Out;
-  for (const wire::Section *Part : *Root.sections())
-    Out.addBytes(Part->name()->str(),
-                 {reinterpret_cast<const char *>(Part->rows()->data()),
-                  Part->rows()->size()});
-  Out.write(File, Root.format()->string_view());
-  return File;
+  constexpr size_t FooterWords = 3, SectionWords = 4;
+  std::vector<uint64_t> Words(Bytes.size() / 8);
+  Bytes.copy(reinterpret_cast<char *>(Words.data()), Words.size() * 8);
+  if (Words.size() < FooterWords ||
+      Words.back() > (Words.size() - FooterWords) / SectionWords)
+    return saveInput(Name, Bytes);
+  size_t Footer = Words.size() - FooterWords,
+         First = Footer - Words.back() * SectionWords;
+  for (size_t Section = First; Section < Footer; Section += SectionWords) {
+    uint64_t Offset = Words[Section + 2], Size = Words[Section + 3];
+    for (size_t Done = 0, Sum = (Offset + Size + 7) / 8;
+         Offset < Bytes.size() && Size < Bytes.size() && Done < Size &&
+         Sum < First;
+         Done += PageSums::PageSize)
+      Words[Sum++] = hashBytes(
+          Bytes.substr(Offset, Size).substr(Done, PageSums::PageSize));
+  }
+  Words[Footer + 1] =
+      hashBytes(bytesOf(Words).substr(First * 8, (Footer - First) * 8));
+  return saveInput(Name, bytesOf(Words));
 }
 
 const Target FactsFile("facts", [](std::string_view Bytes) {

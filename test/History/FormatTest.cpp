@@ -86,7 +86,7 @@ TEST_CASE("the charts are one page that loads nothing, and names stay text") {
   CHECK_THAT(historyStatsPage(Stats),
              has("The history has none.") && !has("nan"));
   Stats["locality"][0]["name"] = "<b>";
-  CHECK_THAT(historyStatsPage(Stats), has("<th>&#60;b&#62;"));
+  CHECK_THAT(historyStatsPage(Stats), has("<th>&lt;b&gt;"));
 }
 
 TEST_CASE("kill -9 during an import loses nothing") {

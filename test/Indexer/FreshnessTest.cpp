@@ -146,6 +146,7 @@ TEST_CASE("a mistake in a user's model is an error or is named") {
   };
   CHECK_THAT(IndexWith(R"({"detours": [], "detours": []})").Err, has("twice"));
   CHECK(IndexWith(Gate("put", "capabilty")).Code == 2);
+  CHECK(IndexWith(Gate("put", "")).Code == 2);
   CHECK_THAT(IndexWith(Gate("pot", "capability")).Err,
              has("pot matches nothing"));
   ProcessResult Own = IndexWith(Gate("put", "acme_licence"));

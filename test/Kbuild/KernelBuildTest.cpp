@@ -128,7 +128,7 @@ TEST_CASE("bad input is refused with the cause") {
            {"[]", "lists no C file"},
            {"{}", "not a list"},
            {"[3]", "entry 1"},
-           {std::string(100, '['), "too deep"},
+           {std::string(100, '['), "nests deeper"},
            {R"([{"directory": "/gone", "file": "a.c", "command": "cc"}])",
             "moved"}}) {
     writeFile(Copy.Root / "bad/compile_commands.json", Text);

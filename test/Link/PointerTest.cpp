@@ -105,6 +105,22 @@ TEST_CASE("work hangs from the line that queues that work") {
         Names{"do_unqueued"});
 }
 
+TEST_CASE("work that is run in place leads only to that work") {
+  auto Linked = TinyKernel(R"(
+    struct work_struct;
+    typedef void (*handler)(struct work_struct *);
+    struct work_struct { handler func; };
+    struct queue { struct work_struct immediate, later; };
+    void receive(struct work_struct *w) {}
+    void clean(struct work_struct *w) {}
+    void set_handler(struct queue *q, handler f) { q->immediate.func = f; }
+    void make(struct queue *q) { set_handler(q, receive); q->later.func = clean; }
+    void push(struct queue *q) { q->immediate.func(&q->immediate); }
+  )")
+                    .link();
+  CHECK(targetsOf(*Linked, "push", CallKind::Indirect) == Names{"receive"});
+}
+
 TEST_CASE("a timer whose function comes by way of a field or a parameter hangs "
           "from its own arming") {
   auto Linked = TinyKernel(R"(

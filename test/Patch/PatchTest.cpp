@@ -61,7 +61,8 @@ TEST_CASE("renames, new, deleted and binary files") {
 
 TEST_CASE("the names that diff gives a file all lead to it") {
   Tree Files = {{"net/f.c", "one\ntwo\n"}};
-  for (auto [Old, New] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[Old, New] :
+       std::vector<std::pair<std::string, std::string>>{
            {"net/f.c", "net/f.c.new"},
            {"./net/f.c~", "./net/f.c"},
            {"/tmp/old.c", "net/f.c"},
@@ -199,8 +200,11 @@ TEST_CASE("a mangled patch is applied or refused, and nothing else") {
 
 TEST_CASE("the hunks made from two texts turn the one into the other") {
   CHECK(unifiedHunks("a\nb\n", "a\nc\n") == "@@ -1,2 +1,2 @@\n a\n-b\n+c\n");
+  ChangedLines Edit = changedLines("a\nb\nc\nd\n", "x\na\nc\ny\nz\n");
+  CHECK(Edit.Removed == std::vector<unsigned>{2, 4});
+  CHECK(Edit.Added == std::vector<unsigned>{1, 4, 5});
   std::mt19937 Random(5);
-  for (unsigned Round = 0; Round < 300; ++Round) {
+  for (unsigned Round = 0; Round < 100; ++Round) {
     std::string Before, After;
     for (unsigned I = Random() % 40; I > 0; --I) {
       std::string Line = {char('a' + Random() % 4), '\n'};

@@ -171,3 +171,37 @@ TEST_CASE("a filesystem's type speaks for the other files of its directory") {
   CHECK((Kernel.run({"reach", "disk_read"}).Out.find("mount disk") !=
          std::string::npos) == (Directory == "fs/disk/"));
 }
+
+TEST_CASE(
+    "a capability over a namespace that must be the initial one is root's") {
+  Sketch Kernel(R"(
+    LEAF(reboots) LEAF(kills) LEAF(looks)
+    struct pid_namespace { struct user_namespace *owner; } init_pid_ns, *mine;
+    int contained(struct pid_namespace *ns) {
+      if (ns == &init_pid_ns) return 0;
+      kills();
+      return -EINVAL;
+    }
+    long sys_a(void) {
+      if (!ns_capable(mine->owner, CAP_SYS_ADMIN)) return -EPERM;
+      int error = contained(mine);
+      return error ? error : reboots();
+    }
+    long sys_b(void) { return mine != &init_pid_ns ? -EINVAL : looks(); })");
+  CHECK(Kernel.needs("reboots") == "root/user");
+  CHECK(Kernel.needs("kills") == "userns/user");
+  CHECK(Kernel.needs("looks") == "user/user");
+}
+
+TEST_CASE("code that is given an object has the setup that makes one") {
+  Sketch Kernel(R"(
+    LEAF(applies) LEAF(looks_up)
+    struct rule *found;
+    int with(struct rule *rule) { return applies(); }
+    long sys_a(void) { looks_up(); return found ? with(found) : 0; })",
+                "main.c",
+                R"({"function_gates": [{"records": "rule", "kind": "setup",
+                    "setup": "root", "detail": "add a rule"}]})");
+  CHECK(Kernel.needs("applies") == "user/root");
+  CHECK(Kernel.needs("looks_up") == "user/user");
+}

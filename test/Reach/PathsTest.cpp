@@ -25,6 +25,7 @@ TEST_CASE("a path keeps its ioctl command through the dispatchers") {
     struct miscdevice device = { .name = "dev", .fops = &fops, .mode = 0666 };
     void __init boot(void) { misc_register(&device); })");
   CHECK(Kernel.entry("get") == "ioctl DEV_GET");
+  CHECK(Kernel.reach("get")["paths"][0]["detours"] == 0);
   CHECK(Kernel.needs("get") == "user/user");
   CHECK(Kernel.entry("set") == "ioctl DEV_SET");
   CHECK(Kernel.needs("set") == "root/user");

@@ -106,10 +106,10 @@ TEST_CASE("a finding is supported only by evidence about its own unit") {
     return nameOf(checkEvidence(Said, Unit, Check.Built->tree(), &*Check.Built)
                       .support());
   };
-  auto Citing = [](Citation Cited) {
+  auto Citing = [](const Citation &Cited) {
     return [=](Answer &Said) { Said.Citations = {Cited}; };
   };
-  auto Entering = [](const char *Entry, std::vector<ClaimedStep> Path) {
+  auto Entering = [](const char *Entry, const std::vector<ClaimedStep> &Path) {
     return [=](Answer &Said) {
       Said.EntryPoint = Entry;
       Said.CallPath = Path;

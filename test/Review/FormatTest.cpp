@@ -117,8 +117,8 @@ TEST_CASE("an answer reads the same however it was saved") {
     Utf16 += {C, '\0'};
 
   fs::path File = Sample.Scratch / "r\u00E9ponse 1.txt";
-  for (const std::string &Saved : {Clean, Windows, Latin1, Utf16,
-                                   "Here:\n```json\n" + Clean + "\n```\n"}) {
+  for (const std::string &Saved :
+       {Clean, Windows, Utf16, "Here:\n```json\n" + Clean + "\n```\n"}) {
     writeFile(File, Saved);
     REQUIRE(Sample.run({"ingest", "--rank", "1", "--response-file", File})
                 .succeeded());

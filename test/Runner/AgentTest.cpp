@@ -125,15 +125,15 @@ echo '{"type":"token_usage_record","payload":{"usage":{"input_tokens":30000},"th
 echo '{"type":"item.started","item":{"type":"mcp_tool_call"}}')"},
        {"claude",
         R"(echo '{"type":"assistant","message":{"id":"'$n'","usage":{"input_tokens":30000},"content":[{"type":"tool_use"}]}}')"}}));
-  Agent Model(Name, "for n in 1 2 3; do\n" + Round + "\ndone; sleep 100");
-  Model.Request.TokenLimit = 1000;
-  RunResult Refused = Model.run();
+  Agent Llm(Name, "for n in 1 2 3; do\n" + Round + "\ndone; sleep 100");
+  Llm.Request.TokenLimit = 1000;
+  RunResult Refused = Llm.run();
   CHECK(Refused.How == RunResult::End::OutOfTokens);
   CHECK(Refused.Tokens.total() == 0);
-  CHECK_FALSE(fs::exists(Model.Scratch / "input"));
+  CHECK_FALSE(fs::exists(Llm.Scratch / "input"));
 
-  Model.Request.TokenLimit = 100000;
-  RunResult Stopped = Model.run();
+  Llm.Request.TokenLimit = 100000;
+  RunResult Stopped = Llm.run();
   CHECK(Stopped.How == RunResult::End::OutOfTokens);
   CHECK(Stopped.Tokens.Input == 90000);
 }

@@ -8,7 +8,7 @@ namespace kreach::test {
 
 TEST_CASE("text reads the same however it was saved") {
   CHECK(cleanText("\xEF\xBB\xBFx\r\ny\r\r\nz\r") == "x\ny\nz\n");
-  CHECK(cleanText("caf\xE9") == "café");
+  CHECK(cleanText("caf\xE9\ncafé") == "caf\uFFFD\ncafé");
   CHECK(cleanText("café") == "café");
   CHECK(cleanText(std::string_view("\xFF\xFEh\0i\0", 6)) == "hi");
 }
@@ -81,6 +81,25 @@ TEST_CASE("a damaged table file gives an error or the right rows") {
     REQUIRE(Read == "77");
   }
   CHECK(Refused > 150);
+}
+
+TEST_CASE("only the pages of a table that are read are checked") {
+  ScratchDirectory Dir;
+  TableWriter Out;
+  Out.add("rows", std::vector<uint32_t>(PageSums::PageSize, 7));
+  Out.write(Dir / "t", "test/1");
+  std::string Bytes = readFile(Dir / "t", MiB);
+  Bytes[PageSums::PageSize] = 8;
+  writeFile(Dir / "t", Bytes, Durability::Cache);
+
+  TableFile File(Dir / "t", "test/1");
+  Table<uint32_t> Rows = File.get<uint32_t>("rows");
+  CHECK(Rows[0] == 7);
+  CHECK(Rows[Rows.size() - 1] == 7);
+  CHECK_THROWS_AS(Rows[PageSums::PageSize / 4], DamagedFile);
+  CHECK_THROWS_AS((Rows[Range{0, Rows.size() / 2}]), DamagedFile);
+  CHECK_THROWS_AS(Rows.begin(), DamagedFile);
+  CHECK_THROWS_AS(File.verifyAll(), DamagedFile);
 }
 
 } // namespace kreach::test

@@ -1,8 +1,8 @@
 #include "TinyKernel.h"
-#include "kreach/Indexer/Workers.h"
 #include "kreach/Kbuild/KernelBuild.h"
 #include "kreach/Link/Linker.h"
 #include "kreach/Model/KernelModel.h"
+#include "kreach/Parse/Workers.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach::test {

@@ -16,8 +16,9 @@ void warn_slowpath(int line);
 #define __init __attribute__((section(".init.text")))
 long copy_to_user(void *to, const void *from, unsigned long size);
 void *memset(void *to, int byte, unsigned long size);
-void *kmalloc(unsigned long size, int flags);
-void *kzalloc(unsigned long size, int flags);
+#define __alloc_size(n)
+void *kmalloc(unsigned long size, int flags) __alloc_size(1);
+void *kzalloc(unsigned long size, int flags) __alloc_size(1);
 void lock(void);
 struct pci_device_id { unsigned vendor, device, subvendor, subdevice, class, class_mask; };
 struct pci_driver { const struct pci_device_id *id_table; int (*probe)(int); void (*remove)(int); };

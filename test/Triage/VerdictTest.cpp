@@ -192,12 +192,12 @@ TEST_CASE("KMSAN is asked for when memory can be left unset") {
   };
   const std::string Padded = "struct { char a; long b; } s; ",
                     Out = " copy_to_user(user, &s, sizeof(s));";
-  CHECK_THAT(Why(Padded + "s.a = s.b = 1;" + Out), has("56 bits of padding"));
-  CHECK_THAT(Why("struct queue s; s.head = 1;" + Out),
-             has("unset field length"));
+  CHECK_THAT(Why(Padded + "s.a = s.b = 1;" + Out),
+             has("s, a struct with 7 bytes of padding"));
+  CHECK_THAT(Why("struct queue s; s.head = 1;" + Out), has("length never set"));
   CHECK_THAT(Why("int n; if (user) n = 1; if (n) lock();"),
              has("n may be read"));
-  CHECK_THAT(Why("user = kmalloc(8, 0);"), has("without zeroing"));
+  CHECK_THAT(Why("user = kmalloc(8, 0);"), has("not zeroed"));
   CHECK(Why(Padded + "memset(&s, 0, sizeof(s)); s.a = 1;" + Out) == "no");
   CHECK(Why("struct queue s; s.head = s.length = 1;" + Out) == "no");
   CHECK(Why("user = kzalloc(8, 0);") == "no");

@@ -7,33 +7,31 @@
 #include "kreach/History/Summaries.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
-#include <set>
 
 namespace kreach {
 namespace {
 
 struct AdviseArguments {
-  std::string Report, Patch, Out, AdvisorUrl, AdvisorModel, AdvisorKey;
+  std::string Report, Patch, Out, AdvisorUrl, AdvisorLlm, AdvisorKey;
   unsigned Rounds = 3, Pick = 0;
   bool AsPrompt = false, AsJson = false;
   AdviceOptions Options;
   AdviceChoice Learnt;
   PromptOptions Prompt;
-  RunnerChoice Model;
+  RunnerChoice Llm;
 };
 
 void checkAdviseArguments(const AdviseArguments &Given) {
   checkDay(Given.Options.Before, "--before");
-  if (Given.AsPrompt && Given.Model.chosen())
+  if (Given.AsPrompt && Given.Llm.chosen())
     throw InputError("--prompt prints the guidance and --runner acts on it; "
                      "give one of them");
-  if (!Given.Out.empty() && !Given.Model.chosen())
+  if (!Given.Out.empty() && !Given.Llm.chosen())
     throw InputError("--out names the patch that a model writes; add --runner");
-  if (Given.AdvisorModel.empty() && !Given.AdvisorUrl.empty())
+  if (Given.AdvisorLlm.empty() && !Given.AdvisorUrl.empty())
     throw InputError("--advisor-url needs --advisor-model");
   if (Given.Report == "-" && Given.Patch == "-")
     throw InputError("only one of --report and --patch can be standard input");
@@ -42,8 +40,8 @@ void checkAdviseArguments(const AdviseArguments &Given) {
 }
 
 std::unique_ptr<Runner> advisorRunner(const AdviseArguments &Given) {
-  const RunnerOptions &Main = Given.Model.Options;
-  RunnerOptions Served{.Name = "openai", .Model = Given.AdvisorModel};
+  const RunnerOptions &Main = Given.Llm.Options;
+  RunnerOptions Served{.Name = "openai", .Llm = Given.AdvisorLlm};
   // The runner's key is not for a server of the advisor's own.
   bool Shares = Given.AdvisorUrl.empty();
   Served.BaseUrl = Shares ? Main.BaseUrl : Given.AdvisorUrl;
@@ -110,10 +108,10 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   if (!Given.Patch.empty())
     Patch.emplace(readPatchFiles({Given.Patch}));
   std::unique_ptr<Runner> Writer =
-      Given.Model.chosen() ? Runner::create(Given.Model.Options) : nullptr;
+      Given.Llm.chosen() ? Runner::create(Given.Llm.Options) : nullptr;
   std::unique_ptr<Runner> Served =
-      Given.AdvisorModel.empty() ? nullptr : advisorRunner(Given);
-  std::chrono::milliseconds Timeout = Given.Model.timeout();
+      Given.AdvisorLlm.empty() ? nullptr : advisorRunner(Given);
+  std::chrono::milliseconds Timeout = Given.Llm.timeout();
 
   AdviceWeights Weights = Given.Learnt.weights();
   if (!Given.Out.empty())
@@ -122,7 +120,6 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   std::unique_ptr<History> Past = Given.Learnt.History.openIfAny();
   Advisor Taught(*Kernel, Past.get(), std::move(Weights));
   // An open history would keep an import waiting for as long as a model takes.
-  Taught.releaseHistory();
   Past.reset();
   Advice Made = Taught.advise(Report, Patch ? &*Patch : nullptr, Given.Options);
   std::set<std::string> Caveats;
@@ -132,7 +129,7 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
       Caveats.insert(Caveat);
   warnOf({Caveats.begin(), Caveats.end()});
   if (Served)
-    Made.ModelDiagnosis = askAdvisor(*Served, Report, Timeout);
+    Made.LlmDiagnosis = askAdvisor(*Served, Report, Timeout);
 
   Json Answer = Given.AsJson ? adviceJson(*Kernel, Made) : Json();
   std::string Guidance = Given.AsPrompt || Writer
@@ -141,7 +138,7 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
                              : "";
   if (Writer) {
     // That tool would heed neither --history nor --before.
-    Toolbox Tools = makeModelTools(Global, "advise");
+    Toolbox Tools = makeLlmTools(Global, "advise");
     fs::path File;
     RepairRequest Request{Given.Rounds,
                           Guidance,
@@ -166,7 +163,7 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   return 0;
 }
 
-void declareAdvise(Command &Root) {
+const CommandRegistration AdviseRegistration(430, [](Command &Root) {
   auto &Given = Command::storage<AdviseArguments>();
   Command Self = Root.subcommand(
       "advise", "Where a crash's fix belongs, and what reviewers will ask",
@@ -188,13 +185,13 @@ void declareAdvise(Command &Root) {
   Self.flag("--json", Given.AsJson, "Answer in JSON");
   Self.flag("--prompt", Given.AsPrompt, "Print guidance for a coding agent");
   Given.Prompt.declare(Self);
-  addRunnerOptions(Self, Given.Model);
+  addRunnerOptions(Self, Given.Llm);
   Self.option("--rounds", Given.Rounds, "With --runner: drafts at most")
       .between(1, 20);
   Self.option("--out", Given.Out,
               "With --runner: the patch (default in artifacts/fixes)")
       .valueName("FILE");
-  Self.option("--advisor-model", Given.AdvisorModel,
+  Self.option("--advisor-model", Given.AdvisorLlm,
               "A served model that writes a diagnosis first")
       .valueName("NAME");
   Self.option("--advisor-url", Given.AdvisorUrl,
@@ -203,11 +200,8 @@ void declareAdvise(Command &Root) {
   Self.option("--advisor-key-env", Given.AdvisorKey,
               "The environment variable with that server's key")
       .valueName("NAME");
-  Self.onRun(
-      [&](const GlobalOptions &Global) { return runAdvise(Given, Global); });
-}
-
-const CommandRegistration AdviseCommand(430, declareAdvise);
+  Self.onRun(runAdvise, Given);
+});
 
 } // namespace
 } // namespace kreach

@@ -12,7 +12,7 @@ struct AutopilotArguments {
   unsigned TokenBudget = 0;
   bool NoFullAuto = false;
   AutopilotOptions Options;
-  RunnerChoice Model{.Options = {.Name = "codex"}};
+  RunnerChoice Llm{.Options = {.Name = "codex"}};
 };
 
 void printAutopilotSummary(const Session &Home, const AutopilotSummary &Done) {
@@ -31,21 +31,21 @@ void printAutopilotSummary(const Session &Home, const AutopilotSummary &Done) {
     note("--retry-set-aside asks again about the units that were set aside");
 }
 
-int runAutopilotCommand(const GlobalOptions &Global,
-                        const AutopilotArguments &Given) {
+int runAutopilotCommand(const AutopilotArguments &Given,
+                        const GlobalOptions &Global) {
   AutopilotOptions Options = Given.Options;
   Options.Duration = parseDuration(Given.Duration, "--duration");
-  Options.PerRunTimeout = Given.Model.timeout();
+  Options.PerRunTimeout = Given.Llm.timeout();
   Options.TokenBudget = Given.TokenBudget;
-  Options.RunnerKeepsLimit = Given.Model.Options.Name == "openai";
+  Options.RunnerKeepsLimit = Given.Llm.Options.Name == "openai";
   std::unique_ptr<Review> Work = openReview(Global, Given.Directory);
-  std::unique_ptr<Runner> Model = Runner::create(Given.Model.Options);
+  std::unique_ptr<Runner> Llm = Runner::create(Given.Llm.Options);
   const Index *Kernel = Work->subject().index();
-  Toolbox Tools = makeModelTools(
-      {.Build = Work->subject().tree().root(),
-       .Index = Kernel ? Kernel->layout().Directory : fs::path()});
+  Toolbox Tools =
+      makeLlmTools({.Build = Work->subject().tree().root(),
+                    .Index = Kernel ? Kernel->layout().Directory : fs::path()});
 
-  AutopilotSummary Done = runAutopilot(*Work, *Model, Tools, Options);
+  AutopilotSummary Done = runAutopilot(*Work, *Llm, Tools, Options);
   printAutopilotSummary(Work->session(), Done);
   if (Done.StopReason == "runner_failing" ||
       (!Done.LastError.empty() && !Done.Verdicts))
@@ -55,7 +55,7 @@ int runAutopilotCommand(const GlobalOptions &Global,
   return 0;
 }
 
-void declareAutopilot(Command &Root) {
+const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
   auto &Given = Command::storage<AutopilotArguments>();
   AutopilotOptions &Options = Given.Options;
   Command Pilot = Root.subcommand(
@@ -77,23 +77,19 @@ void declareAutopilot(Command &Root) {
   Pilot.flag("--retry-set-aside", Options.RetrySetAside,
              "Ask again about the units that got no usable answer");
   addSnippetFlag(Pilot, Options.IncludeSnippet);
-  addRunnerOptions(Pilot, Given.Model);
+  addRunnerOptions(Pilot, Given.Llm);
   Pilot
-      .option("--sandbox", Given.Model.Options.Sandbox,
+      .option("--sandbox", Given.Llm.Options.Sandbox,
               "codex: all but the first give the model a shell")
       .oneOf({"read-only", "workspace-write", "danger-full-access"})
       .valueName("MODE");
   Pilot.flag("--dangerously-bypass-approvals-and-sandbox",
-             Given.Model.Options.BypassSandbox,
+             Given.Llm.Options.BypassSandbox,
              "codex: no sandbox at all; only for a disposable machine");
   Pilot.flag("--no-full-auto", Given.NoFullAuto,
              "Accepted for kernel-harness's scripts; it is always so");
-  Pilot.onRun([&](const GlobalOptions &Global) {
-    return runAutopilotCommand(Global, Given);
-  });
-}
-
-const CommandRegistration AutopilotCommand(360, declareAutopilot);
+  Pilot.onRun(runAutopilotCommand, Given);
+});
 
 } // namespace
 } // namespace kreach

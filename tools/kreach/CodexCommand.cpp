@@ -9,7 +9,7 @@ struct CodexOptions {
   bool IncludeSnippet = false;
 };
 
-void declareCodex(Command &Root) {
+const CommandRegistration CodexRegistration(305, [](Command &Root) {
   auto &Options = Command::storage<CodexOptions>();
   Command Codex = Root.subcommand(
       "codex", "Print one unit's prompt, for any model, and mark it pending",
@@ -24,9 +24,7 @@ void declareCodex(Command &Root) {
                              Options.Rank, Options.IncludeSnippet,
                              Options.Extra);
   });
-}
-
-const CommandRegistration CodexCommand(305, declareCodex);
+});
 
 } // namespace
 } // namespace kreach

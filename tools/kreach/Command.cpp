@@ -212,7 +212,7 @@ int runCommandLine(std::vector<std::string> Arguments) {
   if (!Arguments.empty() && !Arguments[0].starts_with('-') &&
       !namesCommand(App, Arguments[0])) {
     // As in kernel-harness, a directory alone means `scan`.
-    if (std::error_code Ignored; !fs::is_directory(Arguments[0], Ignored))
+    if (!isDirectory(Arguments[0]))
       rejectCommand(App, Arguments[0]);
     Arguments.insert(Arguments.begin(), "scan");
   }

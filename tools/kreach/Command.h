@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kreach/Support/Files.h"
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -63,6 +62,10 @@ public:
   }
 
   void onRun(Action Run);
+  template <typename T, typename Values>
+  void onRun(int (*Run)(Values, const GlobalOptions &), T &Arguments) {
+    onRun(std::bind_front(Run, std::ref(Arguments)));
+  }
 
 private:
   CLI::App &App;

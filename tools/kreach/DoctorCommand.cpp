@@ -34,7 +34,11 @@ void doctorGit(const fs::path &Tree, Json &Report) {
 
 void doctorIndex(const Index &Kernel, Json &Report) {
   const Graph &Calls = Kernel.graph();
-  Json Problems = Json::array(), Unmatched = Json::array();
+  Json Problems = Json::array(), Unmatched = Json::array(),
+       Exhausted = Json::array();
+  for (auto [In, Which] : Kernel.exhaustedBudgets())
+    Exhausted.push_back(fmt::format("{}::{}: {}", Calls.file(In),
+                                    Calls.name(In), nameOf(Which)));
   for (const ParseProblem &Each : Kernel.problems())
     Problems.push_back(
         fmt::format("{}: {}", Calls.text(Each.File), Calls.text(Each.Message)));
@@ -56,6 +60,7 @@ void doctorIndex(const Index &Kernel, Json &Report) {
                  {"functions", Calls.Functions.size()},
                  {"index_warning", Warnings},
                  {"parse_problem", Problems},
+                 {"exhausted_budget", Exhausted},
                  {"unmatched_model_entry", Unmatched}});
 }
 
@@ -72,7 +77,7 @@ void printDoctorValue(const std::string &Key, const Json &Value) {
                                 : Value.dump());
 }
 
-int runDoctor(const GlobalOptions &Global, const DoctorOptions &Options) {
+int runDoctor(const DoctorOptions &Options, const GlobalOptions &Global) {
   fs::path Build = Options.Path.empty() ? Global.Build : fs::path(Options.Path);
   if (!fs::is_directory(Build))
     throw InputError("{} is not a directory; give a kernel tree or its build "
@@ -119,7 +124,7 @@ int runDoctor(const GlobalOptions &Global, const DoctorOptions &Options) {
   return 0;
 }
 
-void declareDoctor(Command &Root) {
+const CommandRegistration DoctorRegistration(380, [](Command &Root) {
   auto &Options = Command::storage<DoctorOptions>();
   Command Doctor = Root.subcommand(
       "doctor", "Check a tree's git state, its index and the runners",
@@ -128,11 +133,8 @@ void declareDoctor(Command &Root) {
       .valueName("DIR");
   Doctor.flag("--json", Options.AsJson,
               "With the kernel model's names that match nothing");
-  Doctor.onRun(
-      [&](const GlobalOptions &Global) { return runDoctor(Global, Options); });
-}
-
-const CommandRegistration DoctorCommand(380, declareDoctor);
+  Doctor.onRun(runDoctor, Options);
+});
 
 } // namespace
 } // namespace kreach

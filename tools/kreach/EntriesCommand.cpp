@@ -3,8 +3,6 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
-#include <map>
-#include <set>
 
 namespace kreach {
 namespace {
@@ -86,7 +84,7 @@ void noteKnownKinds(const Index &Kernel, const std::string &Asked) {
        join(std::vector(Kinds.begin(), Kinds.end()), ", "));
 }
 
-void declareEntries(Command &Root) {
+const CommandRegistration EntriesRegistration(150, [](Command &Root) {
   auto &Arguments = Command::storage<EntriesArguments>();
   Command Self =
       Root.subcommand("entries", "List the entry points: the attack surface",
@@ -106,9 +104,7 @@ void declareEntries(Command &Root) {
                                                              Arguments.AsJson);
     return 0;
   });
-}
-
-CommandRegistration EntriesRegistration(150, declareEntries);
+});
 
 } // namespace
 } // namespace kreach

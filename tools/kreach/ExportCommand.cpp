@@ -1,7 +1,7 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Queries.h"
-#include "kreach/Signal/Queries.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach {
@@ -70,7 +70,7 @@ void exportRanking(const Index &Kernel, const ExportArguments &Arguments) {
   }
 }
 
-void declareExport(Command &Root) {
+const CommandRegistration ExportRegistration(160, [](Command &Root) {
   auto &Arguments = Command::storage<ExportArguments>();
   Command Self = Root.subcommand("export", "Write the index as JSON Lines",
                                  "kreach export functions > functions.jsonl");
@@ -98,9 +98,7 @@ void declareExport(Command &Root) {
         printJson(entryJson(*Kernel, Id), -1);
     return 0;
   });
-}
-
-CommandRegistration ExportRegistration(160, declareExport);
+});
 
 } // namespace
 } // namespace kreach

@@ -100,8 +100,7 @@ int runHistoryExport(const HistoryOptions &Options) {
   checkDay(Options.Split, "--split");
   fs::path Out = Options.Out;
   bool Prints = Out.empty() || Out == "-";
-  if (std::error_code Ignored;
-      !Prints && fs::exists(Out, Ignored) && !fs::is_directory(Out, Ignored))
+  if (!Prints && isThere(Out) && !isDirectory(Out))
     throw InputError("--out {} is not a directory; name one for the files",
                      Options.Out);
   History Source(Options.History.file());

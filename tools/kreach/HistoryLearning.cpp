@@ -58,7 +58,7 @@ Json reportConcerns(const ConcernFigures &Figures, std::string &Text) {
   };
   Add("commonest", fmt::format("the {} commonest", Figures.CommonestCount),
       Figures.Commonest);
-  Add("model", "kreach", Figures.Model);
+  Add("model", "kreach", Figures.Advised);
   return Scores;
 }
 

@@ -1,5 +1,4 @@
 #include "Command.h"
-#include "kreach/Index/Index.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
@@ -96,6 +95,7 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
     warn("kreach cannot read Rust, so the index leaves out {} of this build, "
          "such as {}",
          counted(Rust.size(), "file"), Rust.front());
+  size_t Exhausted = Kernel.exhaustedBudgets().size();
   if (AsJson)
     return printJson({{"schema", "kreach.index/1"},
                       {"index", Kernel.layout().Directory.string()},
@@ -110,6 +110,7 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
                       {"calls_without_target", Unresolved},
                       {"entries", Entries},
                       {"problems", Problems},
+                      {"exhausted_budgets", Exhausted},
                       {"rust_files", Rust}});
   printLine("{} {}", Report.Linked ? "indexed into" : "up to date:",
             Kernel.layout().Directory.string());
@@ -123,9 +124,13 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
             counted(Entries, "entry point"));
   printLine("  {}: {} indirect, {} of those with no known target",
             counted(Calls.Sites.size(), "call"), Indirect, Unresolved);
+  if (Exhausted)
+    printLine(
+        "  {} where an analysis met its budget; `kreach doctor` lists them",
+        counted(Exhausted, "place"));
 }
 
-void declareIndex(Command &Root) {
+const CommandRegistration IndexRegistration(100, [](Command &Root) {
   auto &Arguments = Command::storage<IndexArguments>();
   Command Self =
       Root.subcommand("index", "Parse a kernel and link its call graph",
@@ -211,9 +216,7 @@ void declareIndex(Command &Root) {
     printIndexReport(Index(Layout), Report, Arguments.AsJson);
     return 0;
   });
-}
-
-CommandRegistration IndexRegistration(100, declareIndex);
+});
 
 } // namespace
 } // namespace kreach

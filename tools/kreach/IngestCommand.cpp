@@ -1,6 +1,5 @@
 #include "ReviewCommon.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -10,7 +9,7 @@ struct IngestOptions : VerdictOptions {
   std::string File = "-";
 };
 
-int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
+int runIngest(const IngestOptions &Options, const GlobalOptions &Global) {
   // A mistyped directory should not wait for standard input.
   sessionsIn(Options.Directory);
   Submission Given{.Text = readText(Options.File, MaxAnswerSize),
@@ -36,7 +35,7 @@ int runIngest(const GlobalOptions &Global, const IngestOptions &Options) {
   return 0;
 }
 
-void declareIngest(Command &Root) {
+const CommandRegistration IngestRegistration(330, [](Command &Root) {
   auto &Options = Command::storage<IngestOptions>();
   Command Ingest = Root.subcommand(
       "ingest", "Read a model's answer, check its evidence and record it",
@@ -46,11 +45,8 @@ void declareIngest(Command &Root) {
       .option("--response-file", Options.File,
               "JSON or prose; - is standard input")
       .valueName("FILE");
-  Ingest.onRun(
-      [&](const GlobalOptions &Global) { return runIngest(Global, Options); });
-}
-
-const CommandRegistration IngestCommand(330, declareIngest);
+  Ingest.onRun(runIngest, Options);
+});
 
 } // namespace
 } // namespace kreach

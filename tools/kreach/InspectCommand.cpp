@@ -43,7 +43,7 @@ int runInspect(const InspectOptions &Options) {
   return 0;
 }
 
-void declareInspect(Command &Root) {
+const CommandRegistration InspectRegistration(300, [](Command &Root) {
   auto &Options = Command::storage<InspectOptions>();
   Command Inspect = Root.subcommand("inspect", "List a review's ranked units",
                                     "kreach inspect artifacts --top 20");
@@ -51,9 +51,7 @@ void declareInspect(Command &Root) {
   Inspect.option("--top", Options.Top, "How many").valueName("N");
   Inspect.flag("--json", Options.AsJson, "With their signals and score parts");
   Inspect.onRun([&](const GlobalOptions &) { return runInspect(Options); });
-}
-
-const CommandRegistration InspectCommand(300, declareInspect);
+});
 
 } // namespace
 } // namespace kreach

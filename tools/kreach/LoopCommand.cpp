@@ -9,7 +9,7 @@ struct LoopOptions {
   bool IncludeSnippet = false;
 };
 
-int runLoop(const GlobalOptions &Global, const LoopOptions &Options) {
+int runLoop(const LoopOptions &Options, const GlobalOptions &Global) {
   std::unique_ptr<Review> Work =
       openReview(Global, reviewWithResponse(Options.Directory));
   Collected Taken = Work->collect(Options.NextPrompt);
@@ -46,7 +46,7 @@ int runLoop(const GlobalOptions &Global, const LoopOptions &Options) {
   return printReviewPrompt(*Work, std::nullopt, Options.IncludeSnippet);
 }
 
-void declareLoop(Command &Root) {
+const CommandRegistration LoopRegistration(340, [](Command &Root) {
   auto &Options = Command::storage<LoopOptions>();
   Command Loop = Root.subcommand(
       "loop", "Ingest codex_response.txt if it is there, then act as next",
@@ -56,11 +56,8 @@ void declareLoop(Command &Root) {
   Loop.option("--next-prompt", Options.NextPrompt,
               "What the follow-up is to settle")
       .valueName("TEXT");
-  Loop.onRun(
-      [&](const GlobalOptions &Global) { return runLoop(Global, Options); });
-}
-
-const CommandRegistration LoopCommand(340, declareLoop);
+  Loop.onRun(runLoop, Options);
+});
 
 } // namespace
 } // namespace kreach

@@ -15,7 +15,7 @@ std::multimap<int, ToolRegistration::Adder> &mcpRegisteredTools() {
   return Adders;
 }
 
-void declareMcp(Command &Root) {
+const CommandRegistration McpRegistration(390, [](Command &Root) {
   auto &Without = Command::storage<std::string>();
   Command Serve =
       Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
@@ -28,12 +28,10 @@ void declareMcp(Command &Root) {
     if (!fs::exists(Layout.index()))
       warn("there is no index in {} yet; run `kreach index`",
            Layout.Directory.string());
-    serveMcp(makeModelTools(Global, Without));
+    serveMcp(makeLlmTools(Global, Without));
     return 0;
   });
-}
-
-const CommandRegistration McpCommand(390, declareMcp);
+});
 
 } // namespace
 
@@ -41,8 +39,7 @@ ToolRegistration::ToolRegistration(int Order, Adder Add) {
   mcpRegisteredTools().emplace(Order, Add);
 }
 
-Toolbox makeModelTools(const GlobalOptions &Global,
-                       const std::string &Without) {
+Toolbox makeLlmTools(const GlobalOptions &Global, const std::string &Without) {
   fs::path Build = fs::absolute(Global.Build);
   IndexLayout Layout = IndexLayout::of(Build, Global.Index);
   auto Context = std::make_shared<ToolContext>(Build, Layout);

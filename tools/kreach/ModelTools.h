@@ -14,7 +14,7 @@ struct ToolRegistration {
 
 /// For the index that -C and --index name, which need not exist yet. The tool
 /// named \p Without is left out.
-Toolbox makeModelTools(const GlobalOptions &Global,
-                       const std::string &Without = "");
+Toolbox makeLlmTools(const GlobalOptions &Global,
+                     const std::string &Without = "");
 
 } // namespace kreach

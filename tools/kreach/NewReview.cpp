@@ -4,7 +4,7 @@
 
 namespace kreach {
 
-Candidate candidateOf(const Index &Kernel, const Unit &From) {
+Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
   FunctionId Id = functionOf(Kernel, From.File, From.Function).Id;
   Json Access = Id != None ? functionJson(Kernel, Id)
                            : Json{{"status", nameOf(Status::NotBuilt)},
@@ -31,12 +31,12 @@ Candidate candidateOf(const Index &Kernel, const Unit &From) {
     if (Part.Group == "path")
       To.PathSignals.push_back(Part.Name);
   }
-  for (const UnitMember &Member : From.Members)
+  for (const ReviewMember &Member : From.Members)
     To.Related.push_back(Member.File + "::" + Member.Function);
-  for (const UnitSignal &Hit : From.Signals)
+  for (const ReviewSignal &Hit : From.Signals)
     To.Signals.push_back(
         {Hit.Name, Hit.Weight, Hit.Line, Hit.Text, Hit.Summary});
-  for (const UnitLead &Lead : From.Leads)
+  for (const ReviewLead &Lead : From.Leads)
     To.Leads.push_back({Lead.Source, Lead.Weight, Lead.Summary, Lead.Url,
                         dumpJson({{"extid", Lead.Id},
                                   {"title", Lead.Title},

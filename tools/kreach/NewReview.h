@@ -6,7 +6,7 @@
 
 namespace kreach {
 
-Candidate candidateOf(const Index &Kernel, const Unit &From);
+Candidate candidateOf(const Index &Kernel, const ReviewUnit &From);
 
 /// Without candidates.
 Manifest newManifest(const Index &Kernel, const GlobalOptions &Global,

@@ -8,7 +8,7 @@ struct NextOptions {
   bool IncludeSnippet = false;
 };
 
-void declareNext(Command &Root) {
+const CommandRegistration NextRegistration(310, [](Command &Root) {
   auto &Options = Command::storage<NextOptions>();
   Command Next = Root.subcommand(
       "next", "Print the next prompt and mark it pending; exits 1 at the end",
@@ -19,9 +19,7 @@ void declareNext(Command &Root) {
     return printReviewPrompt(*openReview(Global, Options.Directory),
                              std::nullopt, Options.IncludeSnippet);
   });
-}
-
-const CommandRegistration NextCommand(310, declareNext);
+});
 
 } // namespace
 } // namespace kreach

@@ -26,4 +26,10 @@ void warnOf(const std::vector<std::string> &Caveats) {
     warn("{}", Caveat);
 }
 
+void warnOfBudgets(const Index &Kernel, FunctionId Id) {
+  for (auto [In, Which] : Kernel.exhaustedBudgets())
+    if (In == Id)
+      warn("{}: {}", Kernel.graph().name(In), explain(Which));
+}
+
 } // namespace kreach

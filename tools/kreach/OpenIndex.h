@@ -12,5 +12,7 @@ std::unique_ptr<Index> openIndex(const GlobalOptions &Global);
 /// The same, for a command that warns only of what could change its answer.
 std::unique_ptr<Index> openIndexQuietly(const GlobalOptions &Global);
 void warnOf(const std::vector<std::string> &Caveats);
+/// For a command that shows the function's signals.
+void warnOfBudgets(const Index &Kernel, FunctionId Id);
 
 } // namespace kreach

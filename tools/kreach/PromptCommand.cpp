@@ -15,11 +15,12 @@ struct PromptArguments {
 
 int runPrompt(const PromptArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-  Unit Target =
+  ReviewUnit Target =
       Ranking(*Kernel, Arguments.Rank.profile(), Arguments.Rank.bugs())
           .unitFor(Arguments.Function);
-  warnOf(Kernel->caveatsAbout(
-      Kernel->resolve(Target.File + ':' + Target.Function)));
+  FunctionRef Subject = Kernel->resolve(Target.File + ':' + Target.Function);
+  warnOf(Kernel->caveatsAbout(Subject));
+  warnOfBudgets(*Kernel, Subject.Id);
   Bundle Made = makeBundle(*Kernel, Target, Arguments.Prompt.bundle());
   if (!Arguments.AsJson) {
     writeOut(Made.Text);
@@ -53,9 +54,7 @@ const CommandRegistration PromptRegistration(210, [](Command &Root) {
   Arguments.Prompt.declare(Self);
   Arguments.Rank.declare(Self);
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun([&](const GlobalOptions &Global) {
-    return runPrompt(Arguments, Global);
-  });
+  Self.onRun(runPrompt, Arguments);
 });
 
 } // namespace

@@ -11,7 +11,7 @@ struct ReachArguments : PathQuery {
   bool AsJson = false, AsDot = false;
 };
 
-void declareReach(Command &Root) {
+const CommandRegistration ReachRegistration(110, [](Command &Root) {
   auto &Arguments = Command::storage<ReachArguments>();
   Command Self = Root.subcommand(
       "reach",
@@ -38,7 +38,7 @@ void declareReach(Command &Root) {
     Arguments.As = parseLevel(Arguments.AsLevel);
     ReachAnswer Answer =
         answerReach(*Kernel, Kernel->resolve(Arguments.Function), Arguments);
-    warnOf(Kernel->caveatsAbout(Answer.Subject));
+    warnOf(Kernel->caveatsAbout(Answer.Subject, Answer.Paths));
     if (Arguments.AsJson)
       printJson(reachJson(*Kernel, Answer));
     else
@@ -46,9 +46,7 @@ void declareReach(Command &Root) {
                                : reachText(*Kernel, Answer));
     return 0;
   });
-}
-
-CommandRegistration ReachRegistration(110, declareReach);
+});
 
 } // namespace
 } // namespace kreach

@@ -1,5 +1,4 @@
 #include "ReviewCommon.h"
-#include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <strings.h>
 
@@ -10,7 +9,7 @@ struct RecordOptions : VerdictOptions {
   std::string Judged, Notes, NextTarget;
 };
 
-int runRecord(const GlobalOptions &Global, const RecordOptions &Options) {
+int runRecord(const RecordOptions &Options, const GlobalOptions &Global) {
   std::string Notes = cleanText(Options.Notes);
   Answer Said = readProse(Notes);
   Said.Target.clear();
@@ -27,7 +26,7 @@ int runRecord(const GlobalOptions &Global, const RecordOptions &Options) {
   return 0;
 }
 
-void declareRecord(Command &Root) {
+const CommandRegistration RecordRegistration(320, [](Command &Root) {
   auto &Options = Command::storage<RecordOptions>();
   Command Record = Root.subcommand(
       "record", "Record your own verdict on a unit",
@@ -43,11 +42,8 @@ void declareRecord(Command &Root) {
       .option("--next-target", Options.NextTarget,
               "A follow-up, as FILE or FILE::FUNCTION")
       .valueName("TARGET");
-  Record.onRun(
-      [&](const GlobalOptions &Global) { return runRecord(Global, Options); });
-}
-
-const CommandRegistration RecordCommand(320, declareRecord);
+  Record.onRun(runRecord, Options);
+});
 
 } // namespace
 } // namespace kreach

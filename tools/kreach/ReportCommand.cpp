@@ -10,7 +10,7 @@ struct ReportOptions {
   std::string Directory, Format, Out;
 };
 
-int runReport(const GlobalOptions &Global, const ReportOptions &Options) {
+int runReport(const ReportOptions &Options, const GlobalOptions &Global) {
   std::unique_ptr<Review> Work =
       openReview(Global, Options.Directory, IndexNeed::IfCurrent);
   std::string Format = Options.Format;
@@ -26,7 +26,7 @@ int runReport(const GlobalOptions &Global, const ReportOptions &Options) {
   return 0;
 }
 
-void declareReport(Command &Root) {
+const CommandRegistration ReportRegistration(370, [](Command &Root) {
   auto &Options = Command::storage<ReportOptions>();
   Command Report =
       Root.subcommand("report", "Write a review as one HTML file, or as SARIF",
@@ -41,11 +41,8 @@ void declareReport(Command &Root) {
       .option("--out", Options.Out,
               "Default report.html in the review; - is standard output")
       .valueName("FILE");
-  Report.onRun(
-      [&](const GlobalOptions &Global) { return runReport(Global, Options); });
-}
-
-const CommandRegistration ReportCommand(370, declareReport);
+  Report.onRun(runReport, Options);
+});
 
 } // namespace
 } // namespace kreach

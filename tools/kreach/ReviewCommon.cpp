@@ -4,7 +4,6 @@
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {

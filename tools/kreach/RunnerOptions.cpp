@@ -8,7 +8,7 @@ void addRunnerOptions(Command &To, RunnerChoice &Choice) {
             "Codex CLI, Claude Code, or any chat-completions server")
       .oneOf({"codex", "claude", "openai"})
       .valueName("NAME");
-  To.option("--model", Options.Model, "The model, if not the runner's default")
+  To.option("--model", Options.Llm, "The model, if not the runner's default")
       .valueName("NAME");
   To.option("--per-run-timeout", Choice.PerRunTimeout,
             "The longest that one answer may take")

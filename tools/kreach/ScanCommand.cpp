@@ -17,8 +17,8 @@ struct ScanArguments {
   PromptOptions Prompt;
 };
 
-void printScanUnits(std::span<const Unit> Units) {
-  for (unsigned Rank = 1; const Unit &One : Units) {
+void printScanUnits(std::span<const ReviewUnit> Units) {
+  for (unsigned Rank = 1; const ReviewUnit &One : Units) {
     printLine("{:3}. {}  {}:{}", Rank++, One.Function, One.File, One.Line);
     printLine("     {}{}", One.Access,
               One.Entry.empty() ? "" : ", by " + One.Entry);
@@ -26,7 +26,7 @@ void printScanUnits(std::span<const Unit> Units) {
   }
 }
 
-void printScanResult(const Session &Review, std::span<const Unit> Units,
+void printScanResult(const Session &Review, std::span<const ReviewUnit> Units,
                      Coverage Built) {
   const Manifest &Made = Review.manifest();
   if (!stdoutIsTerminal())
@@ -52,9 +52,8 @@ void printScanResult(const Session &Review, std::span<const Unit> Units,
 
 /// With -C, PATH is the part of the tree to rank.
 void confine(Profile &Chosen, const Index &Kernel, const std::string &Path) {
-  std::error_code Ignored;
   std::string Part = Kernel.pathInTree(Path);
-  if (Part == "." || fs::equivalent(Path, Kernel.origin().Scope.Path, Ignored))
+  if (Part == "." || isSameFile(Path, Kernel.origin().Scope.Path))
     return;
   Profile Within{
       .IncludeDirs = {Part.substr(0, Part.find_last_not_of('/') + 1)}};
@@ -88,7 +87,7 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   if (NamesPart)
     confine(Chosen, *Kernel, Arguments.Path);
 
-  std::vector<Unit> Units =
+  std::vector<ReviewUnit> Units =
       Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);
   if (Units.empty())
     throw InputError("the index has no function in the {} profile's "
@@ -100,7 +99,7 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   Made.SyzbotData = {Arguments.Rank.SyzbotFile};
   Made.HistoryFile = Arguments.Rank.HistoryFile;
   std::vector<std::string> Bundles;
-  for (const Unit &One : Units) {
+  for (const ReviewUnit &One : Units) {
     Made.Candidates.push_back(candidateOf(*Kernel, One));
     if (Bundles.size() < Arguments.Top)
       Bundles.push_back(

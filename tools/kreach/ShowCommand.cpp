@@ -16,6 +16,7 @@ void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
       answerReach(Kernel, Kernel.resolve(Arguments.Function), {.Count = 0});
   const FunctionRef &Subject = Answer.Subject;
   warnOf(Kernel.caveatsAbout(Subject));
+  warnOfBudgets(Kernel, Subject.Id);
   const std::vector<std::string> &Lines = Kernel.sourceLines(Subject.File);
   if (Lines.size() < Subject.EndLine)
     throw Failure("{} cannot be shown: it is a link that leaves the tree, or "
@@ -41,7 +42,7 @@ void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
   printJson(Result);
 }
 
-void declareShow(Command &Root) {
+const CommandRegistration ShowRegistration(130, [](Command &Root) {
   auto &Arguments = Command::storage<ShowArguments>();
   Command Self =
       Root.subcommand("show", "Print a function's source, and who can reach it",
@@ -53,9 +54,7 @@ void declareShow(Command &Root) {
     showFunction(*openIndexQuietly(Global), Arguments);
     return 0;
   });
-}
-
-CommandRegistration ShowRegistration(130, declareShow);
+});
 
 } // namespace
 } // namespace kreach

@@ -1,5 +1,5 @@
 #include "OpenIndex.h"
-#include "kreach/Signal/Queries.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 
@@ -34,9 +34,7 @@ const CommandRegistration SiblingsRegistration(125, [](Command &Root) {
   Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
       .required();
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun([&](const GlobalOptions &Global) {
-    return runSiblings(Arguments, Global);
-  });
+  Self.onRun(runSiblings, Arguments);
 });
 
 } // namespace

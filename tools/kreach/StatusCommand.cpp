@@ -76,7 +76,7 @@ void printStatusVerdicts(Review &Work, const ReviewState &State) {
          (Work.session().directory() / "autopilot/findings").string());
 }
 
-int runStatus(const GlobalOptions &Global, const StatusOptions &Options) {
+int runStatus(const StatusOptions &Options, const GlobalOptions &Global) {
   std::unique_ptr<Review> Work =
       openReview(Global, Options.Directory, IndexNeed::Unused);
   const Session &Home = Work->session();
@@ -105,18 +105,15 @@ int runStatus(const GlobalOptions &Global, const StatusOptions &Options) {
   return 0;
 }
 
-void declareStatus(Command &Root) {
+const CommandRegistration StatusRegistration(350, [](Command &Root) {
   auto &Options = Command::storage<StatusOptions>();
   Command Show =
       Root.subcommand("status", "Show a review's progress and findings",
                       "kreach status artifacts");
   addReviewDirectory(Show, Options.Directory);
   Show.flag("--json", Options.AsJson, "With every verdict and its evidence");
-  Show.onRun(
-      [&](const GlobalOptions &Global) { return runStatus(Global, Options); });
-}
-
-const CommandRegistration StatusCommand(350, declareStatus);
+  Show.onRun(runStatus, Options);
+});
 
 } // namespace
 } // namespace kreach

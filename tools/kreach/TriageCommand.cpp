@@ -8,7 +8,6 @@
 #include "kreach/Support/Output.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Triage/Prompts.h"
-#include <set>
 #include <thread>
 
 namespace kreach {
@@ -19,7 +18,7 @@ struct TriageArguments : TriageOptions {
   std::vector<std::string> PatchFiles;
   bool AsJson = false, AsPrompt = false;
   unsigned Budget = DefaultBudget;
-  RunnerChoice Model;
+  RunnerChoice Llm;
 };
 
 AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
@@ -70,19 +69,19 @@ void triageNoteFit(const AppliedSeries &Change, size_t Count) {
          "may refuse it");
 }
 
-std::optional<TriageOpinion> triageAsk(const Runner &Model,
+std::optional<TriageOpinion> triageAsk(const Runner &Llm,
                                        const TriageArguments &Arguments,
                                        const GlobalOptions &Global,
                                        const PatchEvidence &Evidence,
                                        TriageVerdict &Verdict) {
-  Toolbox Tools = makeModelTools(Global);
+  Toolbox Tools = makeLlmTools(Global);
   RunRequest Request{.Prompt = triageQuestion(Evidence),
                      .AnswerSchema = triageAnswerSchema(),
                      .Tree = Evidence.Kernel.origin().Build.SourceRoot,
                      .Tools = &Tools,
-                     .Timeout = Arguments.Model.timeout()};
-  note("the verdict is uncertain; asking {}", Arguments.Model.Options.Name);
-  RunResult Result = Model.run(Request);
+                     .Timeout = Arguments.Llm.timeout()};
+  note("the verdict is uncertain; asking {}", Arguments.Llm.Options.Name);
+  RunResult Result = Llm.run(Request);
   std::string Record = dumpJson(trajectoryJson(Result)) + '\n';
   fs::path File = Arguments.Trajectory;
   if (File.empty())
@@ -105,12 +104,11 @@ std::optional<TriageOpinion> triageAsk(const Runner &Model,
 int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   if (!Arguments.Revision.empty() && !Arguments.PatchFiles.empty())
     throw InputError("a revision and --patch exclude each other; give one");
-  if (Arguments.AsPrompt && (Arguments.AsJson || Arguments.Model.chosen()))
+  if (Arguments.AsPrompt && (Arguments.AsJson || Arguments.Llm.chosen()))
     throw InputError(
         "--prompt only prints a prompt; leave out --json and --runner");
-  std::unique_ptr<Runner> Model = Arguments.Model.chosen()
-                                      ? Runner::create(Arguments.Model.Options)
-                                      : nullptr;
+  std::unique_ptr<Runner> Llm =
+      Arguments.Llm.chosen() ? Runner::create(Arguments.Llm.Options) : nullptr;
   PatchSeries Series;
   if (!Arguments.PatchFiles.empty())
     Series = readPatchFiles(Arguments.PatchFiles);
@@ -122,10 +120,10 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   size_t Count = Series.Patches.size();
   AppliedSeries Change = triageApply(Arguments, Series, Kernel->tree());
-  if (Model)
+  if (Llm)
     Arguments.Consult = [&](TriageVerdict &Own) {
       Own.Series = Series.Report;
-      return triageAsk(*Model, Arguments, Global,
+      return triageAsk(*Llm, Arguments, Global,
                        {*Kernel, Change.Files, Own, Arguments.Budget}, Own);
     };
   TriageVerdict Verdict = triage(*Kernel, Change.Files, Arguments);
@@ -143,7 +141,7 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   return 0;
 }
 
-void declareTriage(Command &Root) {
+const CommandRegistration TriageRegistration(430, [](Command &Root) {
   auto &Arguments = Command::storage<TriageArguments>();
   Arguments.Jobs = std::max(std::thread::hardware_concurrency(), 1U);
   Command Self = Root.subcommand(
@@ -169,17 +167,13 @@ void declareTriage(Command &Root) {
             "Print a review prompt for the change instead");
   Self.option("--budget", Arguments.Budget, "The most tokens in a prompt")
       .valueName("TOKENS");
-  addRunnerOptions(Self, Arguments.Model);
+  addRunnerOptions(Self, Arguments.Llm);
   Self.option(
           "--trajectory", Arguments.Trajectory,
           "Where to record the model's run (default: in the index directory)")
       .valueName("FILE");
-  Self.onRun([&](const GlobalOptions &Global) {
-    return triageRun(Arguments, Global);
-  });
-}
-
-CommandRegistration TriageRegistration(430, declareTriage);
+  Self.onRun(triageRun, Arguments);
+});
 
 } // namespace
 } // namespace kreach

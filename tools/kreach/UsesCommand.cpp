@@ -1,5 +1,5 @@
 #include "OpenIndex.h"
-#include "kreach/Signal/Queries.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 
@@ -37,8 +37,7 @@ const CommandRegistration UsesRegistration(130, [](Command &Root) {
   Self.option("--kind", Arguments.Kind, "Only these uses")
       .oneOf({"read", "write", "free", "address"});
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun(
-      [&](const GlobalOptions &Global) { return runUses(Arguments, Global); });
+  Self.onRun(runUses, Arguments);
 });
 
 } // namespace

@@ -1,12 +1,10 @@
 #include "HistoryOption.h"
 #include "NewReview.h"
 #include "OpenIndex.h"
-#include "RankOptions.h"
 #include "kreach/Advise/Variants.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/Series.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
@@ -49,7 +47,7 @@ Session writeVariantReview(const Index &Kernel, std::span<const Variant> Found,
   Manifest Made = newManifest(Kernel, Global, Ranker.profile(), Given.Prompt);
   std::vector<std::string> Bundles;
   for (const Variant &One : Found) {
-    Unit Target = Ranker.unitFor(One.Place.key());
+    ReviewUnit Target = Ranker.unitFor(One.Place.key());
     Target.Score = One.Score;
     Target.Parts = {{"variant", "likeness", One.Score}};
     std::string Why =
@@ -109,14 +107,13 @@ void printVariants(const Index &Kernel, std::span<const Variant> Found,
 int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
   PatchSeries Series = readKnownFix(Given);
   checkFixSize(Series.Patches);
-  if (std::error_code Ignored;
-      Given.Out == "-" || fs::is_regular_file(Given.Out, Ignored))
+  if (Given.Out == "-" || isFile(Given.Out))
     throw InputError("--out names a directory for the review, and {} is none",
                      Given.Out);
   std::unique_ptr<Index> Kernel = openIndex(Global);
   std::vector<FileDiff> Fix =
       visibleDiffs(std::move(Series.Patches), Kernel->tree());
-  Code Tree(*Kernel);
+  TreeFunctions Tree(*Kernel);
   if (size_t Hunks = searchableHunks(Fix); !Hunks)
     throw InputError("the fix changes no existing C code, so there is no shape "
                      "to look for; give a fix to a .c or .h file");
@@ -156,7 +153,7 @@ int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
   return 0;
 }
 
-void declareVariants(Command &Root) {
+const CommandRegistration VariantsRegistration(440, [](Command &Root) {
   auto &Given = Command::storage<VariantsArguments>();
   Command Self = Root.subcommand(
       "variants", "List built code with the shape that a fix removed",
@@ -173,11 +170,8 @@ void declareVariants(Command &Root) {
       .valueName("DIR");
   Given.Prompt.declare(Self);
   Self.flag("--json", Given.AsJson, "Answer in JSON");
-  Self.onRun(
-      [&](const GlobalOptions &Global) { return runVariants(Given, Global); });
-}
-
-const CommandRegistration VariantsCommand(440, declareVariants);
+  Self.onRun(runVariants, Given);
+});
 
 } // namespace
 } // namespace kreach

@@ -2,8 +2,8 @@
 // fixed, and what reviewers will ask. All of it is advice: nothing is proved.
 #pragma once
 
-#include "kreach/Advise/Code.h"
-#include "kreach/Advise/Memory.h"
+#include "kreach/Advise/BugMemory.h"
+#include "kreach/Advise/TreeFunctions.h"
 #include "kreach/Advise/Weights.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Patch/Series.h"
@@ -98,20 +98,21 @@ struct Advice {
   /// The bugs that could be recalled, and the fixes that were trained on.
   size_t PastBugs = 0, TrainedOn = 0;
   /// What an advisor model wrote; set by the caller.
-  std::string ModelDiagnosis;
+  std::string LlmDiagnosis;
 };
 
 struct AdviceOptions {
   /// A day; the history is hidden from then on. Empty hides nothing.
   std::string Before;
-  /// If false, the history is recalled but the weights stay as they are.
-  bool Train = true;
+  /// Trains on the history first, as a replay does to see what that gains.
+  bool Train = false;
   unsigned MaxSites = 10;
 };
 
 class Advisor {
 public:
-  /// \p Past may be null. Training starts from \p Start and stays near it.
+  /// \p Past may be null, and is used after this only for training, which
+  /// starts from \p Start and stays near it.
   Advisor(const Index &Kernel, const History *Past,
           AdviceWeights Start = AdviceWeights::shipped());
   ~Advisor();
@@ -127,11 +128,8 @@ public:
   /// The weights after training on what is dated before the day.
   AdviceWeights trained(std::string_view Before);
 
-  /// Reads all that is still needed of the history, which may then be closed.
-  void releaseHistory();
-
-  Code &code();
-  const Memory &memory() const;
+  TreeFunctions &code();
+  const BugMemory &memory() const;
 
 private:
   struct State;

@@ -38,7 +38,7 @@ struct RepairResult {
 };
 
 RepairResult repair(Advisor &Taught, const Advice &Given,
-                    const AdviceOptions &Options, const Runner &Model,
+                    const AdviceOptions &Options, const Runner &Llm,
                     const RepairRequest &Request);
 
 } // namespace kreach

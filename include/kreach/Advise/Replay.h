@@ -25,7 +25,7 @@ struct Agreement {
 struct ConcernFigures {
   /// First versions whose second has a known reason.
   size_t Patches = 0;
-  Agreement Model;
+  Agreement Advised;
   /// Always naming the commonest reasons so far: as many as score best.
   Agreement Commonest;
   size_t CommonestCount = 0;

@@ -2,7 +2,7 @@
 // hunks' text, so the fix need not apply to this tree. A match is a lead.
 #pragma once
 
-#include "kreach/Advise/Code.h"
+#include "kreach/Advise/TreeFunctions.h"
 #include "kreach/Patch/Patch.h"
 
 namespace kreach {
@@ -26,7 +26,8 @@ struct Variant {
 size_t searchableHunks(std::span<const FileDiff> Fix);
 
 /// Best first, one for each function, reachable or not.
-std::vector<Variant> findVariants(Code &Tree, std::span<const FileDiff> Fix);
+std::vector<Variant> findVariants(TreeFunctions &Tree,
+                                  std::span<const FileDiff> Fix);
 
 /// Throws InputError if the hunks are far longer than those of any fix.
 void checkFixSize(const std::vector<Patch> &Series);

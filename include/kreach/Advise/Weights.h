@@ -1,5 +1,4 @@
-// The two small models behind advice. Each is a weight for each named clue; no
-// clue names a function or a file.
+// What advice has learnt from a history. No clue names a function or a file.
 #pragma once
 
 #include "kreach/Support/Files.h"
@@ -11,10 +10,12 @@ using ClueWeights = std::map<std::string, double, std::less<>>;
 
 struct AdviceWeights {
   ClueWeights Sites;
-  /// By reason.
-  std::map<std::string, ClueWeights, std::less<>> Concerns;
+  /// For each reason, the share of revised patches that met it.
+  std::map<std::string, double> Concerns;
   /// The day before which their history ends; empty if none was set.
   std::string Before;
+  /// How many past fixes Sites was trained on.
+  size_t TrainedOn = 0;
 
   /// profiles/advice/weights.json.
   static AdviceWeights shipped();

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kreach/Index/Index.h"
-#include "kreach/Rank/Unit.h"
+#include "kreach/Rank/ReviewUnit.h"
 
 namespace kreach {
 
@@ -37,7 +37,7 @@ struct Bundle {
 /// For a function, take the unit from Ranking::unitFor. A unit that names only
 /// a file gets that file's best function. Throws InputError if the anchor is
 /// not in the tree, or the budget does not hold the fixed text.
-Bundle makeBundle(const Index &Kernel, const Unit &Target,
+Bundle makeBundle(const Index &Kernel, const ReviewUnit &Target,
                   const BundleOptions &Options = {});
 
 } // namespace kreach

@@ -11,6 +11,8 @@ class Index;
 
 /// An estimate for the usual tokenizers, on the high side for C.
 size_t estimateTokens(std::string_view Text);
+/// Whole lines from the top, within \p Tokens.
+std::string_view headWithin(std::string_view Text, size_t Tokens);
 
 /// A file's name or a target for a prompt, a table or a line of output. Control
 /// characters, backticks and pipes become \xNN.

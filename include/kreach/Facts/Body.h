@@ -17,7 +17,10 @@ enum class NodeKind : uint8_t {
   Opaque,   ///< A value that is not modelled.
   Constant, ///< value(); Name is how it was spelled, unless as a bare number.
   String,   ///< Name is the text.
-  Function, ///< The address of Name. Once linked, A is its FunctionId or None.
+  /// The address of Name. Once linked, A is its FunctionId or None. B is a
+  /// Symbol: the macros that annotate its declaration, with "#N" for the Nth
+  /// parameter, as in "__must_check __acquires(#0)".
+  Function,
 
   // Places. One that is an operand with the Read flag stands for its value; an
   // array without the flag stands for its address.
@@ -111,6 +114,9 @@ struct Node {
     return Form == Shape::Signed || Form == Shape::Unsigned;
   }
   int64_t value() const { return int64_t(uint64_t(B) << 32 | A); }
+  /// The same, but an int's top bit is its sign even if it is unsigned. So an
+  /// error code has one value in every type that it passes through.
+  int64_t comparable() const { return Bits == 32 ? int32_t(value()) : value(); }
   /// The operands in A and B, or None. See Body::arguments for the rest.
   NodeId left() const {
     return Kind >= NodeKind::Member && Kind != NodeKind::Asm ? A : None;

@@ -13,6 +13,7 @@ namespace kreach {
 struct Field {
   /// "record.field". Members of anonymous members count as the record's own.
   Symbol Name = 0;
+  /// As a Node's Type; for integers, the typedef that it is declared with.
   Symbol Type = 0;
   uint32_t Line = 0;
   uint32_t BitOffset = 0, BitSize = 0;
@@ -75,8 +76,11 @@ template <typename Change> void mapSymbols(Body &Item, Change &&Map) {
   Apply(Item.Name, Item.File, Item.Section, Item.Type);
   for (Local &Variable : Item.Locals)
     Apply(Variable.Name, Variable.Type);
-  for (Node &N : Item.Nodes)
+  for (Node &N : Item.Nodes) {
     Apply(N.Name, N.Type, N.Macro);
+    if (N.is(NodeKind::Function))
+      Apply(N.B);
+  }
   for (MacroUse &Use : Item.Macros)
     Apply(Use.Name, Use.File);
   for (OptionRange &Lines : Item.Options)

@@ -27,9 +27,9 @@ struct ParseRequest {
 };
 
 enum class ParseRoute : uint8_t {
-  Alone,      ///< By a Clang of its own.
-  NewSession, ///< By a Clang that goes on to later files.
-  Shared,     ///< With the headers that earlier files had parsed.
+  Alone,    ///< By a Clang of its own.
+  NewBatch, ///< By a Clang that goes on to later files.
+  Shared,   ///< With the headers that earlier files had parsed.
 };
 
 struct ParseReply {

@@ -29,8 +29,6 @@ public:
   std::vector<Lifecycle> lifecycles(HistoryDetail Detail) const;
   /// With its texts. \p Bug is an extid, an id or a dashboard URL.
   std::optional<Lifecycle> find(std::string_view Bug) const;
-  /// Changes when any lifecycle does.
-  std::string revision() const;
 
 private:
   std::unique_ptr<Database> Data;

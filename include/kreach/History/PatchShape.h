@@ -32,9 +32,7 @@ PatchShape shapeOf(const std::vector<FileDiff> &Files);
 PatchShape shapeOf(std::string_view Diff);
 DiffLines changedLinesOf(std::string_view Diff);
 
-/// A line of C, trimmed, up to its comment; empty inside a block comment.
-std::string_view withoutComment(std::string_view Line);
-/// Likewise, and without any white space.
+/// A line of C without its comments or any white space.
 std::string codeOf(std::string_view Line);
 
 } // namespace kreach

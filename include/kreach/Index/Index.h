@@ -1,6 +1,7 @@
 // The stored index: a Graph with what the analyses found, mapped for queries.
 #pragma once
 
+#include "kreach/Flow/Budget.h"
 #include "kreach/Index/Origin.h"
 #include "kreach/Reach/Reachability.h"
 #include "kreach/Support/VisibleTree.h"
@@ -44,6 +45,8 @@ public:
   /// The C files that were indexed, sorted.
   Table<Symbol> units() const;
   Table<ParseProblem> problems() const;
+  /// Sorted by function.
+  Table<flow::ExhaustedBudget> exhaustedBudgets() const;
   /// The kernel model's names that match nothing in this build, and those of
   /// them that are in the user's own files.
   Table<Symbol> unmatchedModelEntries() const;
@@ -56,8 +59,10 @@ public:
 
   /// What the index leaves out of the build, a sentence each.
   std::vector<std::string> caveats() const;
-  /// The same, less the files that could not change an answer about this.
-  std::vector<std::string> caveatsAbout(const FunctionRef &Subject) const;
+  /// The same, less the files that could not change an answer about this; and
+  /// the budgets that ran out for the gates on these paths.
+  std::vector<std::string> caveatsAbout(const FunctionRef &Subject,
+                                        std::span<const Path> Paths = {}) const;
   std::vector<std::string> caveatsAboutField(std::string_view Name) const;
 
   /// A user's path, from the source root, the working directory or "/", as the

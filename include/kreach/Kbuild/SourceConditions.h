@@ -2,6 +2,7 @@
 // lines, Makefiles and Kconfig files. Nothing here needs the line to be built.
 #pragma once
 
+#include "kreach/CText/Definitions.h"
 #include "kreach/Kbuild/KernelBuild.h"
 #include <map>
 #include <memory>
@@ -28,17 +29,6 @@ struct ConfigCondition {
   /// takes them as true.
   std::vector<std::string> OtherGuards;
 };
-
-/// A function definition found by reading text alone.
-struct LexicalDefinition {
-  std::string Name, File;
-  unsigned Line = 0, EndLine = 0;
-};
-
-/// The function definitions in C text, in order, from every branch of each #if.
-/// SYSCALL_DEFINEn(x) defines __do_sys_x, as in the AST.
-std::vector<LexicalDefinition> findDefinitions(std::string_view Text,
-                                               std::string_view File);
 
 /// Texts that stand in for files of the tree, by relative path.
 using TreeOverlay = std::map<std::string, std::string, std::less<>>;

@@ -23,7 +23,9 @@ struct LinkInput {
   std::unordered_map<uint64_t, Record> SharedRecords;
 };
 
-/// The result depends on the units alone, not on the order of the pool.
-std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model);
+/// The result depends on the units alone, not on the order of the pool. Its
+/// symbols are added to \p Known.
+std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model,
+                              SymbolPool Known = {});
 
 } // namespace kreach

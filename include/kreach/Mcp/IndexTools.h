@@ -4,7 +4,6 @@
 
 #include "kreach/Index/Index.h"
 #include "kreach/Runner/Toolbox.h"
-#include "kreach/Support/VisibleTree.h"
 
 namespace kreach {
 

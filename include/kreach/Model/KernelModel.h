@@ -1,84 +1,107 @@
-// The kernel model: what kreach knows of the kernel's APIs and tables, as JSON.
-// Each file maps section names to lists of flat entries, and the files' lists
-// are joined. An analysis asks for a section and says which keys it takes.
+// The kernel model: what kreach knows of the kernel's APIs and tables. Each
+// JSON file maps section names to lists of entries, and the files' lists are
+// joined. All of it is read and checked when the model is made.
 #pragma once
 
+#include "kreach/Model/Schema.h"
 #include "kreach/Support/Files.h"
 #include <map>
-#include <set>
-#include <variant>
-#include <vector>
+#include <memory>
 
 namespace kreach {
 
-class ModelEntry {
-public:
-  using Value = std::variant<int64_t, std::vector<std::string>>;
-
-  ModelEntry(std::string Origin,
-             std::map<std::string, Value, std::less<>> Values)
-      : Origin(std::move(Origin)), Values(std::move(Values)) {}
-
-  bool has(std::string_view Key) const { return Values.contains(Key); }
-  // These throw InputError if the value is of another type.
-  std::string text(std::string_view Key, std::string_view Default = {}) const;
-  /// One string counts as a list of one.
-  std::vector<std::string> list(std::string_view Key) const;
-  int64_t number(std::string_view Key, int64_t Default = -1) const;
-  bool flag(std::string_view Key) const { return number(Key, 0) != 0; }
-  /// The position of the key's text in \p Choices.
-  size_t choice(std::string_view Key,
-                std::initializer_list<std::string_view> Choices,
-                size_t Default = 0) const;
-
-  /// "entries.json: dispatchers[3]".
-  const std::string &origin() const { return Origin; }
-  [[noreturn]] void reject(std::string_view Why) const;
-
-private:
-  friend class KernelModel;
-  std::string Origin;
-  bool IsUsers = false;
-  std::map<std::string, Value, std::less<>> Values;
-};
-
 class KernelModel {
+  struct Documents;
+  // First, since the sections are read from it.
+  std::shared_ptr<Documents> Unread;
+  template <typename Entry> struct Section : std::vector<Entry> {
+    Section(KernelModel *Model, std::string_view Name);
+  };
+
 public:
-  /// Reads the files in profiles/kernel, then the files or directories in
-  /// \p Extra, which may add to sections but not invent them.
-  explicit KernelModel(const std::vector<fs::path> &Extra = {});
-  /// As if \p Path had been the last of those.
-  void extend(const fs::path &Path);
+  /// Reads the files in profiles/kernel, then the user's files or directories.
+  /// Throws InputError, naming the entry, for any mistake in them.
+  explicit KernelModel(const std::vector<std::string> &Users = {});
 
-  /// \p Keys are those that an entry may have; a final '!' makes one required.
-  /// Any entry may have a "why", which is a comment.
-  const std::vector<ModelEntry> &
-  section(std::string_view Name,
-          std::initializer_list<std::string_view> Keys) const;
+  Section<model::Conventions> Conventions{this, "conventions"};
+  Section<model::Annotation> Annotations{this, "annotations"};
 
-  /// The values of one key in all of a section's entries.
-  std::vector<std::string> valuesOf(std::string_view Section,
-                                    std::string_view Key) const;
+  Section<model::Deferred> Deferred{this, "deferred"};
+  Section<model::PointerFlow> PointerFlows{this, "pointer_flows"};
+  Section<model::Dispatcher> Dispatchers{this, "dispatchers"};
+  Section<model::KeyedCall> KeyedCalls{this, "keyed_calls"};
+  Section<model::Chain> Chains{this, "chains"};
+  Section<model::StaticCall> StaticCalls{this, "static_calls"};
 
-  /// Records that \p Name in an entry matches nothing in this build.
-  void noteUnmatched(const ModelEntry &Entry, std::string_view Name);
-  /// Each with whether it is in one of the user's files.
-  const std::map<std::string, bool> &unmatched() const { return Unmatched; }
+  Section<model::Handler> Handlers{this, "handlers"};
+  Section<model::Command> Commands{this, "commands"};
+  Section<model::Root> Roots{this, "roots"};
+  Section<model::SyscallAbi> Syscalls{this, "syscalls"};
+  Section<model::SyscallCost> SyscallCosts{this, "syscall_costs"};
+  Section<model::SyscallVariant> SyscallVariants{this, "syscall_variants"};
+  Section<model::File> Files{this, "files"};
+  Section<model::FileNote> FileNotes{this, "file_notes"};
+
+  Section<model::CapabilityGate> CapabilityGates{this, "capability_gates"};
+  Section<model::TableGate> TableGates{this, "table_gates"};
+  Section<model::FunctionGate> FunctionGates{this, "function_gates"};
+  Section<model::Tunable> Tunables{this, "tunables"};
+
+  Section<model::Detour> Detours{this, "detours"};
+  Section<model::ObjectKind> ObjectKinds{this, "object_kinds"};
+  Section<model::InputRange> InputRanges{this, "input_ranges"};
+  Section<model::FunctionList> InputEnds{this, "input_ends"};
+  Section<model::Lifetimes> Lifetimes{this, "lifetimes"};
+
+  Section<model::Allocator> Allocators{this, "allocators"};
+  Section<model::AllocatorName> AllocatorNames{this, "allocator_names"};
+  Section<model::Copy> Copies{this, "copies"};
+  Section<model::Length> Lengths{this, "lengths"};
+  Section<model::Release> Releases{this, "releases"};
+  Section<model::Hold> Holds{this, "holds"};
+  Section<model::Lookup> Lookups{this, "lookups"};
+  Section<model::LockOperation> LockOperations{this, "lock_operations"};
+  Section<model::LockName> LockNames{this, "lock_names"};
+  Section<model::NameList> RcuOperations{this, "rcu_operations"};
+  Section<model::WorkOperation> WorkOperations{this, "work_operations"};
+  Section<model::NameList> Waits{this, "waits"};
+
+  Section<model::UntrustedResult> UntrustedResults{this, "untrusted_results"};
+  Section<model::UntrustedData> UntrustedData{this, "untrusted_data"};
+  Section<model::UntrustedParameter> UntrustedParameters{
+      this, "untrusted_parameters"};
+  Section<model::NameList> Conversions{this, "conversions"};
+  Section<model::RecordList> Bookkeeping{this, "bookkeeping"};
+  Section<model::NameList> AttributeReaders{this, "attribute_readers"};
+  Section<model::NameList> AttributeWriters{this, "attribute_writers"};
+  Section<model::AttributeParser> AttributeParsers{this, "attribute_parsers"};
+  Section<model::AttributePolicy> AttributePolicies{this, "attribute_policies"};
+  Section<model::SlotList> AttributeValidators{this, "attribute_validators"};
+  Section<model::Namespace> Namespaces{this, "namespaces"};
+  Section<model::SiblingCheck> SiblingChecks{this, "sibling_checks"};
+  Section<model::Surface> Surfaces{this, "surfaces"};
+
+  Section<model::OutsideImage> OutsideImage{this, "outside_image"};
+  Section<model::Logging> Logging{this, "logging"};
+  Section<model::NameList> PureFunctions{this, "pure_functions"};
+  Section<model::AlwaysRunning> AlwaysRunning{this, "always_running"};
+  Section<model::SlotList> Teardown{this, "teardown"};
+  Section<model::Bus> Buses{this, "buses"};
+  Section<model::EmulatedDevice> EmulatedDevices{this, "emulated_devices"};
+  Section<model::VirtualDriver> VirtualDrivers{this, "virtual_drivers"};
+  Section<model::DriverTree> DriverTrees{this, "driver_trees"};
 
   /// The user's files, and the directories that they were found in.
-  const std::vector<std::string> &userFiles() const { return UserFiles; }
-  /// Changes when any file does.
-  uint64_t fingerprint() const { return Fingerprint; }
-
-private:
-  void load(const fs::path &File, bool IsUsers);
-  void rejectMisspeltKind(const ModelEntry &Entry) const;
-
-  std::map<std::string, std::vector<ModelEntry>, std::less<>> Sections;
-  std::map<std::string, bool> Unmatched;
-  std::set<std::string> ShippedKinds;
   std::vector<std::string> UserFiles;
+  /// Changes when any file does.
   uint64_t Fingerprint = 0;
+
+  /// The names that match nothing in this build, each with its entry, and
+  /// whether that is the user's.
+  std::map<std::string, bool> Unmatched;
+  void noteUnmatched(const model::Rule &Entry, std::string_view Name) {
+    Unmatched[(Entry.Origin + ": ").append(Name)] |= Entry.IsUsers;
+  }
 };
 
 } // namespace kreach

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kreach/Patch/Patch.h"
+#include "kreach/Support/TableFile.h"
 #include "kreach/Support/VisibleTree.h"
-#include <functional>
 
 namespace kreach {
 
@@ -41,6 +41,11 @@ using TreeReader =
 /// stands in for the files of \p Tree, which still decides what is withheld.
 AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
                           const TreeReader &Read = {});
+
+/// The lines, counted from 1, at which a file holds that side of the hunk; of
+/// several places the nearest to where the hunk says. Empty if it does not.
+Range locateSide(std::span<const std::string> File, const Hunk &Part,
+                 char Sign);
 
 /// The diffs of all the patches, in order. A withheld file's has no hunks.
 std::vector<FileDiff> visibleDiffs(std::vector<Patch> Series,

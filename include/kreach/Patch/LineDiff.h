@@ -10,11 +10,10 @@ struct ChangedLines {
   std::vector<unsigned> Removed, Added;
 };
 
-/// A shortest edit, unless that is thousands of lines long: then all that lies
-/// between the first and the last difference.
 ChangedLines changedLines(std::string_view Before, std::string_view After);
 
-/// That edit as the "@@" hunks of a diff, with three lines of context.
-std::string unifiedHunks(std::string_view Before, std::string_view After);
+/// The "@@" hunks that git makes of two texts.
+std::string unifiedHunks(std::string_view Before, std::string_view After,
+                         unsigned Context = 3);
 
 } // namespace kreach

@@ -4,7 +4,7 @@
 
 #include "kreach/Index/Index.h"
 #include "kreach/Rank/Profile.h"
-#include "kreach/Rank/Unit.h"
+#include "kreach/Rank/ReviewUnit.h"
 
 namespace kreach {
 
@@ -53,14 +53,14 @@ public:
   /// The best \p Limit units, in that order. A function that an earlier unit
   /// holds anchors none, and no file fills the list. Far down the list, a
   /// unit's score has one part for each group of many small ones.
-  std::vector<Unit> units(size_t Limit) const;
+  std::vector<ReviewUnit> units(size_t Limit) const;
 
   /// Any function's unit, whether or not the profile includes it.
-  Unit unitOf(FunctionId Anchor) const;
+  ReviewUnit unitOf(FunctionId Anchor) const;
   /// \p Target is NAME, FILE:NAME, FILE::NAME, FILE:LINE, or a FILE, which
   /// stands for its best function. One that this config leaves out gets a unit
   /// with no score. Throws InputError.
-  Unit unitFor(std::string_view Target) const;
+  ReviewUnit unitFor(std::string_view Target) const;
 
   std::vector<ScorePart> partsOf(FunctionId Id) const;
   std::vector<Feature> featuresOf(FunctionId Id) const;

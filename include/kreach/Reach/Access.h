@@ -2,21 +2,9 @@
 #pragma once
 
 #include "kreach/Graph/Graph.h"
+#include "kreach/Model/Rule.h"
 
 namespace kreach {
-
-enum class Level : uint8_t { User, UserNamespace, Root };
-
-enum class Actor : uint8_t {
-  Local,
-  Network,
-  Peripheral,
-  Image,
-  Guest,
-  /// The kernel's own threads, timers and interrupts: nobody's input.
-  Kernel,
-  Boot,
-};
 
 /// Those who supply input.
 constexpr Actor InputActors[] = {Actor::Local, Actor::Network,

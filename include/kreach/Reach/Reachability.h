@@ -7,6 +7,10 @@ namespace kreach {
 
 class KernelModel;
 struct Program;
+namespace flow {
+class BudgetLog;
+class KernelApi;
+} // namespace flow
 
 struct PathQuery {
   /// Any variant will do.
@@ -33,6 +37,8 @@ class Reachability {
 public:
   /// \p SourceRoot is read for the syscall tables of \p Arch.
   static Reachability analyse(Program &Linked, KernelModel &Model,
+                              const flow::KernelApi &Api,
+                              flow::BudgetLog &Budgets,
                               const fs::path &SourceRoot,
                               std::string_view Arch);
   explicit Reachability(const TableFile &File);

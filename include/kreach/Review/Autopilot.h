@@ -31,7 +31,7 @@ struct AutopilotSummary {
 
 /// Throws InputError if a clean tree is required and not there, and Failure if
 /// another autopilot is at work in the directory.
-AutopilotSummary runAutopilot(Review &Work, const Runner &Model,
+AutopilotSummary runAutopilot(Review &Work, const Runner &Llm,
                               const Toolbox &Tools,
                               const AutopilotOptions &Options);
 

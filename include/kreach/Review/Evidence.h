@@ -36,7 +36,7 @@ struct CheckedEvidence {
   std::vector<Claim> Claims;
   /// A confirmed quotation lies in the unit, and a confirmed entry point or
   /// call leads to it.
-  bool QuotesUnit = false, ReachesUnit = false;
+  bool QuotesUnit = false, ReachesReviewed = false;
 
   size_t count(Claim::Result Found) const;
   /// Nothing is contradicted and nothing missing.

@@ -102,7 +102,7 @@ struct Manifest {
   KernelIdentity Kernel;
 };
 
-Json toJson(const Candidate &Unit);
+Json toJson(const Candidate &Reviewed);
 /// All of targets.json but the candidates.
 Json headOf(const Manifest &Units);
 /// Writes \p Head with the first \p Count candidates.

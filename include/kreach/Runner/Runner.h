@@ -11,7 +11,7 @@ struct RunnerOptions {
   /// "codex", "claude" or "openai".
   std::string Name;
   /// Empty for the runner's own default.
-  std::string Model;
+  std::string Llm;
 
   /// For codex and claude; empty finds that name in $PATH.
   std::string Program;
@@ -85,7 +85,7 @@ struct RunResult {
   std::string Answer;
   /// What went wrong, unless Answered.
   std::string Error;
-  std::string RunnerName, Model;
+  std::string RunnerName, Llm;
   TokenCount Tokens;
   double Seconds = 0;
   std::vector<RunEvent> Events;

@@ -4,7 +4,6 @@
 
 #include "kreach/Support/Files.h"
 #include "kreach/Support/JsonFwd.h"
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>

@@ -18,7 +18,4 @@ std::string parseTime(std::string_view Text);
 /// Throws InputError, naming \p Option, unless \p Text is empty or a real day.
 void checkDay(std::string_view Text, std::string_view Option);
 
-/// From one day to another; negative if \p To is earlier.
-int daysBetween(std::string_view From, std::string_view To);
-
 } // namespace kreach

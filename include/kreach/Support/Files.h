@@ -52,6 +52,12 @@ void makePrivateDirectories(const fs::path &Path);
 /// Makes a directory that git ignores.
 void makeIgnoredDirectory(const fs::path &Path);
 
+/// These follow links, and are false for what cannot be looked at.
+bool isThere(const fs::path &Path);
+bool isFile(const fs::path &Path);
+bool isDirectory(const fs::path &Path);
+bool isSameFile(const fs::path &One, const fs::path &Other);
+
 /// True if \p Path is \p Root or lies below it, by spelling alone.
 bool isWithin(const fs::path &Path, const fs::path &Root);
 

@@ -4,7 +4,6 @@
 
 #include "kreach/Support/Json.h"
 #include <span>
-#include <string>
 #include <vector>
 
 namespace kreach::loose {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kreach/Support/Files.h"
-#include <functional>
 #include <vector>
 
 namespace kreach {

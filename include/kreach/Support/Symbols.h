@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kreach/Support/TableFile.h"
-#include <deque>
 
 namespace kreach {
 
@@ -12,8 +11,11 @@ using Symbol = uint32_t;
 class SymbolPool {
 public:
   SymbolPool();
-  SymbolPool(SymbolPool &&) = default; // NOLINT(*-noexcept-*): deque's is not
-  SymbolPool &operator=(SymbolPool &&) = default;
+  /// With the same symbols as \p Saved.
+  explicit SymbolPool(const class SymbolTable &Saved);
+  SymbolPool(SymbolPool &&) noexcept;
+  SymbolPool &operator=(SymbolPool &&) noexcept;
+  ~SymbolPool();
 
   Symbol intern(std::string_view Text);
   /// 0 if the text was never interned.
@@ -26,11 +28,9 @@ public:
   void save(TableWriter &Out) const;
 
 private:
-  size_t slotFor(std::string_view Text) const;
-
-  std::deque<std::string> Texts;
-  /// Open addressing; 0 is a free slot.
-  std::vector<Symbol> Slots;
+  struct Lookup;
+  std::unique_ptr<Lookup> Ids;
+  std::vector<std::string_view> Texts{1};
 };
 
 /// A saved pool, used in place.
@@ -43,7 +43,7 @@ public:
   uint32_t size() const { return Ends.size(); }
 
 private:
-  std::string_view Text;
+  Table<char> Text;
   Table<uint32_t> Ends;
 };
 

@@ -1,11 +1,13 @@
 // The container of facts and of the index: named arrays of plain structs in one
-// FlatBuffer, mapped and used in place. Each array has a checksum. Rows hold
-// indices, never pointers, and a Table checks every index it is given, so a
-// damaged file ends in an error and not in a wild read.
+// file, mapped and used in place. Each page of an array has a checksum, which
+// is verified when that page is first read. Rows hold indices, never pointers,
+// and a Table checks every index it is given, so a damaged file ends in an
+// error and not in a wild read.
 #pragma once
 
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Files.h"
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -31,32 +33,71 @@ struct Range {
   bool contains(uint32_t Row) const { return Row - First < Count; }
 };
 
+/// The checksums of a stored table. Any thread may use it.
+class PageSums {
+public:
+  static constexpr size_t PageSize = 16 * KiB;
+
+  PageSums(std::string_view Bytes, const uint64_t *Sums)
+      : Bytes(Bytes), Sums(Sums), Verified(pagesIn(Bytes.size())) {}
+  static size_t pagesIn(size_t Size) {
+    return (Size + PageSize - 1) / PageSize;
+  }
+
+  /// Throws DamagedFile unless these bytes are as they were written.
+  void verify(size_t First, size_t Size) const {
+    if (!Complete.load(std::memory_order_relaxed))
+      verifyPages(First, Size);
+  }
+
+  const std::string_view Bytes;
+
+private:
+  void verifyPages(size_t First, size_t Size) const;
+
+  const uint64_t *Sums;
+  mutable std::vector<std::atomic<bool>> Verified;
+  mutable std::atomic<bool> Complete;
+};
+
 /// A read-only view of rows that something else owns.
 template <typename T> class Table {
 public:
   Table() = default;
   Table(std::span<const T> Rows) : Rows(Rows) {}
   Table(const std::vector<T> &Rows) : Rows(Rows) {}
+  explicit Table(const PageSums &Stored)
+      : Rows(reinterpret_cast<const T *>(Stored.Bytes.data()),
+             Stored.Bytes.size() / sizeof(T)),
+        Sums(&Stored) {}
 
   const T &operator[](size_t Row) const {
     if (Row >= Rows.size())
       reportBadRow();
-    return Rows[Row];
+    return *read(Row, 1);
   }
   Table operator[](Range Part) const {
     if (uint64_t(Part.First) + Part.Count > Rows.size())
       reportBadRow();
-    return Rows.subspan(Part.First, Part.Count);
+    return std::span(read(Part.First, Part.Count), Part.Count);
   }
   /// The number of a row that is in this table.
   uint32_t indexOf(const T &Row) const { return &Row - Rows.data(); }
   uint32_t size() const { return Rows.size(); }
   bool empty() const { return Rows.empty(); }
-  const T *begin() const { return Rows.data(); }
-  const T *end() const { return Rows.data() + Rows.size(); }
+  /// Counts as reading every row.
+  const T *begin() const { return read(0, Rows.size()); }
+  const T *end() const { return begin() + Rows.size(); }
 
 private:
+  const T *read(size_t First, size_t Count) const {
+    if (Sums)
+      Sums->verify(First * sizeof(T), Count * sizeof(T)); // NOLINT(*sizeof*)
+    return Rows.data() + First;
+  }
+
   std::span<const T> Rows;
+  const PageSums *Sums = nullptr;
 };
 
 /// Appends \p Rows to \p To and says where they went.
@@ -83,8 +124,9 @@ public:
     Sections.emplace_back(std::move(Name), Bytes);
   }
 
-  /// \p Format names the kind of file and its version, as "facts/1".
-  void write(const fs::path &Path, std::string_view Format) const;
+  /// \p Format names the kind of file and its version, as "facts/1". The
+  /// writer is empty afterwards.
+  void write(const fs::path &Path, std::string_view Format);
 
 private:
   std::vector<std::pair<std::string, std::string>> Sections;
@@ -95,20 +137,23 @@ public:
   /// Throws DamagedFile unless the file is whole and of \p Format.
   TableFile(const fs::path &Path, std::string_view Format);
 
-  /// The first use of a table verifies its checksum. Views last as long as any
-  /// copy of this object.
+  /// Views last as long as any copy of this object.
   template <typename T> Table<T> get(std::string_view Name) const {
     static_assert(alignof(T) <= 8);
-    std::string_view Bytes = bytes(Name);
-    return std::span(reinterpret_cast<const T *>(Bytes.data()),
-                     Bytes.size() / sizeof(T));
+    return Table<T>(find(Name));
   }
-  std::string_view bytes(std::string_view Name) const;
+  std::string_view bytes(std::string_view Name) const {
+    const PageSums &Stored = find(Name);
+    Stored.verify(0, Stored.Bytes.size());
+    return Stored.Bytes;
+  }
   void verifyAll() const;
   /// Covers the contents of every table, and reads none.
   uint64_t checksum() const;
 
 private:
+  const PageSums &find(std::string_view Name) const;
+
   struct Mapping;
   std::shared_ptr<Mapping> Mapped;
 };

@@ -8,8 +8,8 @@
 
 namespace kreach {
 
-/// Text as people save it, to valid UTF-8 with "\n" line ends: drops a byte
-/// order mark, decodes UTF-16 and reads stray bytes as Latin-1.
+/// Text as people save it, to valid UTF-8 with "\n" line ends. It is
+/// UTF-8 unless a byte order mark says UTF-16; other bytes become U+FFFD.
 std::string cleanText(std::string_view Bytes);
 
 /// Replaces the characters that could steer a terminal. Tabs and newlines stay.
@@ -25,7 +25,7 @@ std::string join(std::span<const std::string> Parts, std::string_view Between);
 /// "1 file", "2 files".
 std::string counted(size_t Count, std::string_view Noun);
 
-/// Matches the whole text; '*' in the pattern stands for any run of characters.
+/// Matches the whole text, as a shell does, but '*' takes in '/' too.
 bool matchesGlob(std::string_view Pattern, std::string_view Text);
 bool matchesAny(const std::vector<std::string> &Globs, std::string_view Text);
 

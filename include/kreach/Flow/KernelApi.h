@@ -1,0 +1,168 @@
+// What calls, macros, records and fields mean, by Symbol: what the kernel model
+// says, and what follows from the kernel's own annotations and wrappers.
+#pragma once
+
+#include "kreach/Graph/Program.h"
+#include "kreach/Model/KernelModel.h"
+
+namespace kreach::flow {
+
+using model::Arming;
+using model::Drop;
+using model::Locking;
+using model::Position;
+using model::Transfer;
+
+/// The user namespace in which a capability is checked: the initial one, one
+/// that the caller passes, or that of an object that it passes.
+enum class CapabilityScope : uint8_t { No, Initial, Given, Object };
+enum class ErrorPointer : uint8_t { No, Test, TestOrNull, SameValue };
+
+/// The meaning of one function or macro. Most have none.
+struct CallRole {
+  /// For a lock operation: the lock, unless it is the first argument.
+  Symbol Lock = 0;
+  /// Whose data the result is, or points to.
+  Symbol Untrusted = 0;
+  /// For comparing siblings: calls with one Check make the same kind of check.
+  Symbol Check = 0;
+  /// For a capability check that the model lists: its row in CapabilityGates.
+  uint32_t Gate = None;
+
+  bool Allocates = false, Zeroes = false;
+  /// The caller must release the result, or hand it on.
+  bool Owned = false;
+  Position Size = -1, Count = -1;
+
+  Transfer Copies = Transfer::No;
+  /// A copy with no To returns what it copied.
+  Position To = -1, From = -1, Length = -1;
+
+  Drop Drops = Drop::No;
+  /// The object outlives the call by a grace period.
+  bool Delayed = false;
+  /// The argument is the counter, a field of the object.
+  bool ByCounter = false;
+  bool Holds = false;
+  Position Object = -1;
+  /// It finds an object and takes no reference.
+  bool LooksUp = false;
+
+  Locking Locks = Locking::No;
+  /// Its declaration says that it returns with other locks than it got.
+  bool ChangesLocks = false;
+  bool UsesRcu = false;
+
+  Arming Arms = Arming::No;
+  Position Work = -1;
+  /// It sleeps until another party says that it is done.
+  bool Waits = false;
+
+  bool GivesContents = false;
+  /// How many of the result's bits can be set.
+  uint8_t Bits = 64;
+  /// The result is the first argument in another form.
+  bool Converts = false;
+  bool ReadsAttribute = false, WritesAttribute = false;
+  /// For a parser of netlink attributes.
+  Position Attributes = -1, Policy = -1;
+  /// The parser refuses what its policy does not describe.
+  bool Strict = false;
+
+  CapabilityScope Capability = CapabilityScope::No;
+  /// For the scope Given.
+  Position Namespace = -1;
+  /// It is some check, for comparing siblings.
+  bool IsCheck = false;
+  ErrorPointer Errors = ErrorPointer::No;
+  uint8_t Unused[3] = {};
+
+  /// True if this says all that the function does with its arguments.
+  bool describesData() const {
+    return Allocates || Copies != Transfer::No || Length >= 0 ||
+           Drops != Drop::No || Untrusted || Converts || Attributes >= 0 ||
+           Errors != ErrorPointer::No;
+  }
+};
+
+/// The meaning of a record, a field or a global.
+struct DataRole {
+  /// Whose data the record's fields are, or the field is or points to.
+  Symbol Untrusted = 0;
+  /// For a field that is a lock, the name it goes by.
+  Symbol Lock = 0;
+  const model::Surface *Surface = nullptr;
+  const model::Namespace *Namespaced = nullptr;
+  /// A field that leads to the calling task's namespaces.
+  bool OfCaller = false;
+  bool IsInitialNamespace = false;
+  /// A record whose fields are the kernel's bookkeeping, whoever sets them.
+  bool Bookkeeping = false;
+  /// A slot whose function checks attributes before the handlers get them.
+  bool Validates = false;
+  /// The record of a netlink policy's entries, and a field of it that narrows
+  /// an attribute's values.
+  bool IsPolicy = false, LimitsAttribute = false;
+};
+
+class KernelApi {
+public:
+  /// If \p Linked is a part of the kernel, \p Indexed is the index of all of
+  /// it, whose symbols it shares.
+  KernelApi(Program &Linked, KernelModel &Model,
+            const TableFile *Indexed = nullptr);
+  void save(TableWriter &Out) const;
+
+  /// For a Call's Name or any node's Macro.
+  const CallRole &operator[](Symbol Name) const { return Calls[Name]; }
+  bool knows(Symbol Name) const { return Calls.has(Name); }
+  const DataRole &data(Symbol Name) const { return Data[Name]; }
+
+  /// For a call that Allocates: by its function, its macro or its flags.
+  bool zeroes(const Body &Code, const Node &Call) const;
+  /// True if the function's name or declaration says that it takes or drops a
+  /// lock for its caller.
+  bool isLockWrapper(Symbol Function) const;
+  /// True if one of the names or slots picks the function.
+  bool picks(const model::FunctionFilter &Filter, FunctionId Id) const;
+
+  const KernelModel &Model;
+  /// The name that read-side sections go by among the locks.
+  const Symbol Rcu;
+  /// The origin of what is copied from userspace.
+  const Symbol UserMemory;
+
+private:
+  class Loader;
+  class Inference;
+
+  template <typename Role> class Roles {
+  public:
+    bool has(Symbol Name) const { return Name < RowOf.size() && RowOf[Name]; }
+    const Role &operator[](Symbol Name) const {
+      return Rows[has(Name) ? RowOf[Name] : 0];
+    }
+    Role &edit(Symbol Name) {
+      RowOf.resize(std::max<size_t>(RowOf.size(), Name + 1));
+      if (!RowOf[Name]) {
+        RowOf[Name] = Rows.size();
+        Rows.emplace_back();
+        Names.push_back(Name);
+      }
+      return Rows[RowOf[Name]];
+    }
+
+    std::vector<Role> Rows{1};
+    std::vector<Symbol> Names{0};
+
+  private:
+    std::vector<uint32_t> RowOf;
+  };
+
+  const Graph Functions;
+  Roles<CallRole> Calls;
+  Roles<DataRole> Data;
+  std::map<const model::FunctionFilter *, std::vector<bool>> Picked;
+};
+
+} // namespace kreach::flow

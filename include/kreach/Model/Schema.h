@@ -1,0 +1,321 @@
+// The schema of the kernel model: each kind of entry, with its keys and their
+// types. docs/kernel-model.md says what they mean.
+#pragma once
+
+#include "kreach/Model/Rule.h"
+
+namespace kreach::model {
+
+// Entries that are one list.
+
+struct NameList : Rule {
+  Names All = list("names!");
+};
+struct FunctionList : Rule {
+  Names All = list("functions!");
+};
+struct SlotList : Rule {
+  Names All = list("slots!");
+};
+struct RecordList : Rule {
+  Names All = list("records!");
+};
+
+struct Conventions : Rule {
+  Names IsError = list("is_error"), IsErrorOrNull = list("is_error_or_null"),
+        SameValue = list("same_value"), Denials = list("denials"),
+        InitialNamespace = list("initial_namespace"),
+        NameSuffixes = list("name_suffixes"),
+        ZeroingFlags = list("zeroing_flags"),
+        LockWrappers = list("lock_wrappers"),
+        StartMacros = list("start_macros"),
+        ExportMacros = list("export_macros");
+};
+
+/// What a macro in a function's declaration says of that function.
+struct Annotation : Rule {
+  enum Meaning : uint8_t { Allocates, Reallocates, Acquires, Releases };
+  Names Macros = list("names!");
+  Meaning Means = choice<Meaning>(
+      "means!", {"allocates", "reallocates", "acquires", "releases"});
+};
+
+// Calls that the text does not show.
+
+struct Deferred : Rule {
+  Names Slots = list("slots!"), Records = list("records"),
+        QueuedBy = list("queued_by");
+};
+struct PointerFlow : Rule {
+  Names From = list("from!");
+  std::string To = text("to!");
+};
+struct Dispatcher : Rule {
+  Names Functions = list("functions!"), From = list("from!");
+  std::string Slots = text("slots!");
+  bool Only = flag("only");
+};
+struct KeyedCall : Rule {
+  std::string Slot = text("slot!"), Key = text("key!");
+};
+struct Chain : Rule {
+  std::string Slot = text("slot!");
+  Names JoinedBy = list("joined_by!"), CalledBy = list("called_by!");
+};
+struct StaticCall : Rule {
+  std::string Trampoline = text("trampoline!"), Key = text("key"),
+              Update = text("update"), Field = text("field");
+};
+
+// Entry points.
+
+enum class FileAccess : uint8_t { Any, Read, Write, NoFile };
+
+/// Picks rows of the kernel's tables.
+struct RowFilter : Rule {
+  Names Slots = list("slots!"), When = list("when"), Files = list("files");
+};
+struct Handler : RowFilter {
+  std::string Kind = text("kind"), Name = text("name", "{slot}"),
+              Detail = text("detail"), Syscall = text("syscall"),
+              Type = text("type"), TypeField = text("type_field");
+  Names Syscalls = list("syscalls");
+  Actor Who = actor("actor");
+  bool IsCommand = flag("command"), IsSubcommand = flag("subcommand"),
+       KernelCallsToo = flag("kernel_calls_too");
+  std::optional<int64_t> Cost = number("cost");
+  FileAccess Access =
+      choice("access", {"any", "read", "write"}, FileAccess::NoFile);
+  Position WriteArgument = position("write_argument");
+};
+struct Command : Rule {
+  Names Functions = list("functions!");
+  Position Argument = Position(number("argument", 0, 31).value_or(0));
+  std::string Kind = text("kind"), Syscall = text("syscall");
+  bool IsSubcommand = flag("subcommand");
+};
+struct Root : Rule {
+  std::string Kind = text("kind!"), Name = text("name"),
+              Detail = text("detail"), Syscall = text("syscall"),
+              Gate = text("gate");
+  Names Functions = list("functions"), Sections = list("sections"),
+        Macros = list("macros"), Arch = list("arch");
+  Actor Who = actor("actor");
+  Level Privilege = level("privilege");
+  int64_t Cost = number("cost").value_or(8);
+};
+struct SyscallAbi : Rule {
+  std::string Prefix = text("prefix!"), Alias = text("alias"),
+              Label = text("label");
+  Names Functions = list("functions!"), Arch = list("arch"),
+        Needs = list("needs"), Except = list("except"), Tables = list("table"),
+        Abis = list("abis"), Unlisted = list("unlisted");
+  bool IsCompat = flag("compat");
+  int64_t Cost = number("cost").value_or(0);
+};
+struct SyscallCost : Rule {
+  Names Syscalls = list("syscalls!");
+  int64_t Cost = *number("cost!");
+};
+struct SyscallVariant : Rule {
+  Names Syscalls = list("syscalls!");
+  std::string Of = text("of!");
+};
+struct File : Rule {
+  std::string Kind = text("kind!"), Name = text("name!"), Mode = text("mode"),
+              DefaultMode = text("default_mode");
+  Names Slots = list("slots"), Tables = list("tables"), When = list("when"),
+        UsernsOwns = list("userns_owns");
+  Level Least = level("least");
+};
+struct FileNote : Rule {
+  std::string Name = text("name!"), Note = text("note!");
+};
+
+// Gates.
+
+struct CapabilityGate : Rule {
+  Names Functions = list("functions!");
+  std::string Capability = text("capability");
+  Position CapabilityArgument = position("capability_argument"),
+           NamespaceArgument = position("namespace_argument");
+  Level Privilege = level("privilege", Level::Root);
+  bool GrantsOnZero = flag("grants_on_zero");
+};
+struct TableGate : RowFilter {
+  std::string Kind = text("kind!"), Detail = text("detail!"),
+              CheckedAt = text("checked_at");
+  Level Privilege = level("privilege"), Setup = level("setup");
+  Names CheckedIn = list("checked_in"),
+        SparesKernelWhen = list("spares_kernel_when");
+  bool SparesKernel = flag("spares_kernel");
+};
+struct FunctionGate : Rule {
+  Names Functions = list("functions"), Records = list("records");
+  std::string Kind = text("kind!"), Detail = text("detail!");
+  Level Privilege = level("privilege"), Setup = level("setup");
+};
+struct Tunable : Rule {
+  std::string Kind = text("kind!"), Path = text("path!"), Name = text("name!");
+  Names Slots = list("slot!"), UsernsOwns = list("userns_owns");
+};
+
+// Choosing a path.
+
+struct Detour : Rule {
+  Names Functions = list("functions"), Slots = list("slots");
+  std::optional<int64_t> Cost = number("cost");
+};
+struct ObjectKind : Rule {
+  Names Tables = list("tables!"), Objects = list("objects!");
+  bool ByDirectory = choice<bool>("by!", {"pairing", "directory"});
+  std::string WholeWith = text("whole_with");
+};
+struct InputRange : Rule {
+  Actor Who =
+      choice<Actor>("actor!", {"", "network", "peripheral", "image", "guest"});
+  Names Files = list("files"), Except = list("except"),
+        Carriers = list("carriers");
+};
+struct Lifetimes : Rule {
+  Names BootSections = list("boot_sections"),
+        HandleTables = list("handle_tables"),
+        LastingSlots = list("lasting_slots"),
+        StackCallbacks = list("stack_callbacks"),
+        Constructors = list("constructors");
+};
+
+// Memory, locks and work.
+
+enum class Transfer : uint8_t { No, Memory, Fill, FromUser, ToUser, FromInput };
+enum class Drop : uint8_t { No, Free, Put, Handoff };
+enum class Locking : uint8_t {
+  No,
+  Acquire,
+  Release,
+  Assert,
+  Initialise,
+  Unwrap
+};
+/// Cancel waits for the handler and Stop does not; Drain empties a whole queue.
+enum class Arming : uint8_t { No, Arm, Cancel, Stop, Drain };
+
+struct AllocatorName : NameList {
+  bool Zeroed = flag("zeroed"), Managed = flag("managed");
+};
+struct Allocator : AllocatorName {
+  Position Size = position("size"), Count = position("count");
+};
+struct Copy : NameList {
+  Transfer Kind = choice<Transfer>(
+      "kind!", {"", "memory", "fill", "from_user", "to_user", "from_input"});
+  Position To = position("to"), From = position("from"),
+           Length = position("length");
+};
+struct Length : NameList {
+  Position Argument = position("length!");
+};
+struct Hold : NameList {
+  Position Object = position("object", 0);
+  bool ByCounter = flag("counter");
+};
+struct Release : Hold {
+  Drop Kind = choice<Drop>("kind!", {"", "free", "put", "handoff"});
+  bool Delayed = flag("delayed");
+};
+struct Lookup : NameList {
+  bool Referenced = flag("referenced");
+};
+struct LockOperation : NameList {
+  Locking Does =
+      choice<Locking>("operation!", {"", "acquire", "release", "assert",
+                                     "initialise", "unwrap"});
+  std::string Lock = text("lock");
+};
+struct LockName : Rule {
+  Names Fields = list("fields!");
+  std::string Lock = text("lock!");
+};
+struct WorkOperation : NameList {
+  Arming Does =
+      choice<Arming>("operation!", {"", "arm", "cancel", "stop", "drain"});
+  Position Work = position("work", 0);
+};
+
+// Untrusted input, and who may send it.
+
+struct UntrustedResult : NameList {
+  std::string Whose = text("origin!");
+  bool Contents = flag("contents");
+  uint8_t Bits = bits("bits");
+};
+struct UntrustedData : Rule {
+  std::string Whose = text("origin!");
+  Names Records = list("records"), Fields = list("fields"),
+        Types = list("types"), Files = list("files");
+};
+/// Picks functions by name, or by a slot that they fill.
+struct FunctionFilter : Rule {
+  Names Functions = list("functions"), Slots = list("slots");
+};
+struct UntrustedParameter : FunctionFilter {
+  std::string Whose = text("origin!");
+  Position Parameter = position("parameter");
+  uint8_t Bits = bits("bits");
+};
+struct AttributeParser : NameList {
+  Position Attributes = position("attributes!"), Policy = position("policy!");
+  bool Strict = flag("strict");
+};
+struct AttributePolicy : RecordList {
+  Names Limits = list("limits");
+};
+struct Namespace : Rule {
+  Names Records = list("records"), Capabilities = list("capabilities"),
+        CallerFields = list("caller_fields");
+};
+struct SiblingCheck : NameList {
+  std::string Check = text("check");
+};
+struct Surface : FunctionFilter {
+  static inline const Names Signals = {"ioctl", "compat", "file-hook", "bpf",
+                                       "skb",   "xdp",    "netlink"};
+  std::string Signal = Signals[choice<size_t>("signal!", Signals)];
+  Names Records = list("records");
+};
+
+// Patch triage.
+
+struct OutsideImage : Rule {
+  std::string What = text("what!");
+  Names Paths = list("paths!");
+};
+struct Logging : NameList {
+  bool NeedsString = flag("needs_string"), IsTracepoint = flag("tracepoint");
+};
+struct AlwaysRunning : FunctionList {
+  Names Slots = list("slots");
+  int64_t Depth = number("depth").value_or(5);
+};
+struct Bus : Rule {
+  enum Emulation : uint8_t { All, ById, ByName, Some, NoDevice };
+  Emulation Emulated = choice<Emulation>(
+      "emulated!", {"all", "by_id", "by_name", "some", "none"});
+  Names Drivers = list("drivers!");
+  std::string Name = text("bus"), Table = text("table");
+};
+struct EmulatedDevice : Rule {
+  std::string Bus = text("bus!"), Name = text("name!"),
+              Class = text("class", "0");
+  Names Ids = list("id!");
+};
+struct VirtualDriver : Rule {
+  Names Calls = list("calls"), Paths = list("paths"),
+        Publishers = list("publishers");
+};
+struct DriverTree : Rule {
+  std::string Directory = text("directory!");
+  int64_t VendorDepth = *number("vendor_depth!");
+};
+
+} // namespace kreach::model

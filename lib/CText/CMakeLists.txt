@@ -1,0 +1,1 @@
+kreach_module(CText PUBLIC kreachSupport)

@@ -1,0 +1,95 @@
+// `nla_get_u32(tb[X])` where attribute X is neither tested nor handed to a
+// helper by the function, its near callers, what those call with attributes, or
+// the file's validation hooks.
+#include "Detector.h"
+
+namespace kreach::detectors {
+namespace {
+
+class AttributeSearch {
+public:
+  /// \p Element is the `tb[X]` that a function reads.
+  AttributeSearch(const ProgramFlow &Flow, const Body &Code, NodeId Element)
+      : Flow(Flow), Attribute(attributeName(Code, Element)),
+        Record(Code[Element].Type) {}
+
+  bool isTestedNear(FunctionId Id) {
+    if (mayTest(Id, 0))
+      return true;
+    for (FunctionId Near : Flow.callersWithin(Id, 3, Flow.AnyCall))
+      if (mayTest(Near, 2))
+        return true;
+    Range InFile = Flow.Calls.functionsIn(Flow.Calls.file(Id));
+    for (FunctionId Other = InFile.First; Other < InFile.end(); ++Other)
+      for (const Install &Stored : Flow.Calls.installsOf(Other))
+        if (Flow.Api.data(Stored.Slot).Validates && mayTest(Other, 2))
+          return true;
+    return false;
+  }
+
+private:
+  /// Every mention of the attribute but that in a plain read may be a test, and
+  /// so may a test of `tb[i]`.
+  bool isTestedIn(const Body &Code) const {
+    for (const Block &Here : Code.Blocks)
+      if (Here.How == Block::Exit::Branch)
+        if (const Node &Subject = Code[Code.origin(
+                assumptionsOn(Flow.Api, Code, Here, 0).back().Subject)];
+            Subject.is(NodeKind::Index) && Subject.Type == Record &&
+            (!constantAt(Code, Subject.B) || Code[Subject.B].Name == Attribute))
+          return true;
+    std::set<NodeId> Mentions;
+    auto Mention = [&](NodeId Id) {
+      if (Code[Code.origin(Id)].Name == Attribute)
+        Mentions.insert(Id);
+    };
+    for (const Node &At : Code.Nodes)
+      if (At.is(NodeKind::Index) || At.is(NodeKind::Assign))
+        Mention(At.B);
+      else if (NodeId Read = attributeReadBy(Flow.Api, Code, At); Read != None)
+        Mentions.erase(Code[Read].B);
+      else if (At.is(NodeKind::Call) && !Flow.Api[At.Name].WritesAttribute)
+        llvm::for_each(Code.arguments(At), Mention);
+    return !Mentions.empty();
+  }
+
+  bool mayTest(FunctionId Id, unsigned Depth) {
+    const Body &Code = Flow.body(Id);
+    if (Searched.insert(Id).second && isTestedIn(Code))
+      return true;
+    return Depth > 0 && llvm::any_of(Code.Nodes, [&](const Node &At) {
+             FunctionId Callee = Flow.calleeOf(Code, At);
+             return Callee != None &&
+                    !Flow.Calls[Callee].has(Definition::Shared) &&
+                    !Flow.Api[At.Name].describesData() &&
+                    At.Form != Shape::Void && mayTest(Callee, Depth - 1);
+           });
+  }
+
+  const ProgramFlow &Flow;
+  Symbol Attribute, Record;
+  std::set<FunctionId> Searched;
+};
+
+void checkPresence(FunctionCheck &In) {
+  for (const Node &At : In.Code.Nodes)
+    if (NodeId Element = attributeReadBy(In.Api, In.Code, At);
+        Element != None &&
+        !AttributeSearch(In.Flow, In.Code, Element).isTestedNear(In.Id))
+      In.report(
+            "attribute-unchecked", At.Line,
+            fmt::format("{} reads {}, and no test of its presence was found "
+                        "here or in the callers",
+                        In.calledName(At), In.spelled(Element)))
+          .step(In.Code.Line, "no test from here on, or within three callers")
+          .step(At.Line, "reads it");
+}
+
+} // namespace
+
+const Detector AttributeUnchecked{
+    {{"attribute-unchecked", "untrusted",
+      "a netlink attribute is read with no test of its presence"}},
+    checkPresence};
+
+} // namespace kreach::detectors

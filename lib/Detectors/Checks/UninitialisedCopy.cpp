@@ -1,0 +1,109 @@
+// A whole record, on the stack or fresh from an allocator that does not zero,
+// is copied to userspace with padding, or with fields that no path has set. A
+// record that any other call could have filled is left out.
+//
+// Two more signals only describe code: memory that is allocated and not zeroed,
+// and a length that covers such memory, or such an object on the stack.
+#include "Detector.h"
+#include "kreach/Flow/UnsetMemory.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach::detectors {
+namespace {
+
+std::string gapsIn(const FunctionCheck &In, const RecordLayout &Layout,
+                   llvm::function_ref<bool(Symbol)> IsSet, uint64_t Bytes) {
+  std::vector<std::string> Unset;
+  for (const Field &Part : In.Flow.Calls.Fields[Layout.Fields])
+    if (!Part.InUnion && Part.BitSize && Part.BitOffset < Bytes * 8 &&
+        !IsSet(Part.Name))
+      Unset.emplace_back(memberOf(In.text(Part.Name)));
+  if (!Unset.empty())
+    return join(Unset, ", ") + " never set";
+  if (Layout.PaddingBits >= 8 && Bytes >= Layout.Size)
+    return counted(Layout.PaddingBits / 8, "byte") + " of padding";
+  return {};
+}
+
+void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
+                 Position Which) {
+  const Body &Code = In.Code;
+  const CallRole &Is = In.Api[Call.Name];
+  NodeId Given = Code.argument(Call, Which),
+         Length = Code.argument(Call, Is.Length);
+  uint32_t Number = rootLocal(Code, Given);
+  if (!Memory.startsUnset(Number) || Length == None)
+    return;
+  UnsetMemory::State Now = Memory.before(Code.idOf(Call));
+  if (Memory.isCleared(Now, Number))
+    return;
+  const Local &Object = Code.Locals[Number];
+  std::optional<int64_t> Bytes = constantAt(Code, Length);
+  Table<RecordLayout> Layouts =
+      In.Flow.Calls.recordsNamed(In.text(Object.Type));
+  bool IsLent = Now.Touched.contains({Number, 0}),
+       IsRecord = Layouts.size() == 1 && Object.Form != Shape::Array &&
+                  wholeObject(Code, Given) == Number,
+       IsCopiedOut = Which == Is.From && Is.Copies == Transfer::ToUser;
+  std::string Gaps =
+      !IsRecord ? ""
+                : gapsIn(
+                      In, Layouts[0],
+                      [&](Symbol Part) {
+                        return IsLent || Now.Touched.contains({Number, Part});
+                      },
+                      Bytes.value_or(Layouts[0].Size));
+  std::string_view Name = In.text(Object.Name), Type = In.text(Object.Type);
+  std::string Copied =
+      fmt::format("{} copies out {}", In.calledName(Call), Name);
+  if (IsCopiedOut && !IsLent && !Gaps.empty())
+    In.report("uninitialised-copy", Call.Line,
+              fmt::format("{}, a {} with {}", Copied,
+                          Type.starts_with('(') ? "struct" : Type, Gaps))
+        .step(Object.Line, fmt::format("{} is never zeroed", Name))
+        .step(Call.Line, Copied)
+        .Checked = !Bytes;
+  else if (IsCopiedOut ? !Gaps.empty() || (!IsRecord && !IsLent) || !Bytes
+                       : !Bytes && Is.Copies != Transfer::Fill)
+    In.report("unzeroed-length", Call.Line,
+              fmt::format("{} covers {} bytes of {}, which is not zeroed",
+                          In.calledName(Call), In.spelled(Length), Name))
+        .step(Object.Line, fmt::format("{} is never zeroed", Name))
+        .step(Call.Line, "the length is used");
+}
+
+void checkUnsetMemory(FunctionCheck &In) {
+  const Body &Code = In.Code;
+  std::optional<UnsetMemory> Memory;
+  for (const Node &At : Code.Nodes) {
+    const CallRole &Is = In.Api[At.Name];
+    if (!At.is(NodeKind::Call) || (!Is.Allocates && Is.Copies == Transfer::No))
+      continue;
+    if (!Memory)
+      Memory.emplace(In.Flow, In.Id);
+    checkBuffer(In, *Memory, At, Is.To);
+    checkBuffer(In, *Memory, At, Is.From);
+    auto IsClearedLater = [&](const Node &Fill) {
+      return Fill.is(NodeKind::Call) &&
+             In.Api[Fill.Name].Copies == Transfer::Fill &&
+             Code.origin(Code.argument(Fill, In.Api[Fill.Name].To)) ==
+                 Code.idOf(At);
+    };
+    if (Is.Allocates && !In.Api.zeroes(Code, At) &&
+        llvm::none_of(Code.Nodes, IsClearedLater))
+      In.report(
+          "unzeroed-allocation", At.Line,
+          fmt::format("{} gives memory that is not zeroed", In.calledName(At)));
+  }
+}
+
+} // namespace
+
+const Detector UninitialisedCopy{
+    {{"uninitialised-copy", "disclosure",
+      "padding or unset fields are copied to userspace"},
+     {"unzeroed-allocation", "api", "allocates memory without zeroing it"},
+     {"unzeroed-length", "api", "a length covers memory that is not zeroed"}},
+    checkUnsetMemory};
+
+} // namespace kreach::detectors

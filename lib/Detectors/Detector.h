@@ -1,0 +1,117 @@
+// What a detector is, and what it is given. Each has a file in Checks/, which
+// the build finds by itself.
+#pragma once
+
+#include "BodyText.h"
+#include "kreach/Detectors/Signals.h"
+#include <llvm/ADT/STLExtras.h>
+
+namespace kreach::detectors {
+
+using namespace flow;
+
+/// A line of a function, by names that hold in any part of the kernel.
+struct CodeLine {
+  Symbol Function = 0, File = 0;
+  uint32_t Line = 0;
+};
+
+/// What detectors have learnt of the whole kernel, such as the lock that
+/// usually guards a field. It is stored in the index, so that a patched
+/// function can be checked against it. A row is a plain struct that starts with
+/// `Symbol Key`.
+class Surveys {
+public:
+  explicit Surveys(const TableFile *Stored) : Stored(Stored) {}
+
+  template <typename Row> void add(const char *Name, std::vector<Row> Rows) {
+    std::ranges::stable_sort(Rows, {}, &Row::Key);
+    Made[Name] = bytesOf(Rows);
+  }
+  template <typename Row>
+  std::span<const Row> find(const char *Name, Symbol Key) const {
+    std::string_view Bytes =
+        Stored ? Stored->bytes(Name) : Made.find(Name)->second;
+    return std::ranges::equal_range(
+        std::span(reinterpret_cast<const Row *>(Bytes.data()),
+                  Bytes.size() / sizeof(Row)),
+        Key, {}, &Row::Key);
+  }
+
+  std::map<std::string, std::string, std::less<>> Made;
+
+private:
+  const TableFile *Stored;
+};
+
+/// What all detectors share.
+struct ProgramFacts {
+  const ProgramFlow &Flow;
+  /// Only its tables of field uses are filled in.
+  Signals Fields;
+  /// The locks behind each FieldUse::Locks.
+  const llvm::DenseMap<Symbol, LockSet> &LockSets;
+  Surveys Survey;
+};
+
+struct Finding {
+  struct Step {
+    FunctionId In;
+    uint32_t Line;
+    std::string Note;
+  };
+  uint16_t Kind;
+  FunctionId In;
+  uint32_t Line;
+  std::string Summary;
+  /// The lines that lead here, this one last.
+  std::vector<Step> Chain;
+  bool Checked = false;
+
+  Finding &step(uint32_t At, std::string Note) {
+    Chain.push_back({In, At, std::move(Note)});
+    return *this;
+  }
+};
+
+/// One function, as a detector sees it. Functions are checked side by side, so
+/// a detector keeps no state of its own.
+class FunctionCheck : public BodyText {
+public:
+  FunctionCheck(const ProgramFacts &Program, FunctionId Id)
+      : BodyText{Program.Flow, Program.Flow.body(Id)}, Program(Program),
+        Api(Flow.Api), Id(Id), Does(Flow[Id]) {}
+
+  const ProgramFacts &Program;
+  const KernelApi &Api;
+  const FunctionId Id;
+  /// Its summary, its releases and its uses of untrusted values.
+  const FunctionFlow &Does;
+
+  /// The feasible paths from just after a node, or from the entry for None.
+  PathWalk pathsAfter(NodeId At);
+
+  /// \p Kind is one of the detector's own. Of several of one kind on one line,
+  /// the first unchecked one is kept. The result lasts until the next report.
+  Finding &report(std::string_view Kind, uint32_t Line, std::string Summary);
+  /// Adds a step to the last report, if this program holds that function.
+  void stepElsewhere(const CodeLine &At, std::string Note);
+
+  std::vector<Finding> Found;
+
+private:
+  std::optional<Ranges> Values;
+};
+
+struct Detector {
+  std::vector<SignalKind> Kinds;
+  void (*Check)(FunctionCheck &);
+  /// Runs once, over the whole kernel, before any Check.
+  void (*Survey)(ProgramFacts &) = nullptr;
+};
+
+#define DETECTOR(Name) extern const Detector Name;
+#include "Registry.inc"
+#undef DETECTOR
+
+} // namespace kreach::detectors

@@ -1,0 +1,205 @@
+#include "FieldUses.h"
+#include "kreach/Support/Text.h"
+#include <algorithm>
+
+namespace kreach::detectors {
+namespace {
+
+/// Gives each set of locks its name in the index.
+struct LockNames {
+  SymbolPool &Symbols;
+  std::map<LockSet, Symbol> Known;
+
+  Symbol operator()(const LockSet &Held) {
+    auto [Row, IsNew] = Known.try_emplace(Held);
+    return IsNew ? Row->second = Symbols.intern(Held.spell(Symbols))
+                 : Row->second;
+  }
+};
+
+void addUsesIn(const ProgramFlow &Flow, LockNames &NameOf, FunctionId Id,
+               std::vector<FieldUse> &All) {
+  const Body &Code = Flow.body(Id);
+  size_t First = All.size();
+  auto Add = [&](const Node &Member, const Node &At, UseKind How) {
+    if (!Member.is(NodeKind::Member) || Member.has(Node::Initial))
+      return;
+    All.push_back({Member.Name, Id, At.Line,
+                   NameOf(Flow.heldAt(Id, Code.idOf(At))), How,
+                   Member.has(Node::Marked)});
+  };
+  for (const Node &At : Code.Nodes) {
+    if (At.is(NodeKind::AddressOf)) {
+      Add(Code[At.A], At, UseKind::Address);
+    } else if (At.has(Node::Written) || At.has(Node::Read)) {
+      // An element of an array field is a use of that field.
+      bool IsElement =
+          At.is(NodeKind::Index) && Code[At.A].Form == Shape::Array;
+      Add(IsElement ? Code[At.A] : At, At,
+          At.has(Node::Written) ? UseKind::Write : UseKind::Read);
+    } else if (At.is(NodeKind::Call)) {
+      for (NodeId Given : Code.arguments(At))
+        if (Code[Given].Form == Shape::Array)
+          Add(Code[Given], At, UseKind::Address);
+    }
+  }
+  for (const Release &Found : Flow[Id].Releases)
+    Add(Code[Code.origin(Found.Object)], Code[Found.Call], UseKind::Free);
+
+  std::span Own = std::span(All).subspan(First);
+  std::ranges::stable_sort(Own, {}, [](const FieldUse &Use) {
+    return std::tuple(Use.Field, Use.Line, Use.Kind);
+  });
+  // The read that feeds a free on the same line says nothing more.
+  auto Kept = Own.begin();
+  for (const FieldUse &One : Own) {
+    bool SameLine = Kept != Own.begin() && Kept[-1].Field == One.Field &&
+                    Kept[-1].Line == One.Line;
+    if (SameLine && Kept[-1].Kind == UseKind::Read && One.Kind == UseKind::Free)
+      Kept[-1] = One;
+    else if (!SameLine || Kept[-1].Kind != One.Kind)
+      *Kept++ = One;
+  }
+  All.resize(First + (Kept - Own.begin()));
+}
+
+/// Where \p Pointer, an argument of a copy, points: to a record, or to a member
+/// of one, from which the copy may run on into the next members.
+std::optional<CopiedBytes> bytesAt(const ProgramFlow &Flow, const Body &Code,
+                                   NodeId Pointer, NodeId Length) {
+  const Node &Size = Code[Length == None ? Pointer : Code.origin(Length)];
+  bool IsKnown =
+      Size.is(NodeKind::Constant) && Size.value() == uint32_t(Size.value());
+  auto Run = [&](Symbol Record, uint32_t First, uint32_t Otherwise) {
+    return CopiedBytes{
+        {Record}, First, IsKnown ? First + uint32_t(Size.value()) : Otherwise};
+  };
+  const Node &Given = Code[Pointer], &Source = Code[Code.origin(Pointer)],
+             &Place = Source.is(NodeKind::AddressOf) ? Code[Source.A] : Source;
+  if (Place.is(NodeKind::Member) && !Place.has(Node::Read))
+    for (const RecordLayout &Layout :
+         Flow.Calls.recordsNamed(recordOf(Flow.text(Place.Name))))
+      for (const Field &Part : Flow.Calls.Fields[Layout.Fields])
+        if (Part.Name == Place.Name && (IsKnown || !Part.HoldsRecords))
+          return Run(Layout.Name, Part.BitOffset / 8,
+                     (Part.BitOffset + Part.BitSize) / 8);
+  // A pointer to pointers has their record's name too, but not its size.
+  Symbol Record = Given.Type ? Given.Type : Source.Type;
+  bool IsOfPointers = (&Place != &Source && Place.Form == Shape::Pointer) ||
+                      Given.Form == Shape::FunctionTable;
+  if (!Record || IsOfPointers)
+    return std::nullopt;
+  return Run(Record, 0, UINT32_MAX);
+}
+
+void addCopiesIn(const ProgramFlow &Flow, LockNames &NameOf, FunctionId Id,
+                 std::vector<CopiedBytes> &All) {
+  const Body &Code = Flow.body(Id);
+  auto Add = [&](CopiedBytes Copy, const Node &At, UseKind How) {
+    Copy.Use = {Copy.Use.Field,
+                Id,
+                At.Line,
+                NameOf(Flow.heldAt(Id, Code.idOf(At))),
+                How,
+                false,
+                true};
+    All.push_back(Copy);
+  };
+  for (const Node &At : Code.Nodes) {
+    if (At.isPlace() && At.Form == Shape::Record && !At.has(Node::Initial) &&
+        (At.has(Node::Read) || At.has(Node::Written)))
+      Add({{At.Type}, 0, UINT32_MAX}, At,
+          At.has(Node::Written) ? UseKind::Write : UseKind::Read);
+    const CallRole &Is = Flow.Api[At.Name];
+    if (!At.is(NodeKind::Call) || Is.Copies == Transfer::No)
+      continue;
+    for (auto [Position, How] :
+         {std::pair(Is.To, UseKind::Write), std::pair(Is.From, UseKind::Read)})
+      if (NodeId Pointer = Code.argument(At, Position); Pointer != None)
+        if (std::optional<CopiedBytes> Copy =
+                bytesAt(Flow, Code, Pointer, Code.argument(At, Is.Length)))
+          Add(*Copy, At, How);
+  }
+}
+
+/// The fields behind macros such as `#define sk_state __sk_common.skc_state`,
+/// by the name that people use: "sock.sk_state".
+std::map<Symbol, Symbol> fieldAliases(const ProgramFlow &Flow,
+                                      SymbolPool &Symbols) {
+  std::map<std::pair<Symbol, Symbol>, Symbol> ByMacro;
+  for (FunctionId Id : Flow.Order)
+    for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes) {
+      if (!At.is(NodeKind::Member) || !At.Macro || At.has(Node::Arrow))
+        continue;
+      const Node &Outer = Code[At.A];
+      if (Outer.is(NodeKind::Member) && Outer.Macro == At.Macro &&
+          !Code[Outer.A].Macro)
+        ByMacro.try_emplace({Outer.Name, At.Macro}, At.Name);
+    }
+  std::map<Symbol, Symbol> Aliases;
+  for (auto [Spelling, Field] : ByMacro)
+    Aliases.try_emplace(
+        Symbols.intern(fmt::format("{}.{}", recordOf(Flow.text(Spelling.first)),
+                                   Flow.text(Spelling.second))),
+        Field);
+  return Aliases;
+}
+
+} // namespace
+
+llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
+                                              SymbolPool &Symbols,
+                                              SignalTables<Vector> &Into) {
+  LockNames NameOf{Symbols};
+  std::vector<FieldUse> All;
+  for (FunctionId Id = 0; Id < Into.Functions.size(); ++Id)
+    if (Flow.firstVariant(Id) == Id) {
+      addUsesIn(Flow, NameOf, Id, All);
+      addCopiesIn(Flow, NameOf, Id, Into.Copies);
+    }
+
+  std::map<Symbol, Symbol> Aliases = fieldAliases(Flow, Symbols);
+
+  // A counting sort by field keeps the order of functions and lines.
+  std::vector<uint32_t> Counts(Flow.Linked.Symbols.size()),
+      RowOf(Counts.size());
+  for (const FieldUse &One : All)
+    if (Counts[One.Field]++ == 0)
+      Into.Fields.push_back({One.Field, {}});
+  std::erase_if(Aliases, [&](const auto &Row) {
+    return Counts[Row.first] || !Counts[Row.second];
+  });
+  for (auto [Alias, Field] : Aliases)
+    Into.Fields.push_back({Alias, {}});
+  std::ranges::sort(Into.Fields, {},
+                    [&](const FieldUses &Row) { return Flow.text(Row.Field); });
+  for (uint32_t Row = 0, Next = 0; Row < Into.Fields.size(); ++Row) {
+    Into.Fields[Row].Uses.First = Next;
+    Next += Counts[Into.Fields[Row].Field];
+    RowOf[Into.Fields[Row].Field] = Row;
+  }
+
+  Into.Uses.resize(All.size());
+  for (const FieldUse &One : All) {
+    uint32_t Row = RowOf[One.Field];
+    Range &Uses = Into.Fields[Row].Uses;
+    Into.Uses[Uses.end()] = One;
+    ++Uses.Count;
+
+    Range &Touched = Into.Functions[One.In].Touched;
+    if (Touched.Count == 0)
+      Touched.First = Into.Touched.size();
+    if (Touched.Count == 0 || Into.Touched.back().Field != Row) {
+      Into.Touched.push_back({Row});
+      ++Touched.Count;
+    }
+  }
+  for (auto [Alias, Field] : Aliases)
+    Into.Fields[RowOf[Alias]].Uses = Into.Fields[RowOf[Field]].Uses;
+  llvm::DenseMap<Symbol, LockSet> Sets;
+  for (const auto &[Held, Name] : NameOf.Known)
+    Sets[Name] = Held;
+  return Sets;
+}
+
+} // namespace kreach::detectors

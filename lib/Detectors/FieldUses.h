@@ -1,0 +1,16 @@
+// The tables of a program that describe its code and claim nothing.
+#pragma once
+
+#include "Detector.h"
+
+namespace kreach::detectors {
+
+/// Returns the locks behind each FieldUse::Locks.
+llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
+                                              SymbolPool &Symbols,
+                                              SignalTables<Vector> &Into);
+
+/// Needs the field uses.
+void findTraits(const ProgramFlow &Flow, SignalTables<Vector> &Into);
+
+} // namespace kreach::detectors

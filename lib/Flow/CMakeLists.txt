@@ -1,0 +1,1 @@
+kreach_module(Flow PUBLIC kreachGraph kreachModel)

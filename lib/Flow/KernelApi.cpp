@@ -1,0 +1,262 @@
+// The roles that the kernel model gives.
+#include "Inference.h"
+#include "kreach/Support/Text.h"
+#include <llvm/ADT/STLExtras.h>
+
+namespace kreach::flow {
+
+class KernelApi::Loader {
+public:
+  Loader(KernelApi &Into, Program &Linked, KernelModel &Model)
+      : Into(Into), Symbols(Linked.Symbols), Calls(Into.Functions),
+        Model(Model) {
+    for (const CallSite &Site : Calls.Sites)
+      if (Site.Kind == CallKind::Direct)
+        Callees.push_back(Site.Through);
+    for (const RecordLayout &Layout : Calls.Records)
+      Records.push_back(Layout.Name);
+    for (const Install &Stored : Calls.Installs)
+      Slots.push_back(Stored.Slot);
+    for (std::vector<Symbol> *Names : {&Callees, &Records, &Slots}) {
+      std::ranges::sort(*Names);
+      Names->erase(llvm::unique(*Names), Names->end());
+    }
+    for (const model::Conventions &Rule : Model.Conventions)
+      appendRows(Suffixes, Rule.NameSuffixes);
+    loadMemory();
+    loadLocking();
+    loadUntrusted();
+    loadAuthority();
+  }
+
+private:
+  /// A name with a '*' is matched against \p Candidates.
+  std::vector<Symbol> match(const model::Rule &Rule, const model::Names &Names,
+                            std::span<const Symbol> Candidates) {
+    std::vector<Symbol> Found;
+    for (const std::string &Name : Names) {
+      size_t Before = Found.size();
+      if (Name.find('*') != std::string::npos)
+        llvm::copy_if(Candidates, std::back_inserter(Found), [&](Symbol One) {
+          return matchesGlob(Name, Symbols[One]);
+        });
+      for (const std::string &Suffix : Suffixes)
+        if (Symbol One = Symbols.find(Name + Suffix))
+          Found.push_back(One);
+      if (Found.size() == Before)
+        Model.noteUnmatched(Rule, Name);
+    }
+    return Found;
+  }
+
+  /// Calls \p Set with each entry of a section and the role of each of its
+  /// names.
+  template <typename Section, typename Setter>
+  void calls(const Section &Rules, Setter Set) {
+    for (const auto &Rule : Rules)
+      for (Symbol Name : match(Rule, Rule.All, Callees))
+        Set(Rule, Into.Calls.edit(Name));
+  }
+  template <typename Section>
+  void flagCalls(const Section &Rules, bool CallRole::*Flag) {
+    calls(Rules, [&](const auto &, CallRole &Is) { Is.*Flag = true; });
+  }
+  template <typename T, typename Value>
+  void data(const model::Rule &Rule, const model::Names &Names,
+            T DataRole::*Member, Value Is) {
+    for (Symbol Name : match(Rule, Names, Records))
+      Into.Data.edit(Name).*Member = Is;
+  }
+
+  void pick(const model::FunctionFilter &Filter) {
+    std::vector<bool> &Chosen = Into.Picked[&Filter];
+    Chosen.resize(Calls.Functions.size());
+    std::vector<Symbol> Filled = match(Filter, Filter.Slots, Slots);
+    std::ranges::sort(Filled);
+    for (const Install &Stored : Calls.Installs)
+      if (std::ranges::binary_search(Filled, Stored.Slot))
+        Chosen[Calls.variantsOf(Stored.Target).First] = true;
+    for (FunctionId Id = 0; !Filter.Functions.empty() && Id < Chosen.size();
+         ++Id)
+      Chosen[Id] = Chosen[Id] || matchesAny(Filter.Functions, Calls.name(Id));
+  }
+
+  void loadMemory() {
+    calls(Model.Allocators, [](const model::Allocator &Rule, CallRole &Is) {
+      Is.Allocates = true;
+      Is.Owned = !Rule.Managed;
+      Is.Zeroes = Rule.Zeroed;
+      Is.Size = Rule.Size;
+      Is.Count = Rule.Count;
+    });
+    calls(Model.Copies, [](const model::Copy &Rule, CallRole &Is) {
+      Is.Copies = Rule.Kind;
+      Is.To = Rule.To;
+      Is.From = Rule.From;
+      Is.Length = Rule.Length;
+    });
+    calls(Model.Lengths,
+          [](const auto &Rule, CallRole &Is) { Is.Length = Rule.Argument; });
+    calls(Model.Releases, [](const model::Release &Rule, CallRole &Is) {
+      Is.Drops = Rule.Kind;
+      Is.Object = Rule.Object;
+      Is.ByCounter = Rule.ByCounter;
+      Is.Delayed = Rule.Delayed;
+    });
+    calls(Model.Holds, [](const model::Hold &Rule, CallRole &Is) {
+      Is.Holds = true;
+      Is.Object = Rule.Object;
+      Is.ByCounter = Rule.ByCounter;
+    });
+    calls(Model.Lookups, [](const auto &Rule, CallRole &Is) {
+      (Rule.Referenced ? Is.Owned : Is.LooksUp) = true;
+    });
+    for (const model::Conventions &Rule : Model.Conventions) {
+      for (auto [Names, Meaning] :
+           {std::pair(&Rule.IsError, ErrorPointer::Test),
+            std::pair(&Rule.IsErrorOrNull, ErrorPointer::TestOrNull),
+            std::pair(&Rule.SameValue, ErrorPointer::SameValue)})
+        for (Symbol Name : match(Rule, *Names, Callees))
+          Into.Calls.edit(Name).Errors = Meaning;
+      data(Rule, Rule.InitialNamespace, &DataRole::IsInitialNamespace, true);
+    }
+  }
+
+  void loadLocking() {
+    calls(Model.LockOperations, [&](const auto &Rule, CallRole &Is) {
+      Is.Locks = Rule.Does;
+      Is.Lock = Symbols.intern(Rule.Lock);
+    });
+    for (const model::LockName &Rule : Model.LockNames)
+      data(Rule, Rule.Fields, &DataRole::Lock, Symbols.intern(Rule.Lock));
+    calls(Model.WorkOperations, [](const auto &Rule, CallRole &Is) {
+      Is.Arms = Rule.Does;
+      Is.Work = Rule.Work;
+    });
+    flagCalls(Model.RcuOperations, &CallRole::UsesRcu);
+    flagCalls(Model.Waits, &CallRole::Waits);
+  }
+
+  void loadUntrusted() {
+    calls(Model.UntrustedResults, [&](const auto &Rule, CallRole &Is) {
+      Is.Untrusted = Symbols.intern(Rule.Whose);
+      Is.GivesContents = Rule.Contents;
+      Is.Bits = Rule.Bits;
+    });
+    for (const model::UntrustedData &Rule : Model.UntrustedData)
+      for (const model::Names *Names : {&Rule.Records, &Rule.Fields})
+        data(Rule, *Names, &DataRole::Untrusted, Symbols.intern(Rule.Whose));
+    for (const model::UntrustedParameter &Rule : Model.UntrustedParameters) {
+      Symbols.intern(Rule.Whose);
+      pick(Rule);
+    }
+    flagCalls(Model.Conversions, &CallRole::Converts);
+    flagCalls(Model.AttributeReaders, &CallRole::ReadsAttribute);
+    flagCalls(Model.AttributeWriters, &CallRole::WritesAttribute);
+    calls(Model.AttributeParsers, [](const auto &Rule, CallRole &Is) {
+      Is.Attributes = Rule.Attributes;
+      Is.Policy = Rule.Policy;
+      Is.Strict = Rule.Strict;
+    });
+    for (const model::SlotList &Rule : Model.AttributeValidators)
+      data(Rule, Rule.All, &DataRole::Validates, true);
+    for (const model::AttributePolicy &Rule : Model.AttributePolicies) {
+      data(Rule, Rule.All, &DataRole::IsPolicy, true);
+      data(Rule, Rule.Limits, &DataRole::LimitsAttribute, true);
+    }
+    for (const model::RecordList &Rule : Model.Bookkeeping)
+      data(Rule, Rule.All, &DataRole::Bookkeeping, true);
+    for (const model::Surface &Rule : Model.Surfaces) {
+      data(Rule, Rule.Records, &DataRole::Surface, &Rule);
+      pick(Rule);
+    }
+  }
+
+  void loadAuthority() {
+    calls(Model.SiblingChecks, [&](const auto &Rule, CallRole &Is) {
+      Is.IsCheck = true;
+      Is.Check = Rule.Check.empty() ? Is.Check : Symbols.intern(Rule.Check);
+    });
+    for (auto [Number, Rule] : llvm::enumerate(Model.CapabilityGates))
+      for (Symbol Name : match(Rule, Rule.Functions, Callees)) {
+        CallRole &Is = Into.Calls.edit(Name);
+        Is.Gate = Number;
+        Is.Namespace = Rule.NamespaceArgument;
+        Is.Capability = Is.Namespace >= 0 ? CapabilityScope::Given
+                        : Rule.Privilege == Level::Root
+                            ? CapabilityScope::Initial
+                            : CapabilityScope::Object;
+      }
+    for (const model::Namespace &Rule : Model.Namespaces) {
+      data(Rule, Rule.Records, &DataRole::Namespaced, &Rule);
+      data(Rule, Rule.CallerFields, &DataRole::OfCaller, true);
+    }
+  }
+
+  KernelApi &Into;
+  SymbolPool &Symbols;
+  const Graph &Calls;
+  KernelModel &Model;
+  std::vector<Symbol> Callees, Records, Slots;
+  /// Allocation profiling, for one, renames functions behind their macros.
+  model::Names Suffixes{""};
+};
+
+KernelApi::KernelApi(Program &Linked, KernelModel &Model,
+                     const TableFile *Indexed)
+    : Model(Model), Rcu(Linked.Symbols.intern("rcu")),
+      UserMemory(Linked.Symbols.intern("user memory")),
+      Functions(Linked.graph()) {
+  if (Indexed)
+    for (auto [Name, Role] : llvm::zip(Indexed->get<Symbol>("api.names"),
+                                       Indexed->get<CallRole>("api.roles")))
+      if (Name && Name < Linked.Symbols.size())
+        Calls.edit(Name) = Role;
+  Loader Load(*this, Linked, Model);
+  Inference(*this, Linked).run();
+}
+
+void KernelApi::save(TableWriter &Out) const {
+  Out.add("api.names", Calls.Names);
+  Out.add("api.roles", Calls.Rows);
+  std::vector<Symbol> Policies;
+  llvm::copy_if(Data.Names, std::back_inserter(Policies),
+                [&](Symbol Name) { return Data[Name].IsPolicy; });
+  Out.add("api.policy-records", Policies);
+}
+
+bool KernelApi::zeroes(const Body &Code, const Node &Call) const {
+  auto IsZeroingFlag = [&](Symbol Spelled) {
+    return llvm::any_of(Model.Conventions, [&](const model::Conventions &Rule) {
+      return matchesAny(Rule.ZeroingFlags, Functions.text(Spelled));
+    });
+  };
+  llvm::SmallVector<NodeId> Parts(Code.arguments(Call).begin(),
+                                  Code.arguments(Call).end());
+  while (!Parts.empty()) {
+    const Node &Part = Code[Code.origin(Parts.pop_back_val())];
+    if (Part.is(NodeKind::Constant) && IsZeroingFlag(Part.Name))
+      return true;
+    if (Part.is(NodeKind::Or))
+      Parts.append({Part.A, Part.B});
+  }
+  return Calls[Call.Name].Zeroes ||
+         llvm::any_of(Model.AllocatorNames, [&](const auto &Rule) {
+           return Rule.Zeroed &&
+                  matchesAny(Rule.All, Functions.text(Call.Macro));
+         });
+}
+
+bool KernelApi::isLockWrapper(Symbol Function) const {
+  return Calls[Function].ChangesLocks ||
+         llvm::any_of(Model.Conventions, [&](const model::Conventions &Rule) {
+           return matchesAny(Rule.LockWrappers, Functions.text(Function));
+         });
+}
+
+bool KernelApi::picks(const model::FunctionFilter &Filter,
+                      FunctionId Id) const {
+  return Picked.at(&Filter)[Id];
+}
+
+} // namespace kreach::flow

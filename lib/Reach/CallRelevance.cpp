@@ -1,0 +1,173 @@
+#include "CallRelevance.h"
+#include <bit>
+#include <numeric>
+#include <utility>
+
+namespace kreach {
+namespace {
+
+/// Accessors and the stubs of options that are off.
+constexpr size_t SmallFunction = 24;
+/// How many helpers deep a check is followed: may_mount, ns_capable.
+constexpr unsigned DeepestHelper = 5;
+constexpr uint32_t FewTargets = 16;
+
+} // namespace
+
+CallRelevance::CallRelevance(RoutePool &Pool, const TableReader &Tables)
+    : Settings(Pool, Tables), Kinds(Pool, Tables), Pool(Pool),
+      Uses(Pool.Linked.Bodies.size()), ResultMatters(Uses.size()) {
+  for (const model::Conventions &Rule : Pool.Model.Conventions) {
+    for (const std::string &Name : Rule.Denials)
+      if (std::optional<int64_t> Error = Pool.constant(Name))
+        Denials.push_back(*Error);
+  }
+  findResultsThatMatter();
+  for (FunctionId Id = 0; Id < Uses.size(); ++Id)
+    findParameterUses(Id);
+  propagateParameterUses();
+}
+
+std::string CallRelevance::capabilityName(int64_t Number) const {
+  auto Found = CapabilityNames.find(Number);
+  return Found == CapabilityNames.end() ? fmt::format("capability {}", Number)
+                                        : std::string(Pool.text(Found->second));
+}
+
+bool CallRelevance::isInitialNamespace(const Body &Code, NodeId Pointer) const {
+  const Node &N = Code[Code.origin(Pointer)];
+  return N.is(NodeKind::AddressOf) && Code[N.A].is(NodeKind::Global) &&
+         Pool.Api.data(Code[N.A].Name).IsInitialNamespace;
+}
+
+std::vector<FunctionId> CallRelevance::calleesThatMatter(FunctionId In,
+                                                         NodeId Call) const {
+  const Body &Code = Pool.Linked.Bodies[In];
+  std::vector<FunctionId> Callees;
+  if (const Node &Named = Code[Code[Call].A]; Code[Call].Name) {
+    if (Named.A != None && ResultMatters[Named.A])
+      Callees.push_back(Named.A);
+  } else if (const CallSite *Site = Pool.Calls.siteAt(In, Call);
+             Site && Site->Targets.Count <= FewTargets) {
+    Callees = Pool.Calls.calleesOf(*Site);
+    if (!llvm::all_of(Callees,
+                      [&](FunctionId Id) { return ResultMatters[Id]; }))
+      Callees.clear();
+  }
+  return Callees;
+}
+
+void CallRelevance::findResultsThatMatter() {
+  std::vector<FunctionId> Gated;
+  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
+    for (const Node &N : Code.Nodes) {
+      bool Checks = N.is(NodeKind::Call) && checkMadeBy(N.Name);
+      if ((Checks || (N.isComparison() && isInitialNamespace(Code, N.B)) ||
+           (N.isPlace() && N.has(Node::Read) && Settings.find(N) != None)) &&
+          !ResultMatters[Id]) {
+        ResultMatters[Id] = true;
+        Gated.push_back(Id);
+      }
+      if (NodeId Named =
+              Checks ? Code.argument(N, checkMadeBy(N.Name)->CapabilityArgument)
+                     : None;
+          Named != None && Code[Named].is(NodeKind::Constant) &&
+          Code[Named].Name)
+        CapabilityNames.try_emplace(Code[Named].value(), Code[Named].Name);
+    }
+  for (unsigned Depth = 0; Depth < DeepestHelper; ++Depth)
+    for (FunctionId Helper : std::exchange(Gated, {}))
+      for (SiteId Id : Pool.Calls.callersOf(Helper))
+        if (const CallSite &Site = Pool.Calls.Sites[Id];
+            Site.Kind == CallKind::Direct && !ResultMatters[Site.Caller] &&
+            Pool.Linked.Bodies[Site.Caller][Site.At].Form != Shape::Void) {
+          ResultMatters[Site.Caller] = true;
+          Gated.push_back(Site.Caller);
+        }
+  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
+    if (Code.Nodes.size() <= SmallFunction)
+      ResultMatters[Id] = true;
+}
+
+void CallRelevance::findParameterUses(FunctionId Id) {
+  const Body &Code = Pool.Linked.Bodies[Id];
+  // The parameters from which each node's and each local's value can be worked
+  // out.
+  std::vector<uint32_t> From(Code.Nodes.size()), InLocal(Code.Locals.size());
+  for (uint32_t I = 0; I < std::min(Code.Parameters, 32U); ++I)
+    InLocal[I] = 1U << I;
+  ParameterUses &Use = Uses[Id];
+
+  for (auto [At, N] : llvm::enumerate(Code.Nodes)) {
+    if (N.is(NodeKind::Local)) {
+      From[At] = InLocal[N.A];
+    } else if (N.is(NodeKind::Assign)) {
+      From[At] = From[N.B];
+      if (Code[N.A].is(NodeKind::Local))
+        InLocal[Code[N.A].A] |= From[N.B];
+    } else if (N.is(NodeKind::Member)) {
+      From[At] = N.Form == Shape::FunctionPointer ||
+                         Kinds.carriesKind(N.Type) ||
+                         llvm::is_contained(Pool.TypeFields, N.Name)
+                     ? From[N.A]
+                     : 0;
+    } else if (N.isBinary()) {
+      bool CanBeKnown = (From[N.A] || Code[N.A].is(NodeKind::Constant)) &&
+                        (From[N.B] || Code[N.B].is(NodeKind::Constant));
+      From[At] = CanBeKnown ? From[N.A] | From[N.B] : 0;
+    } else if (N.Kind >= NodeKind::AddressOf &&
+               N.Kind <= NodeKind::Complement) {
+      From[At] = From[N.A];
+    } else if (N.is(NodeKind::Return) && N.A != None &&
+               Code.Nodes.size() <= SmallFunction) {
+      (Code[N.A].isInteger() ? Use.AsNumber : Use.AsObject) |= From[N.A];
+    } else if (const CallSite *Site =
+                   N.is(NodeKind::Call) ? Pool.Calls.siteAt(Id, At) : nullptr) {
+      Use.AsObject |= From[N.A];
+      const model::CapabilityGate *Check = checkMadeBy(N.Name);
+      for (auto [Position, Argument] : llvm::enumerate(Code.arguments(N))) {
+        if (!From[Argument])
+          continue;
+        if (Check) {
+          Use.AsNumber |=
+              int(Position) == Check->CapabilityArgument ? From[Argument] : 0;
+          Use.AsObject |=
+              int(Position) == Check->NamespaceArgument ? From[Argument] : 0;
+          continue;
+        }
+        From[At] |= Kinds.carriesKind(N.Type) ? From[Argument] : 0;
+        for (FunctionId Callee : Pool.Calls.calleesOf(*Site))
+          Forwarded[{Callee, Position}].push_back({Id, From[Argument]});
+      }
+    }
+  }
+  for (const Block &B : Code.Blocks)
+    Use.AsNumber |= B.Condition == None ? 0 : From[B.Condition];
+}
+
+void CallRelevance::propagateParameterUses() {
+  std::vector<FunctionId> Changed(Uses.size());
+  std::iota(Changed.begin(), Changed.end(), 0);
+  while (!Changed.empty()) {
+    FunctionId Callee = Changed.back();
+    Changed.pop_back();
+    ParameterUses Known = Uses[Callee];
+    for (uint32_t Rest = Known.AsNumber | Known.AsObject; Rest;
+         Rest &= Rest - 1) {
+      unsigned Position = std::countr_zero(Rest);
+      auto Passers = Forwarded.find({Callee, Position});
+      if (Passers == Forwarded.end())
+        continue;
+      for (const Forwarding &One : Passers->second) {
+        ParameterUses &Use = Uses[One.Caller], Before = Use;
+        Use.AsNumber |= Known.AsNumber >> Position & 1 ? One.Parameters : 0;
+        Use.AsObject |= Known.AsObject >> Position & 1 ? One.Parameters : 0;
+        if (Use.AsNumber != Before.AsNumber || Use.AsObject != Before.AsObject)
+          Changed.push_back(One.Caller);
+      }
+    }
+  }
+  Forwarded.clear();
+}
+
+} // namespace kreach

@@ -1,0 +1,152 @@
+#include "RoutePool.h"
+#include "kreach/Support/Text.h"
+#include <llvm/ADT/StringExtras.h>
+
+namespace kreach {
+
+std::string constantName(const Node &Constant, const SymbolPool &Symbols) {
+  auto InName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
+  for (llvm::StringRef Rest = Symbols[Constant.Name]; !Rest.empty();) {
+    Rest = Rest.drop_until(InName);
+    llvm::StringRef Word = Rest.take_while(InName);
+    Rest = Rest.drop_front(Word.size());
+    if (!Word.empty() && !llvm::isDigit(Word[0]) && !Rest.starts_with("("))
+      return Word.str();
+  }
+  return Constant.value() > 255 ? fmt::format("{:#x}", Constant.value())
+                                : std::to_string(Constant.value());
+}
+
+RoutePool::RoutePool(Program &Linked, KernelModel &Model,
+                     const flow::KernelApi &Api, flow::BudgetLog &Budgets)
+    : Linked(Linked), Model(Model), Api(Api), Budgets(Budgets),
+      Symbols(Linked.Symbols), Calls(Linked.graph()) {
+  addGates({});
+  // All groups must be known before the first syscall asks for its own.
+  for (const model::Handler &Rule : Model.Handlers)
+    addSyscallGroup(Rule, Rule.Syscalls);
+  for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})
+    for (const Body &Code : *Bodies)
+      for (const Node &N : Code.Nodes)
+        if (N.is(NodeKind::Constant) && N.Name)
+          Constants.try_emplace(N.Name, N.value());
+}
+
+std::vector<FunctionId> RoutePool::functions(const model::Rule &Rule,
+                                             const model::Names &Names) {
+  std::vector<FunctionId> Found;
+  for (const std::string &Glob : Names) {
+    size_t Before = Found.size();
+    std::string_view Prefix = std::string_view(Glob).substr(0, Glob.find('*'));
+    const FunctionId *Next =
+        std::ranges::lower_bound(Calls.FunctionsByName, Prefix, {},
+                                 [&](FunctionId Id) { return Calls.name(Id); });
+    for (; Next != Calls.FunctionsByName.end() &&
+           Calls.name(*Next).starts_with(Prefix);
+         ++Next)
+      if (matchesGlob(Glob, Calls.name(*Next)))
+        Found.push_back(*Next);
+    if (Found.size() == Before)
+      Model.noteUnmatched(Rule, Glob);
+  }
+  return Found;
+}
+
+std::vector<Symbol> RoutePool::symbols(const model::Rule &Rule,
+                                       const model::Names &Names) {
+  std::vector<Symbol> Found;
+  for (const std::string &Name : Names) {
+    if (Symbol Known = Symbols.find(Name))
+      Found.push_back(Known);
+    else
+      Model.noteUnmatched(Rule, Name);
+  }
+  return Found;
+}
+
+std::optional<int64_t> RoutePool::constant(std::string_view Name) const {
+  auto Found = Constants.find(Symbols.find(Name));
+  return Found == Constants.end() ? std::nullopt : std::optional(Found->second);
+}
+
+GateId RoutePool::addGate(std::string_view Kind, std::string_view Detail,
+                          Symbol File, uint32_t Line, Needs Asks) {
+  return addGate({Symbols.intern(Kind), Symbols.intern(Detail), File, Line,
+                  Asks.Privilege, Asks.Setup});
+}
+
+GateId RoutePool::addGate(const Gate &Made) {
+  auto [Known, IsNew] =
+      GateIds.try_emplace({Made.Kind, Made.Detail, Made.File, Made.Line,
+                           Made.Privilege, Made.Setup},
+                          Out.Gates.size());
+  if (IsNew)
+    Out.Gates.push_back(Made);
+  return Known->second;
+}
+
+GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
+  auto [Known, IsNew] =
+      SetIds.try_emplace(GateList(Gates), Out.GateSets.size());
+  if (IsNew) {
+    Out.GateSets.push_back(appendRows(Out.GateIds, Gates));
+    Needs All;
+    for (GateId Id : Gates)
+      All = All | Needs{Out.Gates[Id].Privilege, Out.Gates[Id].Setup};
+    AsksBySet.push_back(All);
+  }
+  return Known->second;
+}
+
+GateSetId RoutePool::joinGates(GateSetId First, GateSetId Second) {
+  if (!First || !Second)
+    return First | Second;
+  GateList Both = gatesIn(First);
+  for (GateId Id : gatesIn(Second))
+    if (!llvm::is_contained(Both, Id))
+      Both.push_back(Id);
+  return addGates(Both);
+}
+
+GateList RoutePool::gatesIn(GateSetId Set) const {
+  Table<GateId> Ids = Table(Out.GateIds)[Out.GateSets[Set]];
+  return {Ids.begin(), Ids.end()};
+}
+
+EntryId RoutePool::addEntry(std::string_view Kind, std::string_view Name,
+                            std::string_view Detail, FunctionId Handler,
+                            Actor Who, uint8_t Rank) {
+  Entry Made{Symbols.intern(Kind),
+             Symbols.intern(Name),
+             Symbols.intern(Detail),
+             Calls.variantsOf(Handler).First,
+             Who,
+             Rank};
+  auto [Known, IsNew] = EntryIds.try_emplace(
+      {Made.Kind, Made.Name, Made.Detail, Made.Handler}, Out.Entries.size());
+  if (IsNew)
+    Out.Entries.push_back(Made);
+  return Known->second;
+}
+
+uint8_t RoutePool::addSyscallGroup(const model::Rule &Rule,
+                                   const model::Names &Names) {
+  if (Names.empty())
+    return 0;
+  if (!llvm::is_contained(Groups, Names))
+    Groups.push_back(Names);
+  if (Groups.size() > 8 * sizeof(SyscallGroupSet))
+    Rule.reject(
+        "the model has more than 64 different lists of syscalls; reuse one");
+  return llvm::find(Groups, Names) - Groups.begin() + 1;
+}
+
+SyscallGroupSet RoutePool::groupsOf(std::string_view Syscall) const {
+  SyscallGroupSet Set = 0;
+  for (size_t I = 0; I < Groups.size(); ++I)
+    if (matchesAny(Groups[I], Syscall.substr(Syscall.find(':') + 1)))
+      Set |= groupBit(I + 1);
+  return Set;
+}
+
+} // namespace kreach

@@ -1,0 +1,72 @@
+// What the steps of the analysis share: the program, the model, and the gates
+// and entries made so far, each kept once.
+#pragma once
+
+#include "Routes.h"
+#include "kreach/Flow/Budget.h"
+#include "kreach/Flow/KernelApi.h"
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace kreach {
+
+using GateList = llvm::SmallVector<GateId, 4>;
+
+/// "FOO" of "FOO - FOO_BASE" or "_IOC_NR(FOO)"; the number if it has no name.
+std::string constantName(const Node &Constant, const SymbolPool &Symbols);
+
+class RoutePool {
+public:
+  RoutePool(Program &Linked, KernelModel &Model, const flow::KernelApi &Api,
+            flow::BudgetLog &Budgets);
+
+  std::string_view text(Symbol Id) const { return Symbols[Id]; }
+
+  /// The functions that the names or globs of a rule match.
+  std::vector<FunctionId> functions(const model::Rule &Rule,
+                                    const model::Names &Names);
+  /// Those of a rule's names that this build has, such as records and fields.
+  std::vector<Symbol> symbols(const model::Rule &Rule,
+                              const model::Names &Names);
+  /// The value of a macro or enumerator that the code uses somewhere.
+  std::optional<int64_t> constant(std::string_view Name) const;
+
+  GateId addGate(std::string_view Kind, std::string_view Detail, Symbol File,
+                 uint32_t Line, Needs Asks);
+  GateId addGate(const Gate &Made);
+  GateSetId addGates(llvm::ArrayRef<GateId> Gates);
+  GateSetId joinGates(GateSetId First, GateSetId Second);
+  GateList gatesIn(GateSetId Set) const;
+  Needs asksOf(GateSetId Set) const { return AsksBySet[Set]; }
+
+  EntryId addEntry(std::string_view Kind, std::string_view Name,
+                   std::string_view Detail, FunctionId Handler, Actor Who,
+                   uint8_t Rank);
+  /// The group of a rule's syscalls; 0 if there are none.
+  uint8_t addSyscallGroup(const model::Rule &Rule, const model::Names &Names);
+  SyscallGroupSet groupsOf(std::string_view Syscall) const;
+
+  Program &Linked;
+  KernelModel &Model;
+  const flow::KernelApi &Api;
+  flow::BudgetLog &Budgets;
+  SymbolPool &Symbols;
+  const Graph Calls;
+  RouteDraft Out;
+  /// The fields that tell a handler which message it was called for.
+  std::vector<Symbol> TypeFields;
+
+private:
+  llvm::DenseMap<Symbol, int64_t> Constants;
+  std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level>, GateId>
+      GateIds;
+  std::map<GateList, GateSetId> SetIds;
+  std::vector<Needs> AsksBySet;
+  std::map<std::tuple<Symbol, Symbol, Symbol, FunctionId>, EntryId> EntryIds;
+  std::vector<std::vector<std::string>> Groups;
+};
+
+} // namespace kreach

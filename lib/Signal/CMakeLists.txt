@@ -1,1 +1,0 @@
-kreach_module(Signal kreachReach kreachGraph kreachModel)

@@ -1,0 +1,1 @@
+kreach_test(Flow kreachFlow kreachTinyKernel)

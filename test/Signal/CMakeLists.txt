@@ -1,1 +1,0 @@
-kreach_test(Signal kreachSignal kreachTinyKernel)
