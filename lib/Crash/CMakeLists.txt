@@ -1,1 +1,1 @@
-kreach_module(Crash kreachSupport)
+kreach_module(Crash PUBLIC kreachSupport)

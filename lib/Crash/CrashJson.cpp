@@ -1,5 +1,4 @@
 #include "kreach/Crash/CrashReport.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/LooseJson.h"
 
 namespace kreach {

@@ -80,10 +80,29 @@ size_t likeliestOf(const std::vector<FoundReport> &Reports) {
          Reports.begin();
 }
 
+/// One scan for hung tasks or leaks prints all that it finds, and the cause is
+/// often in another of those.
+void addRestOfScan(CrashReport &Report, std::span<const FoundReport> Later) {
+  constexpr size_t MostAdded = 16;
+  if (!crashRules().Scan->matches(Report.Type))
+    return;
+  for (const FoundReport &Next :
+       Later.first(std::min(Later.size(), MostAdded))) {
+    if (Next.Summary.Type != Report.Type)
+      break;
+    for (Stack &Each : reportOf(Next.Source).Stacks) {
+      Each.Role = Each.Role == StackRole::Crash ? StackRole::Other : Each.Role;
+      if (Each.Role != StackRole::Allocation)
+        Report.Stacks.push_back(std::move(Each));
+    }
+  }
+}
+
 CrashReport chosenOf(const std::vector<FoundReport> &Reports, size_t Index,
                      std::string_view Log) {
   static const Regex Extid(R"((?:syzbot\+|bug\?extid=)([0-9a-f]{20}))");
   CrashReport Report = reportOf(Reports[Index].Source);
+  addRestOfScan(Report, std::span(Reports).subspan(Index + 1));
   Report.Extid = Extid.group(Log);
   Report.Number = Index + 1;
   for (const FoundReport &Each : Reports)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "Rules.h"
-#include <functional>
 
 namespace kreach {
 

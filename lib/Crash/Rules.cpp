@@ -59,6 +59,7 @@ CrashRules::CrashRules(const Json &File)
       Doubt(anyOf(File.at("lines").at("doubts"))),
       NullAddress(anyOf(File.at("null_addresses"))),
       Boot(anyOf(File.at("boot"))), Fuzzer(anyOf(File.at("fuzzers"))),
+      Scan(anyOf(File.at("scans"))),
       TopDirectory("^" + anyOf(File.at("paths").at("top")) + "/"),
       NotInTree(anyOf(File.at("paths").at("not_in_tree"))),
       BlamelessFile(anyOf(File.at("paths").at("blameless"))),

@@ -50,7 +50,7 @@ struct CrashRules {
   /// Group 1 is where the kernel's words start, behind whatever prefix.
   Pattern Anchor;
   Pattern End, Trace, Place, Instruction, Link, Aside, Doubt;
-  Pattern NullAddress, Boot, Fuzzer;
+  Pattern NullAddress, Boot, Fuzzer, Scan;
   Pattern TopDirectory, NotInTree, BlamelessFile, MachineryFile;
   Pattern MachineryFunction, Helper, Interrupt, Watchdog;
 };

@@ -54,7 +54,7 @@ std::string withoutBuildDirectory(std::string Report) {
   std::string Shorter;
   const char *Copied = Report.data();
   for (std::string_view File : Files) {
-    Shorter.append(Copied, File.data());
+    Shorter.append(Copied, File.data() - Copied);
     Copied = File.data() + Root.size();
   }
   return Shorter + Report.substr(Copied - Report.data());

@@ -150,6 +150,20 @@ TEST_CASE("of several reports the gravest is the answer, and all are named") {
   CHECK(parsedCrash(Log).Number == 1);
 }
 
+TEST_CASE(
+    "the tasks that hang together are in one report, and warnings are not") {
+  auto Hung = [](const std::string &Function) {
+    return "INFO: task a:1 blocked for more than 143 seconds.\nCall Trace:\n " +
+           Function + "+0x1/0x9\n";
+  };
+  CrashReport Report = parsedCrash(Hung("waits") + Hung("holds") + Warning);
+  CHECK(Report.frames().at(0).Function == "waits");
+  CHECK(Report.frames(StackRole::Other).at(0).Function == "holds");
+  CHECK(Report.Stacks.size() == 2);
+  CHECK(
+      parsedCrash(Warning + Hung("holds"), 1).frames(StackRole::Other).empty());
+}
+
 TEST_CASE("a warning at boot gives way to a later one") {
   std::string Boot = "WARNING: CPU: 0 PID: 1 at a.c:1 probes+0x1/0x9\n"
                      "CPU: 0 PID: 1 Comm: swapper/0 Not tainted\n"
