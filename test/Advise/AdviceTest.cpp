@@ -104,6 +104,8 @@ TEST_CASE("a draft's missed error paths, locks and siblings are named") {
   auto InSend = [&](const std::string &New) {
     return column(findingsOf(fooDiff("net/foo/out.c", Body, New)), "message");
   };
+  CHECK_THAT(InSend(Lock + Body + Unlock),
+             has("line 8: returns with foo.lock held"));
   CHECK_THAT(InSend(Body + "\tf->mode = 3;\n"),
              has("foo.mode is used without foo.lock"));
   CHECK(InSend(Body + Lock + "\tf->mode = 3;\n" + Unlock) == "");
