@@ -108,7 +108,7 @@ class Bench:
     def check_bait(self, command: list[str]) -> None:
         """The same program, started as a user would, does take the bait."""
         self.requests.clear()
-        subprocess.run(command, cwd=self.home, input=self.bait, text=True, capture_output=True, timeout=120)
+        subprocess.run(command, cwd=self.home, input=self.bait, text=True, capture_output=True, timeout=120, check=False)
         assert MARK in json.dumps(self.requests) and (self.home / "ran").exists()
 
 
