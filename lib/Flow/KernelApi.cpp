@@ -2,6 +2,7 @@
 #include "Inference.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
 
 namespace kreach::flow {
 

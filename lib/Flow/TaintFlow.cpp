@@ -1,5 +1,6 @@
 #include "TaintFlow.h"
 #include <algorithm>
+#include <llvm/ADT/STLExtras.h>
 #include <utility>
 
 namespace kreach::flow {

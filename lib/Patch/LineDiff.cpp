@@ -1,4 +1,5 @@
 #include "kreach/Patch/LineDiff.h"
+#include "kreach/Support/Error.h"
 #include "kreach/Support/Git.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"

@@ -4,6 +4,8 @@
 #include "Evaluator.h"
 #include "InputRange.h"
 #include "Providers.h"
+#include "kreach/Flow/ValueRange.h"
+#include <deque>
 #include <utility>
 
 namespace kreach {

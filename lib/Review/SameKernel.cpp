@@ -1,6 +1,7 @@
 #include "SameKernel.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Review/Session.h"
+#include <algorithm>
 
 namespace kreach {
 namespace {

@@ -8,6 +8,7 @@
 #include "kreach/Review/GitState.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 
 namespace kreach {
 namespace {
