@@ -12,9 +12,9 @@ struct AdviceChoice {
 
   void declare(Command &In) {
     History.declare(In);
-    In.option("--weights", WeightsFile,
-              "Start from these, made by `history train`, not the shipped ones")
-        .valueName("FILE");
+    In.option(
+        "--weights FILE", WeightsFile,
+        "Start from these, made by `history train`, not the shipped ones");
   }
   AdviceWeights weights() const {
     return WeightsFile.empty() ? AdviceWeights::shipped()

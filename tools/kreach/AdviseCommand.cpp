@@ -168,19 +168,15 @@ const CommandRegistration AdviseRegistration(430, [](Command &Root) {
   Command Self = Root.subcommand(
       "advise", "Where a crash's fix belongs, and what reviewers will ask",
       "kreach advise --report crash.txt --patch draft.patch");
-  Self.option("--report", Given.Report,
+  Self.option("--report FILE", Given.Report,
               "A console log or a mail; - for standard input")
-      .valueName("FILE")
       .required();
-  Self.option("--pick", Given.Pick,
-              "Take the log's Nth report; 0 lets kreach choose")
-      .valueName("N");
-  Self.option("--patch", Given.Patch, "A draft of the fix, to review")
-      .valueName("FILE");
+  Self.option("--pick N", Given.Pick,
+              "Take the log's Nth report; 0 lets kreach choose");
+  Self.option("--patch FILE", Given.Patch, "A draft of the fix, to review");
   Given.Learnt.declare(Self);
-  Self.option("--before", Given.Options.Before,
-              "Hide the history from this day on")
-      .valueName("YYYY-MM-DD");
+  Self.option("--before YYYY-MM-DD", Given.Options.Before,
+              "Hide the history from this day on");
   Self.option("--top", Given.Options.MaxSites, "Sites to list").between(1, 100);
   Self.flag("--json", Given.AsJson, "Answer in JSON");
   Self.flag("--prompt", Given.AsPrompt, "Print guidance for a coding agent");
@@ -188,18 +184,14 @@ const CommandRegistration AdviseRegistration(430, [](Command &Root) {
   addRunnerOptions(Self, Given.Llm);
   Self.option("--rounds", Given.Rounds, "With --runner: drafts at most")
       .between(1, 20);
-  Self.option("--out", Given.Out,
-              "With --runner: the patch (default in artifacts/fixes)")
-      .valueName("FILE");
-  Self.option("--advisor-model", Given.AdvisorLlm,
-              "A served model that writes a diagnosis first")
-      .valueName("NAME");
-  Self.option("--advisor-url", Given.AdvisorUrl,
-              "Its chat-completions server (default: as --base-url)")
-      .valueName("URL");
-  Self.option("--advisor-key-env", Given.AdvisorKey,
-              "The environment variable with that server's key")
-      .valueName("NAME");
+  Self.option("--out FILE", Given.Out,
+              "With --runner: the patch (default in artifacts/fixes)");
+  Self.option("--advisor-model NAME", Given.AdvisorLlm,
+              "A served model that writes a diagnosis first");
+  Self.option("--advisor-url URL", Given.AdvisorUrl,
+              "Its chat-completions server (default: as --base-url)");
+  Self.option("--advisor-key-env NAME", Given.AdvisorKey,
+              "The environment variable with that server's key");
   Self.onRun(runAdvise, Given);
 });
 

@@ -62,14 +62,11 @@ const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
       "autopilot", "Review with a model, unattended; run it again to resume",
       "kreach autopilot artifacts --duration 1h --jobs 2 --stop-on-finding");
   addReviewDirectory(Pilot, Given.Directory);
-  Pilot.option("--duration", Given.Duration, "When to stop").valueName("TIME");
-  Pilot
-      .option("--token-budget", Given.TokenBudget,
-              "The most tokens to spend in all")
-      .valueName("N");
-  Pilot.option("-j,--jobs", Options.Jobs, "Units to review at once")
-      .between(1, 64)
-      .valueName("N");
+  Pilot.option("--duration TIME", Given.Duration, "When to stop");
+  Pilot.option("--token-budget N", Given.TokenBudget,
+               "The most tokens to spend in all");
+  Pilot.option("-j,--jobs N", Options.Jobs, "Units to review at once")
+      .between(1, 64);
   Pilot.flag("--stop-on-finding", Options.StopOnFinding,
              "Stop at a supported new_candidate");
   Pilot.flag("--require-clean-tree", Options.RequireCleanTree,
@@ -79,10 +76,9 @@ const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
   addSnippetFlag(Pilot, Options.IncludeSnippet);
   addRunnerOptions(Pilot, Given.Llm);
   Pilot
-      .option("--sandbox", Given.Llm.Options.Sandbox,
+      .option("--sandbox MODE", Given.Llm.Options.Sandbox,
               "codex: all but the first give the model a shell")
-      .oneOf({"read-only", "workspace-write", "danger-full-access"})
-      .valueName("MODE");
+      .oneOf({"read-only", "workspace-write", "danger-full-access"});
   Pilot.flag("--dangerously-bypass-approvals-and-sandbox",
              Given.Llm.Options.BypassSandbox,
              "codex: no sandbox at all; only for a disposable machine");

@@ -15,10 +15,10 @@ const CommandRegistration CodexRegistration(305, [](Command &Root) {
       "codex", "Print one unit's prompt, for any model, and mark it pending",
       "kreach codex artifacts --rank 3");
   addReviewDirectory(Codex, Options.Directory);
-  Codex.option("--rank", Options.Rank, "The unit").valueName("N");
+  Codex.option("--rank N", Options.Rank, "The unit");
   addSnippetFlag(Codex, Options.IncludeSnippet);
-  Codex.option("--extra-instruction", Options.Extra, "Added to the prompt")
-      .valueName("TEXT");
+  Codex.option("--extra-instruction TEXT", Options.Extra,
+               "Added to the prompt");
   Codex.onRun([&](const GlobalOptions &Global) {
     return printReviewPrompt(*openReview(Global, Options.Directory),
                              Options.Rank, Options.IncludeSnippet,

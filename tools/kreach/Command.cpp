@@ -162,7 +162,10 @@ Command Command::subcommand(const std::string &Name, const std::string &Summary,
 template <typename T>
 Option Command::option(const std::string &Names, T &Value,
                        const std::string &Help) {
-  CLI::Option *Added = App.add_option(Names, Value, Help);
+  auto [Spellings, ValueName] = llvm::StringRef(Names).split(' ');
+  CLI::Option *Added = App.add_option(Spellings.str(), Value, Help);
+  if (!ValueName.empty())
+    Added->type_name(ValueName.str());
   if (Value != T())
     Added->capture_default_str();
   // "--only a b" would swallow a positional argument.

@@ -48,8 +48,9 @@ public:
   Command subcommand(const std::string &Name, const std::string &Summary,
                      const std::string &Example);
 
-  /// \p Names is "-j,--jobs", or "FUNCTION" for a positional argument. What
-  /// \p Value holds now is the default. T is std::string, unsigned, double or
+  /// \p Names is "-j,--jobs", or "FUNCTION" for a positional argument. The word
+  /// for the value in --help may follow, as in "--out FILE". What \p Value
+  /// holds now is the default. T is std::string, unsigned, double or
   /// std::vector<std::string>.
   template <typename T>
   Option option(const std::string &Names, T &Value, const std::string &Help);

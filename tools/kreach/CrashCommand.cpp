@@ -62,10 +62,8 @@ const CommandRegistration CrashCommand(400, [](Command &Root) {
           "REPORT", Options.Report,
           "A console log or a mail, plain or compressed; - for standard input")
       .required();
-  Crash
-      .option("--pick", Options.Pick,
-              "Show the log's Nth report; 0 lets kreach choose")
-      .valueName("N");
+  Crash.option("--pick N", Options.Pick,
+               "Show the log's Nth report; 0 lets kreach choose");
   Crash.flag("--all", Options.AllFrames,
              "Show every frame, sanitizers and other tasks included");
   Crash.flag("--json", Options.AsJson, "Answer in JSON");

@@ -138,14 +138,12 @@ void declareHistoryFetch(Command &Parent, HistoryOptions &Options) {
                         "kreach history fetch --limit 200");
   Fetch.option("SOURCE", Options.Fetch.Source,
                "A list or a bug on the dashboard");
-  Fetch.option("--lore", Options.Fetch.Lore, "The public-inbox to search")
-      .valueName("URL");
+  Fetch.option("--lore URL", Options.Fetch.Lore, "The public-inbox to search");
   Fetch.flag("--no-mail", Options.NoMail, "Fetch no threads");
   Fetch.option("--limit", Options.Fetch.Limit, "New bugs to fetch; 0 for all");
   Fetch
-      .option("--delay", Options.Fetch.PauseSeconds,
+      .option("--delay SECONDS", Options.Fetch.PauseSeconds,
               "The pause between requests")
-      .valueName("SECONDS")
       .between(0, 3600);
   Fetch.flag("--refresh", Options.Fetch.Refresh, "Also fetch known bugs again");
   Fetch.onRun([&](const GlobalOptions &) {
@@ -182,10 +180,8 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
       Parent, Options, "stats",
       "Tabulate reviews, reasons for revisions and fixes' places",
       "kreach history stats --html history.html");
-  Stats
-      .option("--html", Options.Html,
-              "Draw the tables, as one offline page; - prints it")
-      .valueName("FILE");
+  Stats.option("--html FILE", Options.Html,
+               "Draw the tables, as one offline page; - prints it");
   Stats.onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
 
   Command Export = historySubcommand(
@@ -194,11 +190,9 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
       "kreach history export --out corpus --split 2025-01-01");
   Export.option("--format", Options.Format, "What to write, as JSON Lines")
       .oneOf({"chat", "lifecycles"});
-  Export.option("--out", Options.Out, "Where the files go").valueName("DIR");
-  Export
-      .option("--split", Options.Split,
-              "The first day of test.jsonl (default: hold out a tenth)")
-      .valueName("YYYY-MM-DD");
+  Export.option("--out DIR", Options.Out, "Where the files go");
+  Export.option("--split YYYY-MM-DD", Options.Split,
+                "The first day of test.jsonl (default: hold out a tenth)");
   Export.onRun(
       [&](const GlobalOptions &) { return runHistoryExport(Options); });
 

@@ -99,9 +99,9 @@ void declareHistoryLearning(Command &Parent, AdviceChoice &Learnt) {
       "train", "Write weights for `advise`, learnt from this history alone",
       "kreach history train --out weights.json --before 2023-01-01");
   Learnt.History.declare(Train);
-  Train.option("--out", Given.Out, "The weights").valueName("FILE").required();
-  Train.option("--before", Given.Day, "Hide the history from this day on")
-      .valueName("YYYY-MM-DD");
+  Train.option("--out FILE", Given.Out, "The weights").required();
+  Train.option("--before YYYY-MM-DD", Given.Day,
+               "Hide the history from this day on");
   Train.onRun([&](const GlobalOptions &Global) {
     return runHistoryTrain(Learnt, Given, Global);
   });
@@ -110,8 +110,7 @@ void declareHistoryLearning(Command &Parent, AdviceChoice &Learnt) {
       "replay", "Score `advise` on past bugs, each with only what came before",
       "kreach history replay --since 2023-01-01");
   Learnt.declare(Replay);
-  Replay.option("--since", Given.Day, "The first day to score")
-      .valueName("YYYY-MM-DD")
+  Replay.option("--since YYYY-MM-DD", Given.Day, "The first day to score")
       .required();
   Replay.option("--only", Given.Only, "Score just one of the two")
       .oneOf({"sites", "concerns"});

@@ -11,10 +11,9 @@ struct HistoryChoice {
   std::string Given;
 
   void declare(Command &In) {
-    In.option("--history", Given,
+    In.option("--history FILE", Given,
               "The history database (default $KREACH_HISTORY, or "
-              "~/.local/share/kreach/history.db)")
-        .valueName("FILE");
+              "~/.local/share/kreach/history.db)");
   }
   fs::path file() const {
     return Given.empty() ? defaultHistoryFile() : fs::path(Given);

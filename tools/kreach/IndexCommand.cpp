@@ -139,56 +139,46 @@ const CommandRegistration IndexRegistration(100, [](Command &Root) {
               "A build directory, a source tree, or compile_commands.json "
               "(default: -C)");
   remember(Arguments,
-           Self.option("-j,--jobs", Arguments.Jobs,
+           Self.option("-j,--jobs N", Arguments.Jobs,
                        "Files to parse at once (default: one a core)")
-               .between(1, 512)
-               .valueName("N"),
+               .between(1, 512),
            [](IndexOptions &Of) -> auto & { return Of.Jobs; });
   remember(Arguments,
-           Self.option("--only", Arguments.Scope.Only,
-                       "Index only this directory or file; may be repeated")
-               .valueName("DIR"),
+           Self.option("--only DIR", Arguments.Scope.Only,
+                       "Index only this directory or file; may be repeated"),
            [](IndexOptions &Of) -> auto & { return Of.Scope.Only; });
+  remember(Arguments,
+           Self.option(
+               "--kconfig TARGET|FILE", Arguments.Scope.Kconfig,
+               "A make target or config file to configure with (default for a "
+               "bare tree: defconfig)"),
+           [](IndexOptions &Of) -> auto & { return Of.Scope.Kconfig; });
   remember(
       Arguments,
       Self.option(
-              "--kconfig", Arguments.Scope.Kconfig,
-              "A make target or config file to configure with (default for a "
-              "bare tree: defconfig)")
-          .valueName("TARGET|FILE"),
-      [](IndexOptions &Of) -> auto & { return Of.Scope.Kconfig; });
-  remember(
-      Arguments,
-      Self.option(
-              "--kernel-model", Arguments.Scope.Models,
-              "Add this file or directory to the kernel model; may be repeated")
-          .valueName("PATH"),
+          "--kernel-model PATH", Arguments.Scope.Models,
+          "Add this file or directory to the kernel model; may be repeated"),
       [](IndexOptions &Of) -> auto & { return Of.Scope.Models; });
   remember(Arguments,
-           Self.option("--map-path", Arguments.Scope.PathMaps,
+           Self.option("--map-path OLD=NEW", Arguments.Scope.PathMaps,
                        "Read the build's paths under OLD, as in a container, "
-                       "from NEW; may be repeated")
-               .valueName("OLD=NEW"),
+                       "from NEW; may be repeated"),
            [](IndexOptions &Of) -> auto & { return Of.Scope.PathMaps; });
   remember(Arguments,
-           Self.option("--timeout", Arguments.TimeoutSeconds,
+           Self.option("--timeout SECONDS", Arguments.TimeoutSeconds,
                        "Give up on a file after this long")
-               .between(1, 86400)
-               .valueName("SECONDS"),
+               .between(1, 86400),
            [](IndexOptions &Of) -> auto & { return Of.TimeoutSeconds; });
-  remember(
-      Arguments,
-      Self.option(
-              "--cache", Arguments.SharedCache,
-              "Share facts with other builds through this directory (default: "
-              "$KREACH_CACHE)")
-          .valueName("DIR"),
-      [](IndexOptions &Of) -> auto & { return Of.SharedCache; });
   remember(Arguments,
-           Self.option("--cache-limit", Arguments.SharedCacheMiB,
+           Self.option(
+               "--cache DIR", Arguments.SharedCache,
+               "Share facts with other builds through this directory (default: "
+               "$KREACH_CACHE)"),
+           [](IndexOptions &Of) -> auto & { return Of.SharedCache; });
+  remember(Arguments,
+           Self.option("--cache-limit MIB", Arguments.SharedCacheMiB,
                        "The most that the shared cache may hold")
-               .between(1, 1 << 24)
-               .valueName("MIB"),
+               .between(1, 1 << 24),
            [](IndexOptions &Of) -> auto & { return Of.SharedCacheMiB; });
   Self.flag("--forget", Arguments.Forget,
             "Drop the options of earlier runs, which are otherwise kept");

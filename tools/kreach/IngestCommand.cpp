@@ -41,10 +41,8 @@ const CommandRegistration IngestRegistration(330, [](Command &Root) {
       "ingest", "Read a model's answer, check its evidence and record it",
       "kreach ingest artifacts --rank 1 --response-file answer.txt");
   addVerdictOptions(Ingest, Options);
-  Ingest
-      .option("--response-file", Options.File,
-              "JSON or prose; - is standard input")
-      .valueName("FILE");
+  Ingest.option("--response-file FILE", Options.File,
+                "JSON or prose; - is standard input");
   Ingest.onRun(runIngest, Options);
 });
 

@@ -48,7 +48,7 @@ const CommandRegistration InspectRegistration(300, [](Command &Root) {
   Command Inspect = Root.subcommand("inspect", "List a review's ranked units",
                                     "kreach inspect artifacts --top 20");
   addReviewDirectory(Inspect, Options.Directory);
-  Inspect.option("--top", Options.Top, "How many").valueName("N");
+  Inspect.option("--top N", Options.Top, "How many");
   Inspect.flag("--json", Options.AsJson, "With their signals and score parts");
   Inspect.onRun([&](const GlobalOptions &) { return runInspect(Options); });
 });

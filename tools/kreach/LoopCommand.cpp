@@ -53,9 +53,8 @@ const CommandRegistration LoopRegistration(340, [](Command &Root) {
       "kreach loop artifacts");
   addReviewDirectory(Loop, Options.Directory);
   addSnippetFlag(Loop, Options.IncludeSnippet);
-  Loop.option("--next-prompt", Options.NextPrompt,
-              "What the follow-up is to settle")
-      .valueName("TEXT");
+  Loop.option("--next-prompt TEXT", Options.NextPrompt,
+              "What the follow-up is to settle");
   Loop.onRun(runLoop, Options);
 });
 

@@ -20,7 +20,7 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
   Command Serve =
       Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
                       "codex mcp add kreach -- kreach -C ~/linux mcp");
-  Serve.option("--without", Without, "A tool not to offer").valueName("TOOL");
+  Serve.option("--without TOOL", Without, "A tool not to offer");
   Serve.onRun([&](const GlobalOptions &Global) {
     IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
     if (Global.BuildWasGiven)

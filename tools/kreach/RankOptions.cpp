@@ -3,17 +3,14 @@
 namespace kreach {
 
 void RankOptions::declare(Command &On) {
-  On.option("--profile", ProfileName,
-            "default, net, fs, io_uring, bpf or drivers")
-      .valueName("NAME");
+  On.option("--profile NAME", ProfileName,
+            "default, net, fs, io_uring, bpf or drivers");
   On.option(
-        "--config", ProfileFile,
-        "A profile of your own, or of kernel-harness; it replaces --profile")
-      .valueName("FILE");
-  On.option("--syzbot-json", SyzbotFile, "A cache made by syzbot-fetch")
-      .valueName("FILE");
-  On.option("--history", HistoryFile, "A database made by `kreach history`")
-      .valueName("FILE");
+      "--config FILE", ProfileFile,
+      "A profile of your own, or of kernel-harness; it replaces --profile");
+  On.option("--syzbot-json FILE", SyzbotFile, "A cache made by syzbot-fetch");
+  On.option("--history FILE", HistoryFile,
+            "A database made by `kreach history`");
 }
 
 Profile RankOptions::profile() const {
@@ -26,12 +23,11 @@ std::vector<PastBug> RankOptions::bugs() const {
 }
 
 void PromptOptions::declare(Command &On) {
-  On.option("--budget", Budget, "The most that a prompt may take")
-      .valueName("TOKENS")
+  On.option("--budget TOKENS", Budget, "The most that a prompt may take")
       .between(1, 10'000'000);
-  On.option("--templates", Templates,
-            "Templates that replace those of the same name in profiles/prompts")
-      .valueName("DIR");
+  On.option(
+      "--templates DIR", Templates,
+      "Templates that replace those of the same name in profiles/prompts");
 }
 
 } // namespace kreach

@@ -32,16 +32,13 @@ const CommandRegistration RecordRegistration(320, [](Command &Root) {
       "record", "Record your own verdict on a unit",
       "kreach record artifacts --rank 1 --verdict not_cve_candidate");
   addVerdictOptions(Record, Options);
-  Record.option("--verdict", Options.Judged, "The first two are findings")
-      .required()
-      .oneOf(verdictNames())
-      .valueName("VERDICT");
-  Record.option("--notes", Options.Notes, "Evidence in it is checked")
-      .valueName("TEXT");
   Record
-      .option("--next-target", Options.NextTarget,
-              "A follow-up, as FILE or FILE::FUNCTION")
-      .valueName("TARGET");
+      .option("--verdict VERDICT", Options.Judged, "The first two are findings")
+      .required()
+      .oneOf(verdictNames());
+  Record.option("--notes TEXT", Options.Notes, "Evidence in it is checked");
+  Record.option("--next-target TARGET", Options.NextTarget,
+                "A follow-up, as FILE or FILE::FUNCTION");
   Record.onRun(runRecord, Options);
 });
 

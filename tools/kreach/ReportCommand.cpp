@@ -33,14 +33,11 @@ const CommandRegistration ReportRegistration(370, [](Command &Root) {
                       "kreach report artifacts --out review.html");
   addReviewDirectory(Report, Options.Directory);
   Report
-      .option("--format", Options.Format,
+      .option("--format FORMAT", Options.Format,
               "Default html, unless --out ends in .sarif")
-      .oneOf({"html", "sarif"})
-      .valueName("FORMAT");
-  Report
-      .option("--out", Options.Out,
-              "Default report.html in the review; - is standard output")
-      .valueName("FILE");
+      .oneOf({"html", "sarif"});
+  Report.option("--out FILE", Options.Out,
+                "Default report.html in the review; - is standard output");
   Report.onRun(runReport, Options);
 });
 

@@ -65,15 +65,12 @@ int printReviewPrompt(Review &Work, std::optional<unsigned> Rank,
 
 void addVerdictOptions(Command &To, VerdictOptions &Options) {
   addReviewDirectory(To, Options.Directory);
-  To.option("--rank", Options.Rank, "The unit (default: the pending one)")
-      .between(1, 1e9)
-      .valueName("N");
-  To.option("--target", Options.Target,
-            "The unit's or follow-up's FILE or FILE::FUNCTION")
-      .valueName("TARGET");
-  To.option("--next-prompt", Options.NextPrompt,
-            "What the follow-up is to settle")
-      .valueName("TEXT");
+  To.option("--rank N", Options.Rank, "The unit (default: the pending one)")
+      .between(1, 1e9);
+  To.option("--target TARGET", Options.Target,
+            "The unit's or follow-up's FILE or FILE::FUNCTION");
+  To.option("--next-prompt TEXT", Options.NextPrompt,
+            "What the follow-up is to settle");
   To.flag("--no-auto-advance", Options.NoAutoAdvance,
           "Leave current_rank as it is");
 }

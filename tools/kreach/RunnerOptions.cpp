@@ -4,36 +4,28 @@ namespace kreach {
 
 void addRunnerOptions(Command &To, RunnerChoice &Choice) {
   RunnerOptions &Options = Choice.Options;
-  To.option("--runner", Options.Name,
+  To.option("--runner NAME", Options.Name,
             "Codex CLI, Claude Code, or any chat-completions server")
-      .oneOf({"codex", "claude", "openai"})
-      .valueName("NAME");
-  To.option("--model", Options.Llm, "The model, if not the runner's default")
-      .valueName("NAME");
-  To.option("--per-run-timeout", Choice.PerRunTimeout,
-            "The longest that one answer may take")
-      .valueName("TIME");
-  To.option("--max-turns", Options.MaxTurns,
+      .oneOf({"codex", "claude", "openai"});
+  To.option("--model NAME", Options.Llm,
+            "The model, if not the runner's default");
+  To.option("--per-run-timeout TIME", Choice.PerRunTimeout,
+            "The longest that one answer may take");
+  To.option("--max-turns N", Options.MaxTurns,
             "openai, claude: rounds of tool calls for one answer")
-      .between(1, 1000)
-      .valueName("N");
-  To.option("--runner-program", Options.Program,
-            "codex, claude: the program, if it is not in PATH")
-      .valueName("FILE");
-  To.option("--base-url", Options.BaseUrl,
-            "openai: the server, up to /v1 (default $OPENAI_BASE_URL)")
-      .valueName("URL");
-  To.option("--api-key-env", Options.KeyVariable,
+      .between(1, 1000);
+  To.option("--runner-program FILE", Options.Program,
+            "codex, claude: the program, if it is not in PATH");
+  To.option("--base-url URL", Options.BaseUrl,
+            "openai: the server, up to /v1 (default $OPENAI_BASE_URL)");
+  To.option("--api-key-env NAME", Options.KeyVariable,
             "openai: the environment variable that holds the key (default: "
-            "OPENAI_API_KEY for api.openai.com, and none for other servers)")
-      .valueName("NAME");
-  To.option("--max-output-tokens", Options.MaxOutputTokens,
-            "openai: a limit for each reply (default: the server's)")
-      .valueName("N");
-  To.option("--token-limit-field", Options.TokenLimitField,
+            "OPENAI_API_KEY for api.openai.com, and none for other servers)");
+  To.option("--max-output-tokens N", Options.MaxOutputTokens,
+            "openai: a limit for each reply (default: the server's)");
+  To.option("--token-limit-field NAME", Options.TokenLimitField,
             "openai: what the server calls that limit")
-      .oneOf({"max_tokens", "max_completion_tokens"})
-      .valueName("NAME");
+      .oneOf({"max_tokens", "max_completion_tokens"});
 }
 
 } // namespace kreach

@@ -131,8 +131,7 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
   Self.option("PATH", Arguments.Path,
               "The kernel's build directory; after -C, the part of it to rank");
   Arguments.Rank.declare(Self);
-  Self.option("--out", Arguments.Out, "Where the review directory is made")
-      .valueName("DIR");
+  Self.option("--out DIR", Arguments.Out, "Where the review directory is made");
   Self.option("--limit", Arguments.Limit, "Units to keep").between(1, 100'000);
   Self.option("--top", Arguments.Top,
               "Prompts to write now; later ones are written on demand");

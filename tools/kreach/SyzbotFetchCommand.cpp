@@ -46,14 +46,13 @@ const CommandRegistration SyzbotFetchCommand(401, [](Command &Root) {
               "A dashboard URL, or a file or folder of bug JSON and reports")
       .required();
   Fetch
-      .option("--out", Options.Out, "The cache to make or add to; - prints one")
-      .valueName("FILE")
+      .option("--out FILE", Options.Out,
+              "The cache to make or add to; - prints one")
       .required();
   Fetch.option("--limit", Options.Request.Limit, "Bugs to take; 0 for all");
   Fetch
-      .option("--delay", Options.Request.PauseSeconds,
+      .option("--delay SECONDS", Options.Request.PauseSeconds,
               "The pause between requests")
-      .valueName("SECONDS")
       .between(0, 3600);
   Fetch.flag("--refresh", Options.Request.Refresh,
              "Fetch bugs again that the cache already has");

@@ -151,27 +151,23 @@ const CommandRegistration TriageRegistration(430, [](Command &Root) {
   Self.option("REVISION", Arguments.Revision,
               "A commit or a range; HEAD by default");
   Self.option(
-          "--patch", Arguments.PatchFiles,
-          "A diff, mail, an mbox or a directory of them, applied or not; - is "
-          "standard input; may be repeated")
-      .valueName("FILE");
+      "--patch FILE", Arguments.PatchFiles,
+      "A diff, mail, an mbox or a directory of them, applied or not; - is "
+      "standard input; may be repeated");
   Self.option(
-          "--arch", Arguments.Arch,
-          "The fuzzer's architecture, such as amd64; the index's by default")
-      .valueName("ARCH");
-  Self.option("-j,--jobs", Arguments.Jobs, "Files to parse at once")
-      .between(1, 1024)
-      .valueName("N");
+      "--arch ARCH", Arguments.Arch,
+      "The fuzzer's architecture, such as amd64; the index's by default");
+  Self.option("-j,--jobs N", Arguments.Jobs, "Files to parse at once")
+      .between(1, 1024);
   Self.flag("--json", Arguments.AsJson, "Print JSON, with syzbot's fields");
   Self.flag("--prompt", Arguments.AsPrompt,
             "Print a review prompt for the change instead");
-  Self.option("--budget", Arguments.Budget, "The most tokens in a prompt")
-      .valueName("TOKENS");
+  Self.option("--budget TOKENS", Arguments.Budget,
+              "The most tokens in a prompt");
   addRunnerOptions(Self, Arguments.Llm);
   Self.option(
-          "--trajectory", Arguments.Trajectory,
-          "Where to record the model's run (default: in the index directory)")
-      .valueName("FILE");
+      "--trajectory FILE", Arguments.Trajectory,
+      "Where to record the model's run (default: in the index directory)");
   Self.onRun(triageRun, Arguments);
 });
 

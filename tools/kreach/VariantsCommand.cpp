@@ -158,16 +158,15 @@ const CommandRegistration VariantsRegistration(440, [](Command &Root) {
   Command Self = Root.subcommand(
       "variants", "List built code with the shape that a fix removed",
       "kreach variants --patch fix.patch --out artifacts");
-  Self.option("--patch", Given.Patch, "The fix; it need not apply to this tree")
-      .valueName("FILE");
-  Self.option("--bug", Given.Bug, "Or a fixed bug of the history")
-      .valueName("ID");
+  Self.option("--patch FILE", Given.Patch,
+              "The fix; it need not apply to this tree");
+  Self.option("--bug ID", Given.Bug, "Or a fixed bug of the history");
   Given.History.declare(Self);
   Self.option("--limit", Given.Limit, "Functions to list").between(1, 1000);
   Self.flag("--all", Given.All,
             "Also code that is not built or runs only at boot");
-  Self.option("--out", Given.Out, "Make a review directory here, as scan does")
-      .valueName("DIR");
+  Self.option("--out DIR", Given.Out,
+              "Make a review directory here, as scan does");
   Given.Prompt.declare(Self);
   Self.flag("--json", Given.AsJson, "Answer in JSON");
   Self.onRun(runVariants, Given);
