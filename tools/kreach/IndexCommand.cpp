@@ -10,22 +10,24 @@ namespace {
 struct IndexArguments : IndexOptions {
   std::string Path;
   bool AsJson = false;
+  /// Those of the last run, once they have been read.
+  IndexOptions Earlier;
   /// For each option that is remembered: takes the earlier value unless this
   /// command line gives one, and returns the option's name if that mattered.
-  std::vector<std::function<std::string(IndexOptions &)>> Keepers;
-};
+  std::vector<std::function<std::string()>> Keepers;
 
-/// \p Member picks the option's value out of any IndexOptions.
-template <typename Picker>
-void remember(IndexArguments &Arguments, Option Declared, Picker Member) {
-  Arguments.Keepers.push_back(
-      [&Arguments, Declared, Member](IndexOptions &Earlier) {
-        if (Declared.wasGiven() || Member(Arguments) == Member(Earlier))
-          return std::string();
-        Member(Arguments) = Member(Earlier);
-        return Declared.name();
-      });
-}
+  /// \p Before is the member of Earlier that matches \p Value.
+  template <typename T>
+  Option remember(Option Declared, T &Value, const T &Before) {
+    Keepers.push_back([Declared, &Value, &Before] {
+      if (Declared.wasGiven() || Value == Before)
+        return std::string();
+      Value = Before;
+      return Declared.name();
+    });
+    return Declared;
+  }
+};
 
 void keepEarlierOptions(const IndexLayout &Layout, bool PathWasGiven,
                         IndexArguments &Arguments) {
@@ -38,9 +40,10 @@ void keepEarlierOptions(const IndexLayout &Layout, bool PathWasGiven,
     return;
   if (!PathWasGiven)
     Scope.Path = Earlier->Scope.Path;
+  Arguments.Earlier = *Earlier;
   std::vector<std::string> Kept;
   for (const auto &Keep : Arguments.Keepers)
-    if (std::string Name = Keep(*Earlier); !Name.empty())
+    if (std::string Name = Keep(); !Name.empty())
       Kept.push_back(Name);
   if (!Kept.empty())
     note("using {} as before; see {}, or drop them with --forget",
@@ -135,59 +138,46 @@ const CommandRegistration IndexRegistration(100, [](Command &Root) {
   Command Self =
       Root.subcommand("index", "Parse a kernel and link its call graph",
                       "kreach index ~/linux/build -j 8");
+  const IndexOptions &Earlier = Arguments.Earlier;
+  auto Remembered = [&](const char *Names, auto &Value, const auto &Before,
+                        const char *Help) {
+    return Arguments.remember(Self.option(Names, Value, Help), Value, Before);
+  };
   Self.option("PATH", Arguments.Path,
               "A build directory, a source tree, or compile_commands.json "
               "(default: -C)");
-  remember(Arguments,
-           Self.option("-j,--jobs N", Arguments.Jobs,
-                       "Files to parse at once (default: one a core)")
-               .between(1, 512),
-           [](IndexOptions &Of) -> auto & { return Of.Jobs; });
-  remember(Arguments,
-           Self.option("--only DIR", Arguments.Scope.Only,
-                       "Index only this directory or file; may be repeated"),
-           [](IndexOptions &Of) -> auto & { return Of.Scope.Only; });
-  remember(Arguments,
-           Self.option(
-               "--kconfig TARGET|FILE", Arguments.Scope.Kconfig,
-               "A make target or config file to configure with (default for a "
-               "bare tree: defconfig)"),
-           [](IndexOptions &Of) -> auto & { return Of.Scope.Kconfig; });
-  remember(
-      Arguments,
-      Self.option(
-          "--kernel-model PATH", Arguments.Scope.Models,
-          "Add this file or directory to the kernel model; may be repeated"),
-      [](IndexOptions &Of) -> auto & { return Of.Scope.Models; });
-  remember(Arguments,
-           Self.option("--map-path OLD=NEW", Arguments.Scope.PathMaps,
-                       "Read the build's paths under OLD, as in a container, "
-                       "from NEW; may be repeated"),
-           [](IndexOptions &Of) -> auto & { return Of.Scope.PathMaps; });
-  remember(Arguments,
-           Self.option("--timeout SECONDS", Arguments.TimeoutSeconds,
-                       "Give up on a file after this long")
-               .between(1, 86400),
-           [](IndexOptions &Of) -> auto & { return Of.TimeoutSeconds; });
-  remember(Arguments,
-           Self.option(
-               "--cache DIR", Arguments.SharedCache,
-               "Share facts with other builds through this directory (default: "
-               "$KREACH_CACHE)"),
-           [](IndexOptions &Of) -> auto & { return Of.SharedCache; });
-  remember(Arguments,
-           Self.option("--cache-limit MIB", Arguments.SharedCacheMiB,
-                       "The most that the shared cache may hold")
-               .between(1, 1 << 24),
-           [](IndexOptions &Of) -> auto & { return Of.SharedCacheMiB; });
+  Remembered("-j,--jobs N", Arguments.Jobs, Earlier.Jobs,
+             "Files to parse at once (default: one a core)")
+      .between(1, 512);
+  Remembered("--only DIR", Arguments.Scope.Only, Earlier.Scope.Only,
+             "Index only this directory or file; may be repeated");
+  Remembered("--kconfig TARGET|FILE", Arguments.Scope.Kconfig,
+             Earlier.Scope.Kconfig,
+             "A make target or config file to configure with (default for a "
+             "bare tree: defconfig)");
+  Remembered("--kernel-model PATH", Arguments.Scope.Models,
+             Earlier.Scope.Models,
+             "Add this file or directory to the kernel model; may be repeated");
+  Remembered("--map-path OLD=NEW", Arguments.Scope.PathMaps,
+             Earlier.Scope.PathMaps,
+             "Read the build's paths under OLD, as in a container, "
+             "from NEW; may be repeated");
+  Remembered("--timeout SECONDS", Arguments.TimeoutSeconds,
+             Earlier.TimeoutSeconds, "Give up on a file after this long")
+      .between(1, 86400);
+  Remembered("--cache DIR", Arguments.SharedCache, Earlier.SharedCache,
+             "Share facts with other builds through this directory (default: "
+             "$KREACH_CACHE)");
+  Remembered("--cache-limit MIB", Arguments.SharedCacheMiB,
+             Earlier.SharedCacheMiB, "The most that the shared cache may hold")
+      .between(1, 1 << 24);
   Self.flag("--forget", Arguments.Forget,
             "Drop the options of earlier runs, which are otherwise kept");
   Self.flag("--rebuild", Arguments.Rebuild, "Drop the cached facts first");
-  remember(
-      Arguments,
+  Arguments.remember(
       Self.flag("--plain", Arguments.Plain,
                 "Share no parsing between files: slower, with the same result"),
-      [](IndexOptions &Of) -> auto & { return Of.Plain; });
+      Arguments.Plain, Earlier.Plain);
   Self.flag("-v,--verbose", Arguments.Verbose,
             "Say why a file cannot use the headers parsed for others");
   Self.flag("--json", Arguments.AsJson, "Print the summary as JSON");
