@@ -164,10 +164,10 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
 }
 
 const CommandRegistration AdviseRegistration(430, [](Command &Root) {
-  auto &Given = Command::storage<AdviseArguments>();
   Command Self = Root.subcommand(
       "advise", "Where a crash's fix belongs, and what reviewers will ask",
       "kreach advise --report crash.txt --patch draft.patch");
+  auto &Given = Self.runs(runAdvise);
   Self.option("--report FILE", Given.Report,
               "A console log or a mail; - for standard input")
       .required();
@@ -192,7 +192,6 @@ const CommandRegistration AdviseRegistration(430, [](Command &Root) {
               "Its chat-completions server (default: as --base-url)");
   Self.option("--advisor-key-env NAME", Given.AdvisorKey,
               "The environment variable with that server's key");
-  Self.onRun(runAdvise, Given);
 });
 
 } // namespace

@@ -56,11 +56,11 @@ int runAutopilotCommand(const AutopilotArguments &Given,
 }
 
 const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
-  auto &Given = Command::storage<AutopilotArguments>();
-  AutopilotOptions &Options = Given.Options;
   Command Pilot = Root.subcommand(
       "autopilot", "Review with a model, unattended; run it again to resume",
       "kreach autopilot artifacts --duration 1h --jobs 2 --stop-on-finding");
+  auto &Given = Pilot.runs(runAutopilotCommand);
+  AutopilotOptions &Options = Given.Options;
   addReviewDirectory(Pilot, Given.Directory);
   Pilot.option("--duration TIME", Given.Duration, "When to stop");
   Pilot.option("--token-budget N", Given.TokenBudget,
@@ -84,7 +84,6 @@ const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
              "codex: no sandbox at all; only for a disposable machine");
   Pilot.flag("--no-full-auto", Given.NoFullAuto,
              "Accepted for kernel-harness's scripts; it is always so");
-  Pilot.onRun(runAutopilotCommand, Given);
 });
 
 } // namespace

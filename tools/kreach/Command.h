@@ -63,9 +63,11 @@ public:
   }
 
   void onRun(Action Run);
-  template <typename T, typename Values>
-  void onRun(int (*Run)(Values, const GlobalOptions &), T &Arguments) {
-    onRun(std::bind_front(Run, std::ref(Arguments)));
+  /// Makes \p Run the action, and returns the option values that it will get.
+  template <typename T, typename Global> auto &runs(int (*Run)(T &, Global)) {
+    auto &Values = storage<std::remove_const_t<T>>();
+    onRun(std::bind_front(Run, std::ref(Values)));
+    return Values;
   }
 
 private:

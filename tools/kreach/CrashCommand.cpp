@@ -29,7 +29,7 @@ void printCrashStack(const Stack &Shown, bool AllFrames) {
     printLine("  ... {} more (--all)", Frames.size() - Count);
 }
 
-int runCrash(const CrashOptions &Options) {
+int runCrash(const CrashOptions &Options, const GlobalOptions &) {
   CrashReport Report = readCrashReport(Options.Report, Options.Pick);
   if (Options.AsJson) {
     printJson(crashJson(Report));
@@ -53,10 +53,10 @@ int runCrash(const CrashOptions &Options) {
 }
 
 const CommandRegistration CrashCommand(400, [](Command &Root) {
-  auto &Options = Command::storage<CrashOptions>();
   Command Crash = Root.subcommand(
       "crash", "Read a crash report: its title, guilty file and stacks",
       "dmesg | kreach crash -");
+  auto &Options = Crash.runs(runCrash);
   Crash
       .option(
           "REPORT", Options.Report,
@@ -67,7 +67,6 @@ const CommandRegistration CrashCommand(400, [](Command &Root) {
   Crash.flag("--all", Options.AllFrames,
              "Show every frame, sanitizers and other tasks included");
   Crash.flag("--json", Options.AsJson, "Answer in JSON");
-  Crash.onRun([&](const GlobalOptions &) { return runCrash(Options); });
 });
 
 } // namespace

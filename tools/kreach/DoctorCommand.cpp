@@ -125,15 +125,14 @@ int runDoctor(const DoctorOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration DoctorRegistration(380, [](Command &Root) {
-  auto &Options = Command::storage<DoctorOptions>();
   Command Doctor = Root.subcommand(
       "doctor", "Check a tree's git state, its index and the runners",
       "kreach doctor ~/linux");
+  auto &Options = Doctor.runs(runDoctor);
   Doctor.option("PATH", Options.Path, "A tree or build directory (default -C)")
       .valueName("DIR");
   Doctor.flag("--json", Options.AsJson,
               "With the kernel model's names that match nothing");
-  Doctor.onRun(runDoctor, Options);
 });
 
 } // namespace

@@ -133,11 +133,27 @@ void printIndexReport(const Index &Kernel, const IndexReport &Report,
         counted(Exhausted, "place"));
 }
 
+int runIndex(IndexArguments &Arguments, const GlobalOptions &Global) {
+  IndexScope &Scope = Arguments.Scope;
+  Scope.Path = fs::weakly_canonical(fs::absolute(
+      Arguments.Path.empty() ? Global.Build : fs::path(Arguments.Path)));
+  makePathsAbsolute(Arguments);
+  IndexLayout Layout = IndexLayout::of(Scope.Path, Global.Index);
+  if (fs::exists(Scope.Path))
+    Scope.Kconfig = keepKconfig(Scope.Kconfig, Layout.kbuild());
+  if (!Arguments.Forget)
+    keepEarlierOptions(Layout, !Arguments.Path.empty() || Global.BuildWasGiven,
+                       Arguments);
+  IndexReport Report = buildIndex(Layout, Arguments);
+  printIndexReport(Index(Layout), Report, Arguments.AsJson);
+  return 0;
+}
+
 const CommandRegistration IndexRegistration(100, [](Command &Root) {
-  auto &Arguments = Command::storage<IndexArguments>();
   Command Self =
       Root.subcommand("index", "Parse a kernel and link its call graph",
                       "kreach index ~/linux/build -j 8");
+  auto &Arguments = Self.runs(runIndex);
   const IndexOptions &Earlier = Arguments.Earlier;
   auto Remembered = [&](const char *Names, auto &Value, const auto &Before,
                         const char *Help) {
@@ -181,21 +197,6 @@ const CommandRegistration IndexRegistration(100, [](Command &Root) {
   Self.flag("-v,--verbose", Arguments.Verbose,
             "Say why a file cannot use the headers parsed for others");
   Self.flag("--json", Arguments.AsJson, "Print the summary as JSON");
-  Self.onRun([&](const GlobalOptions &Global) {
-    IndexScope &Scope = Arguments.Scope;
-    Scope.Path = fs::weakly_canonical(fs::absolute(
-        Arguments.Path.empty() ? Global.Build : fs::path(Arguments.Path)));
-    makePathsAbsolute(Arguments);
-    IndexLayout Layout = IndexLayout::of(Scope.Path, Global.Index);
-    if (fs::exists(Scope.Path))
-      Scope.Kconfig = keepKconfig(Scope.Kconfig, Layout.kbuild());
-    if (!Arguments.Forget)
-      keepEarlierOptions(
-          Layout, !Arguments.Path.empty() || Global.BuildWasGiven, Arguments);
-    IndexReport Report = buildIndex(Layout, Arguments);
-    printIndexReport(Index(Layout), Report, Arguments.AsJson);
-    return 0;
-  });
 });
 
 } // namespace

@@ -36,14 +36,13 @@ int runIngest(const IngestOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration IngestRegistration(330, [](Command &Root) {
-  auto &Options = Command::storage<IngestOptions>();
   Command Ingest = Root.subcommand(
       "ingest", "Read a model's answer, check its evidence and record it",
       "kreach ingest artifacts --rank 1 --response-file answer.txt");
+  auto &Options = Ingest.runs(runIngest);
   addVerdictOptions(Ingest, Options);
   Ingest.option("--response-file FILE", Options.File,
                 "JSON or prose; - is standard input");
-  Ingest.onRun(runIngest, Options);
 });
 
 } // namespace

@@ -12,7 +12,7 @@ struct InspectOptions {
   bool AsJson = false;
 };
 
-int runInspect(const InspectOptions &Options) {
+int runInspect(const InspectOptions &Options, const GlobalOptions &) {
   Session Home(Options.Directory);
   settleReview(Home);
   const Manifest &Units = Home.manifest();
@@ -44,13 +44,12 @@ int runInspect(const InspectOptions &Options) {
 }
 
 const CommandRegistration InspectRegistration(300, [](Command &Root) {
-  auto &Options = Command::storage<InspectOptions>();
   Command Inspect = Root.subcommand("inspect", "List a review's ranked units",
                                     "kreach inspect artifacts --top 20");
+  auto &Options = Inspect.runs(runInspect);
   addReviewDirectory(Inspect, Options.Directory);
   Inspect.option("--top N", Options.Top, "How many");
   Inspect.flag("--json", Options.AsJson, "With their signals and score parts");
-  Inspect.onRun([&](const GlobalOptions &) { return runInspect(Options); });
 });
 
 } // namespace

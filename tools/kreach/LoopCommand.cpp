@@ -47,15 +47,14 @@ int runLoop(const LoopOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration LoopRegistration(340, [](Command &Root) {
-  auto &Options = Command::storage<LoopOptions>();
   Command Loop = Root.subcommand(
       "loop", "Ingest codex_response.txt if it is there, then act as next",
       "kreach loop artifacts");
+  auto &Options = Loop.runs(runLoop);
   addReviewDirectory(Loop, Options.Directory);
   addSnippetFlag(Loop, Options.IncludeSnippet);
   Loop.option("--next-prompt TEXT", Options.NextPrompt,
               "What the follow-up is to settle");
-  Loop.onRun(runLoop, Options);
 });
 
 } // namespace

@@ -44,17 +44,16 @@ int runPrompt(const PromptArguments &Arguments, const GlobalOptions &Global) {
 }
 
 const CommandRegistration PromptRegistration(210, [](Command &Root) {
-  auto &Arguments = Command::storage<PromptArguments>();
   Command Self = Root.subcommand(
       "prompt", "Print a review prompt for a function, with the evidence in it",
       "kreach prompt tun_set_iff --budget 8000");
+  auto &Arguments = Self.runs(runPrompt);
   Self.option("FUNCTION", Arguments.Function,
               "NAME, FILE:NAME or FILE:LINE; or a FILE, for its best function")
       .required();
   Arguments.Prompt.declare(Self);
   Arguments.Rank.declare(Self);
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun(runPrompt, Arguments);
 });
 
 } // namespace

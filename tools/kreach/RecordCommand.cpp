@@ -27,10 +27,10 @@ int runRecord(const RecordOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration RecordRegistration(320, [](Command &Root) {
-  auto &Options = Command::storage<RecordOptions>();
   Command Record = Root.subcommand(
       "record", "Record your own verdict on a unit",
       "kreach record artifacts --rank 1 --verdict not_cve_candidate");
+  auto &Options = Record.runs(runRecord);
   addVerdictOptions(Record, Options);
   Record
       .option("--verdict VERDICT", Options.Judged, "The first two are findings")
@@ -39,7 +39,6 @@ const CommandRegistration RecordRegistration(320, [](Command &Root) {
   Record.option("--notes TEXT", Options.Notes, "Evidence in it is checked");
   Record.option("--next-target TARGET", Options.NextTarget,
                 "A follow-up, as FILE or FILE::FUNCTION");
-  Record.onRun(runRecord, Options);
 });
 
 } // namespace

@@ -27,10 +27,10 @@ int runReport(const ReportOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration ReportRegistration(370, [](Command &Root) {
-  auto &Options = Command::storage<ReportOptions>();
   Command Report =
       Root.subcommand("report", "Write a review as one HTML file, or as SARIF",
                       "kreach report artifacts --out review.html");
+  auto &Options = Report.runs(runReport);
   addReviewDirectory(Report, Options.Directory);
   Report
       .option("--format FORMAT", Options.Format,
@@ -38,7 +38,6 @@ const CommandRegistration ReportRegistration(370, [](Command &Root) {
       .oneOf({"html", "sarif"});
   Report.option("--out FILE", Options.Out,
                 "Default report.html in the review; - is standard output");
-  Report.onRun(runReport, Options);
 });
 
 } // namespace

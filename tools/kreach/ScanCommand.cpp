@@ -123,11 +123,11 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
 }
 
 const CommandRegistration ScanRegistration(200, [](Command &Root) {
-  auto &Arguments = Command::storage<ScanArguments>();
   Command Self = Root.subcommand("scan",
                                  "Rank what is worth reviewing and write "
                                  "prompts; indexes first if it must",
                                  "kreach scan ~/linux --profile net --top 5");
+  auto &Arguments = Self.runs(runScan);
   Self.option("PATH", Arguments.Path,
               "The kernel's build directory; after -C, the part of it to rank");
   Arguments.Rank.declare(Self);
@@ -137,8 +137,6 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
               "Prompts to write now; later ones are written on demand");
   Arguments.Prompt.declare(Self);
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun(
-      [&](const GlobalOptions &Global) { return runScan(Arguments, Global); });
 });
 
 } // namespace

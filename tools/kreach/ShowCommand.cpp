@@ -42,18 +42,19 @@ void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
   printJson(Result);
 }
 
+int runShow(const ShowArguments &Arguments, const GlobalOptions &Global) {
+  showFunction(*openIndexQuietly(Global), Arguments);
+  return 0;
+}
+
 const CommandRegistration ShowRegistration(130, [](Command &Root) {
-  auto &Arguments = Command::storage<ShowArguments>();
   Command Self =
       Root.subcommand("show", "Print a function's source, and who can reach it",
                       "kreach show net/socket.c:sock_ioctl");
+  auto &Arguments = Self.runs(runShow);
   Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
       .required();
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun([&](const GlobalOptions &Global) {
-    showFunction(*openIndexQuietly(Global), Arguments);
-    return 0;
-  });
 });
 
 } // namespace

@@ -26,15 +26,14 @@ int runSiblings(const SiblingsArguments &Arguments,
 }
 
 const CommandRegistration SiblingsRegistration(125, [](Command &Root) {
-  auto &Arguments = Command::storage<SiblingsArguments>();
   Command Self = Root.subcommand(
       "siblings",
       "List the functions that fill the same slot, the nearest first",
       "kreach siblings htb_change_class");
+  auto &Arguments = Self.runs(runSiblings);
   Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
       .required();
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun(runSiblings, Arguments);
 });
 
 } // namespace

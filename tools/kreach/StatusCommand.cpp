@@ -106,13 +106,12 @@ int runStatus(const StatusOptions &Options, const GlobalOptions &Global) {
 }
 
 const CommandRegistration StatusRegistration(350, [](Command &Root) {
-  auto &Options = Command::storage<StatusOptions>();
   Command Show =
       Root.subcommand("status", "Show a review's progress and findings",
                       "kreach status artifacts");
+  auto &Options = Show.runs(runStatus);
   addReviewDirectory(Show, Options.Directory);
   Show.flag("--json", Options.AsJson, "With every verdict and its evidence");
-  Show.onRun(runStatus, Options);
 });
 
 } // namespace

@@ -12,7 +12,7 @@ struct SyzbotFetchOptions {
   bool AsJson = false;
 };
 
-int runSyzbotFetch(SyzbotFetchOptions &Options) {
+int runSyzbotFetch(SyzbotFetchOptions &Options, const GlobalOptions &) {
   Options.Request.Out = Options.Out;
   SyzbotFetchResult Result = fetchSyzbot(Options.Request);
   if (unsigned Limit = Options.Request.Limit; Limit && Result.InSource > Limit)
@@ -36,11 +36,11 @@ int runSyzbotFetch(SyzbotFetchOptions &Options) {
 }
 
 const CommandRegistration SyzbotFetchCommand(401, [](Command &Root) {
-  auto &Options = Command::storage<SyzbotFetchOptions>();
   Command Fetch = Root.subcommand(
       "syzbot-fetch", "Collect syzbot's bugs for `scan --syzbot-json`",
       "kreach syzbot-fetch https://syzkaller.appspot.com/upstream --out "
       "syzbot.json");
+  auto &Options = Fetch.runs(runSyzbotFetch);
   Fetch
       .option("SOURCE", Options.Request.Source,
               "A dashboard URL, or a file or folder of bug JSON and reports")
@@ -57,7 +57,6 @@ const CommandRegistration SyzbotFetchCommand(401, [](Command &Root) {
   Fetch.flag("--refresh", Options.Request.Refresh,
              "Fetch bugs again that the cache already has");
   Fetch.flag("--json", Options.AsJson, "Answer in JSON");
-  Fetch.onRun([&](const GlobalOptions &) { return runSyzbotFetch(Options); });
 });
 
 } // namespace

@@ -13,7 +13,7 @@ struct SyzbotStatsOptions {
   bool AsJson = false;
 };
 
-int runSyzbotStats(const SyzbotStatsOptions &Options) {
+int runSyzbotStats(const SyzbotStatsOptions &Options, const GlobalOptions &) {
   Tally Types, Subsystems, Files, Functions;
   size_t Bugs = 0, Fixed = 0;
   SyzbotCache Cache =
@@ -57,16 +57,15 @@ int runSyzbotStats(const SyzbotStatsOptions &Options) {
 }
 
 const CommandRegistration SyzbotStatsCommand(402, [](Command &Root) {
-  auto &Options = Command::storage<SyzbotStatsOptions>();
   Command Stats = Root.subcommand(
       "syzbot-stats",
       "Count a syzbot cache's bugs by type, subsystem and place",
       "kreach syzbot-stats syzbot.json --top 5");
+  auto &Options = Stats.runs(runSyzbotStats);
   Stats.option("FILE", Options.File, "Made by syzbot-fetch or kernel-harness")
       .required();
   Stats.option("--top", Options.Top, "Rows in each table");
   Stats.flag("--json", Options.AsJson, "Answer in JSON");
-  Stats.onRun([&](const GlobalOptions &) { return runSyzbotStats(Options); });
 });
 
 } // namespace

@@ -142,12 +142,12 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
 }
 
 const CommandRegistration TriageRegistration(430, [](Command &Root) {
-  auto &Arguments = Command::storage<TriageArguments>();
-  Arguments.Jobs = std::max(std::thread::hardware_concurrency(), 1U);
   Command Self = Root.subcommand(
       "triage",
       "Say whether a change is worth fuzzing, where, and with which config",
       "kreach triage --patch series.mbox");
+  auto &Arguments = Self.runs(triageRun);
+  Arguments.Jobs = std::max(std::thread::hardware_concurrency(), 1U);
   Self.option("REVISION", Arguments.Revision,
               "A commit or a range; HEAD by default");
   Self.option(
@@ -168,7 +168,6 @@ const CommandRegistration TriageRegistration(430, [](Command &Root) {
   Self.option(
       "--trajectory FILE", Arguments.Trajectory,
       "Where to record the model's run (default: in the index directory)");
-  Self.onRun(triageRun, Arguments);
 });
 
 } // namespace

@@ -28,16 +28,15 @@ int runUses(const UsesArguments &Arguments, const GlobalOptions &Global) {
 }
 
 const CommandRegistration UsesRegistration(130, [](Command &Root) {
-  auto &Arguments = Command::storage<UsesArguments>();
   Command Self = Root.subcommand("uses",
                                  "List a field's frees, writes and reads, with "
                                  "the locks held on every path",
                                  "kreach uses sock.sk_state --kind write");
+  auto &Arguments = Self.runs(runUses);
   Self.option("FIELD", Arguments.Field, "STRUCT.FIELD").required();
   Self.option("--kind", Arguments.Kind, "Only these uses")
       .oneOf({"read", "write", "free", "address"});
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun(runUses, Arguments);
 });
 
 } // namespace

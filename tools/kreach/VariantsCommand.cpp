@@ -154,10 +154,10 @@ int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
 }
 
 const CommandRegistration VariantsRegistration(440, [](Command &Root) {
-  auto &Given = Command::storage<VariantsArguments>();
   Command Self = Root.subcommand(
       "variants", "List built code with the shape that a fix removed",
       "kreach variants --patch fix.patch --out artifacts");
+  auto &Given = Self.runs(runVariants);
   Self.option("--patch FILE", Given.Patch,
               "The fix; it need not apply to this tree");
   Self.option("--bug ID", Given.Bug, "Or a fixed bug of the history");
@@ -169,7 +169,6 @@ const CommandRegistration VariantsRegistration(440, [](Command &Root) {
               "Make a review directory here, as scan does");
   Given.Prompt.declare(Self);
   Self.flag("--json", Given.AsJson, "Answer in JSON");
-  Self.onRun(runVariants, Given);
 });
 
 } // namespace
