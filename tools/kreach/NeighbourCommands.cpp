@@ -7,16 +7,13 @@
 namespace kreach {
 namespace {
 
-struct NeighbourArguments {
-  std::string Function;
-  bool AsJson = false, AsDot = false;
+struct NeighbourArguments : FunctionArguments {
+  bool AsDot = false;
 };
 
 void declareNeighbours(Command Self, Direction Way) {
   auto &Arguments = Command::storage<NeighbourArguments>();
-  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
-      .required();
-  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Arguments.declare(Self);
   Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
   Self.onRun([&Arguments, Way](const GlobalOptions &Global) {
     if (Arguments.AsJson && Arguments.AsDot)

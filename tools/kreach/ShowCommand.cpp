@@ -6,12 +6,7 @@
 namespace kreach {
 namespace {
 
-struct ShowArguments {
-  std::string Function;
-  bool AsJson = false;
-};
-
-void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
+void showFunction(const Index &Kernel, const FunctionArguments &Arguments) {
   ReachAnswer Answer =
       answerReach(Kernel, Kernel.resolve(Arguments.Function), {.Count = 0});
   const FunctionRef &Subject = Answer.Subject;
@@ -42,7 +37,7 @@ void showFunction(const Index &Kernel, const ShowArguments &Arguments) {
   printJson(Result);
 }
 
-int runShow(const ShowArguments &Arguments, const GlobalOptions &Global) {
+int runShow(const FunctionArguments &Arguments, const GlobalOptions &Global) {
   showFunction(*openIndexQuietly(Global), Arguments);
   return 0;
 }
@@ -52,9 +47,7 @@ const CommandRegistration ShowRegistration(130, [](Command &Root) {
       Root.subcommand("show", "Print a function's source, and who can reach it",
                       "kreach show net/socket.c:sock_ioctl");
   auto &Arguments = Self.runs(runShow);
-  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
-      .required();
-  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Arguments.declare(Self);
 });
 
 } // namespace

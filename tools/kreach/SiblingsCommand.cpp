@@ -6,12 +6,7 @@
 namespace kreach {
 namespace {
 
-struct SiblingsArguments {
-  std::string Function;
-  bool AsJson = false;
-};
-
-int runSiblings(const SiblingsArguments &Arguments,
+int runSiblings(const FunctionArguments &Arguments,
                 const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   const Graph &Calls = Kernel->graph();
@@ -31,9 +26,7 @@ const CommandRegistration SiblingsRegistration(125, [](Command &Root) {
       "List the functions that fill the same slot, the nearest first",
       "kreach siblings htb_change_class");
   auto &Arguments = Self.runs(runSiblings);
-  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
-      .required();
-  Self.flag("--json", Arguments.AsJson, "Print JSON");
+  Arguments.declare(Self);
 });
 
 } // namespace
