@@ -27,6 +27,8 @@ std::string adviseTool(const Index &Kernel, const Json &Arguments) {
                         .advise(Report, Patch ? &*Patch : nullptr, Options));
 }
 
+} // namespace
+
 void addAdviseTool(Toolbox &Tools,
                    const std::shared_ptr<ToolContext> &Context) {
   Tools.add({"advise",
@@ -38,7 +40,4 @@ void addAdviseTool(Toolbox &Tools,
              }});
 }
 
-const ToolRegistration AdviseTool(430, addAdviseTool);
-
-} // namespace
 } // namespace kreach

@@ -4,16 +4,9 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
-#include <map>
 
 namespace kreach {
 namespace {
-
-std::multimap<int, ToolRegistration::Adder> &mcpRegisteredTools() {
-  static std::multimap<int, ToolRegistration::Adder> Adders{
-      {0, addIndexTools}, {1, addSourceTools}};
-  return Adders;
-}
 
 const CommandRegistration McpRegistration(390, [](Command &Root) {
   auto &Without = Command::storage<std::string>();
@@ -35,16 +28,12 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
 
 } // namespace
 
-ToolRegistration::ToolRegistration(int Order, Adder Add) {
-  mcpRegisteredTools().emplace(Order, Add);
-}
-
 Toolbox makeLlmTools(const GlobalOptions &Global, const std::string &Without) {
   fs::path Build = fs::absolute(Global.Build);
   IndexLayout Layout = IndexLayout::of(Build, Global.Index);
   auto Context = std::make_shared<ToolContext>(Build, Layout);
   Toolbox All, Tools;
-  for (auto [Order, Add] : mcpRegisteredTools())
+  for (auto Add : {addIndexTools, addSourceTools, addAdviseTool})
     Add(All, Context);
   std::vector<std::string> Names;
   for (const Tool &Offered : All.tools()) {

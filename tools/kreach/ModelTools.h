@@ -6,11 +6,7 @@
 
 namespace kreach {
 
-/// One of these at namespace scope in a command's file adds tools of its own.
-struct ToolRegistration {
-  using Adder = void (*)(Toolbox &, const std::shared_ptr<ToolContext> &);
-  ToolRegistration(int Order, Adder Add);
-};
+void addAdviseTool(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context);
 
 /// For the index that -C and --index name, which need not exist yet. The tool
 /// named \p Without is left out.
