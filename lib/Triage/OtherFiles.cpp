@@ -51,14 +51,12 @@ TriageFinding judgeBuildFile(const FileVersions &File, const NameSet &Before,
   std::ranges::set_symmetric_difference(Before, After,
                                         std::back_inserter(Different));
   if (Different.empty())
-    return {FindingRule::NoCompiledChange, File.Path, "", 0,
-            "a build or Kconfig change that alters no compiled logic"};
-  return {FindingRule::Build,
-          File.Path,
-          "",
-          0,
-          fmt::format("may change how code is compiled ({})", Different[0]),
-          true};
+    return TriageFinding::ofFile(
+        FindingRule::NoCompiledChange, File.Path,
+        "a build or Kconfig change that alters no compiled logic");
+  return TriageFinding::ofFile(
+      FindingRule::Build, File.Path,
+      fmt::format("may change how code is compiled ({})", Different[0]), true);
 }
 
 } // namespace
@@ -76,8 +74,8 @@ std::optional<TriageFinding> judgeUnreadFile(const FileVersions &File) {
   bool IsCode = matchesAny({"*.c", "*.h", "*.S", "*.rs"}, File.Path) ||
                 matchesAny({"*.c", "*.h", "*.S", "*.rs"}, File.OldPath);
   if (File.Binary && File.Withheld && !IsCode)
-    return TriageFinding{FindingRule::NoCompiledChange, File.Path, "", 0,
-                         "a binary file, which holds no code"};
+    return TriageFinding::ofFile(FindingRule::NoCompiledChange, File.Path,
+                                 "a binary file, which holds no code");
   const char *Why =
       File.Withheld && IsCode ? "not read, as it is a link or has the text of "
                                 "a file that is no source file"
@@ -88,12 +86,8 @@ std::optional<TriageFinding> judgeUnreadFile(const FileVersions &File) {
                                                         : nullptr;
   if (!Why)
     return std::nullopt;
-  return TriageFinding{IsCode ? FindingRule::Code : FindingRule::Build,
-                       File.Path,
-                       "",
-                       0,
-                       Why,
-                       true};
+  return TriageFinding::ofFile(IsCode ? FindingRule::Code : FindingRule::Build,
+                               File.Path, Why, true);
 }
 
 std::string whyNotKernelCode(const FileVersions &File, const Index &Kernel,
@@ -137,21 +131,16 @@ TriageFinding judgeOtherFile(const FileVersions &File,
   if (Name.starts_with("Makefile") || Name.starts_with("Kbuild"))
     return judgeBuildFile(File, compilerFlags(Before), compilerFlags(After));
   if (sameTokens(tokensOf(Before), tokensOf(After)))
-    return {FindingRule::Comment, File.Path, "", 0,
-            "only comments, layout or the file's name change"};
+    return TriageFinding::ofFile(
+        FindingRule::Comment, File.Path,
+        "only comments, layout or the file's name change");
   if (Name.ends_with(".S"))
-    return {FindingRule::Assembly,
-            File.Path,
-            "",
-            0,
-            "assembly, which kreach does not analyse",
-            true};
-  return {FindingRule::Build,
-          File.Path,
-          "",
-          0,
-          "not C, but it may be compiled or generate code",
-          true};
+    return TriageFinding::ofFile(FindingRule::Assembly, File.Path,
+                                 "assembly, which kreach does not analyse",
+                                 true);
+  return TriageFinding::ofFile(FindingRule::Build, File.Path,
+                               "not C, but it may be compiled or generate code",
+                               true);
 }
 
 } // namespace kreach

@@ -93,26 +93,24 @@ private:
     if (std::string What = Rules.outsideImage(File.Path);
         !What.empty() &&
         (File.OldPath.empty() || !Rules.outsideImage(File.OldPath).empty()))
-      return TriageFinding{TriageRule::OutsideImage, File.Path, "", 0, What};
+      return TriageFinding::ofFile(TriageRule::OutsideImage, File.Path, What);
     if (std::string Why = whyNotKernelCode(File, Kernel, NewTree); !Why.empty())
-      return TriageFinding{TriageRule::OutsideImage, File.Path, "", 0, Why};
+      return TriageFinding::ofFile(TriageRule::OutsideImage, File.Path, Why);
     llvm::StringRef Below = File.Path;
     std::string OwnArch = Below.consume_front("arch/") && Below.contains('/')
                               ? Below.split('/').first.str()
                               : "";
     if (!OwnArch.empty() && OwnArch != Arch)
-      return TriageFinding{TriageRule::OtherArchitecture, File.Path, "", 0,
-                           fmt::format("for {}, not {}", OwnArch, Arch)};
+      return TriageFinding::ofFile(
+          TriageRule::OtherArchitecture, File.Path,
+          fmt::format("for {}, not {}", OwnArch, Arch));
     if (std::optional<TriageFinding> Unread = judgeUnreadFile(File))
       return Unread;
     if (!File.OldPath.empty() && (Rules.outsideImage(File.Path).empty() !=
                                   Rules.outsideImage(File.OldPath).empty()))
-      return TriageFinding{TriageRule::Build,
-                           File.Path,
-                           "",
-                           0,
-                           "it moves into or out of the kernel's code",
-                           true};
+      return TriageFinding::ofFile(TriageRule::Build, File.Path,
+                                   "it moves into or out of the kernel's code",
+                                   true);
     if (!File.Path.ends_with(".c") && !File.Path.ends_with(".h")) {
       TriageFinding Found = judgeOtherFile(File, Needed.config());
       if (Found.Kind == TriageRule::Assembly)
@@ -121,26 +119,20 @@ private:
     }
     CodeChange Change{TextChange(File, Rules)};
     if (!Change.Text.any())
-      return TriageFinding{TriageRule::Comment, File.Path, "", 0,
-                           "only comments, layout or the file's name change"};
+      return TriageFinding::ofFile(
+          TriageRule::Comment, File.Path,
+          "only comments, layout or the file's name change");
     ChangedFunctions += Change.Text.Functions.size();
     if (ChangedFunctions > MaxChangedFunctions ||
         Pending.size() == MaxCodeFiles)
-      return TriageFinding{
-          TriageRule::Code,
-          File.Path,
-          "",
-          0,
-          "code changes, in a series too large to analyse whole",
-          true};
+      return TriageFinding::ofFile(
+          TriageRule::Code, File.Path,
+          "code changes, in a series too large to analyse whole", true);
     if (!OwnArch.empty() && Arch != Build.Arch)
-      return TriageFinding{
-          TriageRule::Code,
-          File.Path,
-          "",
-          0,
+      return TriageFinding::ofFile(
+          TriageRule::Code, File.Path,
           fmt::format("code changes, but the index is of {}", Build.Arch),
-          true};
+          true);
     return screenCode(std::move(Change));
   }
 
@@ -151,8 +143,9 @@ private:
       return One.How == FunctionChange::Extent::Logging;
     };
     if (Text.DefinesTracepoints && Text.Functions.empty())
-      return TriageFinding{TriageRule::Logging, Path, "", 0,
-                           "only the definitions of tracepoints change"};
+      return TriageFinding::ofFile(
+          TriageRule::Logging, Path,
+          "only the definitions of tracepoints change");
     if (!Text.OutsideFunctions &&
         std::ranges::all_of(Text.Functions, IsLogging))
       return forEachFunction(
@@ -208,7 +201,7 @@ private:
           {Kind, Text.File->Path, Changed.Name, Changed.Line, Why, Uncertain});
     if (!Text.Functions.empty())
       return std::nullopt;
-    return TriageFinding{Kind, Text.File->Path, "", 0, Why, Uncertain};
+    return TriageFinding::ofFile(Kind, Text.File->Path, Why, Uncertain);
   }
 
   std::vector<ConfigCondition> conditionsOf(const TextChange &Text) {

@@ -35,6 +35,12 @@ struct TriageFinding {
   std::string Why;
   bool Uncertain = false;
 
+  /// About the file as a whole.
+  static TriageFinding ofFile(Rule Kind, std::string File, std::string Why,
+                              bool Uncertain = false) {
+    return {Kind, std::move(File), "", 0, std::move(Why), Uncertain};
+  }
+
   bool worthFuzzing() const { return Kind >= Rule::Code; }
 };
 
