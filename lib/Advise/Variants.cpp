@@ -1,6 +1,7 @@
 #include "kreach/Advise/Variants.h"
 #include "FixShape.h"
 #include "kreach/Detectors/Queries.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -116,9 +117,8 @@ private:
     if (!Folders.insert(Folder).second)
       return;
     std::vector<std::string> Files;
-    std::error_code Missing;
-    for (const fs::path &File : fs::directory_iterator(
-             Tree.index().origin().Build.SourceRoot / Folder, Missing))
+    const fs::path &Root = Tree.index().origin().Build.SourceRoot;
+    for (const fs::path &File : entriesOf(Root / Folder))
       if (File.extension() == ".c")
         Files.push_back(Folder / File.filename());
     std::ranges::sort(Files);

@@ -1,6 +1,7 @@
 #include "kreach/History/BugRecord.h"
 #include "Records.h"
 #include "kreach/Support/Dates.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
@@ -168,15 +169,12 @@ std::vector<fs::path> filesBelow(const fs::path &Path) {
   if (!fs::is_directory(Path, Error))
     return {Path};
   std::vector<fs::path> Files;
-  for (fs::recursive_directory_iterator
-           At(Path, fs::directory_options::skip_permission_denied, Error),
-       End;
-       !Error && At != End; At.increment(Error)) {
+  Error = walkTree(Path, [&](TreeWalk &At) {
     if (At->path().filename().string().starts_with('.'))
       At.disable_recursion_pending();
     else if (std::error_code Dangling; At->is_regular_file(Dangling))
       Files.push_back(At->path());
-  }
+  });
   if (Error)
     throw InputError("cannot list {}: {}", Path.string(), Error.message());
   std::ranges::sort(Files);

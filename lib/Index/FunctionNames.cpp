@@ -2,6 +2,7 @@
 #include "kreach/CText/SourceNames.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/SymbolName.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
@@ -93,11 +94,9 @@ std::vector<FunctionRef> findByOtherName(const Index &Kernel, Wanted What) {
 /// A C function of the same name is then a fallback for other architectures.
 void rejectAssembly(const Index &Kernel, const std::string &Name) {
   const KernelBuild &Build = Kernel.origin().Build;
-  std::error_code Ignored;
   for (const std::string &Directory :
        {"arch/" + Build.Arch, std::string("lib")})
-    for (const fs::path &Path : fs::recursive_directory_iterator(
-             Build.SourceRoot / Directory, Ignored)) {
+    for (const fs::path &Path : entriesBelow(Build.SourceRoot / Directory)) {
       if (Path.extension() != ".S" || !Kernel.tree().find(Path.native()))
         continue;
       std::string File = Kernel.tree().relative(Path.native()),

@@ -30,11 +30,6 @@ std::optional<Facts> tryReadOutline(const fs::path &Path) {
 
 } // namespace
 
-std::vector<fs::path> filesIn(const fs::path &Directory) {
-  std::error_code Missing;
-  return {fs::directory_iterator(Directory, Missing), fs::directory_iterator()};
-}
-
 uint64_t hashCommand(const CompileCommand &Command, const KernelBuild &Build) {
   TreeRoots Roots{Build.SourceRoot, Build.ObjectRoot};
   uint64_t Hash =
@@ -64,7 +59,7 @@ fs::path FactsCache::fileOf(const CompileCommand &Command) const {
 }
 
 void FactsCache::rescan() {
-  for (const fs::path &Path : filesIn(Layout.packs())) {
+  for (const fs::path &Path : entriesOf(Layout.packs())) {
     if (Packs.contains(Path.filename()))
       continue;
     std::optional<Facts> Outline = tryReadOutline(Path);
@@ -202,7 +197,7 @@ void FactsCache::removeUnused() {
   for (const CompileCommand &Command : Build.Commands)
     Wanted.insert(fileOf(Command));
   llvm::DenseSet<uint64_t> Needed;
-  for (const fs::path &Path : filesIn(Layout.units())) {
+  for (const fs::path &Path : entriesOf(Layout.units())) {
     if (std::optional<Facts> Unit =
             Wanted.contains(Path) ? tryReadOutline(Path) : std::nullopt) {
       Needed.insert(Unit->Needs.begin(), Unit->Needs.end());

@@ -5,6 +5,7 @@
 #include "kreach/Facts/TreeRoots.h"
 #include "kreach/Index/Origin.h"
 #include "kreach/Link/Linker.h"
+#include "kreach/Support/Directories.h"
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <map>
@@ -12,9 +13,6 @@
 #include <stop_token>
 
 namespace kreach {
-
-/// Empty if there is no such directory.
-std::vector<fs::path> filesIn(const fs::path &Directory);
 
 /// The same for a command wherever its tree lies.
 uint64_t hashCommand(const CompileCommand &Command, const KernelBuild &Build);

@@ -22,7 +22,7 @@ void removeIfUnused(const IndexLayout &Layout) {
 void removePartialFiles(const IndexLayout &Layout) {
   for (const fs::path &Directory :
        {Layout.Directory, Layout.units(), Layout.packs()})
-    for (const fs::path &File : filesIn(Directory))
+    for (const fs::path &File : entriesOf(Directory))
       if (File.extension() == ".partial")
         fs::remove(File);
 }
@@ -40,7 +40,7 @@ IndexReport indexWithLock(const IndexLayout &Layout,
                           const IndexOptions &Options) {
   removePartialFiles(Layout);
   if (Options.Forget)
-    for (const fs::path &File : filesIn(Layout.kbuild()))
+    for (const fs::path &File : entriesOf(Layout.kbuild()))
       // A config that came by a pipe has just been copied there.
       if (File.filename() != Options.Scope.Kconfig)
         fs::remove_all(File);
@@ -111,8 +111,7 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
     throw InputError(
         "{} does not exist; give a kernel source tree or build directory",
         Options.Scope.Path.string());
-  std::error_code Unreadable;
-  bool IsNew = !fs::exists(Layout.Directory, Unreadable);
+  bool IsNew = !isThere(Layout.Directory);
   std::optional<FileLock> Lock = tryLock(Layout);
   if (!Lock)
     throw Failure("another kreach is indexing into {}; wait for it to finish, "
@@ -128,8 +127,7 @@ IndexReport buildIndex(const IndexLayout &Layout, const IndexOptions &Options) {
 }
 
 void ensureIndex(const IndexLayout &Layout, const fs::path &Build) {
-  if (std::error_code Unreadable; fs::exists(Layout.options(), Unreadable) ||
-                                  fs::exists(Layout.index(), Unreadable))
+  if (isThere(Layout.options()) || isThere(Layout.index()))
     return;
   IndexOptions Options{{fs::weakly_canonical(fs::absolute(Build))}};
   note("indexing {} first", Options.Scope.Path.string());

@@ -50,7 +50,7 @@ void SharedCache::fetch(const std::vector<const CompileCommand *> &Commands,
   FileLock Lock = FileLock::acquire(Shared.lock());
   FactsCache Kept(Shared, Build);
   std::set<std::string> Units;
-  for (const fs::path &Path : filesIn(Shared.units()))
+  for (const fs::path &Path : entriesOf(Shared.units()))
     Units.insert(Path.filename());
 
   std::set<std::string_view> Packs;
@@ -99,7 +99,7 @@ void SharedCache::store(const std::vector<const CompileCommand *> &Commands,
 void SharedCache::trim(uint64_t Limit) const {
   std::vector<std::pair<fs::file_time_type, fs::path>> Files;
   for (const fs::path &Directory : {Shared.units(), Shared.packs()})
-    for (const fs::path &Path : filesIn(Directory))
+    for (const fs::path &Path : entriesOf(Directory))
       Files.emplace_back(fs::last_write_time(Path), Path);
   std::ranges::sort(Files, std::greater<>());
   uint64_t Total = 0;

@@ -52,11 +52,9 @@ std::vector<std::string> builtInObjects(const fs::path &Root) {
     return {};
   // Libraries stay outside vmlinux.a in a kernel without modules.
   llvm::append_range(Objects, membersOf(Root, "lib/lib.a"));
-  std::error_code Ignored;
-  for (const auto &Arch : fs::directory_iterator(Root / "arch", Ignored))
-    llvm::append_range(
-        Objects,
-        membersOf(Root, "arch" / Arch.path().filename() / "lib/lib.a"));
+  for (const fs::path &Arch : entriesOf(Root / "arch"))
+    llvm::append_range(Objects,
+                       membersOf(Root, "arch" / Arch.filename() / "lib/lib.a"));
   // Distributed ThinLTO links what it makes of each object.
   for (std::string &Object : Objects)
     if (llvm::StringRef Stem = Object; Stem.consume_back(".thinlto-native.o"))
@@ -128,11 +126,8 @@ std::set<std::string> withParts(std::vector<std::string> Objects,
 void forEachCmdFile(const fs::path &Root,
                     const std::function<void(const fs::path &)> &Visit) {
   std::vector<fs::path> Found;
-  std::error_code Error, Ignored;
-  for (fs::recursive_directory_iterator
-           Entry(Root, fs::directory_options::skip_permission_denied, Error),
-       End;
-       !Error && Entry != End; Entry.increment(Error)) {
+  std::error_code Ignored;
+  walkTree(Root, [&](TreeWalk &Entry) {
     std::string Name = Entry->path().filename();
     if (Name.starts_with('.') && Name.ends_with(".cmd"))
       Found.push_back(Entry->path());
@@ -140,7 +135,7 @@ void forEachCmdFile(const fs::path &Root,
     else if (Name.starts_with('.') || (Entry->is_directory(Ignored) &&
                                        isFile(Entry->path() / ".config")))
       Entry.disable_recursion_pending();
-  }
+  });
   std::ranges::sort(Found, {}, &fs::path::native);
   for (const fs::path &Path : Found)
     Visit(Path);

@@ -15,11 +15,6 @@ bool hasMakefile(const fs::path &Directory) {
   return isFile(Directory / "Kbuild") || isFile(Directory / "Makefile");
 }
 
-std::vector<fs::path> entriesOf(const fs::path &Directory) {
-  std::error_code Ignored;
-  return {fs::directory_iterator(Directory, Ignored), fs::directory_iterator()};
-}
-
 /// The words of a file that hold a slash, as paths from \p Base.
 std::vector<fs::path> pathsIn(const fs::path &File, llvm::StringRef Separators,
                               const fs::path &Base) {

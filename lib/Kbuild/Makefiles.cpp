@@ -248,10 +248,9 @@ std::optional<Condition> Makefiles::throughSiblings(const fs::path &Directory) {
     return std::nullopt;
   fs::path Parent = Directory.parent_path();
   std::set<fs::path> Siblings;
-  std::error_code Ignored;
-  for (const auto &Entry : fs::directory_iterator(Tree.Root / Parent, Ignored))
-    if (Entry.is_directory(Ignored))
-      Siblings.insert(Parent / Entry.path().filename());
+  for (const fs::path &Entry : entriesOf(Tree.Root / Parent))
+    if (isDirectory(Entry))
+      Siblings.insert(Parent / Entry.filename());
   std::optional<Condition> Any;
   for (const fs::path &Sibling : Siblings) {
     std::string Text = Tree.read((Sibling / "Makefile").native()).value_or("");

@@ -1,8 +1,7 @@
 // Compiler commands as a build ran them, and the two places that record them.
 #pragma once
 
-#include "kreach/Support/Files.h"
-#include <vector>
+#include "kreach/Support/Directories.h"
 
 namespace kreach {
 

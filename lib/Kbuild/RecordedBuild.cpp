@@ -110,10 +110,9 @@ std::set<std::string> rulesOf(const KernelBuild &Build) {
       Rules.insert(normalPath(Root / Directory / Name));
   for (const std::string &File : readKconfigList(Build.ObjectRoot))
     Rules.insert(Root / File);
-  std::error_code Ignored;
-  for (const auto &Entry : fs::directory_iterator(Root / "scripts", Ignored))
-    if (Entry.path().stem() == "Makefile")
-      Rules.insert(Entry.path());
+  for (const fs::path &Entry : entriesOf(Root / "scripts"))
+    if (Entry.stem() == "Makefile")
+      Rules.insert(Entry);
   return Rules;
 }
 

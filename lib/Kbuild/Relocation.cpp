@@ -101,8 +101,7 @@ fs::path Relocation::follow(const fs::path &Old, const fs::path &Probe) {
   // A container often mounts the tree under another name.
   std::vector<fs::path> Beside;
   if (!Remains)
-    for (const auto &Entry :
-         fs::directory_iterator(Here.parent_path(), Ignored))
+    for (const fs::path &Entry : entriesOf(Here.parent_path()))
       if (Probe == ForcedHeader && isKernelSource(Entry) && Fits(Entry))
         Beside.push_back(Entry);
   if (Beside.size() != 1)

@@ -47,11 +47,9 @@ std::optional<Condition>
 SourceConditions::State::throughIncluder(const fs::path &File) {
   std::string Wanted = "include \"" + File.filename().string() + '"';
   std::vector<fs::path> Neighbours;
-  std::error_code Ignored;
-  for (const auto &Entry :
-       fs::directory_iterator(Tree.Root / File.parent_path(), Ignored))
-    if (Entry.path().extension() == ".c")
-      Neighbours.push_back(File.parent_path() / Entry.path().filename());
+  for (const fs::path &Entry : entriesOf(Tree.Root / File.parent_path()))
+    if (Entry.extension() == ".c")
+      Neighbours.push_back(File.parent_path() / Entry.filename());
   std::ranges::sort(Neighbours);
 
   std::optional<Condition> Any;

@@ -48,9 +48,8 @@ bool mirrorIfDirty(const fs::path &From, const fs::path &To,
 } // namespace
 
 bool isConfiguredInPlace(const fs::path &Source) {
-  std::error_code Ignored;
-  for (const auto &Arch : fs::directory_iterator(Source / "arch", Ignored))
-    if (isDirectory(Arch.path() / "include/generated"))
+  for (const fs::path &Arch : entriesOf(Source / "arch"))
+    if (isDirectory(Arch / "include/generated"))
       return true;
   return isFile(Source / ".config") || isDirectory(Source / "include/config");
 }

@@ -42,12 +42,7 @@ std::vector<std::string> SourceTree::kernelSources(
   constexpr std::string_view Outside[] = {"Documentation", "samples", "scripts",
                                           "tools", "usr"};
   std::vector<std::string> Files;
-  std::error_code Error;
-  for (fs::recursive_directory_iterator
-           Entry(Root / Directory,
-                 fs::directory_options::skip_permission_denied, Error),
-       End;
-       !Error && Entry != End; Entry.increment(Error)) {
+  walkTree(Root / Directory, [&](TreeWalk &Entry) {
     std::string File = Entry->path().native().substr(Root.native().size() + 1);
     if (File[File.rfind('/') + 1] == '.' || std::ranges::count(Outside, File))
       Entry.disable_recursion_pending();
@@ -56,7 +51,7 @@ std::vector<std::string> SourceTree::kernelSources(
                  [&](std::string_view End) { return File.ends_with(End); }) &&
              File.find('\n') == File.npos)
       Files.push_back(std::move(File));
-  }
+  });
   std::ranges::sort(Files);
   return Files;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Support/Directories.h"
 
 namespace kreach {
 

@@ -1,4 +1,5 @@
 #include "PatchMail.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Regex.h"
@@ -68,16 +69,13 @@ std::vector<fs::path> listedPatches(const fs::path &List) {
 }
 
 std::vector<fs::path> patchesIn(const fs::path &Directory) {
-  std::error_code Error;
-  if (fs::is_regular_file(Directory / "series", Error))
+  if (isFile(Directory / "series"))
     return listedPatches(Directory / "series");
   std::vector<fs::path> Files;
   // A Maildir keeps its mail in these two.
   for (const char *Below : {"", "cur", "new"})
-    for (const fs::path &File :
-         fs::directory_iterator(Directory / Below, Error))
-      if (fs::is_regular_file(File, Error) &&
-          !File.filename().native().starts_with('.'))
+    for (const fs::path &File : entriesOf(Directory / Below))
+      if (isFile(File) && !File.filename().native().starts_with('.'))
         Files.push_back(File);
   std::ranges::sort(Files, [](const fs::path &One, const fs::path &Other) {
     return llvm::StringRef(One.filename().native())

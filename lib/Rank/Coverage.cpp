@@ -1,4 +1,5 @@
 #include "kreach/Rank/Ranking.h"
+#include "kreach/Support/Directories.h"
 #include <algorithm>
 
 namespace kreach {
@@ -31,12 +32,7 @@ Coverage coverageOf(const Index &Kernel, const Profile &Chosen) {
 
   const KernelBuild &Build = Kernel.origin().Build;
   size_t RootLength = (Build.SourceRoot / "").native().size();
-  std::error_code Error;
-  for (fs::recursive_directory_iterator
-           Entry(Build.SourceRoot,
-                 fs::directory_options::skip_permission_denied, Error),
-       End;
-       !Error && Entry != End; Entry.increment(Error)) {
+  walkTree(Build.SourceRoot, [&](TreeWalk &Entry) {
     std::string Path = Entry->path().native().substr(RootLength);
     std::error_code Ignored;
     if (!Entry->is_directory(Ignored))
@@ -45,7 +41,7 @@ Coverage coverageOf(const Index &Kernel, const Profile &Chosen) {
     else if (!holdsKernelCode(Path, Build.Arch) ||
              !leadsToIncluded(Chosen, Path))
       Entry.disable_recursion_pending();
-  }
+  });
   // Generated files are indexed and are not in the tree.
   Result.Files = std::max(Result.Files, Result.Indexed);
   return Result;

@@ -1,5 +1,6 @@
 #include "kreach/Rank/Profile.h"
 #include "Features.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -184,9 +185,7 @@ Profile Profile::read(const fs::path &File) { return readProfile(File, 0); }
 
 std::vector<std::string> Profile::names() {
   std::vector<std::string> Names;
-  std::error_code Ignored;
-  for (const fs::path &Entry :
-       fs::directory_iterator(profilesDirectory(), Ignored))
+  for (const fs::path &Entry : entriesOf(profilesDirectory()))
     if (Entry.extension() == ".json")
       Names.push_back(Entry.stem().string());
   std::ranges::sort(Names);

@@ -42,21 +42,19 @@ std::string difference(const Session &Home, const Index &Kernel,
   if (Differ(Then.Arch, Now.Arch))
     return fmt::format("it is for {}, not {}", Now.Arch, Then.Arch);
 
-  std::error_code Missing;
   IndexLayout Own = IndexLayout::of(
       Units.BuildDirectory.empty() ? Units.RepoRoot : Units.BuildDirectory,
       Units.IndexDirectory);
-  bool IsOwnTree =
-      fs::equivalent(Kernel.tree().root(), Units.RepoRoot, Missing);
+  bool IsOwnTree = isSameFile(Kernel.tree().root(), Units.RepoRoot);
   // kernel-harness's reviews are of a tree, and of no build.
-  if (IsOwnTree && (!Units.Version || fs::equivalent(Kernel.layout().Directory,
-                                                     Own.Directory, Missing)))
+  if (IsOwnTree &&
+      (!Units.Version || isSameFile(Kernel.layout().Directory, Own.Directory)))
     return {};
   if (Differ(Then.Version, Now.Version))
     return fmt::format("it is Linux {}, not {}", Now.Version, Then.Version);
 
   // While the review's own kernel is there, another has not merely moved.
-  bool Exactly = fs::exists(IsOwnTree ? Own.index() : Units.RepoRoot, Missing);
+  bool Exactly = isThere(IsOwnTree ? Own.index() : Units.RepoRoot);
   if (Exactly && Differ(Units.KernelConfig.Sha256,
                         InputFile::of(Kernel.origin().Build.ConfigFile).Sha256))
     return "it has another config";

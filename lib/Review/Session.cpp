@@ -5,6 +5,7 @@
 #include "kreach/Review/GitState.h"
 #include "kreach/Review/State.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
 #include <thread>
@@ -121,11 +122,10 @@ fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
 } // namespace
 
 std::vector<fs::path> sessionsIn(const fs::path &Given) {
-  std::error_code Ignored;
   if (isThere(Given / ManifestName))
     return {fs::canonical(Given)};
   std::vector<fs::path> Sessions;
-  for (const fs::path &Entry : fs::directory_iterator(Given, Ignored))
+  for (const fs::path &Entry : entriesOf(Given))
     if (Entry.filename().string().starts_with("session-") &&
         isThere(Entry / ManifestName))
       Sessions.push_back(fs::canonical(Entry));

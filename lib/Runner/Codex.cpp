@@ -4,6 +4,7 @@
 // Codex reads AGENTS.md, skills, hooks and rules from its home whatever its
 // options say, so each run gets a new home with the user's login and provider.
 #include "Backends.h"
+#include "kreach/Support/Directories.h"
 #include <unistd.h>
 
 namespace kreach {
@@ -214,9 +215,7 @@ private:
   /// The events give the tokens only when all is over, and the session's file
   /// after each request. \p Added tokens have joined the conversation.
   void readSession(uint64_t Added) {
-    std::error_code Ignored;
-    for (const fs::path &File :
-         fs::recursive_directory_iterator(Sessions, Ignored)) {
+    for (const fs::path &File : entriesBelow(Sessions)) {
       std::string Lines = tryReadFile(File, 128 * MiB).value_or("");
       size_t Last = Lines.rfind(R"("type":"token_usage_record")");
       if (Last == Lines.npos)

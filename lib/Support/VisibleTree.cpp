@@ -1,4 +1,5 @@
 #include "kreach/Support/VisibleTree.h"
+#include "kreach/Support/Directories.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -88,20 +89,16 @@ std::vector<std::string> VisibleTree::lines(std::string_view Path) const {
 
 std::vector<std::string> VisibleTree::filesUnder(std::string_view Path) const {
   std::vector<std::string> Files;
-  std::error_code Ignored;
   std::optional<fs::path> Start = resolve(root() / Path);
   if (Start && isFile(*Start) && isSourceName(*Start))
     return {Start->lexically_relative(root())};
-  using Walk = fs::recursive_directory_iterator;
-  for (Walk At(Start.value_or(""),
-               fs::directory_options::skip_permission_denied, Ignored);
-       At != Walk(); At.increment(Ignored)) {
+  walkTree(Start.value_or(""), [&](TreeWalk &At) {
     if (isHiddenName(At->path().filename()))
       At.disable_recursion_pending();
     else if (!At->is_symlink() && At->is_regular_file() &&
              isSourceName(At->path()))
       Files.push_back(At->path().lexically_relative(root()));
-  }
+  });
   if (Files.empty())
     throw InputError("{} holds no source file of this tree",
                      Path.substr(0, 200));

@@ -1,4 +1,5 @@
 #include "Hardware.h"
+#include "kreach/Support/Directories.h"
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -66,11 +67,9 @@ std::string_view definedTypeAt(const std::vector<Token> &Tokens, size_t I) {
 std::vector<std::string> sourcesBelow(const fs::path &Root,
                                       const fs::path &Directory) {
   std::vector<std::string> Files;
-  std::error_code Ignored;
-  for (const auto &Entry :
-       fs::recursive_directory_iterator(Root / Directory, Ignored))
-    if (Entry.path().extension() == ".c")
-      Files.push_back(Entry.path().lexically_relative(Root));
+  for (const fs::path &Entry : entriesBelow(Root / Directory))
+    if (Entry.extension() == ".c")
+      Files.push_back(Entry.lexically_relative(Root));
   std::ranges::sort(Files);
   return Files;
 }

@@ -79,8 +79,7 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
 
   if (!Arguments.Rank.ProfileFile.empty())
     for (const std::string &Directory : Chosen.IncludeDirs)
-      if (std::error_code Missing;
-          !fs::exists(Kernel->origin().Build.SourceRoot / Directory, Missing))
+      if (!isThere(Kernel->origin().Build.SourceRoot / Directory))
         warn("{} includes {}, which is not in this tree; check its spelling",
              Arguments.Rank.ProfileFile, Directory);
 
