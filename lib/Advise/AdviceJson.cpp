@@ -1,4 +1,5 @@
 #include "AdviceParts.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/LooseJson.h"
 #include <cmath>
 
@@ -6,14 +7,6 @@ namespace kreach {
 namespace {
 
 double thousandths(double Value) { return std::round(Value * 1000) / 1000; }
-
-template <typename T, typename Convert>
-Json listJson(const std::vector<T> &Items, Convert ToJson) {
-  Json List = Json::array();
-  for (const T &Item : Items)
-    List.push_back(ToJson(Item));
-  return List;
-}
 
 Json frameOrNull(const Frame &At) {
   return At.Function.empty() ? Json() : framesJson({At})[0];
@@ -94,19 +87,18 @@ Json objectionJson(const PastObjection &Past) {
 Json adviceJson(const Index &Kernel, const Advice &Given) {
   Json Review;
   if (Given.Review) {
-    Review = {
-        {"patterns", Given.Review->Shape.Patterns},
-        {"findings", listJson(Given.Review->Findings, findingJson)},
-        {"objections", listJson(Given.Review->Objections, objectionJson)}};
+    Review = {{"patterns", Given.Review->Shape.Patterns},
+              {"findings", mapped(Given.Review->Findings, findingJson)},
+              {"objections", mapped(Given.Review->Objections, objectionJson)}};
     Given.Review->Series.addTo(Review);
   }
   return {{"schema", "kreach.advise/1"},
           {"diagnosis", diagnosisJson(Kernel, Given)},
-          {"sites", listJson(Given.Sites, siteJson)},
-          {"similar", listJson(Given.Similar, similarJson)},
-          {"strategies", listJson(Given.Strategies, strategyJson)},
-          {"lessons", listJson(Given.Lessons, lessonJson)},
-          {"concerns", listJson(Given.Concerns, concernJson)},
+          {"sites", mapped(Given.Sites, siteJson)},
+          {"similar", mapped(Given.Similar, similarJson)},
+          {"strategies", mapped(Given.Strategies, strategyJson)},
+          {"lessons", mapped(Given.Lessons, lessonJson)},
+          {"concerns", mapped(Given.Concerns, concernJson)},
           {"draft", Review},
           {"past_bugs", Given.PastBugs},
           {"trained_on", Given.TrainedOn}};

@@ -1,6 +1,7 @@
 #include "kreach/Advise/BugMemory.h"
 #include "kreach/Advise/TreeFunctions.h"
 #include "kreach/History/Tally.h"
+#include "kreach/Support/Lists.h"
 #include <cmath>
 
 namespace kreach {
@@ -132,10 +133,7 @@ std::vector<Lesson> BugMemory::lessons(std::string_view Type,
       }
     }
   }
-  std::vector<Lesson> Found;
-  Found.reserve(ByKind.size());
-  for (auto &[Kind, Learnt] : ByKind)
-    Found.push_back(std::move(Learnt));
+  auto Found = mapped(ByKind, [](auto &Row) { return std::move(Row.second); });
   std::ranges::stable_sort(Found, std::greater(), &Lesson::Revisions);
   return Found;
 }

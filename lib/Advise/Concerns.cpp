@@ -1,4 +1,5 @@
 #include "Concerns.h"
+#include "kreach/Support/Lists.h"
 #include <algorithm>
 
 namespace kreach {
@@ -89,10 +90,7 @@ std::vector<PastObjection> objectionsToLike(const BugMemory &Past,
             isBefore(Life.Reported, Before) && isBefore(Said.Day, Before))
           ByLikeness.insert({Likeness, {Version.Title, Life.Bug.Url, Said}});
     }
-  std::vector<PastObjection> Found;
-  for (auto &[Likeness, One] : ByLikeness)
-    Found.push_back(std::move(One));
-  return Found;
+  return mapped(ByLikeness, [](auto &Row) { return std::move(Row.second); });
 }
 
 std::vector<Concern> likelyConcerns(const AdviceWeights &Weights,

@@ -4,6 +4,7 @@
 #include "kreach/History/History.h"
 #include "kreach/History/Tally.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach {
 namespace {
@@ -78,21 +79,18 @@ ConcernFigures replayConcerns(Advisor &Taught, std::string_view Since) {
     if (First->Day < Since)
       continue;
     ++Figures.Patches;
-    std::vector<std::string> Named;
-    for (Concern &Likely : Taught.concerns(Life->Bug, First, {First->Day}))
-      Named.push_back(std::move(Likely.Reason));
+    std::vector<std::string> Named = mapped(
+        Taught.concerns(Life->Bug, First, {First->Day}), &Concern::Reason);
     tallyAgreement(Figures.Advised, Named, Second->Reasons);
 
     Tally SoFar;
     for (const Revised &Earlier : revisedPatches(Taught.memory(), First->Day))
       for (const Remark &Said : Earlier.Second->Reasons)
         SoFar.add(Said.Reason);
-    for (size_t Count = 1; Count < ByCount.size(); ++Count) {
-      Named.clear();
-      for (const auto &[Reason, Times] : SoFar.top(Count))
-        Named.push_back(Reason);
-      tallyAgreement(ByCount[Count], Named, Second->Reasons);
-    }
+    for (size_t Count = 1; Count < ByCount.size(); ++Count)
+      tallyAgreement(ByCount[Count],
+                     mapped(SoFar.top(Count), &Tally::Row::first),
+                     Second->Reasons);
   }
   auto *Best = std::ranges::max_element(ByCount, {}, &Agreement::f1);
   Figures.Commonest = *Best;

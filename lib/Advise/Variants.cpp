@@ -2,6 +2,7 @@
 #include "FixShape.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Directories.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -28,16 +29,12 @@ public:
 
   void addFor(const FixShape &Shape) {
     const CodePlace &Origin = Shape.Origin;
+    auto TargetOf = [&](InstallId Id) { return Calls.Installs[Id].Target; };
     if (Origin.Id != None)
-      for (const SiblingGroup &Group : siblingsOf(Calls, Origin.Id)) {
-        std::vector<FunctionId> Others;
-        Others.reserve(Group.Others.size());
-        for (InstallId Other : Group.Others)
-          Others.push_back(Calls.Installs[Other].Target);
-        addNearest(std::move(Others), Origin, 1,
+      for (const SiblingGroup &Group : siblingsOf(Calls, Origin.Id))
+        addNearest(mapped(Group.Others, TargetOf), Origin, 1,
                    fmt::format("also fills {}",
                                Calls.text(Calls.Installs[Group.Own].Slot)));
-      }
     for (const CodePlace &Place : Tree.functionsIn(Origin.File))
       add(Place, 0.95, "is in the same file");
     std::set<std::pair<double, std::string>, std::greater<>> Names;
@@ -66,8 +63,7 @@ private:
   void addNearest(std::vector<FunctionId> Ids, const CodePlace &Origin,
                   double Closeness, const std::string &How) {
     constexpr size_t Most = 400, Room = 6000;
-    std::ranges::sort(Ids);
-    Ids.erase(std::unique(Ids.begin(), Ids.end()), Ids.end());
+    sortDistinct(Ids);
     std::ranges::stable_sort(Ids, std::greater(), [&](FunctionId Id) {
       return std::ranges::mismatch(Origin.File, Calls.file(Id)).in1;
     });

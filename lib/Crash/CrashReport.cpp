@@ -1,6 +1,7 @@
 #include "kreach/Crash/CrashReport.h"
 #include "Interpret.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Mail.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -105,8 +106,7 @@ CrashReport chosenOf(const std::vector<FoundReport> &Reports, size_t Index,
   addRestOfScan(Report, std::span(Reports).subspan(Index + 1));
   Report.Extid = Extid.group(Log);
   Report.Number = Index + 1;
-  for (const FoundReport &Each : Reports)
-    Report.Log.push_back(Each.Summary);
+  Report.Log = mapped(Reports, &FoundReport::Summary);
   return Report;
 }
 

@@ -2,6 +2,7 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -12,9 +13,7 @@ namespace {
 std::string anyOf(const Json &Patterns) {
   if (!Patterns.is_structured())
     return Patterns.get<std::string>();
-  std::vector<std::string> Parts;
-  for (const Json &Each : Patterns)
-    Parts.push_back(anyOf(Each));
+  std::vector<std::string> Parts = mapped(Patterns, anyOf);
   // An empty list matches nothing.
   return Parts.empty() ? R"(\b\B)" : "(?:" + join(Parts, "|") + ")";
 }

@@ -1,5 +1,6 @@
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/SmallVector.h>
@@ -187,14 +188,11 @@ std::vector<SiblingGroup> siblingsOf(const Graph &Calls, FunctionId Id) {
 Json siblingsJson(const Graph &Calls, FunctionId Id,
                   std::span<const SiblingGroup> Groups) {
   Json Slots = Json::array();
-  for (const SiblingGroup &Group : Groups) {
-    Json Others = Json::array();
-    for (InstallId Other : Group.Others)
-      Others.push_back(installJson(Calls, Other));
+  auto Installed = [&](InstallId One) { return installJson(Calls, One); };
+  for (const SiblingGroup &Group : Groups)
     Slots.push_back({{"slot", Calls.text(Calls.Installs[Group.Own].Slot)},
-                     {"installed", installJson(Calls, Group.Own)["installed"]},
-                     {"siblings", std::move(Others)}});
-  }
+                     {"installed", Installed(Group.Own)["installed"]},
+                     {"siblings", mapped(Group.Others, Installed)}});
   return {{"schema", "kreach.siblings/1"},
           {"function",
            {{"name", Calls.name(Id)},

@@ -1,5 +1,6 @@
 // The roles that the kernel model gives.
 #include "Inference.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
@@ -14,14 +15,10 @@ public:
     for (const CallSite &Site : Calls.Sites)
       if (Site.Kind == CallKind::Direct)
         Callees.push_back(Site.Through);
-    for (const RecordLayout &Layout : Calls.Records)
-      Records.push_back(Layout.Name);
-    for (const Install &Stored : Calls.Installs)
-      Slots.push_back(Stored.Slot);
-    for (std::vector<Symbol> *Names : {&Callees, &Records, &Slots}) {
-      std::ranges::sort(*Names);
-      Names->erase(llvm::unique(*Names), Names->end());
-    }
+    Records = mapped(Calls.Records, &RecordLayout::Name);
+    Slots = mapped(Calls.Installs, &Install::Slot);
+    for (std::vector<Symbol> *Names : {&Callees, &Records, &Slots})
+      sortDistinct(*Names);
     for (const model::Conventions &Rule : Model.Conventions)
       appendRows(Suffixes, Rule.NameSuffixes);
     loadMemory();

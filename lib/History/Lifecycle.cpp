@@ -1,4 +1,5 @@
 #include "kreach/History/Lifecycle.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/LooseJson.h"
 #include <algorithm>
 
@@ -94,9 +95,7 @@ Json remarksJson(const std::vector<Remark> &Remarks) {
 }
 
 Json lifecycleJson(const Lifecycle &Life) {
-  Json Versions = Json::array(), Fix;
-  for (const PatchVersion &Version : Life.Versions)
-    Versions.push_back(versionJson(Version));
+  Json Fix;
   if (Life.Fix) {
     Fix = {{"hash", loose::orNull(Life.Fix->Hash)},
            {"title", loose::orNull(Life.Fix->Title)},
@@ -112,7 +111,7 @@ Json lifecycleJson(const Lifecycle &Life) {
           {"bug_type", Life.Bug.Type},
           {"reported", loose::orNull(Life.Reported)},
           {"guilty_file", loose::orNull(Life.Bug.GuiltyFile)},
-          {"versions", Versions},
+          {"versions", mapped(Life.Versions, versionJson)},
           {"fix", Fix},
           {"backports", Life.Backports}};
 }

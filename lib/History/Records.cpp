@@ -1,5 +1,6 @@
 #include "Records.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 
@@ -43,10 +44,7 @@ std::string lineIn(const Json &Object, std::string_view Key) {
 }
 
 std::vector<std::string> linesIn(const Json &Object, std::string_view Key) {
-  std::vector<std::string> Lines = loose::texts(Object, Key);
-  for (std::string &Line : Lines)
-    Line = singleLine(std::move(Line));
-  return Lines;
+  return mapped(loose::texts(Object, Key), singleLine);
 }
 
 std::string plainExtension(const fs::path &File) {

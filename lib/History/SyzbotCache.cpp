@@ -1,6 +1,7 @@
 #include "kreach/History/SyzbotCache.h"
 #include "Records.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Regex.h"
 #include <algorithm>
 
@@ -10,12 +11,10 @@ namespace {
 constexpr std::string_view CacheSchema = "kreach.syzbot-cache/1";
 
 std::vector<Frame> cachedFrames(const Json &Bug, std::string_view Key) {
-  std::vector<Frame> Frames;
-  Frames.reserve(loose::list(Bug, Key).size());
-  for (const Json &At : loose::list(Bug, Key))
-    Frames.push_back({lineIn(At, "function"), lineIn(At, "file"),
-                      loose::count(At, "line"), member(At, "inline") == true});
-  return Frames;
+  return mapped(loose::list(Bug, Key), [](const Json &At) {
+    return Frame{lineIn(At, "function"), lineIn(At, "file"),
+                 loose::count(At, "line"), member(At, "inline") == true};
+  });
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "Reasons.h"
 #include "Threads.h"
 #include "kreach/Support/Dates.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
@@ -131,8 +132,7 @@ Threads::Mails repliesOf(const Threads &Mail, const Posted &Each) {
     for (const MailHead *Head : {Patch, Mail.coverOf(*Patch)})
       if (Head)
         std::ranges::copy(Mail.repliesTo(*Head), std::back_inserter(Replies));
-  std::ranges::sort(Replies);
-  Replies.erase(std::unique(Replies.begin(), Replies.end()), Replies.end());
+  sortDistinct(Replies);
   return Replies;
 }
 

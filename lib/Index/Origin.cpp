@@ -1,6 +1,7 @@
 #include "kreach/Index/Origin.h"
 #include "kreach/Facts/Facts.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <sys/stat.h>
@@ -115,10 +116,9 @@ void Origin::write(const IndexLayout &Layout,
                    const std::vector<FileStamp> &Inputs) const {
   SymbolPool Symbols;
   auto Id = [&](const std::string &Text) { return Symbols.intern(Text); };
-  std::vector<StampRow> Stamps;
-  Stamps.reserve(Inputs.size());
-  for (const FileStamp &Input : Inputs)
-    Stamps.push_back({Input.Changed, Input.Size, Id(Input.Path)});
+  std::vector<StampRow> Stamps = mapped(Inputs, [&](const FileStamp &Input) {
+    return StampRow{Input.Changed, Input.Size, Id(Input.Path)};
+  });
 
   TableWriter Out;
   Out.add("origin",
@@ -128,9 +128,7 @@ void Origin::write(const IndexLayout &Layout,
                Id(Build.Arch), Id(Build.Version), FilesInBuild, Fingerprint,
                IndexChecksum, stampInstallation()}});
   forEachList(*this, [&](const char *Name, const auto &List) {
-    std::vector<Symbol> Ids(List.size());
-    std::ranges::transform(List, Ids.begin(), Id);
-    Out.add(Name, Ids);
+    Out.add(Name, mapped(List, Id));
   });
   Out.add("stamps", Stamps);
   Symbols.save(Out);

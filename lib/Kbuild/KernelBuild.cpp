@@ -8,6 +8,7 @@
 #include "Relocation.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
@@ -16,11 +17,6 @@ namespace kreach {
 namespace {
 
 constexpr const char *DatabaseName = "compile_commands.json";
-
-void sortDistinct(std::vector<std::string> &Names) {
-  std::ranges::sort(Names);
-  Names.erase(std::ranges::unique(Names).begin(), Names.end());
-}
 
 bool isNewer(const fs::path &File, const fs::path &Than) {
   return isFile(File) && isFile(Than) &&

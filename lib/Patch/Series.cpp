@@ -4,6 +4,7 @@
 #include "PatchMail.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
@@ -204,10 +205,7 @@ private:
       return std::tuple(One.Mail->Tags.revision(), One.Mail->Tags.IsResend,
                         std::string_view(One.Mail->Head.Time), One.Mail);
     };
-    std::vector<SentPatch *> ByAge;
-    ByAge.reserve(Sent.size());
-    for (SentPatch &One : Sent)
-      ByAge.push_back(&One);
+    auto ByAge = mapped(Sent, [](SentPatch &One) { return &One; });
     std::ranges::sort(ByAge, {}, [&](SentPatch *One) { return Age(*One); });
     for (auto Older = ByAge.begin(); Older != ByAge.end(); ++Older) {
       auto Found = std::find_if(Older + 1, ByAge.end(), [&](SentPatch *Newer) {

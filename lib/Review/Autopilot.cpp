@@ -2,6 +2,7 @@
 #include "AutopilotLog.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <condition_variable>
@@ -83,11 +84,8 @@ private:
 };
 
 void Pilot::showStatus(std::string_view Stage) const {
-  std::vector<Task> Tasks;
-  Tasks.reserve(Running.size());
-  for (const auto &[Rank, Each] : Running)
-    Tasks.push_back(Each.Asked);
-  Log.writeStatus(Stage, Summary, Tasks);
+  auto TaskOf = [](const auto &Entry) { return Entry.second.Asked; };
+  Log.writeStatus(Stage, Summary, mapped(Running, TaskOf));
 }
 
 void Pilot::stop(const char *Reason) {
@@ -119,11 +117,9 @@ void Pilot::checkTree() {
 }
 
 void Pilot::resume() {
-  std::vector<Task> Again;
-  if (Options.RetrySetAside)
-    for (const SetAsideTask &Each : Work.state().SetAside)
-      Again.push_back(Each.Asked);
-  Work.restore(Again);
+  Work.restore(Options.RetrySetAside
+                   ? mapped(Work.state().SetAside, &SetAsideTask::Asked)
+                   : std::vector<Task>());
   if (!Options.RunnerKeepsLimit)
     for (const Ruling &Earlier : Work.state().History)
       Dearest = std::max(Dearest, Earlier.Tokens);

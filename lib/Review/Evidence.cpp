@@ -191,12 +191,8 @@ void EvidenceCheck::checkAgainstIndex() {
 }
 
 void noteUnchecked(const Answer &Said, std::vector<Claim> &Claims) {
-  std::vector<std::string> Steps;
-  Steps.reserve(Said.CallPath.size());
-  for (const ClaimedStep &Step : Said.CallPath)
-    Steps.push_back(Step.Function);
   const std::pair<const char *, std::string> Unsettled[] = {
-      {"call", join(Steps, " -> ")},
+      {"call", join(mapped(Said.CallPath, &ClaimedStep::Function), " -> ")},
       {"entry", Said.EntryPoint},
       {"privilege", Said.Privilege}};
   for (const auto &[Kind, Text] : Unsettled)

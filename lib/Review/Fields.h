@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/LooseJson.h"
 
 namespace kreach {

@@ -89,10 +89,8 @@ void readHead(const Json &Root, ReviewState &State) {
   listField(Root, "history");
   if (!State.Versioned)
     return readHarnessProgress(Root, State);
-  for (const Json &Item : listField(Root, "issued"))
-    State.Issued.push_back(taskFrom(Item));
-  for (const Json &Item : listField(Root, "follow_ups"))
-    State.FollowUps.push_back(taskFrom(Item));
+  State.Issued = mapped(listField(Root, "issued"), taskFrom);
+  State.FollowUps = mapped(listField(Root, "follow_ups"), taskFrom);
   for (const Json &Item : listField(Root, "set_aside"))
     State.SetAside.push_back({taskFrom(Item), field(Item, "reason")});
   if (const Json &Pending = member(Root, "pending"); !Pending.is_null())
@@ -120,13 +118,6 @@ Json setAsideJson(const SetAsideTask &Aside) {
   Json Object = taskJson(Aside.Asked);
   Object["reason"] = Aside.Reason;
   return Object;
-}
-
-Json tasksJson(const std::vector<Task> &Tasks) {
-  Json List = Json::array();
-  for (const Task &Each : Tasks)
-    List.push_back(taskJson(Each));
-  return List;
 }
 
 } // namespace
@@ -217,9 +208,6 @@ ReviewState readState(const fs::path &Directory) {
 }
 
 Json headOf(const Session &Directory, const ReviewState &State) {
-  Json SetAside = Json::array();
-  for (const SetAsideTask &Each : State.SetAside)
-    SetAside.push_back(setAsideJson(Each));
   Task Open = State.FollowUps.empty() ? Task() : State.FollowUps[0];
   const std::optional<Task> &Pending = State.Pending;
   return {{"schema", fmt::format("kreach.review-state/{}", StateVersion)},
@@ -233,9 +221,9 @@ Json headOf(const Session &Directory, const ReviewState &State) {
           {"pending_response_file", Directory.responseFile().string()},
           {"pending", Pending ? taskJson(*Pending) : Json()},
           {"repair_requested", State.RepairRequested},
-          {"follow_ups", tasksJson(State.FollowUps)},
-          {"set_aside", SetAside},
-          {"issued", tasksJson(State.Issued)}};
+          {"follow_ups", mapped(State.FollowUps, taskJson)},
+          {"set_aside", mapped(State.SetAside, setAsideJson)},
+          {"issued", mapped(State.Issued, taskJson)}};
 }
 
 void writeState(const Session &Directory, const ReviewState &State) {

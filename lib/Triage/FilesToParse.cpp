@@ -1,4 +1,5 @@
 #include "FilesToParse.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach {
 namespace {
@@ -68,10 +69,7 @@ std::vector<std::string> unitsFromIndex(const TextChange &Change,
       if (Calls.Sites[Site].Kind == CallKind::Direct)
         Vote(Calls.Sites[Site].Caller);
   }
-  std::vector<std::string> Units;
-  Units.reserve(Votes.size());
-  for (const auto &[Unit, Count] : Votes)
-    Units.push_back(Unit);
+  auto Units = mapped(Votes, [](const auto &Row) { return Row.first; });
   std::ranges::stable_sort(Units, std::greater(),
                            [&](const auto &Unit) { return Votes[Unit]; });
   // An inline reads the same in each of its users.

@@ -3,6 +3,7 @@
 #include "kreach/Mcp/Server.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -35,15 +36,12 @@ Toolbox makeLlmTools(const GlobalOptions &Global, const std::string &Without) {
   Toolbox All, Tools;
   for (auto Add : {addIndexTools, addSourceTools, addAdviseTool})
     Add(All, Context);
-  std::vector<std::string> Names;
-  for (const Tool &Offered : All.tools()) {
-    Names.push_back(Offered.Name);
+  for (const Tool &Offered : All.tools())
     if (Offered.Name != Without)
       Tools.add(Offered);
-  }
   if (!Without.empty() && !All.find(Without))
     throw InputError("there is no tool {}; --without takes one of {}", Without,
-                     join(Names, ", "));
+                     join(mapped(All.tools(), &Tool::Name), ", "));
   Tools.ServerCommand = {siblingProgram("kreach"), "mcp", "--index",
                          Layout.Directory};
   if (!fs::exists(Layout.index()))

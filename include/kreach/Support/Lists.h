@@ -1,0 +1,26 @@
+// The small loops over lists that every module needs.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+namespace kreach {
+
+/// What \p Convert, a function or a member, makes of each item, in order.
+template <typename List, typename Function>
+auto mapped(List &&Items, Function Convert) {
+  using Result = std::invoke_result_t<Function &, decltype(*std::begin(Items))>;
+  std::vector<std::decay_t<Result>> Made;
+  Made.reserve(std::size(Items));
+  for (auto &Item : Items)
+    Made.push_back(std::invoke(Convert, Item));
+  return Made;
+}
+
+template <typename T> void sortDistinct(std::vector<T> &Items) {
+  std::ranges::sort(Items);
+  Items.erase(std::unique(Items.begin(), Items.end()), Items.end());
+}
+
+} // namespace kreach
