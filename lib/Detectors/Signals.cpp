@@ -3,43 +3,41 @@
 
 namespace kreach {
 
+/// Calls \p Visit with each table's name and that table of each argument.
+template <typename Visitor, typename... Sets>
+static void forEachSignalTable(Visitor Visit, Sets &...Set) {
+  Visit("signals.hits", Set.Hits...);
+  Visit("signals.steps", Set.Steps...);
+  Visit("signals.functions", Set.Functions...);
+  Visit("signals.uses", Set.Uses...);
+  Visit("signals.fields", Set.Fields...);
+  Visit("signals.touched", Set.Touched...);
+  Visit("signals.copies", Set.Copies...);
+}
+
 std::string_view nameOf(UseKind Kind) {
-  switch (Kind) {
-  case UseKind::Read:
-    return "read";
-  case UseKind::Write:
-    return "write";
-  case UseKind::Free:
-    return "free";
-  case UseKind::Address:
-    return "address";
-  }
-  reportBadRow();
+  constexpr std::string_view Names[] = {"read", "write", "free", "address"};
+  return Table<std::string_view>(Names)[size_t(Kind)];
 }
 
 Signals::Signals(const Graph &Calls, const SignalTables<Vector> &Tables)
-    : SignalTables{Tables.Hits,   Tables.Steps,   Tables.Functions, Tables.Uses,
-                   Tables.Fields, Tables.Touched, Tables.Copies},
-      Calls(Calls) {}
+    : Calls(Calls) {
+  forEachSignalTable(
+      [](const char *, auto &View, const auto &Rows) { View = Rows; }, *this,
+      Tables);
+}
 
-Signals::Signals(const Graph &Calls, const TableFile &File)
-    : SignalTables{File.get<Signal>("signals.hits"),
-                   File.get<SignalStep>("signals.steps"),
-                   File.get<FunctionFacts>("signals.functions"),
-                   File.get<FieldUse>("signals.uses"),
-                   File.get<FieldUses>("signals.fields"),
-                   File.get<TouchedField>("signals.touched"),
-                   File.get<CopiedBytes>("signals.copies")},
-      Calls(Calls) {}
+Signals::Signals(const Graph &Calls, const TableFile &File) : Calls(Calls) {
+  forEachSignalTable(
+      [&]<typename T>(const char *Name, Table<T> &View) {
+        View = File.get<T>(Name);
+      },
+      *this);
+}
 
 void Signals::save(const SignalTables<Vector> &Tables, TableWriter &Out) {
-  Out.add("signals.hits", Tables.Hits);
-  Out.add("signals.steps", Tables.Steps);
-  Out.add("signals.functions", Tables.Functions);
-  Out.add("signals.uses", Tables.Uses);
-  Out.add("signals.fields", Tables.Fields);
-  Out.add("signals.touched", Tables.Touched);
-  Out.add("signals.copies", Tables.Copies);
+  forEachSignalTable(
+      [&](const char *Name, const auto &Rows) { Out.add(Name, Rows); }, Tables);
 }
 
 Table<FieldUse> Signals::usesOf(std::string_view Field) const {
