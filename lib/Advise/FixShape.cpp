@@ -108,7 +108,7 @@ std::vector<std::string> placeHunk(TreeFunctions &Tree, const FileDiff &File,
       Shape.Origin = Tree.find(Named);
 
   std::vector<std::string> Rest;
-  std::vector<std::string> NewSide = hunkSide(Part, '+');
+  std::vector<std::string_view> NewSide = Part.side('+');
   for (unsigned Line = Shape.Origin.Line;
        const std::string &Own : Tree.linesOf(Shape.Origin))
     if (Shape.Lines.Count ? !Shape.Lines.contains(Line++)
@@ -170,8 +170,11 @@ FixShape shapeOfHunk(TreeFunctions &Tree, const FileDiff &File,
   FixShape Shape;
   std::unordered_set<uint64_t> Elsewhere =
       hashesOf(termsOfLines(placeHunk(Tree, File, Part, Shape)));
-  LineTerms Old = termsOfLines(hunkSide(Part, '-')),
-            New = termsOfLines(hunkSide(Part, '+'));
+  auto TermsOfSide = [&](char Sign) {
+    std::vector<std::string_view> Side = Part.side(Sign);
+    return termsOfLines(std::vector<std::string>(Side.begin(), Side.end()));
+  };
+  LineTerms Old = TermsOfSide('-'), New = TermsOfSide('+');
   std::unordered_set<uint64_t> Before = hashesOf(Old), After = hashesOf(New);
   std::vector<size_t> Far = distancesFromChange(Part);
   for (size_t Line = 0; Line < Old.size(); ++Line)
@@ -233,14 +236,6 @@ LineTerms termsOfLines(std::span<const std::string> Lines) {
       Previous = Whole;
     }
   return Terms;
-}
-
-std::vector<std::string> hunkSide(const Hunk &Part, char Sign) {
-  std::vector<std::string> Lines;
-  for (const std::string &Line : Part.Lines)
-    if (Line[0] == ' ' || Line[0] == Sign)
-      Lines.push_back(Line.substr(1));
-  return Lines;
 }
 
 std::vector<FixShape> fixShapes(TreeFunctions &Tree,

@@ -21,9 +21,6 @@ using LineTerms = std::vector<std::vector<CodeTerm>>;
 
 LineTerms termsOfLines(std::span<const std::string> Lines);
 
-/// The lines of a hunk's old ('-') or new ('+') side, without their signs.
-std::vector<std::string> hunkSide(const Hunk &Part, char Sign);
-
 struct FixShape {
   struct Term {
     double Weight = 0;

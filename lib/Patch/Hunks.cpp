@@ -66,9 +66,9 @@ std::optional<size_t> locateRespaced(const LineList &Lines, const Hunk &Part,
 
 } // namespace
 
-static LineList sideOf(const Hunk &Part, char Sign) {
+LineList Hunk::side(char Sign) const {
   LineList Side;
-  for (std::string_view Line : Part.Lines)
+  for (std::string_view Line : Lines)
     if (Line[0] == ' ' || Line[0] == Sign)
       Side.push_back(Line.substr(1));
   return Side;
@@ -76,7 +76,7 @@ static LineList sideOf(const Hunk &Part, char Sign) {
 
 Range locateSide(std::span<const std::string> File, const Hunk &Part,
                  char Sign) {
-  LineList Side = sideOf(Part, Sign);
+  LineList Side = Part.side(Sign);
   std::optional<size_t> At =
       locate({File.begin(), File.end()}, Side, 0,
              int64_t(Sign == '+' ? Part.NewStart : Part.OldStart) - 1,
@@ -105,7 +105,7 @@ std::string applyHunks(std::string_view Text, const FileDiff &File,
   };
   int64_t Drift = 0;
   for (const Hunk &Part : File.Hunks) {
-    LineList From = sideOf(Part, Reverse ? '+' : '-');
+    LineList From = Part.side(Reverse ? '+' : '-');
     int64_t Stated =
         int64_t(Reverse ? Part.NewStart : Part.OldStart) - !From.empty();
     std::optional<size_t> At =

@@ -17,6 +17,9 @@ struct Hunk {
   std::string Header;
   /// Each starts with ' ', '-' or '+'.
   std::vector<std::string> Lines;
+
+  /// The lines of the old ('-') or new ('+') side, without their signs.
+  std::vector<std::string_view> side(char Sign) const;
 };
 
 struct FileDiff {
