@@ -12,8 +12,7 @@ double patchLikeness(const PatchShape &One, const PatchShape &Other) {
       Likeness += 0.4 / std::max(One.Patterns.size(), Other.Patterns.size());
   if (std::ranges::find_first_of(One.Files, Other.Files) != One.Files.end())
     Likeness += 0.3;
-  if (std::ranges::any_of(One.Functions,
-                          [&](const Frame &At) { return Other.changes(At); }))
+  if (Other.changesAny(One.Functions))
     Likeness += 0.3;
   return Likeness;
 }

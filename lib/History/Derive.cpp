@@ -1,4 +1,5 @@
 #include "Derive.h"
+#include "Records.h"
 #include "Store.h"
 #include "Threads.h"
 #include "kreach/Support/Dates.h"
@@ -18,11 +19,6 @@ struct Dossier {
   std::vector<std::string> Commits;
   unsigned Backports = 0;
 };
-
-template <typename... Members>
-void fillGaps(BugRecord &Into, const BugRecord &From, Members... Each) {
-  ((Into.*Each = (Into.*Each).empty() ? From.*Each : Into.*Each), ...);
-}
 
 void mergeRecord(BugRecord &Into, const BugRecord &From) {
   using B = BugRecord;
@@ -90,9 +86,9 @@ public:
     addMail();
     addUntaggedPatches();
     addCommits();
-    LifecycleWriter Out(Data);
+    clearLifecycles(Data);
     for (auto &[Key, Known] : Dossiers)
-      Out.add(lifecycleOf(std::move(Known)));
+      insertLifecycle(Data, lifecycleOf(std::move(Known)));
   }
 
 private:

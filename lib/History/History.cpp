@@ -56,25 +56,6 @@ void insertVersion(Database &Data, const std::string &Bug, int64_t Position,
                 Said.MailId, Said.Day});
 }
 
-void insertLifecycle(Database &Data, const Lifecycle &Life) {
-  const SyzbotBug &Bug = Life.Bug;
-  Data.run("INSERT INTO lifecycles VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)",
-           {Bug.key(), Bug.Extid, Bug.Id, Bug.Url, Bug.Title, Bug.Status,
-            Bug.Type, Life.Reported, join(Bug.Subsystems, "\n"), Bug.GuiltyFile,
-            framesColumn(Bug.Frames), framesColumn(Bug.RelatedFrames),
-            Life.Backports});
-  Data.run("INSERT INTO reports VALUES(?,?)", {Bug.key(), Life.Report});
-  if (const std::optional<MergedFix> &Fix = Life.Fix)
-    Data.run("INSERT INTO fixes VALUES(?,?,?,?,?,?,?,?,?,?,?,?)",
-             {Bug.key(), Fix->Hash, Fix->Title, Fix->Date, Fix->Introduced,
-              Fix->Locality, join(Fix->Shape.Files, "\n"),
-              framesColumn(Fix->Shape.Functions),
-              join(Fix->Shape.Patterns, "\n"), Fix->Shape.Added,
-              Fix->Shape.Removed, Fix->Diff});
-  for (size_t Position = 0; Position < Life.Versions.size(); ++Position)
-    insertVersion(Data, Bug.key(), int64_t(Position), Life.Versions[Position]);
-}
-
 /// Reads the lifecycles whose keys lie between two bounds.
 class LifecycleReader {
 public:
@@ -174,13 +155,28 @@ private:
 
 } // namespace
 
-LifecycleWriter::LifecycleWriter(Database &Data) : Data(Data) {
+void clearLifecycles(Database &Data) {
   Data.script("DELETE FROM lifecycles; DELETE FROM reports; DELETE FROM fixes;"
               "DELETE FROM versions; DELETE FROM remarks");
 }
 
-void LifecycleWriter::add(const Lifecycle &Life) {
-  insertLifecycle(Data, Life);
+void insertLifecycle(Database &Data, const Lifecycle &Life) {
+  const SyzbotBug &Bug = Life.Bug;
+  Data.run("INSERT INTO lifecycles VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)",
+           {Bug.key(), Bug.Extid, Bug.Id, Bug.Url, Bug.Title, Bug.Status,
+            Bug.Type, Life.Reported, join(Bug.Subsystems, "\n"), Bug.GuiltyFile,
+            framesColumn(Bug.Frames), framesColumn(Bug.RelatedFrames),
+            Life.Backports});
+  Data.run("INSERT INTO reports VALUES(?,?)", {Bug.key(), Life.Report});
+  if (const std::optional<MergedFix> &Fix = Life.Fix)
+    Data.run("INSERT INTO fixes VALUES(?,?,?,?,?,?,?,?,?,?,?,?)",
+             {Bug.key(), Fix->Hash, Fix->Title, Fix->Date, Fix->Introduced,
+              Fix->Locality, join(Fix->Shape.Files, "\n"),
+              framesColumn(Fix->Shape.Functions),
+              join(Fix->Shape.Patterns, "\n"), Fix->Shape.Added,
+              Fix->Shape.Removed, Fix->Diff});
+  for (size_t Position = 0; Position < Life.Versions.size(); ++Position)
+    insertVersion(Data, Bug.key(), int64_t(Position), Life.Versions[Position]);
 }
 
 fs::path defaultHistoryFile() {

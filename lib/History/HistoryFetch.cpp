@@ -177,9 +177,7 @@ private:
 
   ImportResult finish() {
     Out.begin();
-    ImportResult Result = Out.finish();
-    Out.commit();
-    return Result;
+    return Out.finish();
   }
 
   const HistoryFetchRequest &Request;

@@ -258,9 +258,7 @@ ImportResult importHistory(const fs::path &File,
   Importer Reader(Out);
   for (const std::string &Path : Paths)
     Reader.importPath(Path);
-  ImportResult Result = Out.finish();
-  Out.commit();
-  return Result;
+  return Out.finish();
 }
 
 } // namespace kreach

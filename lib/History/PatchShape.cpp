@@ -109,6 +109,11 @@ bool PatchShape::changes(const Frame &Function) const {
   });
 }
 
+bool PatchShape::changesAny(const std::vector<Frame> &Others) const {
+  return std::ranges::any_of(Others,
+                             [&](const Frame &At) { return changes(At); });
+}
+
 PatchShape shapeOf(const std::vector<FileDiff> &Files) {
   PatchShape Shape;
   if (Files.empty())

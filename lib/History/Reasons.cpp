@@ -305,10 +305,7 @@ std::vector<Remark> reasonsInChange(const PatchVersion &Old,
     Add("commit-message", "The new version adds a Fixes tag.");
   std::string Gained = namesOnlyIn(New.Shape, Old.Shape),
               Lost = namesOnlyIn(Old.Shape, New.Shape);
-  bool Overlaps =
-      std::ranges::any_of(Old.Shape.Functions, [&](const Frame &At) {
-        return New.Shape.changes(At);
-      });
+  bool Overlaps = New.Shape.changesAny(Old.Shape.Functions);
   if (!Overlaps && !Gained.empty() && !Lost.empty())
     Add("correctness",
         fmt::format("The fix moved from {} to {}.", Lost, Gained));

@@ -7,6 +7,12 @@
 
 namespace kreach {
 
+/// Takes from \p From each of the given members that is empty in \p Into.
+template <typename Bug, typename... Members>
+void fillGaps(Bug &Into, const Bug &From, Members... Each) {
+  ((Into.*Each = (Into.*Each).empty() ? From.*Each : Into.*Each), ...);
+}
+
 /// The bugs, mails or commits in one file.
 constexpr size_t MaxRecords = 400'000;
 

@@ -175,6 +175,7 @@ ImportResult HistoryWriter::finish() {
     deriveLifecycles(*Data);
   Result.Lifecycles =
       std::stoul(Data->value("SELECT count(*) FROM lifecycles"));
+  commit();
   return Result;
 }
 

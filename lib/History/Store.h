@@ -41,7 +41,8 @@ public:
   /// The record from syzbot under that key, without its texts.
   std::optional<SyzbotBug> storedBug(const std::string &Key);
 
-  /// Works out the lifecycles again if anything was added since the last time.
+  /// Works out the lifecycles again if anything was added since the last time,
+  /// and commits.
   ImportResult finish();
 
 private:
@@ -55,14 +56,8 @@ private:
 void forEachStoredBug(Database &Data,
                       const std::function<void(const BugRecord &)> &Visit);
 
-/// Empties the tables of lifecycles, and takes the new ones one by one.
-class LifecycleWriter {
-public:
-  explicit LifecycleWriter(Database &Data);
-  void add(const Lifecycle &Life);
-
-private:
-  Database &Data;
-};
+/// Empties the tables of lifecycles, which then take the new ones one by one.
+void clearLifecycles(Database &Data);
+void insertLifecycle(Database &Data, const Lifecycle &Life);
 
 } // namespace kreach

@@ -16,9 +16,6 @@ namespace {
 /// What \p Old knew and a newer record of the bug lacks is kept.
 void updateBug(SyzbotBug &Old, SyzbotBug New) {
   using B = SyzbotBug;
-  auto Keep = [&](auto... Each) {
-    ((New.*Each = (New.*Each).empty() ? Old.*Each : New.*Each), ...);
-  };
   if (New.Frames.empty() && !Old.Frames.empty())
     New.Type = Old.Type;
   // A saved list or page says less of a fix than the bug's own record did.
@@ -26,9 +23,9 @@ void updateBug(SyzbotBug &Old, SyzbotBug New) {
       (New.Fixes.size() < Old.Fixes.size() || !Old.awaitsFix()) &&
       !Old.Fixes.empty())
     New.Fixes = Old.Fixes;
-  Keep(&B::Extid, &B::Id, &B::Url, &B::Title, &B::Status, &B::FirstCrash,
-       &B::Subsystems, &B::GuiltyFile, &B::Frames, &B::RelatedFrames,
-       &B::FileHits, &B::FixSites);
+  fillGaps(New, Old, &B::Extid, &B::Id, &B::Url, &B::Title, &B::Status,
+           &B::FirstCrash, &B::Subsystems, &B::GuiltyFile, &B::Frames,
+           &B::RelatedFrames, &B::FileHits, &B::FixSites);
   New.CrashCount = std::max(New.CrashCount, Old.CrashCount);
   Old = std::move(New);
 }

@@ -80,10 +80,7 @@ unsigned continuity(const Posted &Last, const Posted &Next) {
   if (SameTitle)
     return 4;
   // Without a number or a title to go by, the same code has to be changed.
-  bool SameCode =
-      std::ranges::any_of(Last.Version.Shape.Functions, [&](const Frame &At) {
-        return Next.Version.Shape.changes(At);
-      });
+  bool SameCode = Next.Version.Shape.changesAny(Last.Version.Shape.Functions);
   return CountsOn ? 3 : SameCode && Next.first().Line.Version == 0 ? 2 : 0;
 }
 

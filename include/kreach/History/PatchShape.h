@@ -20,6 +20,7 @@ struct PatchShape {
   unsigned Added = 0, Removed = 0;
 
   bool changes(const Frame &Function) const;
+  bool changesAny(const std::vector<Frame> &Others) const;
 };
 
 /// A diff's changed lines, without their signs.
