@@ -1,23 +1,16 @@
 #include "DraftChecks.h"
 #include "FixShape.h"
+#include "kreach/Detectors/Queries.h"
 #include "kreach/History/Tally.h"
 #include "kreach/Indexer/OverlayCheck.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/LineDiff.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringRef.h>
 #include <thread>
 
 namespace kreach {
 namespace {
-
-std::vector<std::string_view> locksAt(const Graph &Calls, const FieldUse &Use) {
-  llvm::SmallVector<llvm::StringRef> Names;
-  llvm::StringRef(Calls.text(Use.Locks)).split(Names, ", ", -1, false);
-  return {Names.begin(), Names.end()};
-}
 
 /// Checks one function that a draft changes.
 struct FunctionChecker {

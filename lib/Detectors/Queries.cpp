@@ -10,12 +10,6 @@
 namespace kreach {
 namespace {
 
-std::vector<std::string> lockNames(std::string_view Locks) {
-  llvm::SmallVector<llvm::StringRef> Parts;
-  llvm::StringRef(Locks).split(Parts, ", ", -1, /*KeepEmpty=*/false);
-  return {Parts.begin(), Parts.end()};
-}
-
 std::string nearNames(const Signals &Found, llvm::StringRef Wanted) {
   constexpr unsigned MaxDistance = 3;
   constexpr size_t Shown = 6;
@@ -118,6 +112,13 @@ std::string resolveField(const Signals &Found, std::string_view Spec) {
                        : "did you mean " + Near + "?");
 }
 
+std::vector<std::string_view> locksAt(const Graph &Calls, const FieldUse &Use) {
+  llvm::SmallVector<llvm::StringRef> Names;
+  llvm::StringRef(Calls.text(Use.Locks))
+      .split(Names, ", ", -1, /*KeepEmpty=*/false);
+  return {Names.begin(), Names.end()};
+}
+
 Json usesJson(const Signals &Found, std::string_view Field,
               Table<FieldUse> Uses) {
   const Graph &Calls = Found.graph();
@@ -129,7 +130,7 @@ Json usesJson(const Signals &Found, std::string_view Field,
                     {"line", Use.Line},
                     {"marked", Use.Marked},
                     {"by_copy", Use.ByCopy},
-                    {"locks", lockNames(Calls.text(Use.Locks))}});
+                    {"locks", locksAt(Calls, Use)}});
   return {
       {"schema", "kreach.uses/1"}, {"field", Field}, {"uses", std::move(List)}};
 }

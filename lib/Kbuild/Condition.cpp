@@ -261,10 +261,7 @@ std::string Condition::text() const {
 }
 
 Condition preprocessorCondition(std::string_view Text, unsigned Line) {
-  struct Level {
-    Condition Branch, EarlierBranchesFailed;
-  };
-  std::vector<Level> Open;
+  std::vector<OpenConditional> Open;
   Lexer Tokens(Text);
   for (Token Next; (Next = Tokens.next()) && Next.Line < Line;) {
     if (Next.What != Token::Kind::Directive)
@@ -280,14 +277,12 @@ Condition preprocessorCondition(std::string_view Text, unsigned Line) {
       Test.insert(0, Name.ends_with("ndef") ? "!defined" : "defined");
     if (Opens)
       Open.emplace_back();
-    Level &Top = Open.back();
     Condition Own =
         Name == "else" ? Condition() : Condition::fromPreprocessor(Test);
-    Top.Branch = Own && Top.EarlierBranchesFailed;
-    Top.EarlierBranchesFailed = std::move(Top.EarlierBranchesFailed) && !Own;
+    Open.back().enterBranch(Own);
   }
   Condition Result;
-  for (Level &Enclosing : llvm::reverse(Open))
+  for (OpenConditional &Enclosing : llvm::reverse(Open))
     Result = std::move(Result) && std::move(Enclosing.Branch);
   return Result;
 }

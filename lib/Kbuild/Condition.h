@@ -46,6 +46,16 @@ Condition operator&&(Condition Left, Condition Right);
 Condition operator||(Condition Left, Condition Right);
 Condition operator!(Condition Operand);
 
+/// A conditional of the preprocessor or of make whose end is still to come.
+struct OpenConditional {
+  Condition Branch, EarlierBranchesFailed;
+
+  void enterBranch(const Condition &Test) {
+    Branch = Test && EarlierBranchesFailed;
+    EarlierBranchesFailed = std::move(EarlierBranchesFailed) && !Test;
+  }
+};
+
 /// What the #if lines around \p Line of C text require, innermost first.
 Condition preprocessorCondition(std::string_view Text, unsigned Line);
 

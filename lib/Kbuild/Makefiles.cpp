@@ -63,10 +63,6 @@ public:
   Makefiles::Listings Found;
 
 private:
-  struct Level {
-    Condition Branch, EarlierBranchesFailed;
-  };
-
   void parseLine(llvm::StringRef Line) {
     llvm::StringRef Keyword = Line.take_while(llvm::isAlpha),
                     Rest = Line.drop_front(Keyword.size()).trim();
@@ -91,9 +87,7 @@ private:
     Condition Own = Test.empty()
                         ? Condition()
                         : makeTest(Keyword, Test.drop_front(Keyword.size()));
-    Level &Top = Open.back();
-    Top.Branch = Own && Top.EarlierBranchesFailed;
-    Top.EarlierBranchesFailed = std::move(Top.EarlierBranchesFailed) && !Own;
+    Open.back().enterBranch(Own);
   }
 
   void parseAssignment(llvm::StringRef Line) {
@@ -108,7 +102,7 @@ private:
       Simple.try_emplace(Name.str(), expand(Value));
 
     Condition When = optionsNamedIn(Name);
-    for (const Level &Enclosing : llvm::reverse(Open))
+    for (const OpenConditional &Enclosing : llvm::reverse(Open))
       for (const Condition &Part : Enclosing.Branch.conjuncts())
         if (Part.mentionsOptions())
           When = std::move(When) && Part;
@@ -168,7 +162,7 @@ private:
   const SourceTree &Tree;
   fs::path Directory;
   std::map<std::string, std::string> Simple;
-  std::vector<Level> Open;
+  std::vector<OpenConditional> Open;
   size_t Included = 0;
 };
 

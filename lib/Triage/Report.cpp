@@ -1,4 +1,4 @@
-#include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Triage/Triage.h"
@@ -50,7 +50,7 @@ Json triageJson(const TriageVerdict &Verdict) {
   Json Changes = Json::array();
   for (const TriageFinding &Found : Verdict.Findings)
     Changes.push_back({{"file", Found.File},
-                       {"name", Found.Name.empty() ? Json() : Json(Found.Name)},
+                       {"name", loose::orNull(Found.Name)},
                        {"line", Found.Line ? Json(Found.Line) : Json()},
                        {"rule", ruleName(Found.Kind)},
                        {"worth_fuzzing", Found.worthFuzzing()},
@@ -66,9 +66,7 @@ Json triageJson(const TriageVerdict &Verdict) {
                  {"uncertain", Verdict.isUncertain()},
                  {"changes", Changes},
                  {"notes", notesOf(Verdict)},
-                 {"trajectory", Verdict.Trajectory.empty()
-                                    ? Json()
-                                    : Json(Verdict.Trajectory.string())}};
+                 {"trajectory", loose::orNull(Verdict.Trajectory.native())}};
   Verdict.Series.addTo(Answer);
   return Answer;
 }

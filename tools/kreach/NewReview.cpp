@@ -1,6 +1,6 @@
 #include "NewReview.h"
 #include "kreach/Index/Queries.h"
-#include "kreach/Support/Json.h"
+#include "kreach/Support/LooseJson.h"
 
 namespace kreach {
 
@@ -9,9 +9,6 @@ Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
   Json Access = Id != None ? functionJson(Kernel, Id)
                            : Json{{"status", nameOf(Status::NotBuilt)},
                                   {"actors", Json::array()}};
-  auto Word = [&](const char *Key) {
-    return Access[Key].is_string() ? Access[Key].get<std::string>() : "";
-  };
   Candidate To{
       .Path = From.File,
       .Function = From.Function,
@@ -21,9 +18,9 @@ Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
           0, From.File.find('/', From.File.find_first_not_of("./"))),
       .Entrypoint = From.Entry,
       .Score = From.Score,
-      .Status = Word("status"),
-      .Privilege = Word("privilege"),
-      .Setup = Word("setup"),
+      .Status = loose::text(Access, "status"),
+      .Privilege = loose::text(Access, "privilege"),
+      .Setup = loose::text(Access, "setup"),
       .Actors = Access["actors"],
       .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
   for (const ScorePart &Part : From.Parts) {

@@ -22,6 +22,9 @@ std::string resolveField(const Signals &Found, std::string_view Spec);
 /// The field's own uses, and the copies and fills that cover it.
 std::vector<FieldUse> allUsesOf(const Signals &Found, std::string_view Name);
 
+/// The locks that are held at the use.
+std::vector<std::string_view> locksAt(const Graph &Calls, const FieldUse &Use);
+
 /// "kreach.uses/1".
 Json usesJson(const Signals &Found, std::string_view Field,
               Table<FieldUse> Uses);
