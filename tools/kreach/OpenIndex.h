@@ -5,17 +5,6 @@
 
 namespace kreach {
 
-/// The options of a command that answers about one function.
-struct FunctionArguments {
-  std::string Function;
-  bool AsJson = false;
-
-  void declare(Command &On) {
-    On.option("FUNCTION", Function, "NAME, FILE:NAME or FILE:LINE").required();
-    On.flag("--json", AsJson, "Print JSON");
-  }
-};
-
 /// The index that -C and --index name, brought up to date. Warns of all that it
 /// leaves out.
 std::unique_ptr<Index> openIndex(const GlobalOptions &Global);

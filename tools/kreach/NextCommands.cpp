@@ -1,0 +1,123 @@
+// `codex`, `next` and `loop`, which print a prompt and mark it pending.
+#include "OpenIndex.h"
+#include "ReviewCommon.h"
+#include "kreach/Bundle/Prompt.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach {
+namespace {
+
+struct NextOptions {
+  std::string Directory, Extra, NextPrompt;
+  /// Empty for the next unit.
+  std::optional<unsigned> Rank;
+  bool IncludeSnippet = false;
+};
+
+/// Marks a prompt as pending and prints it; the next one, without a Rank.
+/// Returns the exit code: 1 if nothing is left.
+int printReviewPrompt(Review &Work, const NextOptions &Options) {
+  std::optional<IssuedPrompt> Issued =
+      Work.issue(Options.Rank, Options.IncludeSnippet);
+  std::string Directory = Work.session().directory();
+  if (!Issued) {
+    note("every unit has been reviewed or set aside; see `kreach status {}`",
+         Directory);
+    return 1;
+  }
+  if (!Issued->StaleArchive.empty())
+    warn("an answer to another prompt was moved to {}; `kreach ingest` can "
+         "still record it",
+         Issued->StaleArchive.string());
+  warnOf(Work.subject().caveatsAbout(Issued->Asked.Code));
+  std::string Response = Work.session().responseFile();
+  writeOut(Issued->Prompt.Text);
+  if (!Options.Extra.empty())
+    printLine("\n{}", trim(Options.Extra));
+  printLine("\nThe source is in {}. If you can write files, also save your "
+            "answer as {}",
+            escapedName(Work.subject().tree().root().string()),
+            escapedName(Response));
+  std::fflush(stdout);
+  note("{}: {} is pending. Save the answer as {}, then run `kreach loop {}`",
+       Issued->Asked.label(), escapedName(Issued->Asked.Target), Response,
+       Directory);
+  return 0;
+}
+
+int runNext(const NextOptions &Options, const GlobalOptions &Global) {
+  return printReviewPrompt(*openReview(Global, Options.Directory), Options);
+}
+
+const CommandRegistration CodexRegistration(305, [](Command &Root) {
+  Command Codex = Root.subcommand(
+      "codex", "Print one unit's prompt, for any model, and mark it pending",
+      "kreach codex artifacts --rank 3");
+  auto &Options = Codex.runs(runNext);
+  addReviewDirectory(Codex, Options.Directory);
+  Codex.option("--rank N", Options.Rank.emplace(1), "The unit");
+  addSnippetFlag(Codex, Options.IncludeSnippet);
+  Codex.option("--extra-instruction TEXT", Options.Extra,
+               "Added to the prompt");
+});
+
+const CommandRegistration NextRegistration(310, [](Command &Root) {
+  Command Next = Root.subcommand(
+      "next", "Print the next prompt and mark it pending; exits 1 at the end",
+      "kreach next artifacts > prompt.md");
+  auto &Options = Next.runs(runNext);
+  addReviewDirectory(Next, Options.Directory);
+  addSnippetFlag(Next, Options.IncludeSnippet);
+});
+
+int runLoop(const NextOptions &Options, const GlobalOptions &Global) {
+  std::unique_ptr<Review> Work =
+      openReview(Global, reviewWithResponse(Options.Directory));
+  Collected Taken = Work->collect(Options.NextPrompt);
+  std::string Archive = Taken.Archive;
+  switch (Taken.How) {
+  case Collected::End::NoFile:
+    break;
+  case Collected::End::Recorded:
+    printLine("ingested_verdict={}\ningested_next_target={}",
+              nameOf(Taken.Made.Said.Judged), Taken.Made.Said.NextTarget);
+    printAssessment(Taken.Made);
+    printLine("");
+    break;
+  case Collected::End::Stale:
+    warn("the answer was not recorded: {}", Taken.Why);
+    if (!Work->state().Pending)
+      printLine("stale_response_without_pending_target=1");
+    printLine("stale_response_archive={}\n", Archive);
+    break;
+  case Collected::End::SetAside:
+    warn("the unit is set aside, as this answer cannot be read either: {}",
+         Taken.Why);
+    printLine("unparsable_response_archive={}\n", Archive);
+    break;
+  case Collected::End::NeedsRepair:
+    warn("the answer cannot be read. Give the model this request, save its "
+         "reply as before, and run `kreach loop` again");
+    printLine(
+        "unparsable_response_archive={}\n\nYour answer could not be read: "
+        "{}. Give your final answer.\n\n{}",
+        Archive, Taken.Why, answerInstructions());
+    return 0;
+  }
+  return printReviewPrompt(*Work, Options);
+}
+
+const CommandRegistration LoopRegistration(340, [](Command &Root) {
+  Command Loop = Root.subcommand(
+      "loop", "Ingest codex_response.txt if it is there, then act as next",
+      "kreach loop artifacts");
+  auto &Options = Loop.runs(runLoop);
+  addReviewDirectory(Loop, Options.Directory);
+  addSnippetFlag(Loop, Options.IncludeSnippet);
+  Loop.option("--next-prompt TEXT", Options.NextPrompt,
+              "What the follow-up is to settle");
+});
+
+} // namespace
+} // namespace kreach
