@@ -94,6 +94,14 @@ public:
   /// \p Kind is one of the detector's own. Of several of one kind on one line,
   /// the first unchecked one is kept. The result lasts until the next report.
   Finding &report(std::string_view Kind, uint32_t Line, std::string Summary);
+  template <typename T, typename... More>
+  Finding &report(std::string_view Kind, uint32_t Line,
+                  fmt::format_string<T, More...> Summary, T &&Value,
+                  More &&...Values) {
+    return report(Kind, Line,
+                  fmt::format(Summary, std::forward<T>(Value),
+                              std::forward<More>(Values)...));
+  }
   /// Adds a step to the last report, if this program holds that function.
   void stepElsewhere(const CodeLine &At, std::string Note);
 

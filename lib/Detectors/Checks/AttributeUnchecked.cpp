@@ -76,11 +76,10 @@ void checkPresence(FunctionCheck &In) {
     if (NodeId Element = attributeReadBy(In.Api, In.Code, At);
         Element != None &&
         !AttributeSearch(In.Flow, In.Code, Element).isTestedNear(In.Id))
-      In.report(
-            "attribute-unchecked", At.Line,
-            fmt::format("{} reads {}, and no test of its presence was found "
-                        "here or in the callers",
-                        In.calledName(At), In.spelled(Element)))
+      In.report("attribute-unchecked", At.Line,
+                "{} reads {}, and no test of its presence was found "
+                "here or in the callers",
+                In.calledName(At), In.spelled(Element))
           .step(In.Code.Line, "no test from here on, or within three callers")
           .step(At.Line, "reads it");
 }

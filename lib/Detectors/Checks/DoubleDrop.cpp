@@ -36,9 +36,8 @@ void checkDrops(FunctionCheck &In) {
     if (!Second)
       continue;
     std::string Again = In.describe(releaseAt(In.Flow, Code, *Second));
-    In.report("double-drop", Second->Line,
-              fmt::format("{} after {} at line {}", Again, In.calledName(Call),
-                          Call.Line))
+    In.report("double-drop", Second->Line, "{} after {} at line {}", Again,
+              In.calledName(Call), Call.Line)
         .step(Call.Line, In.describe(First))
         .step(Second->Line, Again);
   }

@@ -55,8 +55,8 @@ void checkFetches(FunctionCheck &In) {
       if (!Overlaps(fetchAt(In.Api, Code, At)))
         return true;
       In.report("double-fetch", At.Line,
-                fmt::format("the user memory at {} was already read at line {}",
-                            In.spelled(First.Pointer), Earlier.Line))
+                "the user memory at {} was already read at line {}",
+                In.spelled(First.Pointer), Earlier.Line)
           .step(Earlier.Line,
                 fmt::format("{} reads it", In.calledName(Earlier)))
           .step(At.Line, fmt::format("{} reads it again", In.calledName(At)));

@@ -25,13 +25,12 @@ void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
   if (!Exit)
     return;
   std::string Name = In.spelled(Pointer);
-  Finding &Found =
-      In.report("error-leak", Exit->Line,
-                fmt::format("an error is returned, and {} from {} at line {} "
-                            "is not released",
-                            Name, In.calledName(Call), Call.Line))
-          .step(Call.Line,
-                fmt::format("{} gives {}", In.calledName(Call), Name));
+  Finding &Found = In.report("error-leak", Exit->Line,
+                             "an error is returned, and {} from {} at line {} "
+                             "is not released",
+                             Name, In.calledName(Call), Call.Line)
+                       .step(Call.Line, fmt::format("{} gives {}",
+                                                    In.calledName(Call), Name));
   if (Branch)
     Found.step(Branch, "the last branch on the way");
   // A reference is often taken for some other object, which then drops it.

@@ -167,9 +167,9 @@ void checkFrees(FunctionCheck &In) {
         uint32_t Line = In.Code[Gone.Call].Line;
         Finding &Found = In.report(
             "free-while-armed", Line,
-            fmt::format(
-                "{}, and nothing within {} calls cancels {} and waits for it",
-                In.describe(Gone), NearCalls, In.text(Work.Field)));
+
+            "{}, and nothing within {} calls cancels {} and waits for it",
+            In.describe(Gone), NearCalls, In.text(Work.Field));
         In.stepElsewhere(Work.Armed,
                          fmt::format("{} arms {}", In.text(Work.ArmedBy),
                                      In.text(Work.Field)));

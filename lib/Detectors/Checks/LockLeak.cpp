@@ -44,8 +44,8 @@ void followLock(FunctionCheck &In, const Node &Taking, Symbol Lock) {
            In.Flow.locksAt(In.Id, In.Code.idOf(At)).Taken.contains(Lock);
   });
   In.report(IsReleased && !IsMeant ? "lock-leak" : "returns-locked", Exit->Line,
-            fmt::format("returns with {} held, which line {} takes",
-                        In.text(Lock), Taking.Line))
+            "returns with {} held, which line {} takes", In.text(Lock),
+            Taking.Line)
       .step(Taking.Line, fmt::format("{} takes it", In.calledName(Taking)))
       .step(Exit->Line, "returns");
 }

@@ -126,13 +126,12 @@ void compareWithSiblings(FunctionCheck &In) {
       continue;
     Finding &Found = In.report(
         "sibling-check", In.Code.Line,
-        fmt::format(
-            "{} of the {} handlers of {}{} check {}, and this one does not",
-            One.Makers, One.Handlers, In.text(One.Slot),
-            One.InDirectory
-                ? fmt::format(" in {}/", directoryOf(In.text(One.File)))
-                : "",
-            In.text(Example.Check)));
+
+        "{} of the {} handlers of {}{} check {}, and this one does not",
+        One.Makers, One.Handlers, In.text(One.Slot),
+        One.InDirectory ? fmt::format(" in {}/", directoryOf(In.text(One.File)))
+                        : "",
+        In.text(Example.Check));
     In.stepElsewhere({Example.Key, Example.File, Example.Line},
                      fmt::format("a sibling checks it through {}",
                                  In.text(Example.Through)));

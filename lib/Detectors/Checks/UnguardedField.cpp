@@ -109,10 +109,10 @@ void checkGuards(FunctionCheck &In) {
         std::string_view Verb = Use.Kind == UseKind::Write ? "written" : "read";
         Finding &Found = In.report(
             "unguarded-field", Use.Line,
-            fmt::format(
-                "{} is {} without {}, which {} of its {} plain accesses hold",
-                In.text(Use.Field), Verb, In.text(Guard.Lock), Guard.Guarded,
-                Guard.All));
+
+            "{} is {} without {}, which {} of its {} plain accesses hold",
+            In.text(Use.Field), Verb, In.text(Guard.Lock), Guard.Guarded,
+            Guard.All);
         In.stepElsewhere(
             Guard.Example,
             fmt::format("written under {}", In.text(Guard.ExampleLocks)));

@@ -57,17 +57,16 @@ void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
   std::string Copied =
       fmt::format("{} copies out {}", In.calledName(Call), Name);
   if (IsCopiedOut && !IsLent && !Gaps.empty())
-    In.report("uninitialised-copy", Call.Line,
-              fmt::format("{}, a {} with {}", Copied,
-                          Type.starts_with('(') ? "struct" : Type, Gaps))
+    In.report("uninitialised-copy", Call.Line, "{}, a {} with {}", Copied,
+              Type.starts_with('(') ? "struct" : Type, Gaps)
         .step(Object.Line, fmt::format("{} is never zeroed", Name))
         .step(Call.Line, Copied)
         .Checked = !Bytes;
   else if (IsCopiedOut ? !Gaps.empty() || (!IsRecord && !IsLent) || !Bytes
                        : !Bytes && Is.Copies != Transfer::Fill)
     In.report("unzeroed-length", Call.Line,
-              fmt::format("{} covers {} bytes of {}, which is not zeroed",
-                          In.calledName(Call), In.spelled(Length), Name))
+              "{} covers {} bytes of {}, which is not zeroed",
+              In.calledName(Call), In.spelled(Length), Name)
         .step(Object.Line, fmt::format("{} is never zeroed", Name))
         .step(Call.Line, "the length is used");
 }
@@ -91,9 +90,8 @@ void checkUnsetMemory(FunctionCheck &In) {
     };
     if (Is.Allocates && !In.Api.zeroes(Code, At) &&
         llvm::none_of(Code.Nodes, IsClearedLater))
-      In.report(
-          "unzeroed-allocation", At.Line,
-          fmt::format("{} gives memory that is not zeroed", In.calledName(At)));
+      In.report("unzeroed-allocation", At.Line,
+                "{} gives memory that is not zeroed", In.calledName(At));
   }
 }
 

@@ -28,9 +28,8 @@ void checkReadsOfVariables(FunctionCheck &In) {
     });
     const Local &Variable = Code.Locals[Number];
     if (Read)
-      In.report("unset-read", Read->Line,
-                fmt::format("{} may be read before it is set",
-                            In.text(Variable.Name)))
+      In.report("unset-read", Read->Line, "{} may be read before it is set",
+                In.text(Variable.Name))
           .step(Variable.Line, "it is declared with no value")
           .step(Read->Line, "it is read");
   }

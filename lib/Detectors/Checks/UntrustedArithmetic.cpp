@@ -90,12 +90,11 @@ void checkUntrustedArithmetic(FunctionCheck &In) {
         (Flaw->In == In.Id && testsForWrap(In.Code, At, Use)) ||
         isValidatedNearby(In.Flow, *Flaw))
       continue;
-    Finding &Found = In.report(
-        At.is(NodeKind::Cast) ? "untrusted-narrowing" : "untrusted-wrap",
-        At.Line,
-        fmt::format("{} and is then {}; it comes from {}",
-                    describeStep(In.Flow, *Flaw), In.describe(Use),
-                    In.text(Flaw->origin())));
+    Finding &Found = In.report(At.is(NodeKind::Cast) ? "untrusted-narrowing"
+                                                     : "untrusted-wrap",
+                               At.Line, "{} and is then {}; it comes from {}",
+                               describeStep(In.Flow, *Flaw), In.describe(Use),
+                               In.text(Flaw->origin()));
     addHistory(In.Flow, Use.What, Found);
     Found.step(In.Code[Use.At].Line, "it is " + In.describe(Use)).In = Flaw->In;
   }

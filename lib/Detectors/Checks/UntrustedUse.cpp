@@ -72,15 +72,13 @@ void checkUntrustedUses(FunctionCheck &In) {
       continue;
     std::string Becomes =
         In.spelled(bare(Code, Use.Value)) + " is " + In.describe(Use);
-    Finding &Found =
-        In.report(UntrustedUse.Kinds[size_t(Use.How)].Name, Code[Use.At].Line,
-                  fmt::format("{}{}; the value comes from {}, {}", Becomes,
-                              describeRoom(In, Code[Use.At]),
-                              In.text(Use.What.History->origin()),
-                              Use.What.bounded() ? "past an upper bound"
-                              : Use.What.HasUpper
-                                  ? "and its only bound is signed"
-                                  : "and no upper bound was found on the way"));
+    Finding &Found = In.report(
+        UntrustedUse.Kinds[size_t(Use.How)].Name, Code[Use.At].Line,
+        "{}{}; the value comes from {}, {}", Becomes,
+        describeRoom(In, Code[Use.At]), In.text(Use.What.History->origin()),
+        Use.What.bounded()  ? "past an upper bound"
+        : Use.What.HasUpper ? "and its only bound is signed"
+                            : "and no upper bound was found on the way");
     addHistory(In.Flow, Use.What, Found);
     Found.step(Found.Line, Becomes).Checked = Use.What.bounded();
   }

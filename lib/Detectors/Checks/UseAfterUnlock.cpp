@@ -61,8 +61,8 @@ void followLookup(FunctionCheck &In, const Node &Lookup, const LockSet &Locks) {
   std::string Name = In.spelled(Lookup.A), Used = In.spelled(Code.idOf(*Use)),
               Lock = Locks.spell(In.Flow.Linked.Symbols);
   In.report("use-after-unlock", Use->Line,
-            fmt::format("{} is used after {}; {} was found under {}", Used,
-                        In.calledName(Code[Unlock]), Name, Lock))
+            "{} is used after {}; {} was found under {}", Used,
+            In.calledName(Code[Unlock]), Name, Lock)
       .step(Lookup.Line, Name + " is found under " + Lock)
       .step(Code[Unlock].Line, std::string(In.calledName(Code[Unlock])))
       .step(Use->Line, Used + " is used")
