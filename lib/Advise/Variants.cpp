@@ -1,7 +1,7 @@
 #include "kreach/Advise/Variants.h"
 #include "FixShape.h"
 #include "kreach/Detectors/Queries.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"

@@ -1,7 +1,7 @@
 #include "kreach/History/BugRecord.h"
 #include "Records.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Dates.h"
-#include "kreach/Support/Directories.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"

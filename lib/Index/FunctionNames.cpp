@@ -2,7 +2,7 @@
 #include "kreach/CText/SourceNames.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/SymbolName.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>

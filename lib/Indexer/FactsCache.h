@@ -5,7 +5,7 @@
 #include "kreach/Facts/TreeRoots.h"
 #include "kreach/Index/Origin.h"
 #include "kreach/Link/Linker.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <map>

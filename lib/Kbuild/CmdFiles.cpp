@@ -27,7 +27,7 @@ std::string undoMakeEscapes(llvm::StringRef Text) {
 }
 
 std::vector<std::string> wordsIn(const fs::path &List) {
-  std::string Text = tryReadFile(List, MaxListSize).value_or("");
+  std::string Text = readIfThere(List, MaxListSize);
   llvm::SmallVector<llvm::StringRef> Words;
   llvm::SplitString(Text, Words);
   return {Words.begin(), Words.end()};
@@ -36,7 +36,7 @@ std::vector<std::string> wordsIn(const fs::path &List) {
 /// A thin archive names its members in one table, each as "PATH/\n".
 std::vector<std::string> membersOf(const fs::path &Root,
                                    const fs::path &Archive) {
-  std::string Bytes = tryReadFile(Root / Archive, MaxListSize).value_or("");
+  std::string Bytes = readIfThere(Root / Archive, MaxListSize);
   std::vector<std::string> Members;
   if (Bytes.starts_with("!<thin>\n"))
     for (llvm::StringRef Line : splitLines(Bytes))
@@ -176,8 +176,7 @@ bool hasBuiltModules(const fs::path &Root) {
 
 std::vector<std::string> readKconfigList(const fs::path &ObjectRoot) {
   std::string Text =
-      tryReadFile(ObjectRoot / "include/config/auto.conf.cmd", MaxListSize)
-          .value_or("");
+      readIfThere(ObjectRoot / "include/config/auto.conf.cmd", MaxListSize);
   std::vector<std::string> Files;
   for (llvm::StringRef Line : splitLines(Text))
     if (Line.starts_with("\t"))
@@ -186,7 +185,7 @@ std::vector<std::string> readKconfigList(const fs::path &ObjectRoot) {
 }
 
 std::vector<std::string> readCmdDependencies(const fs::path &Path) {
-  std::string Text = tryReadFile(Path, MaxListSize).value_or("");
+  std::string Text = readIfThere(Path, MaxListSize);
   std::vector<std::string> Files;
   for (llvm::StringRef Line : splitLines(Text))
     if (Line.starts_with("  ") && Line.consume_back(" \\") &&

@@ -84,7 +84,7 @@ private:
 };
 
 std::vector<std::string> Derivation::stampedInputs() const {
-  std::string Text = tryReadFile(Stamp, MaxInputSize).value_or("");
+  std::string Text = readIfThere(Stamp, MaxInputSize);
   std::vector<std::string> Files;
   for (llvm::StringRef Line : splitLines(Text))
     if (Line != Heading)
@@ -93,7 +93,7 @@ std::vector<std::string> Derivation::stampedInputs() const {
 }
 
 bool Derivation::isCurrent() const {
-  std::string Text = tryReadFile(Stamp, MaxInputSize).value_or("");
+  std::string Text = readIfThere(Stamp, MaxInputSize);
   std::vector<std::string_view> Lines = splitLines(Text);
   return Lines.size() > 1 && Lines[0] == Heading &&
          std::all_of(Lines.begin() + 1, Lines.end(), [&](llvm::StringRef Line) {
@@ -105,7 +105,7 @@ bool Derivation::isCurrent() const {
 /// cut short and may have left half a file.
 void Derivation::clearLeftovers() const {
   std::error_code Ignored;
-  std::string Old = tryReadFile(Stamp, MaxInputSize).value_or("");
+  std::string Old = readIfThere(Stamp, MaxInputSize);
   fs::remove(Stamp, Ignored);
   if (!llvm::StringRef(Old).split('\n').first.ends_with(Setting)) {
     fs::remove_all(Objects, Ignored);
@@ -204,8 +204,7 @@ std::vector<std::string> Derivation::record(const RecordingMake &Make) const {
 
 /// Relative to the source root.
 std::set<std::string> Derivation::inputs() const {
-  std::string Log =
-      tryReadFile(RecordingMake::inputLog(State), MaxInputSize).value_or("");
+  std::string Log = readIfThere(RecordingMake::inputLog(State), MaxInputSize);
   llvm::SmallVector<llvm::StringRef> Logged;
   llvm::SplitString(Log, Logged);
   std::set<llvm::StringRef> Distinct(Logged.begin(), Logged.end());

@@ -1,4 +1,5 @@
 #include "kreach/Kbuild/DotConfig.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 
@@ -24,7 +25,7 @@ DotConfig::DotConfig(std::string_view Text) {
 }
 
 DotConfig DotConfig::read(const fs::path &Path) {
-  return DotConfig(cleanText(tryReadFile(Path, MaxConfigSize).value_or("")));
+  return DotConfig(cleanText(readIfThere(Path, MaxConfigSize)));
 }
 
 std::string_view DotConfig::value(std::string_view Name) const {

@@ -55,7 +55,7 @@ fs::path findKernelOfModule(const fs::path &Module, const RawCommand &Command) {
       return false;
     fs::path Linked = linkedSource(Kernel);
     std::string Own =
-        tryReadFile(Kernel / "include/config/kernel.release", KiB).value_or("");
+        readIfThere(Kernel / "include/config/kernel.release", KiB);
     return isSameFile(Kernel / Header,
                       (Linked.empty() ? Kernel : Linked) / ForcedHeader) &&
            (Own.empty() || Release.empty() || trim(Own) == Release);

@@ -69,8 +69,7 @@ fs::path normalPath(const fs::path &Path) {
 }
 
 std::string versionOf(const fs::path &SourceRoot) {
-  std::string Text =
-      tryReadFile(SourceRoot / "Makefile", MaxConfigSize).value_or("");
+  std::string Text = readIfThere(SourceRoot / "Makefile", MaxConfigSize);
   std::string Version;
   for (llvm::StringRef Line :
        splitLines(std::string_view(Text).substr(0, KiB))) {

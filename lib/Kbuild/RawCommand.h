@@ -1,7 +1,7 @@
 // Compiler commands as a build ran them, and the two places that record them.
 #pragma once
 
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 
 namespace kreach {
 

@@ -188,8 +188,7 @@ fs::path linkedSource(const fs::path &Directory) {
   std::error_code Error;
   fs::path Target = fs::read_symlink(Directory / "source", Error);
   // A copy may have lost the link, but it has the two-line Makefile.
-  std::string Stub =
-      tryReadFile(Directory / "Makefile", MaxConfigSize).value_or("");
+  std::string Stub = readIfThere(Directory / "Makefile", MaxConfigSize);
   for (llvm::StringRef Line : splitLines(Stub))
     if (Target.empty() && Stub.starts_with("# Automatically generated") &&
         Line.consume_front("include ") && Line.consume_back("/Makefile"))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kreach/Kbuild/SourceConditions.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 
 namespace kreach {
 

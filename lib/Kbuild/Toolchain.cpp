@@ -15,8 +15,7 @@ namespace {
 /// Kconfig notes each variable that it read as: ifneq "$(CC)" "gcc".
 MakeVariables recordedVariables(const fs::path &Directory) {
   std::string Text =
-      tryReadFile(Directory / "include/config/auto.conf.cmd", MaxConfigSize)
-          .value_or("");
+      readIfThere(Directory / "include/config/auto.conf.cmd", MaxConfigSize);
   MakeVariables Variables;
   for (llvm::StringRef Line : splitLines(Text)) {
     if (!Line.consume_front("ifneq \"$(") || !Line.consume_back("\""))
@@ -95,7 +94,7 @@ std::string valueOf(const MakeVariables &Variables, const std::string &Name) {
 }
 
 MakeVariables keptEnvironment(const fs::path &State) {
-  std::string Text = tryReadFile(State / "environment", MiB).value_or("");
+  std::string Text = readIfThere(State / "environment", MiB);
   MakeVariables Kept;
   for (llvm::StringRef Setting : llvm::split(Text, '\0'))
     if (auto [Name, Value] = Setting.split('='); !Value.empty())

@@ -1,5 +1,5 @@
 #include "PatchMail.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Regex.h"

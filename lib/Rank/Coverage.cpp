@@ -1,5 +1,5 @@
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include <algorithm>
 
 namespace kreach {

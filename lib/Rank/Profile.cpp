@@ -1,6 +1,6 @@
 #include "kreach/Rank/Profile.h"
 #include "Features.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"

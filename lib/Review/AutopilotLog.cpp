@@ -20,13 +20,11 @@ fs::path pilotLockOf(const Session &Home) {
 } // namespace
 
 bool AutopilotLog::saysRunning(const Session &Home) {
-  return tryReadFile(statusFileOf(Home), MiB)
-      .value_or("")
-      .starts_with(RunningStage);
+  return readIfThere(statusFileOf(Home), MiB).starts_with(RunningStage);
 }
 
 void AutopilotLog::markInterrupted(const Session &Home) {
-  std::string Old = tryReadFile(statusFileOf(Home), MiB).value_or(""),
+  std::string Old = readIfThere(statusFileOf(Home), MiB),
               New = "stage=interrupted\nstop_reason=interrupted\n";
   if (!Old.starts_with(RunningStage))
     return;

@@ -2,6 +2,7 @@
 // missing or null.
 #pragma once
 
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/LooseJson.h"

@@ -23,7 +23,7 @@ fs::path keptFile(const fs::path &Review, const std::string &Digest) {
 /// The numbered lines under the prompt's "// FILE".
 SourceLines linesInPrompt(const CodeVersion &Code) {
   static const RE2 Numbered(R"(([1-9]\d{0,5})(?:\t(.*))?)");
-  std::string Prompt = tryReadFile(Code.Prompt, KeptFileLimit).value_or(""),
+  std::string Prompt = readIfThere(Code.Prompt, KeptFileLimit),
               Heading = fmt::format("```c\n// {}\n", Code.File), Text;
   size_t Start = Prompt.find(Heading), Number = 0;
   SourceLines Lines;
@@ -114,8 +114,7 @@ KeptSource::keptLines(const CodeVersion &Code) {
                   [&] { return linesInPrompt(Code); });
   return cached("kept " + Code.Digest, [&] {
     std::string Text =
-        tryReadFile(keptFile(Home.directory(), Code.Digest), KeptFileLimit)
-            .value_or("");
+        readIfThere(keptFile(Home.directory(), Code.Digest), KeptFileLimit);
     std::vector<std::string_view> Lines;
     if (digestOfText(Text) == Code.Digest)
       Lines = splitLines(Text);

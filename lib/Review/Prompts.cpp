@@ -162,7 +162,7 @@ Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
                                            Asked.Rank, Asked.Depth,
                                            flatName(Asked.Target)));
   else
-    Stored = cleanText(tryReadFile(Made.File, BundleLimit).value_or(""));
+    Stored = cleanText(readIfThere(Made.File, BundleLimit));
 
   if (IsHarness && !Stored.empty() &&
       Stored.find("why_checks_fail") == std::string::npos) {

@@ -12,8 +12,7 @@ std::string digestOf(const Submission &Given) {
 }
 
 std::string waitingText(const fs::path &ResponseFile) {
-  std::string Text =
-      cleanText(tryReadFile(ResponseFile, 64 * MiB).value_or(""));
+  std::string Text = cleanText(readIfThere(ResponseFile, 64 * MiB));
   return trim(Text).empty() ? "" : Text;
 }
 

@@ -5,7 +5,6 @@
 #include "kreach/Review/GitState.h"
 #include "kreach/Review/State.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Directories.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
 #include <thread>

@@ -101,7 +101,7 @@ void readHead(const Json &Root, ReviewState &State) {
 /// Each line says how many verdicts came before it, so one that the state holds
 /// already is passed over. A kill may leave the last line without its end.
 void replayJournal(const fs::path &File, ReviewState &State) {
-  std::string Text = tryReadFile(File, StateLimit).value_or("");
+  std::string Text = readIfThere(File, StateLimit);
   Text.resize(Text.rfind('\n') + 1);
   for (std::string_view Line : splitLines(Text)) {
     Json Entry = parseJson(Line, File.string());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kreach/Runner/Runner.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/OneLine.h"

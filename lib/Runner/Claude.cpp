@@ -19,7 +19,7 @@ constexpr uint64_t ClaudeReplyTokens = 32000;
 
 Json keptClaudeSettings() {
   fs::path File = agentHome("CLAUDE_CONFIG_DIR", ".claude") / "settings.json";
-  std::string Text = cleanText(tryReadFile(File, 16 * MiB).value_or(""));
+  std::string Text = cleanText(readIfThere(File, 16 * MiB));
   Json All = trim(Text).empty() ? Json() : parseJson(Text, File.string());
   Json Kept = {{"disableAllHooks", true}};
   for (const char *Key : KeptClaudeKeys)

@@ -4,7 +4,6 @@
 // Codex reads AGENTS.md, skills, hooks and rules from its home whatever its
 // options say, so each run gets a new home with the user's login and provider.
 #include "Backends.h"
-#include "kreach/Support/Directories.h"
 #include <unistd.h>
 
 namespace kreach {
@@ -216,7 +215,7 @@ private:
   /// after each request. \p Added tokens have joined the conversation.
   void readSession(uint64_t Added) {
     for (const fs::path &File : entriesBelow(Sessions)) {
-      std::string Lines = tryReadFile(File, 128 * MiB).value_or("");
+      std::string Lines = readIfThere(File, 128 * MiB);
       size_t Last = Lines.rfind(R"("type":"token_usage_record")");
       if (Last == Lines.npos)
         continue;
@@ -246,8 +245,7 @@ void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
             .Environment = {{"CODEX_HOME", makeHome(Scratch)}}},
            Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
   if (Result.Answer.empty())
-    Result.Answer =
-        cleanText(tryReadFile(Scratch / "answer", MiB).value_or(""));
+    Result.Answer = cleanText(readIfThere(Scratch / "answer", MiB));
 }
 
 } // namespace

@@ -36,7 +36,7 @@ CodexConfig CodexConfig::read(const fs::path &Home) {
   fs::path File = Home / "config.toml";
   toml::table All;
   try {
-    All = toml::parse(cleanText(tryReadFile(File, 16 * MiB).value_or("")));
+    All = toml::parse(cleanText(readIfThere(File, 16 * MiB)));
   } catch (const toml::parse_error &Error) {
     throw InputError("{}:{}: {}; correct Codex's settings", File.string(),
                      Error.source().begin.line, Error.description());

@@ -1,5 +1,5 @@
 #include "kreach/Support/VisibleTree.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>

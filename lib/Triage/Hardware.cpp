@@ -1,5 +1,5 @@
 #include "Hardware.h"
-#include "kreach/Support/Directories.h"
+#include "kreach/Support/Browse.h"
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {

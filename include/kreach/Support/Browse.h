@@ -1,10 +1,15 @@
-// Listing and walking directories that may be missing or unreadable.
+// Looking through files and directories that may be missing.
 #pragma once
 
 #include "kreach/Support/Files.h"
 #include <vector>
 
 namespace kreach {
+
+/// As readFile; empty if there is no such file.
+inline std::string readIfThere(const fs::path &Path, size_t Limit) {
+  return tryReadFile(Path, Limit).value_or("");
+}
 
 /// In no order. Empty if there is no such directory.
 inline std::vector<fs::path> entriesOf(const fs::path &Directory) {
