@@ -46,6 +46,23 @@ std::string stackReason(StackRole Role, size_t Depth) {
   return fmt::format("is on the {} stack", nameOf(Role));
 }
 
+/// Bug types that are repaired alike: "lifetime", "bounds", "locking", ...
+std::string_view familyOf(std::string_view Type) {
+  static const std::pair<const char *, Regex> Families[] = {
+      {"lifetime", "free|refcount|corruption"},
+      {"bounds", "bounds|divide|undefined"},
+      {"pointer", "null-deref|bad-access"},
+      {"unset", "uninit|info-leak"},
+      {"leak", "memory-leak"},
+      {"race", "data-race"},
+      {"locking", "lock|atomic"},
+      {"hang", "hung|stall"}};
+  for (const auto &[Family, Types] : Families)
+    if (Types.matches(Type))
+      return Family;
+  return "check";
+}
+
 class SiteFinder {
 public:
   SiteFinder(TreeFunctions &Tree, const BugMemory &Past,
@@ -347,22 +364,6 @@ SyzbotBug bugOfReport(const CrashReport &Report) {
   SyzbotBug Bug{.Title = Report.Title, .Type = Report.Type};
   Bug.takeFrom(Report);
   return Bug;
-}
-
-std::string_view familyOf(std::string_view Type) {
-  static const std::pair<const char *, Regex> Families[] = {
-      {"lifetime", "free|refcount|corruption"},
-      {"bounds", "bounds|divide|undefined"},
-      {"pointer", "null-deref|bad-access"},
-      {"unset", "uninit|info-leak"},
-      {"leak", "memory-leak"},
-      {"race", "data-race"},
-      {"locking", "lock|atomic"},
-      {"hang", "hung|stall"}};
-  for (const auto &[Family, Types] : Families)
-    if (Types.matches(Type))
-      return Family;
-  return "check";
 }
 
 std::vector<SiteCandidate> siteCandidates(TreeFunctions &Tree,

@@ -13,9 +13,6 @@ struct SiteCandidate : FixSite {
 /// The report as the history would store it.
 SyzbotBug bugOfReport(const CrashReport &Report);
 
-/// Bug types that are repaired alike: "lifetime", "bounds", "locking", ...
-std::string_view familyOf(std::string_view Type);
-
 /// Gives frames the files that this tree has for them, where the report was not
 /// symbolised.
 CrashReport symbolised(TreeFunctions &Tree, CrashReport Report);

@@ -34,8 +34,6 @@ MailHead::Kind kindOfBotMail(const Mail &Whole, const SubjectLine &Line) {
                                      : MailHead::Kind::OtherBot;
 }
 
-} // namespace
-
 SubjectLine parseSubject(std::string_view Subject) {
   static const Regex Prefix(R"((?i)^\s*(?:(re|aw|fwd?) ?:|\[([^\]]*)\]:?))");
   SubjectLine Line;
@@ -47,6 +45,8 @@ SubjectLine parseSubject(std::string_view Subject) {
   Line.Title = trim(Subject);
   return Line;
 }
+
+} // namespace
 
 PatchText splitPatchMail(std::string_view Body) {
   static const Regex DiffStart(R"((?m)^(diff --git .*|--- \S.*\n\+\+\+ \S))");

@@ -17,8 +17,6 @@ struct SubjectLine {
   bool isCover() const { return !IsReply && Parts && !Part; }
 };
 
-SubjectLine parseSubject(std::string_view Subject);
-
 /// The three parts of a patch mail's body.
 struct PatchText {
   std::string_view Message;

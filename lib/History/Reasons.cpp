@@ -183,8 +183,7 @@ std::string namesOnlyIn(const PatchShape &One, const PatchShape &Other) {
   return join(Names, ", ");
 }
 
-} // namespace
-
+/// What the writer says in person: no quotes, code, logs, tags or signature.
 std::vector<std::string> ownSentences(std::string_view Body) {
   static const Regex Bullet(R"(^\s*(?:[-*]|\d[.)]) +)");
   static const Regex End(
@@ -203,6 +202,8 @@ std::vector<std::string> ownSentences(std::string_view Body) {
   appendSentences(Paragraph, Sentences);
   return Sentences;
 }
+
+} // namespace
 
 std::vector<Remark> objectionsIn(std::string_view ReviewBody) {
   static const Regex Approval(

@@ -6,9 +6,6 @@
 
 namespace kreach {
 
-/// What the writer says in person: no quotes, code, logs, tags or signature.
-std::vector<std::string> ownSentences(std::string_view Body);
-
 /// At most one remark for each reason.
 std::vector<Remark> objectionsIn(std::string_view ReviewBody);
 std::vector<Remark> objectionsOfBot(std::string_view Body);

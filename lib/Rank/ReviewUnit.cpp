@@ -16,7 +16,10 @@ static std::string shownGroup(const std::string &Group) {
   return Group == "entry" ? "reach" : Group;
 }
 
-std::vector<ScorePart> partsByGroup(const ReviewUnit &Target) {
+/// The points of each group, the largest first. Those that describe a
+/// function's size and form count as "code", its vocabulary as "names", and its
+/// file's as "file".
+static std::vector<ScorePart> partsByGroup(const ReviewUnit &Target) {
   std::vector<ScorePart> Groups;
   for (const ScorePart &Part : Target.Parts) {
     std::string Group = shownGroup(Part.Group);

@@ -31,8 +31,7 @@ std::string placeOf(const TriageFinding &Found) {
          (Found.Name.empty() ? "" : ' ' + Found.Name);
 }
 
-} // namespace
-
+/// A line for each finding and note.
 std::string reasoningOf(const TriageVerdict &Verdict) {
   std::vector<std::string> Lines;
   Lines.reserve(Verdict.Findings.size());
@@ -45,6 +44,8 @@ std::string reasoningOf(const TriageVerdict &Verdict) {
   appendRows(Lines, notesOf(Verdict));
   return join(Lines, "\n");
 }
+
+} // namespace
 
 Json triageJson(const TriageVerdict &Verdict) {
   Json Changes = Json::array();

@@ -141,28 +141,6 @@ std::string zshFunctions(const CommandHelp &Of,
                               zshName(Of.Path), Commands, Specs);
 }
 
-const CommandRegistration ManualRegistration(900, [](Command &Root) {
-  auto &Shell = Command::storage<std::string>();
-  Command Completion =
-      Root.subcommand("completion", "Print a shell's completion script",
-                      "source <(kreach completion bash)");
-  Completion.option("SHELL", Shell, "The shell")
-      .oneOf({"bash", "zsh"})
-      .required();
-  Completion.onRun([&Shell](const GlobalOptions &) {
-    writeOut(Shell == "bash" ? bashCompletion(describeProgram())
-                             : zshCompletion(describeProgram()));
-    return 0;
-  });
-  Root.subcommand("manual", "Print the man page", "kreach manual | man -l -")
-      .onRun([](const GlobalOptions &) {
-        writeOut(manPage(describeProgram()));
-        return 0;
-      });
-});
-
-} // namespace
-
 std::string manPage(const CommandHelp &Program) {
   return fmt::format(R"(.TH KREACH 1 "" "kreach {}"
 .SH NAME
@@ -224,5 +202,27 @@ else
 fi
 )";
 }
+
+const CommandRegistration ManualRegistration(900, [](Command &Root) {
+  auto &Shell = Command::storage<std::string>();
+  Command Completion =
+      Root.subcommand("completion", "Print a shell's completion script",
+                      "source <(kreach completion bash)");
+  Completion.option("SHELL", Shell, "The shell")
+      .oneOf({"bash", "zsh"})
+      .required();
+  Completion.onRun([&Shell](const GlobalOptions &) {
+    writeOut(Shell == "bash" ? bashCompletion(describeProgram())
+                             : zshCompletion(describeProgram()));
+    return 0;
+  });
+  Root.subcommand("manual", "Print the man page", "kreach manual | man -l -")
+      .onRun([](const GlobalOptions &) {
+        writeOut(manPage(describeProgram()));
+        return 0;
+      });
+});
+
+} // namespace
 
 } // namespace kreach

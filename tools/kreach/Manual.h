@@ -27,8 +27,4 @@ struct CommandHelp {
 /// Every command that is registered.
 CommandHelp describeProgram();
 
-std::string manPage(const CommandHelp &Program);
-std::string bashCompletion(const CommandHelp &Program);
-std::string zshCompletion(const CommandHelp &Program);
-
 } // namespace kreach

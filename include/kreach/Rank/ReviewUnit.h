@@ -57,11 +57,6 @@ struct ReviewUnit {
   unsigned AskedLine = 0;
 };
 
-/// The points of each group, the largest first. Those that describe a
-/// function's size and form count as "code", its vocabulary as "names", and its
-/// file's as "file".
-std::vector<ScorePart> partsByGroup(const ReviewUnit &Target);
-
 /// "code 61.0 + path 9.2 - reach 1.5".
 std::string scoreText(const ReviewUnit &Target);
 

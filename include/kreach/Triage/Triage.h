@@ -85,8 +85,6 @@ TriageVerdict triage(const Index &Kernel,
                      const std::vector<FileVersions> &Change,
                      const TriageOptions &Options);
 
-/// A line for each finding and note.
-std::string reasoningOf(const TriageVerdict &Verdict);
 /// "kreach.triage/1".
 Json triageJson(const TriageVerdict &Verdict);
 /// \p Subjects is as for SeriesReport::lines.
