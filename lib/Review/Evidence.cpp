@@ -70,8 +70,44 @@ public:
           reviewedFunction(*Kernel, Checker.emplace(*Kernel), Said, Parts);
   }
 
-  void checkCitations();
-  void checkAgainstIndex();
+  void checkCitations() {
+    for (const Citation &Cited : Said.Citations) {
+      std::string Place =
+          fmt::format("{}:{}", oneLine(Cited.File, KiB), Cited.Line);
+      SourceLines Lines;
+      try {
+        Lines = isEarlier(Cited) ? Earlier->Lines : Tree.lines(Cited.File);
+        if (!lineOf(Lines, Cited.Line))
+          throw InputError("the file has {}", counted(Lines.size(), "line"));
+      } catch (const InputError &Error) {
+        Checked.Claims.push_back(
+            {"line", Place, Claim::Result::Contradicted, Error.what()});
+        continue;
+      }
+      Checked.Claims.push_back(
+          Cited.Quote.empty()
+              ? Claim{"line", Place, Claim::Result::Confirmed,
+                      "it exists: " + shortened(Lines[Cited.Line - 1])}
+              : checkQuotation(Lines, Cited, Place));
+      if (Checker && !saysNothing(Cited.Function))
+        Checked.Claims.push_back(
+            Checker->checkHolder(Cited, isEarlier(Cited) ? &Lines : nullptr));
+    }
+  }
+
+  void checkAgainstIndex() {
+    std::vector<NamedFunction> Path = checkPath();
+    checkDenials(*Kernel, Said, Checked.Claims);
+    if (saysNothing(Said.EntryPoint))
+      Said.EntryPoint.clear();
+    // The gates before a line are known by its number in the index.
+    for (Citation &Cited : Said.Citations)
+      if (isEarlier(Cited) && !Parts.Function.empty() && !Reviewed.Ids.empty())
+        Cited.Line +=
+            int64_t(Kernel->graph()[Reviewed.Ids[0]].Line) - Earlier->Code.Line;
+    Checked.ReachesReviewed |=
+        checkAccess(*Kernel, Said, Path, Reviewed, Checked.Claims);
+  }
 
   CheckedEvidence Checked;
 
@@ -79,13 +115,66 @@ private:
   bool isEarlier(const Citation &Cited) const {
     return Earlier && Earlier->has(Cited.File, Cited.Line);
   }
-  bool isInUnit(const Citation &Cited) const;
+
+  bool isInUnit(const Citation &Cited) const {
+    if (Parts.Function.empty())
+      return Cited.File == Parts.File;
+    if (isEarlier(Cited))
+      return Earlier->Code.contains(Cited.Line);
+    return std::ranges::any_of(Reviewed.Ids, [&](FunctionId Id) {
+      const Graph &Calls = Kernel->graph();
+      return Calls.file(Id) == Cited.File &&
+             Calls[Id].BeginLine <= Cited.Line &&
+             Cited.Line <= Calls[Id].EndLine;
+    });
+  }
+
   bool isUnit(const NamedFunction &Step) const {
     return std::ranges::find_first_of(Step.Ids, Reviewed.Ids) != Step.Ids.end();
   }
+
   Claim checkQuotation(const SourceLines &Lines, const Citation &Cited,
-                       const std::string &Place);
-  std::vector<NamedFunction> checkPath();
+                       const std::string &Place) {
+    Claim Made{"quote", Place + " " + shortened(Cited.Quote),
+               Claim::Result::Contradicted};
+    const std::string &Line = Lines[Cited.Line - 1];
+    std::vector<LineSpan> Found = findQuotation(Lines, Cited.Quote);
+    if (Found.empty()) {
+      Made.Detail =
+          "the file has no such text; that line is: " + shortened(Line);
+      return Made;
+    }
+    LineSpan Nearest = std::ranges::min(Found, {}, [&](const LineSpan &Span) {
+      return Span.contains(Cited.Line) ? 0 : std::abs(Span.First - Cited.Line);
+    });
+    if (!Nearest.contains(Cited.Line)) {
+      Made.Detail = fmt::format("the text is at line {}", Nearest.First);
+      return Made;
+    }
+    Made.Found = Claim::Result::Confirmed;
+    Checked.QuotesUnit |= isInUnit(Cited) && isTelling(Cited.Quote, Line);
+    return Made;
+  }
+
+  std::vector<NamedFunction> checkPath() {
+    std::vector<NamedFunction> Path;
+    for (const ClaimedStep &Step : Said.CallPath) {
+      Path.push_back(Checker->lookUp(Step.Function, Step.File));
+      // A confirmed call vouches for both of its ends.
+      if (Path.back().Exists.Found != Claim::Result::Confirmed ||
+          Said.CallPath.size() == 1)
+        Checked.Claims.push_back(Path.back().Exists);
+      if (Path.size() == 1)
+        continue;
+      const NamedFunction &Caller = Path.end()[-2];
+      const Claim &Call =
+          Checked.Claims.emplace_back(Checker->checkCall(Caller, Path.back()));
+      Checked.ReachesReviewed |= Call.Found == Claim::Result::Confirmed &&
+                                 isUnit(Path.back()) &&
+                                 Caller.Name != Path.back().Name;
+    }
+    return Path;
+  }
 
   Answer Said;
   TargetParts Parts;
@@ -95,100 +184,6 @@ private:
   std::optional<IndexClaims> Checker;
   NamedFunction Reviewed;
 };
-
-bool EvidenceCheck::isInUnit(const Citation &Cited) const {
-  if (Parts.Function.empty())
-    return Cited.File == Parts.File;
-  if (isEarlier(Cited))
-    return Earlier->Code.contains(Cited.Line);
-  return std::ranges::any_of(Reviewed.Ids, [&](FunctionId Id) {
-    const Graph &Calls = Kernel->graph();
-    return Calls.file(Id) == Cited.File && Calls[Id].BeginLine <= Cited.Line &&
-           Cited.Line <= Calls[Id].EndLine;
-  });
-}
-
-Claim EvidenceCheck::checkQuotation(const SourceLines &Lines,
-                                    const Citation &Cited,
-                                    const std::string &Place) {
-  Claim Made{"quote", Place + " " + shortened(Cited.Quote),
-             Claim::Result::Contradicted};
-  const std::string &Line = Lines[Cited.Line - 1];
-  std::vector<LineSpan> Found = findQuotation(Lines, Cited.Quote);
-  if (Found.empty()) {
-    Made.Detail = "the file has no such text; that line is: " + shortened(Line);
-    return Made;
-  }
-  LineSpan Nearest = std::ranges::min(Found, {}, [&](const LineSpan &Span) {
-    return Span.contains(Cited.Line) ? 0 : std::abs(Span.First - Cited.Line);
-  });
-  if (!Nearest.contains(Cited.Line)) {
-    Made.Detail = fmt::format("the text is at line {}", Nearest.First);
-    return Made;
-  }
-  Made.Found = Claim::Result::Confirmed;
-  Checked.QuotesUnit |= isInUnit(Cited) && isTelling(Cited.Quote, Line);
-  return Made;
-}
-
-void EvidenceCheck::checkCitations() {
-  for (const Citation &Cited : Said.Citations) {
-    std::string Place =
-        fmt::format("{}:{}", oneLine(Cited.File, KiB), Cited.Line);
-    SourceLines Lines;
-    try {
-      Lines = isEarlier(Cited) ? Earlier->Lines : Tree.lines(Cited.File);
-      if (!lineOf(Lines, Cited.Line))
-        throw InputError("the file has {}", counted(Lines.size(), "line"));
-    } catch (const InputError &Error) {
-      Checked.Claims.push_back(
-          {"line", Place, Claim::Result::Contradicted, Error.what()});
-      continue;
-    }
-    Checked.Claims.push_back(
-        Cited.Quote.empty()
-            ? Claim{"line", Place, Claim::Result::Confirmed,
-                    "it exists: " + shortened(Lines[Cited.Line - 1])}
-            : checkQuotation(Lines, Cited, Place));
-    if (Checker && !saysNothing(Cited.Function))
-      Checked.Claims.push_back(
-          Checker->checkHolder(Cited, isEarlier(Cited) ? &Lines : nullptr));
-  }
-}
-
-std::vector<NamedFunction> EvidenceCheck::checkPath() {
-  std::vector<NamedFunction> Path;
-  for (const ClaimedStep &Step : Said.CallPath) {
-    Path.push_back(Checker->lookUp(Step.Function, Step.File));
-    // A confirmed call vouches for both of its ends.
-    if (Path.back().Exists.Found != Claim::Result::Confirmed ||
-        Said.CallPath.size() == 1)
-      Checked.Claims.push_back(Path.back().Exists);
-    if (Path.size() == 1)
-      continue;
-    const NamedFunction &Caller = Path.end()[-2];
-    const Claim &Call =
-        Checked.Claims.emplace_back(Checker->checkCall(Caller, Path.back()));
-    Checked.ReachesReviewed |= Call.Found == Claim::Result::Confirmed &&
-                               isUnit(Path.back()) &&
-                               Caller.Name != Path.back().Name;
-  }
-  return Path;
-}
-
-void EvidenceCheck::checkAgainstIndex() {
-  std::vector<NamedFunction> Path = checkPath();
-  checkDenials(*Kernel, Said, Checked.Claims);
-  if (saysNothing(Said.EntryPoint))
-    Said.EntryPoint.clear();
-  // The gates before a line are known by its number in the index.
-  for (Citation &Cited : Said.Citations)
-    if (isEarlier(Cited) && !Parts.Function.empty() && !Reviewed.Ids.empty())
-      Cited.Line +=
-          int64_t(Kernel->graph()[Reviewed.Ids[0]].Line) - Earlier->Code.Line;
-  Checked.ReachesReviewed |=
-      checkAccess(*Kernel, Said, Path, Reviewed, Checked.Claims);
-}
 
 void noteUnchecked(const Answer &Said, std::vector<Claim> &Claims) {
   const std::pair<const char *, std::string> Unsettled[] = {

@@ -145,7 +145,71 @@ public:
   explicit LastWordReader(std::string Given)
       : Text(std::move(Given)), Prose(Text) {}
 
-  Answer read();
+  Answer read() {
+    if (trim(Text).empty())
+      throw InputError("it is empty");
+    findObjects();
+    dropThinking();
+    dropStruckOut();
+    std::erase_if(Statements, [&](const Statement &Each) {
+      return Text[Each.Begin] != '{';
+    });
+    findLabels();
+    std::ranges::sort(Statements, {}, &Statement::Begin);
+    if (Statements.size() > MaxStatements)
+      throw InputError("it has more than the limit of {} verdicts",
+                       MaxStatements);
+    if (std::optional<Verdict> Alone = parseVerdict(Text))
+      Statements = {{0, Text.size(), Alone}};
+    refuseBrokenJson(Statements.empty() ? 0 : Statements.back().Begin);
+    if (Statements.empty() ||
+        !(Statements.back().IsJson || Statements.back().Judged))
+      throw InputError("it ends on neither a JSON \"verdict\" nor a \"Strict "
+                       "verdict:\" followed by one of {}",
+                       join(verdictNames(), ", "));
+    for (Statement &Each : Statements)
+      if (Each.IsJson)
+        Each.Judged =
+            &Each == &Statements.back()
+                ? answerIn(Each).Judged
+                : parseVerdict(dumpJson(member(
+                      parseJson(Text.substr(Each.Begin, Each.End - Each.Begin),
+                                "it"),
+                      "verdict")));
+    const Statement &Last = Statements.back();
+    refuseOpenEnd(Last);
+
+    // From the end, back to the last verdict that differs.
+    static const RE2 Announced(
+        R"((?i)\b(final|corrected|revised) (answer|json|version)\b)");
+    const Statement *Object = nullptr;
+    Statement::Firmness Firmest = Statement::Plain;
+    std::string Target;
+    for (const Statement &Each : llvm::reverse(Statements)) {
+      if (Each.Judged && Each.Judged != Last.Judged) {
+        std::string_view Between = prose(Each.End, Last.Begin);
+        if (Firmest <= (Each.IsJson ? Statement::Strict : Each.Label) &&
+            !takesBack(Between) && !holds(Between, Announced))
+          throw InputError("it gives the verdicts {} and {}, and does not say "
+                           "which is final",
+                           nameOf(*Each.Judged), nameOf(*Last.Judged));
+        // A draft's evidence goes with its verdict, but it names the unit.
+        if (Each.IsJson)
+          Target = answerIn(Each).Target;
+        break;
+      }
+      Firmest = std::max(Firmest, Each.Label);
+      if (Each.IsJson && Each.Judged && !Object)
+        Object = &Each;
+    }
+    if (Object)
+      return answerIn(*Object);
+    Answer Said = readProse(Prose);
+    Said.Judged = *Last.Judged;
+    if (Said.Target.empty())
+      Said.Target = Target;
+    return Said;
+  }
 
 private:
   /// Spaces take the place of what is dropped, so that offsets stay.
@@ -160,230 +224,159 @@ private:
     return Piece.data() - Prose.data();
   }
 
-  void findObjects();
-  void dropThinking();
-  void dropStruckOut();
-  void findLabels();
-  Answer answerIn(const Statement &Object) const;
-  void refuseBrokenJson(size_t LastBegin) const;
-  void refuseOpenEnd(const Statement &Last) const;
+  void findObjects() {
+    for (std::string_view Key : {"", "verdict"})
+      for (std::string_view Object : findJsonObjects(Text, Key)) {
+        size_t Begin = Object.data() - Text.data();
+        Prose.replace(Begin, Object.size(), Object.size(), ' ');
+        // A schema that the model repeats has a "verdict" too.
+        if (!Key.empty() && member(parseJson(Object, "it"), Key).is_primitive())
+          Statements.push_back({Begin, Begin + Object.size(), {}, true});
+      }
+  }
+
+  /// Some servers send the closing mark alone.
+  void dropThinking() {
+    constexpr const char *Name =
+        R"((?:seed:)?(?:think|thinking|thought|reasoning|scratchpad))";
+    static const RE2 Mark(fmt::format(
+        R"((?im)(?:^|[^`])(?:(<{0}>|\[think\]|◁think▷|<\|begin_of_thought\|>)"
+        R"(|<\|channel\|>analysis|^thinking\.\.\.$))"
+        R"(|</{0}>|\[/think\]|◁/think▷|<\|end_of_thought\|>)"
+        R"(|<\|channel\|>final<\|message\|>|\.\.\.done thinking\.))",
+        Name));
+    std::optional<size_t> Open;
+    size_t Closed = 0;
+    re2::StringPiece Rest = pieceOf(Prose), Opening;
+    while (RE2::FindAndConsume(&Rest, Mark, &Opening))
+      if (Opening.empty()) {
+        drop(Open.value_or(Closed), offsetOf(Rest));
+        Closed = offsetOf(Rest);
+        Open.reset();
+      } else if (!Open) {
+        Open = offsetOf(Opening);
+      }
+    if (Open)
+      throw InputError("it ends while the model is still thinking, so any "
+                       "verdict in it is a draft");
+  }
+
+  void dropStruckOut() {
+    static const RE2 Struck(
+        R"((?i)(?:^|[^~^])(~~[^~\n]+(?:\n[^~\n]+)*~~|~\w+~)"
+        R"(|<(?:s|del|strike)>(?s:.*?)</(?:s|del|strike)>))");
+    re2::StringPiece Rest = pieceOf(Prose), Found;
+    while (RE2::FindAndConsume(&Rest, Struck, &Found))
+      drop(offsetOf(Found), offsetOf(Rest));
+  }
+
+  void findLabels() {
+    static const RE2 Label(std::string(R"((?i)((?:[a-z]+[ _])?verdict)") +
+                           AfterLabel + ')'),
+        Value(std::string(R"((?i)^([\W_]*(?:\d[.)][\W_]*)?))") + AnyVerdict +
+              R"(((?:[^[:alnum:]].*)?)$)"),
+        Choice(std::string(R"((?i)^[*_`"' ]*(?:[|/,]|or)[\W_]*)") + AnyVerdict),
+        Crossed(R"(\[ \]|[~!¬≠❌✗✘☐])"),
+        Past(
+            R"((?i)previous|earlier|prior|initial|original|first|\bold\b|rejected|discarded)"),
+        Draft(R"((?i)draft|preliminary|tentative|provisional|working)"),
+        Final(R"((?i)final|revised|corrected|updated)"), Strict("(?i)strict"),
+        NotMeant(R"((?i)\b(if|unless|whether)\b|/\*|(^|\s)//)"
+                 R"(|(\bnot|n't|never) (give|say|write|choose)\b)"),
+        Weighed(R"((?i)(first (thought|guess|instinct)|would (write|answer))"
+                R"(|was going to|tempted to)[^.!?]*$)");
+    re2::StringPiece Rest = pieceOf(Prose), Found;
+    while (RE2::FindAndConsume(&Rest, Label, &Found)) {
+      std::string_view Words = viewOf(Found), Below = viewOf(Rest);
+      Statement Said{offsetOf(Found), offsetOf(Rest)};
+      Said.Label = holds(Words, Final)    ? Statement::Final
+                   : holds(Words, Strict) ? Statement::Strict
+                                          : Statement::Plain;
+      re2::StringPiece Lead, Name, After;
+      bool HasName = RE2::PartialMatch(pieceOf(takeValueLine(Below)), Value,
+                                       &Lead, &Name, &After);
+      if (HasName) {
+        Said.End = offsetOf(Name) + Name.size();
+        // A list of verdicts, as a prompt has it, is none.
+        std::optional<Verdict> Judged = parseVerdict(viewOf(Name)),
+                               Next = parseVerdict(takeValueLine(Below));
+        if (Judged && (!Next || Next == Judged) &&
+            !holds(viewOf(After), Choice) && !holds(viewOf(Lead), Crossed) &&
+            !cancels(viewOf(After), *Judged))
+          Said.Judged = Judged;
+      }
+      if (holds(Words, Past))
+        drop(Said.Begin, Said.End);
+      else if (!holds(Words, Draft) &&
+               (Said.Label == Statement::Final ||
+                !holds(prose(Said.Begin - std::min<size_t>(Said.Begin, 50),
+                             Said.Begin),
+                       Weighed)) &&
+               !holds(openSentenceOf(prose(0, Said.Begin + Words.size())),
+                      NotMeant) &&
+               (HasName ||
+                (Said.Label != Statement::Plain && !Words.ends_with("is"))))
+        Statements.push_back(Said);
+    }
+  }
+
+  Answer answerIn(const Statement &Object) const {
+    unsigned Verdicts = 0;
+    Json Parsed =
+        Json::parse(Text.substr(Object.Begin, Object.End - Object.Begin),
+                    [&](int Depth, Json::parse_event_t Event, Json &Value) {
+                      Verdicts += Depth == 1 &&
+                                  Event == Json::parse_event_t::key &&
+                                  Value == "verdict";
+                      return true;
+                    });
+    if (Verdicts > 1)
+      throw InputError("it has the key \"verdict\" more than once");
+    return answerFrom(Parsed);
+  }
+
+  /// An object that does not parse is passed over only if it ends before the
+  /// verdict begins. The cause goes into the request for a repair.
+  void refuseBrokenJson(size_t LastBegin) const {
+    static const RE2 Opening(R"((\{\s*(?:"\w+"\s*:|"\w*"?\s*$|$)))");
+    re2::StringPiece Rest = pieceOf(Prose), Found;
+    for (size_t Close = 0; RE2::FindAndConsume(&Rest, Opening, &Found);) {
+      if (Close <= offsetOf(Found))
+        Close = Prose.find('}', offsetOf(Found));
+      if (Close < LastBegin)
+        continue;
+      std::string_view Object = std::string_view(Text).substr(offsetOf(Found));
+      // Without what follows it, unless it was cut short.
+      if (Close != std::string::npos)
+        Object = Object.substr(0, Object.rfind('}') + 1);
+      parseJson(Object, "it");
+      throw InputError("it is not valid JSON");
+    }
+  }
+
+  void refuseOpenEnd(const Statement &Last) const {
+    std::string_view Tail = prose(Last.End);
+    if (std::optional<Verdict> Rival = rivalIn(Tail, *Last.Judged))
+      throw InputError("it names {} after the verdict {}, and does not say "
+                       "which is final",
+                       nameOf(*Rival), nameOf(*Last.Judged));
+    static const RE2 NoBug(
+        R"((?i)\b(this|it|finding) is (a false (positive|alarm))"
+        R"(|not a (real )?bug)[.!,])");
+    if (takesBack(Tail) || (isStrong(*Last.Judged) && holds(Tail, NoBug)))
+      throw InputError(
+          "it doubts or takes back its verdict, and gives no other");
+    bool EndsInFence = llvm::StringRef(Prose).count("```") % 2 &&
+                       Tail.find("\n```") != Tail.npos;
+    if (EndsInFence || breaksOff(Tail))
+      throw InputError("it breaks off after its verdict, at \"{}\"",
+                       oneLine(splitLines(trim(Tail)).back(), 80));
+  }
 
   /// Prose is Text without its JSON objects.
   std::string Text, Prose;
   std::vector<Statement> Statements;
 };
-
-void LastWordReader::findObjects() {
-  for (std::string_view Key : {"", "verdict"})
-    for (std::string_view Object : findJsonObjects(Text, Key)) {
-      size_t Begin = Object.data() - Text.data();
-      Prose.replace(Begin, Object.size(), Object.size(), ' ');
-      // A schema that the model repeats has a "verdict" too.
-      if (!Key.empty() && member(parseJson(Object, "it"), Key).is_primitive())
-        Statements.push_back({Begin, Begin + Object.size(), {}, true});
-    }
-}
-
-/// Some servers send the closing mark alone.
-void LastWordReader::dropThinking() {
-  constexpr const char *Name =
-      R"((?:seed:)?(?:think|thinking|thought|reasoning|scratchpad))";
-  static const RE2 Mark(fmt::format(
-      R"((?im)(?:^|[^`])(?:(<{0}>|\[think\]|◁think▷|<\|begin_of_thought\|>)"
-      R"(|<\|channel\|>analysis|^thinking\.\.\.$))"
-      R"(|</{0}>|\[/think\]|◁/think▷|<\|end_of_thought\|>)"
-      R"(|<\|channel\|>final<\|message\|>|\.\.\.done thinking\.))",
-      Name));
-  std::optional<size_t> Open;
-  size_t Closed = 0;
-  re2::StringPiece Rest = pieceOf(Prose), Opening;
-  while (RE2::FindAndConsume(&Rest, Mark, &Opening))
-    if (Opening.empty()) {
-      drop(Open.value_or(Closed), offsetOf(Rest));
-      Closed = offsetOf(Rest);
-      Open.reset();
-    } else if (!Open) {
-      Open = offsetOf(Opening);
-    }
-  if (Open)
-    throw InputError("it ends while the model is still thinking, so any "
-                     "verdict in it is a draft");
-}
-
-void LastWordReader::dropStruckOut() {
-  static const RE2 Struck(R"((?i)(?:^|[^~^])(~~[^~\n]+(?:\n[^~\n]+)*~~|~\w+~)"
-                          R"(|<(?:s|del|strike)>(?s:.*?)</(?:s|del|strike)>))");
-  re2::StringPiece Rest = pieceOf(Prose), Found;
-  while (RE2::FindAndConsume(&Rest, Struck, &Found))
-    drop(offsetOf(Found), offsetOf(Rest));
-}
-
-void LastWordReader::findLabels() {
-  static const RE2 Label(std::string(R"((?i)((?:[a-z]+[ _])?verdict)") +
-                         AfterLabel + ')'),
-      Value(std::string(R"((?i)^([\W_]*(?:\d[.)][\W_]*)?))") + AnyVerdict +
-            R"(((?:[^[:alnum:]].*)?)$)"),
-      Choice(std::string(R"((?i)^[*_`"' ]*(?:[|/,]|or)[\W_]*)") + AnyVerdict),
-      Crossed(R"(\[ \]|[~!¬≠❌✗✘☐])"),
-      Past(
-          R"((?i)previous|earlier|prior|initial|original|first|\bold\b|rejected|discarded)"),
-      Draft(R"((?i)draft|preliminary|tentative|provisional|working)"),
-      Final(R"((?i)final|revised|corrected|updated)"), Strict("(?i)strict"),
-      NotMeant(R"((?i)\b(if|unless|whether)\b|/\*|(^|\s)//)"
-               R"(|(\bnot|n't|never) (give|say|write|choose)\b)"),
-      Weighed(R"((?i)(first (thought|guess|instinct)|would (write|answer))"
-              R"(|was going to|tempted to)[^.!?]*$)");
-  re2::StringPiece Rest = pieceOf(Prose), Found;
-  while (RE2::FindAndConsume(&Rest, Label, &Found)) {
-    std::string_view Words = viewOf(Found), Below = viewOf(Rest);
-    Statement Said{offsetOf(Found), offsetOf(Rest)};
-    Said.Label = holds(Words, Final)    ? Statement::Final
-                 : holds(Words, Strict) ? Statement::Strict
-                                        : Statement::Plain;
-    re2::StringPiece Lead, Name, After;
-    bool HasName = RE2::PartialMatch(pieceOf(takeValueLine(Below)), Value,
-                                     &Lead, &Name, &After);
-    if (HasName) {
-      Said.End = offsetOf(Name) + Name.size();
-      // A list of verdicts, as a prompt has it, is none.
-      std::optional<Verdict> Judged = parseVerdict(viewOf(Name)),
-                             Next = parseVerdict(takeValueLine(Below));
-      if (Judged && (!Next || Next == Judged) &&
-          !holds(viewOf(After), Choice) && !holds(viewOf(Lead), Crossed) &&
-          !cancels(viewOf(After), *Judged))
-        Said.Judged = Judged;
-    }
-    if (holds(Words, Past))
-      drop(Said.Begin, Said.End);
-    else if (!holds(Words, Draft) &&
-             (Said.Label == Statement::Final ||
-              !holds(prose(Said.Begin - std::min<size_t>(Said.Begin, 50),
-                           Said.Begin),
-                     Weighed)) &&
-             !holds(openSentenceOf(prose(0, Said.Begin + Words.size())),
-                    NotMeant) &&
-             (HasName ||
-              (Said.Label != Statement::Plain && !Words.ends_with("is"))))
-      Statements.push_back(Said);
-  }
-}
-
-Answer LastWordReader::answerIn(const Statement &Object) const {
-  unsigned Verdicts = 0;
-  Json Parsed =
-      Json::parse(Text.substr(Object.Begin, Object.End - Object.Begin),
-                  [&](int Depth, Json::parse_event_t Event, Json &Value) {
-                    Verdicts += Depth == 1 &&
-                                Event == Json::parse_event_t::key &&
-                                Value == "verdict";
-                    return true;
-                  });
-  if (Verdicts > 1)
-    throw InputError("it has the key \"verdict\" more than once");
-  return answerFrom(Parsed);
-}
-
-/// An object that does not parse is passed over only if it ends before the
-/// verdict begins. The cause goes into the request for a repair.
-void LastWordReader::refuseBrokenJson(size_t LastBegin) const {
-  static const RE2 Opening(R"((\{\s*(?:"\w+"\s*:|"\w*"?\s*$|$)))");
-  re2::StringPiece Rest = pieceOf(Prose), Found;
-  for (size_t Close = 0; RE2::FindAndConsume(&Rest, Opening, &Found);) {
-    if (Close <= offsetOf(Found))
-      Close = Prose.find('}', offsetOf(Found));
-    if (Close < LastBegin)
-      continue;
-    std::string_view Object = std::string_view(Text).substr(offsetOf(Found));
-    // Without what follows it, unless it was cut short.
-    if (Close != std::string::npos)
-      Object = Object.substr(0, Object.rfind('}') + 1);
-    parseJson(Object, "it");
-    throw InputError("it is not valid JSON");
-  }
-}
-
-void LastWordReader::refuseOpenEnd(const Statement &Last) const {
-  std::string_view Tail = prose(Last.End);
-  if (std::optional<Verdict> Rival = rivalIn(Tail, *Last.Judged))
-    throw InputError("it names {} after the verdict {}, and does not say "
-                     "which is final",
-                     nameOf(*Rival), nameOf(*Last.Judged));
-  static const RE2 NoBug(
-      R"((?i)\b(this|it|finding) is (a false (positive|alarm))"
-      R"(|not a (real )?bug)[.!,])");
-  if (takesBack(Tail) || (isStrong(*Last.Judged) && holds(Tail, NoBug)))
-    throw InputError("it doubts or takes back its verdict, and gives no other");
-  bool EndsInFence = llvm::StringRef(Prose).count("```") % 2 &&
-                     Tail.find("\n```") != Tail.npos;
-  if (EndsInFence || breaksOff(Tail))
-    throw InputError("it breaks off after its verdict, at \"{}\"",
-                     oneLine(splitLines(trim(Tail)).back(), 80));
-}
-
-Answer LastWordReader::read() {
-  if (trim(Text).empty())
-    throw InputError("it is empty");
-  findObjects();
-  dropThinking();
-  dropStruckOut();
-  std::erase_if(Statements,
-                [&](const Statement &Each) { return Text[Each.Begin] != '{'; });
-  findLabels();
-  std::ranges::sort(Statements, {}, &Statement::Begin);
-  if (Statements.size() > MaxStatements)
-    throw InputError("it has more than the limit of {} verdicts",
-                     MaxStatements);
-  if (std::optional<Verdict> Alone = parseVerdict(Text))
-    Statements = {{0, Text.size(), Alone}};
-  refuseBrokenJson(Statements.empty() ? 0 : Statements.back().Begin);
-  if (Statements.empty() ||
-      !(Statements.back().IsJson || Statements.back().Judged))
-    throw InputError("it ends on neither a JSON \"verdict\" nor a \"Strict "
-                     "verdict:\" followed by one of {}",
-                     join(verdictNames(), ", "));
-  for (Statement &Each : Statements)
-    if (Each.IsJson)
-      Each.Judged =
-          &Each == &Statements.back()
-              ? answerIn(Each).Judged
-              : parseVerdict(dumpJson(member(
-                    parseJson(Text.substr(Each.Begin, Each.End - Each.Begin),
-                              "it"),
-                    "verdict")));
-  const Statement &Last = Statements.back();
-  refuseOpenEnd(Last);
-
-  // From the end, back to the last verdict that differs.
-  static const RE2 Announced(
-      R"((?i)\b(final|corrected|revised) (answer|json|version)\b)");
-  const Statement *Object = nullptr;
-  Statement::Firmness Firmest = Statement::Plain;
-  std::string Target;
-  for (const Statement &Each : llvm::reverse(Statements)) {
-    if (Each.Judged && Each.Judged != Last.Judged) {
-      std::string_view Between = prose(Each.End, Last.Begin);
-      if (Firmest <= (Each.IsJson ? Statement::Strict : Each.Label) &&
-          !takesBack(Between) && !holds(Between, Announced))
-        throw InputError("it gives the verdicts {} and {}, and does not say "
-                         "which is final",
-                         nameOf(*Each.Judged), nameOf(*Last.Judged));
-      // A draft's evidence goes with its verdict, but it names the unit.
-      if (Each.IsJson)
-        Target = answerIn(Each).Target;
-      break;
-    }
-    Firmest = std::max(Firmest, Each.Label);
-    if (Each.IsJson && Each.Judged && !Object)
-      Object = &Each;
-  }
-  if (Object)
-    return answerIn(*Object);
-  Answer Said = readProse(Prose);
-  Said.Judged = *Last.Judged;
-  if (Said.Target.empty())
-    Said.Target = Target;
-  return Said;
-}
 
 } // namespace
 

@@ -11,17 +11,6 @@ constexpr uint64_t SmallestContextTokens = 2048;
 /// What a chat template adds to the messages.
 constexpr uint64_t ChatTemplateTokens = 200;
 
-class ChatRunner : public Runner {
-public:
-  explicit ChatRunner(RunnerOptions Given)
-      : Runner(std::move(Given)), Client(Options) {}
-
-private:
-  void converse(const RunRequest &Request, RunResult &Result) const override;
-
-  ChatClient Client;
-};
-
 Json chatTools(const Toolbox &Tools) {
   Json List = Json::array();
   for (const Tool &Each : Tools.tools())
@@ -234,9 +223,18 @@ private:
   Json Messages = Json::array();
 };
 
-void ChatRunner::converse(const RunRequest &Request, RunResult &Result) const {
-  Conversation(Client, Options, Request, Result).run();
-}
+class ChatRunner : public Runner {
+public:
+  explicit ChatRunner(RunnerOptions Given)
+      : Runner(std::move(Given)), Client(Options) {}
+
+private:
+  void converse(const RunRequest &Request, RunResult &Result) const override {
+    Conversation(Client, Options, Request, Result).run();
+  }
+
+  ChatClient Client;
+};
 
 } // namespace
 

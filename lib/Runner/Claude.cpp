@@ -30,52 +30,6 @@ Json keptClaudeSettings() {
   return Kept;
 }
 
-class ClaudeRunner : public Runner {
-public:
-  explicit ClaudeRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
-
-private:
-  void converse(const RunRequest &Request, RunResult &Result) const override;
-  std::vector<std::string> commandLine(const RunRequest &Request,
-                                       const fs::path &Settings) const;
-
-  Json Kept = keptClaudeSettings();
-};
-
-std::vector<std::string>
-ClaudeRunner::commandLine(const RunRequest &Request,
-                          const fs::path &Settings) const {
-  std::vector<std::string> Line{
-      Options.Program,       "-p",
-      "--verbose",           "--no-session-persistence",
-      "--strict-mcp-config", "--disable-slash-commands",
-      "--no-chrome"};
-  auto Add = [&](const char *Flag, const std::string &Value) {
-    Line.insert(Line.end(), {Flag, Value});
-  };
-  Add("--output-format", "stream-json");
-  Add("--tools", "");
-  Add("--permission-mode", "dontAsk");
-  Add("--setting-sources", "");
-  Add("--settings", Settings);
-  Add("--max-turns", std::to_string(Options.MaxTurns));
-  if (!Options.Llm.empty())
-    Add("--model", Options.Llm);
-  if (!Request.AnswerSchema.empty())
-    Add("--json-schema",
-        dumpJson(parseJson(Request.AnswerSchema, "the answer's schema"), -1));
-  if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
-    // A variable such as KREACH_HISTORY may hold a relative path.
-    Json Arguments = {"-C", fs::current_path().string()}, Config;
-    for (const std::string &Word : Request.Tools->ServerCommand)
-      Arguments.push_back(Word);
-    Config["mcpServers"]["kreach"] = {{"command", "env"}, {"args", Arguments}};
-    Add("--mcp-config", dumpJson(Config, -1));
-    Add("--allowedTools", "mcp__kreach");
-  }
-  return Line;
-}
-
 TokenCount claudeUsage(const Json &Usage) {
   uint64_t Cached = loose::count(Usage, "/cache_read_input_tokens");
   return {loose::count(Usage, "/input_tokens") + Cached +
@@ -87,7 +41,27 @@ TokenCount claudeUsage(const Json &Usage) {
 class ClaudeEvents : public AgentEvents {
 public:
   using AgentEvents::AgentEvents;
-  void conclude(const std::string &Ending) override;
+
+  void conclude(const std::string &Ending) override {
+    std::string Subtype = loose::text(Final, "/subtype"),
+                Text = loose::text(Final, "/result");
+    if (!Final.is_null() &&
+        (Subtype != "success" || member(Final, "/is_error") == true))
+      throw Failure("claude failed: {}",
+                    oneLine(Text.empty() ? Subtype : Text));
+    if (!Ending.empty())
+      throw Failure("{}", Ending);
+    if (Final.is_null())
+      throw Failure("claude ended without a result");
+    // A success can lack the structured output; its text must then pass the
+    // check.
+    const Json &Structured = member(Final, "/structured_output");
+    std::string Stop = loose::text(Final, "/stop_reason");
+    if (Structured.is_null() && (Resumed || !isNaturalStop(Stop)))
+      throw Failure("claude's answer was cut off ({})",
+                    Resumed ? "max_tokens" : oneLine(Stop));
+    Result.Answer = Structured.is_null() ? Text : dumpJson(Structured);
+  }
 
 private:
   void noteBlock(const Json &Block) {
@@ -164,48 +138,70 @@ private:
   bool Resumed = false;
 };
 
-void ClaudeEvents::conclude(const std::string &Ending) {
-  std::string Subtype = loose::text(Final, "/subtype"),
-              Text = loose::text(Final, "/result");
-  if (!Final.is_null() &&
-      (Subtype != "success" || member(Final, "/is_error") == true))
-    throw Failure("claude failed: {}", oneLine(Text.empty() ? Subtype : Text));
-  if (!Ending.empty())
-    throw Failure("{}", Ending);
-  if (Final.is_null())
-    throw Failure("claude ended without a result");
-  // A success can lack the structured output; its text must then pass the
-  // check.
-  const Json &Structured = member(Final, "/structured_output");
-  std::string Stop = loose::text(Final, "/stop_reason");
-  if (Structured.is_null() && (Resumed || !isNaturalStop(Stop)))
-    throw Failure("claude's answer was cut off ({})",
-                  Resumed ? "max_tokens" : oneLine(Stop));
-  Result.Answer = Structured.is_null() ? Text : dumpJson(Structured);
-}
+class ClaudeRunner : public Runner {
+public:
+  explicit ClaudeRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
 
-void ClaudeRunner::converse(const RunRequest &Request,
-                            RunResult &Result) const {
-  ScratchDirectory Scratch;
-  // Without the first, "@PATH" in source text sends that file to the model.
-  ProcessOptions Process{
-      .Directory = Scratch.path(),
-      .Environment = {{"CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"},
-                      {"CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"},
-                      {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
-                      {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}}};
-  uint64_t Left = tokensLeft(Request, Result),
-           Room = Left - std::min(Left, firstAgentRequest(Request));
-  if (Room < ClaudeReplyTokens)
-    Process.Environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = std::to_string(Room);
-  // The settings' variables beat the environment, and may hold a key.
-  Json Settings = Kept;
-  for (const auto &[Name, Value] : Process.Environment)
-    Settings["env"].erase(Name);
-  writeFile(Scratch / "settings.json", dumpJson(Settings), Durability::Cache);
-  runAgent(commandLine(Request, Scratch / "settings.json"), Process, Request,
-           *makeClaudeEvents(Result));
-}
+private:
+  void converse(const RunRequest &Request, RunResult &Result) const override {
+    ScratchDirectory Scratch;
+    // Without the first, "@PATH" in source text sends that file to the model.
+    ProcessOptions Process{
+        .Directory = Scratch.path(),
+        .Environment = {{"CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"},
+                        {"CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"},
+                        {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
+                        {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}}};
+    uint64_t Left = tokensLeft(Request, Result),
+             Room = Left - std::min(Left, firstAgentRequest(Request));
+    if (Room < ClaudeReplyTokens)
+      Process.Environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] =
+          std::to_string(Room);
+    // The settings' variables beat the environment, and may hold a key.
+    Json Settings = Kept;
+    for (const auto &[Name, Value] : Process.Environment)
+      Settings["env"].erase(Name);
+    writeFile(Scratch / "settings.json", dumpJson(Settings), Durability::Cache);
+    runAgent(commandLine(Request, Scratch / "settings.json"), Process, Request,
+             *makeClaudeEvents(Result));
+  }
+
+  std::vector<std::string> commandLine(const RunRequest &Request,
+                                       const fs::path &Settings) const {
+    std::vector<std::string> Line{
+        Options.Program,       "-p",
+        "--verbose",           "--no-session-persistence",
+        "--strict-mcp-config", "--disable-slash-commands",
+        "--no-chrome"};
+    auto Add = [&](const char *Flag, const std::string &Value) {
+      Line.insert(Line.end(), {Flag, Value});
+    };
+    Add("--output-format", "stream-json");
+    Add("--tools", "");
+    Add("--permission-mode", "dontAsk");
+    Add("--setting-sources", "");
+    Add("--settings", Settings);
+    Add("--max-turns", std::to_string(Options.MaxTurns));
+    if (!Options.Llm.empty())
+      Add("--model", Options.Llm);
+    if (!Request.AnswerSchema.empty())
+      Add("--json-schema",
+          dumpJson(parseJson(Request.AnswerSchema, "the answer's schema"), -1));
+    if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
+      // A variable such as KREACH_HISTORY may hold a relative path.
+      Json Arguments = {"-C", fs::current_path().string()}, Config;
+      for (const std::string &Word : Request.Tools->ServerCommand)
+        Arguments.push_back(Word);
+      Config["mcpServers"]["kreach"] = {{"command", "env"},
+                                        {"args", Arguments}};
+      Add("--mcp-config", dumpJson(Config, -1));
+      Add("--allowedTools", "mcp__kreach");
+    }
+    return Line;
+  }
+
+  Json Kept = keptClaudeSettings();
+};
 
 } // namespace
 

@@ -18,21 +18,6 @@ constexpr const char *UnwantedCodexFeatures[] = {
     "remote_plugin", "view_image",       "hooks",
     "memories",      "shell_snapshot",   "sleep_tool"};
 
-class CodexRunner : public Runner {
-public:
-  explicit CodexRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
-
-private:
-  void converse(const RunRequest &Request, RunResult &Result) const override;
-  std::vector<std::string> settings(const RunRequest &Request) const;
-  std::vector<std::string> commandLine(const RunRequest &Request,
-                                       const ScratchDirectory &Scratch) const;
-  fs::path makeHome(const ScratchDirectory &Scratch) const;
-
-  fs::path UserHome = agentHome("CODEX_HOME", ".codex");
-  CodexConfig Kept = CodexConfig::read(UserHome);
-};
-
 /// "$NAME" in source text would pull in the skill of that name, and only a
 /// skill's path can turn it off.
 std::string skillsTurnedOff(const fs::path &CodexHome) {
@@ -64,83 +49,6 @@ Json serverVariables() {
         Variable.starts_with("KREACH_") || Variable.starts_with("XDG_"))
       Names.push_back(Variable.substr(0, Variable.find('=')));
   return Names;
-}
-
-/// Features are turned off here and not by --disable, which refuses a name that
-/// this version of Codex does not know. JSON strings and lists are TOML too.
-std::vector<std::string>
-CodexRunner::settings(const RunRequest &Request) const {
-  std::vector<std::string> Settings{"project_doc_max_bytes=0",
-                                    "project_root_markers=[]",
-                                    R"(approval_policy="never")",
-                                    R"(web_search="disabled")",
-                                    "notify=[]",
-                                    "agents.enabled=false",
-                                    "skills.include_instructions=false",
-                                    "skills.bundled.enabled=false",
-                                    skillsTurnedOff(UserHome)};
-  for (const char *Feature : UnwantedCodexFeatures)
-    Settings.push_back(fmt::format("features.{}=false", Feature));
-  // A read-only shell still reads every file of the user's.
-  if (Options.Sandbox == "read-only" && !Options.BypassSandbox)
-    Settings.emplace_back("features.shell_tool=false");
-  if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
-    std::span Server = Request.Tools->ServerCommand;
-    Json Fields = {{"command", Server[0]},
-                   {"args", std::vector(Server.begin() + 1, Server.end())},
-                   {"env_vars", serverVariables()},
-                   {"cwd", fs::current_path().string()},
-                   {"required", true}};
-    for (const auto &Field : Fields.items())
-      Settings.push_back(fmt::format("mcp_servers.kreach.{}={}", Field.key(),
-                                     dumpJson(Field.value(), -1)));
-  }
-  if (Kept.LoginIsInKeyring)
-    Settings.insert(Settings.end(), Kept.Settings.begin(), Kept.Settings.end());
-  return Settings;
-}
-
-std::vector<std::string>
-CodexRunner::commandLine(const RunRequest &Request,
-                         const ScratchDirectory &Scratch) const {
-  std::vector<std::string> Line{Options.Program, "exec", "--json",
-                                "--skip-git-repo-check"};
-  auto Add = [&](const char *Flag, const std::string &Value) {
-    Line.insert(Line.end(), {Flag, Value});
-  };
-  if (Kept.LoginIsInKeyring)
-    Line.insert(Line.end(),
-                {"--ignore-user-config", "--ignore-rules", "--ephemeral"});
-  Add("-C", Scratch / "work");
-  Add("-o", Scratch / "answer");
-  if (Options.BypassSandbox)
-    Line.emplace_back("--dangerously-bypass-approvals-and-sandbox");
-  else
-    Add("--sandbox", Options.Sandbox);
-  if (Options.Sandbox == "workspace-write" && !Request.Tree.empty())
-    Add("--add-dir", Request.Tree);
-  if (!Options.Llm.empty())
-    Add("-m", Options.Llm);
-  if (!Request.AnswerSchema.empty()) {
-    writeFile(Scratch / "schema.json", Request.AnswerSchema, Durability::Cache);
-    Add("--output-schema", Scratch / "schema.json");
-  }
-  for (const std::string &Setting : settings(Request))
-    Add("-c", Setting);
-  Line.emplace_back("-");
-  return Line;
-}
-
-fs::path CodexRunner::makeHome(const ScratchDirectory &Scratch) const {
-  if (Kept.LoginIsInKeyring)
-    return UserHome;
-  fs::path Home = Scratch / "home";
-  writeFile(Home / "config.toml", join(Kept.Settings, "\n"), Durability::Cache);
-  // Codex writes a renewed login through the link. A copy would lose it.
-  for (const char *Login : {"auth.json", ".env"})
-    if (fs::exists(UserHome / Login))
-      fs::create_symlink(UserHome / Login, Home / Login);
-  return Home;
 }
 
 TokenCount codexUsage(const Json &Usage) {
@@ -237,16 +145,104 @@ private:
   bool InTurn = false, CalledSinceMessage = false;
 };
 
-void CodexRunner::converse(const RunRequest &Request, RunResult &Result) const {
-  ScratchDirectory Scratch;
-  fs::create_directory(Scratch / "work");
-  runAgent(commandLine(Request, Scratch),
-           {.Directory = Scratch / "work",
-            .Environment = {{"CODEX_HOME", makeHome(Scratch)}}},
-           Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
-  if (Result.Answer.empty())
-    Result.Answer = cleanText(readIfThere(Scratch / "answer", MiB));
-}
+class CodexRunner : public Runner {
+public:
+  explicit CodexRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
+
+private:
+  void converse(const RunRequest &Request, RunResult &Result) const override {
+    ScratchDirectory Scratch;
+    fs::create_directory(Scratch / "work");
+    runAgent(commandLine(Request, Scratch),
+             {.Directory = Scratch / "work",
+              .Environment = {{"CODEX_HOME", makeHome(Scratch)}}},
+             Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
+    if (Result.Answer.empty())
+      Result.Answer = cleanText(readIfThere(Scratch / "answer", MiB));
+  }
+
+  /// Features are turned off here and not by --disable, which refuses a name
+  /// that this version of Codex does not know. JSON strings and lists are TOML
+  /// too.
+  std::vector<std::string> settings(const RunRequest &Request) const {
+    std::vector<std::string> Settings{"project_doc_max_bytes=0",
+                                      "project_root_markers=[]",
+                                      R"(approval_policy="never")",
+                                      R"(web_search="disabled")",
+                                      "notify=[]",
+                                      "agents.enabled=false",
+                                      "skills.include_instructions=false",
+                                      "skills.bundled.enabled=false",
+                                      skillsTurnedOff(UserHome)};
+    for (const char *Feature : UnwantedCodexFeatures)
+      Settings.push_back(fmt::format("features.{}=false", Feature));
+    // A read-only shell still reads every file of the user's.
+    if (Options.Sandbox == "read-only" && !Options.BypassSandbox)
+      Settings.emplace_back("features.shell_tool=false");
+    if (Request.Tools && !Request.Tools->ServerCommand.empty()) {
+      std::span Server = Request.Tools->ServerCommand;
+      Json Fields = {{"command", Server[0]},
+                     {"args", std::vector(Server.begin() + 1, Server.end())},
+                     {"env_vars", serverVariables()},
+                     {"cwd", fs::current_path().string()},
+                     {"required", true}};
+      for (const auto &Field : Fields.items())
+        Settings.push_back(fmt::format("mcp_servers.kreach.{}={}", Field.key(),
+                                       dumpJson(Field.value(), -1)));
+    }
+    if (Kept.LoginIsInKeyring)
+      Settings.insert(Settings.end(), Kept.Settings.begin(),
+                      Kept.Settings.end());
+    return Settings;
+  }
+
+  std::vector<std::string> commandLine(const RunRequest &Request,
+                                       const ScratchDirectory &Scratch) const {
+    std::vector<std::string> Line{Options.Program, "exec", "--json",
+                                  "--skip-git-repo-check"};
+    auto Add = [&](const char *Flag, const std::string &Value) {
+      Line.insert(Line.end(), {Flag, Value});
+    };
+    if (Kept.LoginIsInKeyring)
+      Line.insert(Line.end(),
+                  {"--ignore-user-config", "--ignore-rules", "--ephemeral"});
+    Add("-C", Scratch / "work");
+    Add("-o", Scratch / "answer");
+    if (Options.BypassSandbox)
+      Line.emplace_back("--dangerously-bypass-approvals-and-sandbox");
+    else
+      Add("--sandbox", Options.Sandbox);
+    if (Options.Sandbox == "workspace-write" && !Request.Tree.empty())
+      Add("--add-dir", Request.Tree);
+    if (!Options.Llm.empty())
+      Add("-m", Options.Llm);
+    if (!Request.AnswerSchema.empty()) {
+      writeFile(Scratch / "schema.json", Request.AnswerSchema,
+                Durability::Cache);
+      Add("--output-schema", Scratch / "schema.json");
+    }
+    for (const std::string &Setting : settings(Request))
+      Add("-c", Setting);
+    Line.emplace_back("-");
+    return Line;
+  }
+
+  fs::path makeHome(const ScratchDirectory &Scratch) const {
+    if (Kept.LoginIsInKeyring)
+      return UserHome;
+    fs::path Home = Scratch / "home";
+    writeFile(Home / "config.toml", join(Kept.Settings, "\n"),
+              Durability::Cache);
+    // Codex writes a renewed login through the link. A copy would lose it.
+    for (const char *Login : {"auth.json", ".env"})
+      if (fs::exists(UserHome / Login))
+        fs::create_symlink(UserHome / Login, Home / Login);
+    return Home;
+  }
+
+  fs::path UserHome = agentHome("CODEX_HOME", ".codex");
+  CodexConfig Kept = CodexConfig::read(UserHome);
+};
 
 } // namespace
 
