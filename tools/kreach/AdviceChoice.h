@@ -22,7 +22,4 @@ struct AdviceChoice {
   }
 };
 
-/// Adds `train` and `replay` to `history`.
-void declareHistoryLearning(Command &Parent, AdviceChoice &Learnt);
-
 } // namespace kreach

@@ -1,4 +1,6 @@
 #include "AdviceChoice.h"
+#include "OpenIndex.h"
+#include "kreach/Advise/Replay.h"
 #include "kreach/History/BugRecord.h"
 #include "kreach/History/Summaries.h"
 #include "kreach/Support/Console.h"
@@ -17,7 +19,7 @@ struct HistoryOptions {
   std::vector<std::string> Paths;
   HistoryFetchRequest Fetch{std::string(SyzbotDashboard) + "/upstream/fixed",
                             "https://lore.kernel.org/all"};
-  std::string Format = "chat", Out, Split, Html;
+  std::string Format = "chat", Out, Split, Html, Day, Only;
   bool NoMail = false, AsJson = false;
 };
 
@@ -154,6 +156,104 @@ void declareHistoryFetch(Command &Parent, HistoryOptions &Options) {
   });
 }
 
+int runHistoryTrain(const HistoryOptions &Options,
+                    const GlobalOptions &Global) {
+  checkDay(Options.Day, "--before");
+  History Past(Options.History.file());
+  checkOutput(Options.Out);
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+  Advisor(*Kernel, &Past, {}).trained(Options.Day).write(Options.Out);
+  if (Options.Out != "-")
+    printLine("weights={}", Options.Out);
+  return 0;
+}
+
+Json reportSites(const SiteFigures &Figures, std::string &Text) {
+  Json Counts = {{"stack_order", Figures.StackOrder},
+                 {"no_history", Figures.NoHistory},
+                 {"retrieval_only", Figures.Retrieval},
+                 {"everything", Figures.Everything}};
+  Text += fmt::format("a fixed function among the first five sites, of {}\n",
+                      counted(Figures.Bugs, "bug"));
+  for (const auto &[Name, Count] : Counts.items())
+    Text += fmt::format("  {:16} {:5} {:5.1f}%\n", Name, Count.get<size_t>(),
+                        100 * Count.get<double>() /
+                            std::max<size_t>(Figures.Bugs, 1));
+  Counts["bugs"] = Figures.Bugs;
+  return Counts;
+}
+
+Json reportConcerns(const ConcernFigures &Figures, std::string &Text) {
+  Json Scores = {{"patches", Figures.Patches},
+                 {"commonest_count", Figures.CommonestCount}};
+  Text += fmt::format("concerns against the reasons of the second version, of "
+                      "{}\n  {:16} precision recall    F1\n",
+                      counted(Figures.Patches, "first version"), "");
+  auto Add = [&](const char *Key, const std::string &Name, Agreement With) {
+    Scores[Key] = {{"precision", With.precision()},
+                   {"recall", With.recall()},
+                   {"f1", With.f1()}};
+    Text += fmt::format("  {:16} {:9.3f} {:6.3f} {:5.3f}\n", Name,
+                        With.precision(), With.recall(), With.f1());
+  };
+  Add("commonest", fmt::format("the {} commonest", Figures.CommonestCount),
+      Figures.Commonest);
+  Add("model", "kreach", Figures.Advised);
+  return Scores;
+}
+
+int runHistoryReplay(const HistoryOptions &Options,
+                     const GlobalOptions &Global) {
+  checkDay(Options.Day, "--since");
+  History Past(Options.History.file());
+  std::unique_ptr<Index> Kernel = openIndex(Global);
+  AdviceWeights Start = Options.Learnt.weights();
+  if (Options.Learnt.WeightsFile.empty() && Options.Day < Start.Before)
+    warn("the shipped weights have seen bugs from before {}, so these figures "
+         "may be too good",
+         Start.Before);
+  Advisor Taught(*Kernel, &Past, Start);
+  Json Answer = {{"schema", "kreach.history-replay/1"},
+                 {"since", Options.Day},
+                 {"sites", nullptr},
+                 {"concerns", nullptr}};
+  std::string Text;
+  if (Options.Only != "concerns")
+    Answer["sites"] =
+        reportSites(replaySites(Taught, Past, Start, Options.Day), Text);
+  if (Options.Only != "sites")
+    Answer["concerns"] =
+        reportConcerns(replayConcerns(Taught, Options.Day), Text);
+  if (Options.AsJson)
+    printJson(Answer);
+  else
+    writeOut(Text);
+  return 0;
+}
+
+/// `history train` and `history replay`, the two that also need an index.
+void declareHistoryLearning(Command &Parent, HistoryOptions &Options) {
+  Command Train = Parent.subcommand(
+      "train", "Write weights for `advise`, learnt from this history alone",
+      "kreach history train --out weights.json --before 2023-01-01");
+  Options.History.declare(Train);
+  Train.option("--out FILE", Options.Out, "The weights").required();
+  Train.option("--before YYYY-MM-DD", Options.Day,
+               "Hide the history from this day on");
+  Train.onRun(std::bind_front(runHistoryTrain, std::cref(Options)));
+
+  Command Replay = Parent.subcommand(
+      "replay", "Score `advise` on past bugs, each with only what came before",
+      "kreach history replay --since 2023-01-01");
+  Options.Learnt.declare(Replay);
+  Replay.option("--since YYYY-MM-DD", Options.Day, "The first day to score")
+      .required();
+  Replay.option("--only", Options.Only, "Score just one of the two")
+      .oneOf({"sites", "concerns"});
+  Replay.flag("--json", Options.AsJson, "Answer in JSON");
+  Replay.onRun(std::bind_front(runHistoryReplay, std::cref(Options)));
+}
+
 const CommandRegistration HistoryCommand(420, [](Command &Root) {
   auto &Options = Command::storage<HistoryOptions>();
   Command Parent = Root.subcommand(
@@ -196,7 +296,7 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
   Export.onRun(
       [&](const GlobalOptions &) { return runHistoryExport(Options); });
 
-  declareHistoryLearning(Parent, Options.Learnt);
+  declareHistoryLearning(Parent, Options);
 });
 
 } // namespace
