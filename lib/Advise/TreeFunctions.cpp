@@ -31,13 +31,12 @@ CodePlace TreeFunctions::placeOf(FunctionId Id) const {
 }
 
 CodePlace TreeFunctions::find(const Frame &At, std::string_view NearFile) {
-  Table<FunctionId> Named = graph().functionsNamed(At.Function);
-  for (FunctionId Id : Named)
-    if (graph().file(Id) == At.File)
-      return placeOf(Id);
+  if (FunctionId Id = Kernel.idOf(At.File, At.Function); Id != None)
+    return placeOf(Id);
   for (const CodePlace &Place : functionsIn(At.File))
     if (Place.Function == At.Function)
       return Place;
+  Table<FunctionId> Named = graph().functionsNamed(At.Function);
   if (Named.empty())
     return {At.Function, At.File};
   std::string_view Near = At.File.empty() ? NearFile : At.File;

@@ -83,13 +83,12 @@ void Evidence::addMembers() {
         std::string_view(Member.Reason).substr(Member.Reason.rfind(' ') + 1);
     unsigned Focus = 0;
     std::from_chars(Digits.data(), Digits.data() + Digits.size(), Focus);
-    for (FunctionId Id : Calls.functionsNamed(Member.Function))
-      if (Calls.file(Id) == Member.File)
-        addFunction(Section::Members, Id,
-                    Member.Reason.empty()
-                        ? Member.Role
-                        : fmt::format("{}: {}", Member.Role, Member.Reason),
-                    Focus);
+    if (FunctionId Id = Kernel.idOf(Member.File, Member.Function); Id != None)
+      addFunction(Section::Members, Id,
+                  Member.Reason.empty()
+                      ? Member.Role
+                      : fmt::format("{}: {}", Member.Role, Member.Reason),
+                  Focus);
   }
 }
 

@@ -190,6 +190,13 @@ std::string Index::pathInTree(const fs::path &Given) const {
   return Tree.relative(AsGiven);
 }
 
+FunctionId Index::idOf(std::string_view Path, std::string_view Name) const {
+  for (FunctionId Id : Calls.functionsNamed(Name))
+    if (Calls.file(Id) == Path)
+      return Id;
+  return None;
+}
+
 FunctionRef Index::resolve(std::string_view Spec) const {
   constexpr size_t MostCandidates = 30;
   Wanted What = parseSpec(Spec, *this);

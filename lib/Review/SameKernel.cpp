@@ -14,14 +14,9 @@ std::string unitsDiffer(const Session &Home, const Index &Kernel,
   size_t Compared = std::min(Units.size(), MaxCompared), Unlike = 0;
   for (unsigned Rank = 1; Rank <= Compared; ++Rank) {
     const Candidate &Reviewed = Units[Rank - 1];
-    const Graph &Calls = Kernel.graph();
-    bool IsThere =
-        Reviewed.Function.empty()
-            ? Kernel.tree().find(Reviewed.Path).has_value()
-            : std::ranges::any_of(Calls.functionsNamed(Reviewed.Function),
-                                  [&](FunctionId Id) {
-                                    return Calls.file(Id) == Reviewed.Path;
-                                  });
+    bool IsThere = Reviewed.Function.empty()
+                       ? Kernel.tree().find(Reviewed.Path).has_value()
+                       : Kernel.idOf(Reviewed.Path, Reviewed.Function) != None;
     if (Exactly && (!IsThere || Sources.driftOf(Sources.scanned(Rank)).How ==
                                     Drift::Kind::Changed))
       return fmt::format("{} {}", Reviewed.target(),

@@ -111,11 +111,8 @@ std::vector<std::string> Subject::caveats() const {
 std::vector<std::string> Subject::caveatsAbout(const CodeVersion &Code) const {
   if (!Kernel || !Code)
     return {};
-  FunctionRef Own{None, Code.Function, Code.File};
-  for (FunctionId Id : Kernel->graph().functionsNamed(Code.Function))
-    if (Own.Id == None && Kernel->graph().file(Id) == Code.File)
-      Own.Id = Id;
-  return Kernel->caveatsAbout(Own);
+  FunctionId Id = Kernel->idOf(Code.File, Code.Function);
+  return Kernel->caveatsAbout({Id, Code.Function, Code.File});
 }
 
 CodeVersion Subject::locate(const std::string &Target) {

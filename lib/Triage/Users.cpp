@@ -26,10 +26,7 @@ UserGraph::UserGraph(const Index &Kernel, const ParsedSide &After,
 }
 
 FunctionId UserGraph::idOf(const CodeKey &Key) const {
-  for (FunctionId Id : Kernel.graph().functionsNamed(Key.second))
-    if (Kernel.graph().file(Id) == Key.first)
-      return Id;
-  return None;
+  return Kernel.idOf(Key.first, Key.second);
 }
 
 const Definition *UserGraph::definitionOf(const CodeKey &Key) const {

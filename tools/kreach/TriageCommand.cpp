@@ -41,12 +41,9 @@ void triageWarnOfCaveats(const Index &Kernel, const TriageVerdict &Verdict) {
   constexpr size_t MostAsked = 20;
   std::vector<FunctionRef> Changed;
   for (const TriageFinding &Found : Verdict.Findings)
-    if (Found.worthFuzzing()) {
-      Changed.push_back({None, Found.Name, Found.File});
-      for (FunctionId Id : Kernel.graph().functionsNamed(Found.Name))
-        if (Kernel.graph().file(Id) == Found.File)
-          Changed.back().Id = Id;
-    }
+    if (Found.worthFuzzing())
+      Changed.push_back(
+          {Kernel.idOf(Found.File, Found.Name), Found.Name, Found.File});
   if (Changed.size() > MostAsked)
     return warnOf(Kernel.caveats());
   std::set<std::string> Caveats;

@@ -68,6 +68,8 @@ public:
   /// A user's path, from the source root, the working directory or "/", as the
   /// index names it.
   std::string pathInTree(const fs::path &Given) const;
+  /// A variant of the function of that file and name; None if it is not built.
+  FunctionId idOf(std::string_view Path, std::string_view Name) const;
   /// Throws InputError, with candidates, if it is ambiguous or unknown.
   FunctionRef resolve(std::string_view Spec) const;
   /// As resolve, and also throws if the function is not in the index.
