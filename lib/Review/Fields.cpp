@@ -1,4 +1,5 @@
 #include "Fields.h"
+#include "kreach/Support/Dates.h"
 #include <ctime>
 #include <fcntl.h>
 #include <unistd.h>
@@ -35,12 +36,7 @@ void appendToFile(const fs::path &Path, std::string_view Bytes,
                   Path.string(), strerror(errno));
 }
 
-std::string utcNow(const char *Format) {
-  std::time_t Now = std::time(nullptr);
-  std::tm Parts;
-  char Text[64];
-  return {Text, strftime(Text, sizeof Text, Format, gmtime_r(&Now, &Parts))};
-}
+std::string utcNow() { return formatTime(std::time(nullptr)); }
 
 std::string flatName(std::string_view Path) {
   std::string Name;

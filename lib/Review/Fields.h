@@ -67,8 +67,8 @@ private:
 /// Adds to the end of a file, which is private to the user if it is new.
 void appendToFile(const fs::path &Path, std::string_view Bytes, Durability How);
 
-/// The time in UTC, in strftime's \p Format.
-std::string utcNow(const char *Format = "%Y-%m-%dT%H:%M:%SZ");
+/// The time in UTC.
+std::string utcNow();
 
 /// A path or target as one harmless file name: "net__core__dev.c".
 std::string flatName(std::string_view Path);

@@ -5,6 +5,7 @@
 #include "kreach/Review/GitState.h"
 #include "kreach/Review/State.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Dates.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
 #include <thread>
@@ -105,7 +106,7 @@ void writeManifest(const fs::path &File, const Manifest &Units) {
 /// Names have one second's resolution, so a second scan may have to wait.
 fs::path publishSession(const fs::path &Draft, const fs::path &Out) {
   for (;;) {
-    fs::path Final = Out / utcNow("session-%Y%m%dT%H%M%SZ");
+    fs::path Final = Out / formatTime(time(nullptr), "session-%Y%m%dT%H%M%SZ");
     std::error_code Error;
     fs::rename(Draft, Final, Error);
     if (!Error)

@@ -13,12 +13,12 @@ static int64_t startOfDay(std::string_view Day) {
                                                                 : 0;
 }
 
-std::string formatTime(int64_t UnixSeconds) {
+std::string formatTime(int64_t UnixSeconds, const char *Format) {
   time_t Time = UnixSeconds;
   tm Parts{};
   char Text[32];
   return {Text, gmtime_r(&Time, &Parts)
-                    ? strftime(Text, sizeof Text, "%Y-%m-%dT%H:%M:%SZ", &Parts)
+                    ? strftime(Text, sizeof Text, Format, &Parts)
                     : 0};
 }
 

@@ -14,14 +14,11 @@ bool isHiddenName(const fs::path &Name) {
 }
 
 bool isSourceName(const fs::path &File) {
-  constexpr const char *Patterns[] = {
+  static const std::vector<std::string> Patterns = {
       "*.c",     "*.h",   "*.S",    "*.rs",     "*.rst",     "*.txt",
       "*.tbl",   "*.dts", "*.dtsi", "*.yaml",   "*.asn1",    "*.lds",
       "Kbuild*", "*.inc", "*.def",  "Kconfig*", "Makefile*", "MAINTAINERS"};
-  std::string Name = File.filename();
-  return std::ranges::any_of(Patterns, [&](const char *Pattern) {
-    return matchesGlob(Pattern, Name);
-  });
+  return matchesAny(Patterns, File.filename().native());
 }
 
 } // namespace

@@ -7,7 +7,9 @@
 
 namespace kreach {
 
-std::string formatTime(int64_t UnixSeconds);
+/// \p Format is strftime's.
+std::string formatTime(int64_t UnixSeconds,
+                       const char *Format = "%Y-%m-%dT%H:%M:%SZ");
 
 /// The day of the first date in \p Text, written 2024-01-02 or 2024/01/02.
 std::string dayIn(std::string_view Text);
