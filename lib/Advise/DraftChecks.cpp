@@ -1,5 +1,5 @@
 #include "DraftChecks.h"
-#include "FixShape.h"
+#include "kreach/Advise/Variants.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/History/Tally.h"
 #include "kreach/Indexer/OverlayCheck.h"

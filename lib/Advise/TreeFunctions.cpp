@@ -1,7 +1,6 @@
 #include "kreach/Advise/TreeFunctions.h"
 #include "kreach/CText/Lexer.h"
 #include "kreach/Kbuild/SourceConditions.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
 

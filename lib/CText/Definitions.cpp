@@ -3,7 +3,6 @@
 #include "kreach/CText/Definitions.h"
 #include "kreach/CText/Lexer.h"
 #include "kreach/CText/SourceNames.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {

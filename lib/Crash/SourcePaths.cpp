@@ -1,6 +1,5 @@
 #include "SourcePaths.h"
 #include "Rules.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>
 

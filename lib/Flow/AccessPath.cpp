@@ -1,6 +1,5 @@
 #include "kreach/Flow/AccessPath.h"
 #include "kreach/Support/Text.h"
-#include <algorithm>
 
 namespace kreach::flow {
 namespace {

@@ -4,7 +4,6 @@
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <utility>
 

@@ -4,7 +4,6 @@
 #include "Threads.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>
 

@@ -1,8 +1,6 @@
 // Lifecycles to and from their tables.
 #include "Store.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>

@@ -2,7 +2,6 @@
 #include "kreach/CText/Comments.h"
 #include "kreach/CText/SourceNames.h"
 #include "kreach/Patch/Patch.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <set>
 

@@ -2,7 +2,6 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Regex.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 

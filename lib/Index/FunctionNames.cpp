@@ -5,7 +5,6 @@
 #include "kreach/Support/Browse.h"
 #include "kreach/Support/SymbolName.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {

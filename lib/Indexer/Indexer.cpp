@@ -4,7 +4,6 @@
 #include "IndexRun.h"
 #include "RememberedOptions.h"
 #include "kreach/Support/Console.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -2,7 +2,6 @@
 #include "RawCommand.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -2,7 +2,6 @@
 #include "Relocation.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Text.h"
-#include <algorithm>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 

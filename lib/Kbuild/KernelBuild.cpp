@@ -9,7 +9,6 @@
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Lists.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
 

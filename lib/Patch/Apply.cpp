@@ -3,7 +3,6 @@
 #include "kreach/Support/Error.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
-#include <algorithm>
 #include <map>
 #include <set>
 
