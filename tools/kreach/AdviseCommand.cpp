@@ -5,11 +5,9 @@
 #include "RunnerOptions.h"
 #include "kreach/Advise/Repair.h"
 #include "kreach/History/Summaries.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Output.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -2,7 +2,6 @@
 #include "ReviewCommon.h"
 #include "RunnerOptions.h"
 #include "kreach/Review/Autopilot.h"
-#include "kreach/Support/Console.h"
 
 namespace kreach {
 namespace {

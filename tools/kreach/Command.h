@@ -1,8 +1,11 @@
-// What a command's file needs to declare its options. CLI11 does the parsing,
-// behind this header because it adds seconds to each file that includes it.
+// What a command's file needs to declare its options and to answer. CLI11 does
+// the parsing, behind this header because it adds seconds to each file that
+// includes it.
 #pragma once
 
-#include "kreach/Support/Files.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
 #include <memory>
 #include <vector>
 

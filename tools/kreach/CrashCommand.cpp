@@ -1,8 +1,5 @@
 #include "Command.h"
 #include "kreach/Crash/CrashReport.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

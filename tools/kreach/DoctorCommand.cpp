@@ -1,12 +1,9 @@
 #include "Command.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/GitState.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Process.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -3,12 +3,9 @@
 #include "kreach/Advise/Replay.h"
 #include "kreach/History/BugRecord.h"
 #include "kreach/History/Summaries.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Output.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -1,8 +1,5 @@
 #include "Command.h"
 #include "kreach/Indexer/Indexer.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -1,7 +1,5 @@
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 
 namespace kreach {
 namespace {

@@ -1,5 +1,4 @@
 #include "Command.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
 #include <csignal>
 #include <cstring>

@@ -1,8 +1,6 @@
 #include "Manual.h"
 #include "Command.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
-#include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {

@@ -1,10 +1,8 @@
 #include "ModelTools.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Mcp/Server.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Lists.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -2,8 +2,6 @@
 #include "OpenIndex.h"
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -1,6 +1,5 @@
 #include "OpenIndex.h"
 #include "kreach/Indexer/Indexer.h"
-#include "kreach/Support/Console.h"
 
 namespace kreach {
 

@@ -1,7 +1,5 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 
 namespace kreach {
 namespace {

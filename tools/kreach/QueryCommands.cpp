@@ -3,8 +3,6 @@
 #include "OpenIndex.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Queries.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 
 namespace kreach {
 namespace {

@@ -1,6 +1,5 @@
 #include "ReviewCommon.h"
 #include "kreach/Report/Report.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Output.h"
 
 namespace kreach {

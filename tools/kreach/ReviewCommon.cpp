@@ -3,7 +3,6 @@
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/Findings.h"
-#include "kreach/Support/Console.h"
 
 namespace kreach {
 

@@ -1,10 +1,7 @@
 #include "NewReview.h"
 #include "OpenIndex.h"
 #include "kreach/Indexer/Indexer.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/Installation.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

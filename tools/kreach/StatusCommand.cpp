@@ -1,9 +1,6 @@
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Review/Findings.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
-#include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {

@@ -2,8 +2,6 @@
 #include "Command.h"
 #include "kreach/History/SyzbotFetch.h"
 #include "kreach/History/Tally.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 
 namespace kreach {
 namespace {

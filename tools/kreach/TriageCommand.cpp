@@ -3,10 +3,7 @@
 #include "RunnerOptions.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Patch/Git.h"
-#include "kreach/Support/Console.h"
-#include "kreach/Support/Json.h"
 #include "kreach/Support/Output.h"
-#include "kreach/Support/Text.h"
 #include "kreach/Triage/Prompts.h"
 #include <thread>
 

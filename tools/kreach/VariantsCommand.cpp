@@ -4,10 +4,8 @@
 #include "kreach/Advise/Variants.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/Series.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/OneLine.h"
-#include "kreach/Support/Text.h"
 #include <cmath>
 
 namespace kreach {

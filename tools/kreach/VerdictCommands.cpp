@@ -1,9 +1,7 @@
 // `record` and `ingest`, which take a verdict from a person or from a model.
 #include "OpenIndex.h"
 #include "ReviewCommon.h"
-#include "kreach/Support/Console.h"
 #include "kreach/Support/OneLine.h"
-#include "kreach/Support/Text.h"
 #include <strings.h>
 
 namespace kreach {
