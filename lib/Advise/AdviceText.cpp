@@ -1,4 +1,5 @@
 #include "AdviceParts.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -24,16 +25,10 @@ std::string quotedBriefly(std::string_view Text) {
 /// "(null-check in foo(), bar())".
 std::string shapeText(const PatchShape &Shape) {
   constexpr size_t Most = 3;
-  std::vector<std::string> Places;
-  Places.reserve(Shape.Functions.size());
-  for (const Frame &At : Shape.Functions)
-    Places.push_back(At.Function + "()");
-  if (Places.empty())
-    Places = Shape.Files;
-  if (Places.size() > Most) {
-    Places.resize(Most);
-    Places.emplace_back("...");
-  }
+  auto Called = [](const Frame &At) { return At.Function + "()"; };
+  std::vector<std::string> Places = abridged(
+      Shape.Functions.empty() ? Shape.Files : mapped(Shape.Functions, Called),
+      Most);
   if (Places.empty())
     return "";
   bool HasPattern = !Shape.Patterns.empty() && Shape.Patterns[0] != "other";

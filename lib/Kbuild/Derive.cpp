@@ -3,6 +3,7 @@
 #include "LostOptions.h"
 #include "Make.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/TableFile.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -19,15 +20,6 @@ std::string replaceAll(std::string Text, std::string_view Old,
   for (size_t At = 0; (At = Text.find(Old, At)) != Text.npos; At += New.size())
     Text.replace(At, Old.size(), New);
   return Text;
-}
-
-std::string someOf(std::vector<std::string> Names) {
-  constexpr size_t Shown = 8;
-  if (Names.size() > Shown) {
-    Names.resize(Shown);
-    Names.emplace_back("...");
-  }
-  return join(Names, ", ");
 }
 
 /// What make keeps holds only for these. A copied tree differs in the first
@@ -211,10 +203,12 @@ private:
       else if (!Sourceless.empty() && !Sourceless.contains(".dtb"))
         Failed.push_back(Sourceless.str());
     }
+    constexpr size_t MostNamed = 8;
     if (!Failed.empty())
       warn("kbuild could not make {}; files that need them are missing or will "
            "not parse (see {})",
-           someOf(Failed), (State / "make.log").string());
+           join(abridged(Failed, MostNamed), ", "),
+           (State / "make.log").string());
     std::erase_if(
         Failed, [](const std::string &Name) { return !Name.ends_with(".o"); });
     return Failed;

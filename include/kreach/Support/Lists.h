@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace kreach {
@@ -16,6 +17,16 @@ auto mapped(List &&Items, Function Convert) {
   for (auto &Item : Items)
     Made.push_back(std::invoke(Convert, Item));
   return Made;
+}
+
+/// The first \p Most of the names, and "..." for any others.
+inline std::vector<std::string> abridged(std::vector<std::string> Names,
+                                         size_t Most) {
+  if (Names.size() > Most) {
+    Names.resize(Most);
+    Names.emplace_back("...");
+  }
+  return Names;
 }
 
 template <typename T> void sortDistinct(std::vector<T> &Items) {
