@@ -6,6 +6,7 @@
 #include "LinkSteps.h"
 #include "kreach/Model/KernelModel.h"
 #include <llvm/ADT/STLExtras.h>
+#include <set>
 
 namespace kreach {
 namespace {
@@ -41,7 +42,7 @@ class DeferredKind {
 public:
   DeferredKind(const Program &Linked, KernelModel &Model,
                const model::Deferred &Entry, Table<PointerArgument> Passed)
-      : Linked(Linked), Passed(Passed) {
+      : Linked(Linked), Passed(Passed), MustBeQueued(Entry.MustBeQueued) {
     for (const std::string &Name : Entry.Records)
       if (Symbol Known = Linked.Symbols.find(Name))
         Records.insert(Known);
@@ -50,6 +51,8 @@ public:
         Queuers.insert(Known);
       else
         Model.noteUnmatched(Entry, Name);
+    }
+    while (!Queuers.empty() && addWrappers()) {
     }
   }
 
@@ -73,27 +76,51 @@ public:
       const CallSite &Site = Draft.Site;
       if (Site.Kind != CallKind::Direct || !Queuers.contains(Site.Through))
         continue;
-      std::optional<ObjectKey> Key = objectPassed(Site.Caller, Site.At);
-      if (!Key || !ByObject.contains(*Key))
-        continue;
-      Added.push_back(
-          {{Site.Caller, Site.Line, Site.At, CallKind::Deferred, Slot}});
-      for (InstallId Id : ByObject[*Key]) {
-        Added.back().Targets.push_back({Found.Installs[Id].Target, Id});
-        Queued.insert(Id);
-      }
-      std::ranges::sort(Added.back().Targets, {}, &CallTarget::Installed);
+      DraftSite Made{
+          {Site.Caller, Site.Line, Site.At, CallKind::Deferred, Slot}};
+      for (ObjectKey Key : objectsQueued(Site))
+        if (auto Own = ByObject.find(Key); Own != ByObject.end())
+          for (InstallId Id : Own->second) {
+            Made.Targets.push_back({Found.Installs[Id].Target, Id});
+            Queued.insert(Id);
+          }
+      std::ranges::sort(Made.Targets, {}, &CallTarget::Installed);
+      if (!Made.Targets.empty())
+        Added.push_back(std::move(Made));
     }
     for (InstallId Id : Callbacks)
       if (const Install &Where = Found.Installs[Id];
-          !Queued.contains(Id) && Where.Installer != None)
-        Added.push_back(
-            {{Where.Installer, Where.Line, Where.At, CallKind::Deferred, Slot},
-             {{Where.Target, Id}}});
+          !Queued.contains(Id) && Where.Installer != None) {
+        // Work in a field is set up long before it is queued, if it ever is.
+        std::optional<ObjectKey> Key = objectOf(Where);
+        Added.push_back({{Where.Installer,
+                          Where.Line,
+                          Where.At,
+                          CallKind::Deferred,
+                          Slot,
+                          {},
+                          MustBeQueued && Key && Key->first == None},
+                         {{Where.Target, Id}}});
+      }
     appendRows(Found.Sites, Added);
   }
 
 private:
+  /// A function that queues its own parameter queues for its callers.
+  bool addWrappers() {
+    size_t Before = Queuers.size();
+    for (auto [Id, Code] : llvm::enumerate(Linked.Bodies))
+      if (llvm::any_of(
+              std::span(Code.Locals).first(Code.Parameters),
+              [&](const Local &One) { return Records.contains(One.Type); }))
+        for (const Node &N : Code.Nodes)
+          if (N.is(NodeKind::Call) && Queuers.contains(N.Name))
+            if (std::optional<ObjectKey> Key = objectPassed(Id, Code.idOf(N));
+                Key && Key->first != None && Key->second < Code.Parameters)
+              Queuers.insert(Code.Name);
+    return Queuers.size() != Before;
+  }
+
   void narrowRunInPlace(
       DraftSite &Draft,
       const std::map<ObjectKey, std::vector<InstallId>> &ByObject) const {
@@ -176,6 +203,21 @@ private:
     return std::nullopt;
   }
 
+  /// A local may point to one of several.
+  std::set<ObjectKey> objectsQueued(const CallSite &Site) const {
+    std::optional<ObjectKey> Key = objectPassed(Site.Caller, Site.At);
+    if (!Key)
+      return {};
+    std::set<ObjectKey> All = {*Key};
+    const Body &Code = Linked.Bodies[Site.Caller];
+    for (const Node &N : Code.Nodes)
+      if (Key->first != None && N.is(NodeKind::Assign) &&
+          Code[N.A].is(NodeKind::Local) && Code[N.A].A == Key->second)
+        if (std::optional<ObjectKey> Other = keyOf(Code, Site.Caller, N.B))
+          All.insert(*Other);
+    return All;
+  }
+
   std::optional<ObjectKey> objectOf(const Install &Where) const {
     const Body &Code = Linked.bodyOf(Where);
     if (Code[Where.At].is(NodeKind::Assign))
@@ -187,6 +229,7 @@ private:
 
   const Program &Linked;
   Table<PointerArgument> Passed;
+  bool MustBeQueued;
   llvm::DenseSet<Symbol> Records, Queuers;
 };
 

@@ -27,7 +27,7 @@ struct PointerFacts {
   llvm::DenseSet<InstallId> Moved;
 };
 
-void simplifyBodies(Program &Linked);
+void simplifyBodies(Program &Linked, const KernelModel &Model);
 
 /// Finds every call, and the targets of those through a pointer.
 PointerFacts followPointers(Program &Linked, KernelModel &Model);

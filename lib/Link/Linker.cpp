@@ -36,7 +36,7 @@ std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model,
   auto Linked = std::make_unique<Program>();
   Linked->Symbols = std::move(Known);
   resolveNames(std::move(Input), *Linked);
-  simplifyBodies(*Linked);
+  simplifyBodies(*Linked, Model);
   PointerFacts Found = followPointers(*Linked, Model);
   narrowCalls(*Linked, Model, Found);
   addDeferredCalls(*Linked, Model, Found);

@@ -54,13 +54,13 @@ public:
     llvm::DenseSet<InstallId> Passed;
     for (const std::string &Name : Rule.From) {
       Served |= Tables.tablesIn(Name);
+      Served |= Tables.tablesStoredIn(Linked.Symbols.find(Name));
       for (InstallId Id : Found.InstallsByField[Linked.Symbols.find(Name)])
         Passed.insert(Id);
     }
     if (Served.empty() && Passed.empty())
       return Model.noteUnmatched(Rule, Rule.From.at(0));
     std::string Slots = Rule.Slots;
-    bool OnlyPassed = Rule.Only;
     Served.reset(AnyTable);
     if (!allConstant(Served))
       Served.set(AnyTable);
@@ -75,8 +75,8 @@ public:
         InstallId Id = Target.Installed;
         return Passed.empty() ? !Served.test(Holders[Id])
                               : !Passed.contains(Id) &&
-                                    (OnlyPassed || Found.Installs[Id].Slot !=
-                                                       Draft->Site.Through);
+                                    (Rule.Only || Found.Installs[Id].Slot !=
+                                                      Draft->Site.Through);
       });
   }
 

@@ -178,6 +178,10 @@ private:
         findSources(In, N.A, Found);
       return;
     case NodeKind::Cast:
+      // A table of ids keeps a function in an integer.
+      if (const Node &From = In.Code[N.A];
+          isFunctional(N) && From.is(NodeKind::Member) && From.isInteger())
+        Found.Slots.push_back(fieldSlot(From.Name));
       return findSources(In, N.A, Found);
     case NodeKind::Assign:
       return findSources(In, N.B, Found);
@@ -337,6 +341,9 @@ private:
       const Node &N = In.Code[Id];
       if (N.is(NodeKind::Assign)) {
         flow(In, N.B, Id, [&] {
+          if (In.Code[N.A].is(NodeKind::Member) && In.Code[N.A].isInteger() &&
+              In.Code[In.Code.origin(N.B)].is(NodeKind::Function))
+            return fieldSlot(In.Code[N.A].Name);
           Sources Place = sourcesOf(In, N.A);
           return Place.Slots.empty() ? None : Place.Slots[0];
         });
@@ -358,10 +365,18 @@ private:
     }
   }
 
+  /// A state machine or a table casts its handlers to the type that it calls.
+  bool wasCastTo(const Install &Where, const IndirectCall &Call) const {
+    const Body &Code = Linked.bodyOf(Where);
+    const Node &User = Code[Where.At];
+    return User.is(NodeKind::Assign) && Code[User.A].Type == Call.Signature;
+  }
+
   std::vector<InstallId> targetsOf(const IndirectCall &Call) const {
     std::vector<InstallId> Targets;
     for (InstallId Id : Flows.contents(Call.Pointer))
-      if (Linked.Bodies[Found.Installs[Id].Target].Type == Call.Signature)
+      if (Linked.Bodies[Found.Installs[Id].Target].Type == Call.Signature ||
+          wasCastTo(Found.Installs[Id], Call))
         Targets.push_back(Id);
     return Targets;
   }

@@ -255,8 +255,9 @@ private:
     Out.Bodies.push_back(std::move(Defined.Code));
   }
 
-  void addGlobal(Body Code) {
-    Out.Tables.Globals.push_back({Code});
+  void addGlobal(Body Code, const LinkUnit &Unit = {}) {
+    Out.Tables.Globals.push_back(
+        {Code, Out.Symbols.intern(Unit.File), Out.Symbols.intern(Unit.Module)});
     Out.Initialisers.push_back(std::move(Code));
   }
 
@@ -299,7 +300,7 @@ private:
     }
     for (EntityId Id : Order) {
       if (Entities[Id].Code.has(Definition::Variable))
-        addGlobal(std::move(Entities[Id].Code));
+        addGlobal(std::move(Entities[Id].Code), Input.Units[Entities[Id].Unit]);
       else
         addFunction(Entities[Id]);
     }

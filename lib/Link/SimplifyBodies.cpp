@@ -1,5 +1,6 @@
 // What macros leave behind that would hide a value from the analyses.
 #include "LinkSteps.h"
+#include "kreach/Model/KernelModel.h"
 
 namespace kreach {
 namespace {
@@ -46,11 +47,42 @@ void mergeTwinAssignments(Body &Code) {
       Variable.Definition = Last[Number];
 }
 
+/// `symbol_get(f)` looks f up by its name, so that its module is not needed.
+void resolveLookups(const Program &Linked,
+                    const llvm::DenseSet<Symbol> &Lookups, Body &Code) {
+  for (Node &At : Code.Nodes) {
+    if (!At.is(NodeKind::Call) || !Lookups.contains(At.Name))
+      continue;
+    NodeId Name = Code.origin(Code.argument(At, 0));
+    if (Name != None && Code[Name].is(NodeKind::String))
+      for (FunctionId Id :
+           Linked.graph().functionsNamed(Linked.Symbols[Code[Name].Name]))
+        if (const Body &Found = Linked.Bodies[Id];
+            !Found.has(Definition::Static))
+          At = {NodeKind::Function,
+                Shape::FunctionPointer,
+                At.Bits,
+                0,
+                At.Line,
+                Id,
+                0,
+                Found.Name,
+                Found.Type,
+                At.Macro};
+  }
+}
+
 } // namespace
 
-void simplifyBodies(Program &Linked) {
+void simplifyBodies(Program &Linked, const KernelModel &Model) {
+  llvm::DenseSet<Symbol> Lookups;
+  for (const model::Conventions &Rule : Model.Conventions)
+    for (const std::string &Name : Rule.SymbolLookups)
+      if (Symbol Known = Linked.Symbols.find(Name))
+        Lookups.insert(Known);
   for (Body &Code : Linked.Bodies) {
     inlineConstants(Linked, Code);
+    resolveLookups(Linked, Lookups, Code);
     mergeTwinAssignments(Code);
   }
 }

@@ -80,6 +80,24 @@ FlowGraph::Contents TableFlow::tablesIn(std::string_view Name) {
   return All;
 }
 
+FlowGraph::Contents TableFlow::tablesStoredIn(Symbol Record) const {
+  FlowGraph::Contents All;
+  if (Linked.graph().recordsNamed(Linked.Symbols[Record]).empty())
+    return All;
+  for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})
+    for (const Body &Code : *Bodies)
+      for (const Node &N : Code.Nodes) {
+        if (!N.is(NodeKind::Assign) || !Records.contains(Code[N.B].Type))
+          continue;
+        const Node &Value = Code[Code.origin(N.B)];
+        for (NodeId Place = N.A; Code[Place].is(NodeKind::Member);)
+          if (Place = Code[Place].A;
+              Code[Place].Type == Record && Value.is(NodeKind::AddressOf))
+            All.set(tableAt(Code, Value.A));
+      }
+  return All;
+}
+
 FlowGraph::Slot TableFlow::slotAt(const Body &Code, uint32_t Owner,
                                   NodeId Place) {
   const Node &N = Code[Place];

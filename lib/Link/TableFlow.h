@@ -24,6 +24,8 @@ public:
   FlowGraph::Contents tablesAt(FunctionId In, NodeId Value);
   /// See FlowGraph::named.
   FlowGraph::Contents tablesIn(std::string_view Name);
+  /// The tables whose address is put in a struct of this type, however deep.
+  FlowGraph::Contents tablesStoredIn(Symbol Record) const;
 
   bool isConstant(TableId Table) const;
   /// Whether a struct of this type may be overwritten, whole or as bytes.

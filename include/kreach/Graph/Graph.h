@@ -21,7 +21,10 @@ struct Function : Definition {
   Range Sites, Callers, Installs, Macros, Types, Options;
 };
 
-struct Global : Definition {};
+struct Global : Definition {
+  /// As for a Function.
+  Symbol Unit = 0, Module = 0;
+};
 
 /// A place where a function's address is stored or handed on.
 struct Install {
@@ -57,7 +60,8 @@ struct CallSite {
   Symbol Through = 0;
   /// Empty for assembly, builtins, and pointers that nothing here sets.
   Range Targets;
-  /// 1 if the pointer was lost and the targets only match its signature.
+  /// 1 if the pointer was lost and the targets only match its signature, or if
+  /// this line only sets up work that no line was found to queue.
   uint32_t Guessed = 0;
 };
 

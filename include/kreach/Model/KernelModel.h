@@ -41,12 +41,22 @@ public:
   Section<model::SyscallVariant> SyscallVariants{this, "syscall_variants"};
   Section<model::File> Files{this, "files"};
   Section<model::FileNote> FileNotes{this, "file_notes"};
+  Section<model::Handle> Handles{this, "handles"};
+  Section<model::InputRead> InputReads{this, "input_reads"};
 
   Section<model::CapabilityGate> CapabilityGates{this, "capability_gates"};
   Section<model::TableGate> TableGates{this, "table_gates"};
   Section<model::FunctionGate> FunctionGates{this, "function_gates"};
   Section<model::Tunable> Tunables{this, "tunables"};
+  Section<model::StaticKey> StaticKeys{this, "static_keys"};
+  Section<model::Modules> Modules{this, "modules"};
+  Section<model::ModuleLoader> ModuleLoaders{this, "module_loaders"};
 
+  Section<model::Boundary> Boundaries{this, "boundaries"};
+  Section<model::Completion> Completions{this, "completions"};
+  Section<model::LifeCycle> LifeCycles{this, "life_cycles"};
+  Section<model::Selector> Selectors{this, "selectors"};
+  Section<model::Iterator> Iterators{this, "iterators"};
   Section<model::Detour> Detours{this, "detours"};
   Section<model::ObjectKind> ObjectKinds{this, "object_kinds"};
   Section<model::InputRange> InputRanges{this, "input_ranges"};

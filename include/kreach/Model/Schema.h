@@ -29,7 +29,8 @@ struct Conventions : Rule {
         ZeroingFlags = list("zeroing_flags"),
         LockWrappers = list("lock_wrappers"),
         StartMacros = list("start_macros"),
-        ExportMacros = list("export_macros");
+        ExportMacros = list("export_macros"), Removers = list("removers"),
+        SymbolLookups = list("symbol_lookups");
 };
 
 /// What a macro in a function's declaration says of that function.
@@ -45,6 +46,7 @@ struct Annotation : Rule {
 struct Deferred : Rule {
   Names Slots = list("slots!"), Records = list("records"),
         QueuedBy = list("queued_by");
+  bool MustBeQueued = flag("must_be_queued");
 };
 struct PointerFlow : Rule {
   Names From = list("from!");
@@ -73,7 +75,8 @@ enum class FileAccess : uint8_t { Any, Read, Write, NoFile };
 
 /// Picks rows of the kernel's tables.
 struct RowFilter : Rule {
-  Names Slots = list("slots!"), When = list("when"), Files = list("files");
+  Names Slots = list("slots!"), Except = list("except"), When = list("when"),
+        Files = list("files");
 };
 struct Handler : RowFilter {
   std::string Kind = text("kind"), Name = text("name", "{slot}"),
@@ -99,7 +102,8 @@ struct Root : Rule {
               Detail = text("detail"), Syscall = text("syscall"),
               Gate = text("gate");
   Names Functions = list("functions"), Sections = list("sections"),
-        Macros = list("macros"), Arch = list("arch");
+        Macros = list("macros"), NamedIn = list("named_in"),
+        Arch = list("arch");
   Actor Who = actor("actor");
   Level Privilege = level("privilege");
   int64_t Cost = number("cost").value_or(8);
@@ -125,8 +129,19 @@ struct File : Rule {
   std::string Kind = text("kind!"), Name = text("name!"), Mode = text("mode"),
               DefaultMode = text("default_mode");
   Names Slots = list("slots"), Tables = list("tables"), When = list("when"),
-        UsernsOwns = list("userns_owns");
-  Level Least = level("least");
+        Files = list("files"), UsernsOwns = list("userns_owns");
+  Level Least = level("least"), Owner = level("owner", Level::Root);
+};
+struct Handle : SlotList {
+  bool FromFields = flag("from_fields");
+};
+struct InputRead : NameList {
+  Actor Who =
+      choice<Actor>("actor!", {"", "network", "peripheral", "image", "guest"});
+  std::string Kind = text("kind!"), Detail = text("detail"),
+              Syscall = text("syscall");
+  Names Files = list("files"), Except = list("except");
+  bool IsStream = flag("stream"), HandsOn = flag("hands_on");
 };
 struct FileNote : Rule {
   std::string Name = text("name!"), Note = text("note!");
@@ -160,10 +175,47 @@ struct Tunable : Rule {
   Names Slots = list("slot!"), UsernsOwns = list("userns_owns");
 };
 
+struct StaticKey : Rule {
+  Names Records = list("records!"), TestedBy = list("tested_by!");
+  Position Inverted = position("inverted_argument");
+};
+struct ModuleLoader : FunctionList {
+  Position Argument = position("argument", 0);
+};
+struct Modules : Rule {
+  Names Sections = list("sections"), AliasPrefixes = list("alias_prefixes"),
+        HardwareTables = list("hardware_tables"),
+        HardwareAliases = list("hardware_aliases");
+  std::string Syscall = text("syscall"), Gate = text("gate");
+};
+
 // Choosing a path.
 
+struct Boundary : SlotList {
+  bool CarriesData = flag("carries_data");
+};
+struct Completion : Rule {
+  Names StartedBy = list("started_by!"), Runs = list("runs!"),
+        Interrupts = list("interrupts");
+};
+struct LifeCycle : Rule {
+  Names Functions = list("functions"), Slots = list("slots"),
+        DriverCalls = list("driver_calls"), DriverNames = list("driver_names"),
+        OnUse = list("on_use"), Questions = list("questions");
+  Level Privilege = level("privilege", Level::Root);
+};
+struct Selector : Rule {
+  Names Functions = list("functions!"), Slots = list("slots!"),
+        When = list("when"), Paths = list("paths"), Any = list("any");
+};
+struct Iterator : Rule {
+  Names OpenedBy = list("opened_by!"), RunBy = list("run_by!");
+  std::string Slot = text("slot!");
+};
 struct Detour : Rule {
   Names Functions = list("functions"), Slots = list("slots");
+  std::string Doubt = text("doubt");
+  bool OtherObject = flag("other_object");
   std::optional<int64_t> Cost = number("cost");
 };
 struct ObjectKind : Rule {
@@ -175,13 +227,14 @@ struct InputRange : Rule {
   Actor Who =
       choice<Actor>("actor!", {"", "network", "peripheral", "image", "guest"});
   Names Files = list("files"), Except = list("except"),
-        Carriers = list("carriers");
+        Carriers = list("carriers"), Messages = list("messages");
 };
 struct Lifetimes : Rule {
   Names BootSections = list("boot_sections"),
-        HandleTables = list("handle_tables"),
+        HandleTables = list("handle_tables"), FileTables = list("file_tables"),
         LastingSlots = list("lasting_slots"),
         StackCallbacks = list("stack_callbacks"),
+        OwnersCallbacks = list("owners_callbacks"),
         Constructors = list("constructors");
 };
 
@@ -303,6 +356,7 @@ struct Bus : Rule {
       "emulated!", {"all", "by_id", "by_name", "some", "none"});
   Names Drivers = list("drivers!");
   std::string Name = text("bus"), Table = text("table");
+  bool IsSoftware = flag("software");
 };
 struct EmulatedDevice : Rule {
   std::string Bus = text("bus!"), Name = text("name!"),
