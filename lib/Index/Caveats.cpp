@@ -58,8 +58,8 @@ std::vector<FunctionId> sensitiveCallers(const Index &Kernel, FunctionId Id) {
     for (SiteId Site : Calls.callersOf(Found[Next])) {
       FunctionId Caller = Calls.Sites[Site].Caller;
       const Access &Who = Kernel.reach()[Caller];
-      bool IsOpen = Who.has(Actor::Local) && Who.Privilege == Level::User &&
-                    Who.Setup == Level::User;
+      bool IsOpen =
+          Who.has(Actor::Local) && Who.Needs == Level::User && !Who.IsDoubtful;
       if (!IsOpen && Seen.insert(Caller).second)
         Found.push_back(Caller);
     }

@@ -29,7 +29,9 @@ Json entryJson(const Index &Kernel, EntryId Id) {
           {"line", Calls[Way.Handler].Line},
           {"actor", nameOf(Way.Who)},
           {"privilege",
-           Way.Who == Actor::Local ? Json(nameOf(Way.Privilege)) : Json()}};
+           Way.Who == Actor::Local ? Json(nameOf(Way.Privilege)) : Json()},
+          {"privilege_inside",
+           Way.Who == Actor::Local ? Json(nameOf(Way.Inside)) : Json()}};
 }
 
 Json functionJson(const Index &Kernel, FunctionId Id) {
@@ -40,6 +42,8 @@ Json functionJson(const Index &Kernel, FunctionId Id) {
               {"line", Calls[Id].Line},
               {"end_line", Calls[Id].EndLine}};
   addAccessJson(Summary, Row);
+  Row["module"] =
+      Calls[Id].Module ? Json(Calls.text(Calls[Id].Module)) : Json();
   Row["syscall"] = Summary.Syscall ? Json(Calls.text(Summary.Syscall)) : Json();
   return Row;
 }

@@ -55,7 +55,7 @@ Json gateJson(const Graph &Calls, const Gate &Check) {
 
 Json pathJson(const Index &Kernel, const Path &Route) {
   const Graph &Calls = Kernel.graph();
-  Json Steps = Json::array(), Gates = Json::array();
+  Json Steps = Json::array(), Gates = Json::array(), Doubts = Json::array();
   for (const PathStep &Step : Route.Steps)
     Steps.push_back({{"function", Calls.name(Step.In)},
                      {"file", Calls.file(Step.In)},
@@ -64,6 +64,9 @@ Json pathJson(const Index &Kernel, const Path &Route) {
                      {"installed", installJson(Calls, Step.Installed)}});
   for (const Gate &Check : Route.Gates)
     Gates.push_back(gateJson(Calls, Check));
+  for (const Doubt &One : Route.Doubts)
+    Doubts.push_back(
+        {{"function", Calls.name(One.In)}, {"reason", One.Reason}});
   const Entry &Way = Kernel.reach().entries()[Route.Through];
   return {{"entry",
            {{"kind", Calls.text(Way.Kind)},
@@ -76,7 +79,8 @@ Json pathJson(const Index &Kernel, const Path &Route) {
           {"setup", nameOf(Route.Setup)},
           {"detours", Route.Detours},
           {"steps", std::move(Steps)},
-          {"gates", std::move(Gates)}};
+          {"gates", std::move(Gates)},
+          {"doubts", std::move(Doubts)}};
 }
 
 } // namespace
@@ -125,6 +129,9 @@ Json reachJson(const Index &Kernel, const ReachAnswer &Answer) {
           : Json();
   Result["remark"] = Answer.Remark.empty() ? Json() : Json(Answer.Remark);
   Result["more_entries"] = Answer.MoreEntries;
+  Json &Inner = Result["inner_gates"] = Json::array();
+  for (const Gate &Check : Answer.InnerGates)
+    Inner.push_back(gateJson(Kernel.graph(), Check));
   Json &Paths = Result["paths"] = Json::array();
   for (const Path &Route : Answer.Paths)
     Paths.push_back(pathJson(Kernel, Route));

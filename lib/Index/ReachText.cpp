@@ -21,20 +21,62 @@ std::string needsText(Actor Who, Level Privilege, Level Setup) {
   return Text;
 }
 
+std::string_view senderOf(Actor Who) {
+  return Who == Actor::Network      ? "the network"
+         : Who == Actor::Peripheral ? "a device"
+         : Who == Actor::Image      ? "a filesystem image"
+                                    : "a guest";
+}
+
+/// Who can get there, in a sentence or two.
+std::string headline(const Access &Summary) {
+  if (Summary.State != Status::Reachable)
+    return "";
+  std::vector<std::string> Senders;
+  for (Actor Who : InputActors)
+    if (Who != Actor::Local && Summary.has(Who))
+      Senders.emplace_back(senderOf(Who));
+  std::string Text, Others = join(Senders, " or ");
+  if (Summary.has(Actor::Local)) {
+    Text = Summary.Privilege == Level::User ? "Any user can reach this"
+           : Summary.Privilege == Level::Root
+               ? "Locally, only root can reach this"
+               : "A user with a user namespace can reach this";
+    if (Summary.Setup > Summary.Privilege)
+      Text += ", " + needsText(Actor::Kernel, Level::User, Summary.Setup);
+    if (Summary.Needs < std::max(Summary.Privilege, Summary.Setup))
+      Text += ", and a user with a user namespace can do so alone";
+    Text += Senders.empty()
+                ? "."
+                : fmt::format(". Input from {} gets here too.", Others);
+  } else if (!Senders.empty()) {
+    std::string Setup = needsText(Actor::Kernel, Level::User, Summary.Setup);
+    Text = fmt::format("Input from {} reaches this{}{}.", Others,
+                       Setup.empty() ? "" : ", ", Setup);
+  } else {
+    Text = "The kernel runs this by itself.";
+  }
+  if (Summary.IsDoubtful)
+    Text += " But every path is doubtful.";
+  return "  " + Text + "\n\n";
+}
+
 std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
-  std::string Text;
+  const Access &Summary = Answer.Summary;
+  std::string Text = headline(Summary);
   auto Row = [&](std::string_view Label, std::string_view Value) {
     if (!Value.empty())
       Text += fmt::format("  {:9} {}\n", Label, Value);
   };
-  const Access &Summary = Answer.Summary;
-  if (Summary.has(Actor::Local))
-    Row("local", needsText(Actor::Local, Summary.Privilege, Summary.Setup));
-  std::vector<std::string> Others;
-  for (Actor Who : InputActors)
-    if (Who != Actor::Local && Summary.has(Who))
-      Others.emplace_back(nameOf(Who));
-  Row(Summary.has(Actor::Local) ? "also from" : "from", join(Others, ", "));
+  for (const Gate &Check : Answer.InnerGates)
+    Row("inside",
+        fmt::format("its work takes {}: {}  {}", whoHas(Check.Privilege),
+                    Kernel.graph().text(Check.Detail),
+                    placeText(Kernel.graph(), Check.File, Check.Line)));
+  if (Summary.HasFloor &&
+      (!Summary.has(Actor::Local) || Summary.Floor < Summary.Privilege))
+    Row("floor",
+        fmt::format("{}, if doubtful paths count", whoHas(Summary.Floor)));
   Symbol Module =
       Answer.Subject.Id == None ? 0 : Kernel.graph()[Answer.Subject.Id].Module;
   if (!Answer.Config.Expression.empty())
@@ -51,7 +93,7 @@ std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
 
 } // namespace
 
-std::string pathText(const Index &Kernel, const Path &Route) {
+std::string pathText(const Index &Kernel, const Path &Route, bool Fold) {
   const Graph &Calls = Kernel.graph();
   std::string Text = "  " + entryText(Kernel, Route.Through);
   if (Route.Syscall &&
@@ -60,7 +102,8 @@ std::string pathText(const Index &Kernel, const Path &Route) {
   if (std::string Needs = needsText(Route.Who, Route.Privilege, Route.Setup);
       !Needs.empty())
     Text += ": " + Needs;
-  Text += Route.Detours
+  Text += !Route.Doubts.empty() ? " (doubtful)\n"
+          : Route.Detours
               ? fmt::format(" ({})\n", counted(Route.Detours, "detour"))
               : "\n";
 
@@ -70,6 +113,15 @@ std::string pathText(const Index &Kernel, const Path &Route) {
          Calls[Steps[0].In].File == Calls[Steps[1].In].File &&
          Calls[Steps[0].In].Line == Calls[Steps[1].In].Line)
     Steps = Steps.subspan(1);
+  // What lies between the syscall and the entry is the same for every path.
+  std::vector<PathStep> Kept(Steps.begin(), Steps.end());
+  size_t Skipped = Route.Steps.size() - Steps.size(), Folded = 0;
+  if (Fold && Route.Syscall && Route.Doubts.empty() &&
+      Route.EntryStep > Skipped + 2) {
+    Folded = Route.EntryStep - Skipped - 1;
+    Kept.erase(Kept.begin() + 1, Kept.begin() + 1 + ptrdiff_t(Folded));
+    Steps = Kept;
+  }
   size_t NameWidth = 0, PlaceWidth = 0;
   for (const PathStep &Step : Steps) {
     NameWidth = std::max(NameWidth, Calls.name(Step.In).size());
@@ -83,15 +135,22 @@ std::string pathText(const Index &Kernel, const Path &Route) {
                           installText(Calls, Step.Installed));
     Text +=
         fmt::format("    {:{}}  {}\n", Calls.name(Step.In), NameWidth, Place);
+    if (Folded)
+      Text += fmt::format("    ... {} steps to the entry point (--all-steps)\n",
+                          std::exchange(Folded, 0));
   }
   for (const Gate &Check : Route.Gates)
     Text += fmt::format("  {:12} {}  {}\n", Calls.text(Check.Kind),
                         Calls.text(Check.Detail),
                         placeText(Calls, Check.File, Check.Line));
+  for (const Doubt &One : Route.Doubts)
+    Text += fmt::format("  {:12} {}: {}\n", "doubt", Calls.name(One.In),
+                        One.Reason);
   return Text;
 }
 
-std::string reachText(const Index &Kernel, const ReachAnswer &Answer) {
+std::string reachText(const Index &Kernel, const ReachAnswer &Answer,
+                      bool Fold) {
   const FunctionRef &Subject = Answer.Subject;
   std::string Status(nameOf(Answer.Summary.State));
   std::ranges::replace(Status, '_', ' ');
@@ -100,7 +159,7 @@ std::string reachText(const Index &Kernel, const ReachAnswer &Answer) {
                   Subject.AskedLine ? Subject.AskedLine : Subject.Line, Status,
                   summaryText(Kernel, Answer));
   for (const Path &Route : Answer.Paths)
-    Text += "\n" + pathText(Kernel, Route);
+    Text += "\n" + pathText(Kernel, Route, Fold);
   if (Answer.MoreEntries)
     Text += fmt::format("\n  at least {} (--paths {})\n",
                         counted(Answer.MoreEntries, "more entry point"),

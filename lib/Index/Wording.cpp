@@ -47,6 +47,11 @@ void addAccessJson(const Access &Summary, Json &To) {
       Summary.has(Actor::Local) ? Json(nameOf(Summary.Privilege)) : Json();
   To["setup"] =
       Summary.State == Status::Reachable ? Json(nameOf(Summary.Setup)) : Json();
+  To["needs"] =
+      Summary.has(Actor::Local) ? Json(nameOf(Summary.Needs)) : Json();
+  To["floor"] = Summary.HasFloor ? Json(nameOf(Summary.Floor)) : Json();
+  To["confidence"] =
+      Summary.IsDoubtful || !Summary.Actors ? "doubtful" : "credible";
   Json &Actors = To["actors"] = Json::array();
   for (Actor Who : InputActors)
     if (Summary.has(Who))

@@ -15,7 +15,8 @@ std::string entryText(const Index &Kernel, EntryId Id);
 std::string dotString(std::string_view Text);
 /// `file`, `line` and `slot`, or null.
 Json installJson(const Graph &Calls, InstallId Id);
-/// Adds `status`, `privilege`, `setup` and `actors`.
+/// Adds `status`, `privilege`, `setup`, `needs`, `floor`, `confidence` and
+/// `actors`.
 void addAccessJson(const Access &Summary, Json &To);
 
 } // namespace kreach

@@ -109,11 +109,11 @@ void FeatureTable::addReach(FunctionId Id) {
   if (Way.State != Status::Reachable)
     return;
   if (Way.has(Actor::Local))
-    add("reach", nameOf(std::max(Way.Privilege, Way.Setup)));
+    add("reach", nameOf(Way.Needs));
   for (Actor Who : InputActors)
     add("reach", nameOf(Who), Who != Actor::Local && Way.has(Who));
   add("reach", "depth", std::log1p(Way.Depth));
-  add("reach", "detour", Way.Detours > 0);
+  add("reach", "detour", Way.Detours > 0 || Way.IsDoubtful);
   if (Way.Through != None) {
     const Entry &Through = Kernel.reach().entries()[Way.Through];
     add("entry", Calls.text(Through.Kind));

@@ -35,8 +35,8 @@ const CallSite *nearestCall(const Graph &Calls, const Reachability &Reach,
   const CallSite *Best = nullptr;
   auto Distance = [&](const CallSite &Site) {
     const Access &Way = Reach[Site.Caller];
-    return std::tuple(Way.State != Status::Reachable, Way.Detours,
-                      std::max(Way.Privilege, Way.Setup),
+    return std::tuple(Way.State != Status::Reachable, Way.IsDoubtful,
+                      Way.Detours, Way.Needs,
                       Calls[Site.Caller].File != Calls[Anchor].File, Way.Depth);
   };
   for (SiteId Id : Calls.callersOf(Anchor)) {

@@ -100,6 +100,8 @@ void Ranking::State::describeAccess(FunctionId Id, ReviewUnit &Into) const {
       Actors.emplace_back(nameOf(Who));
   Into.Access =
       Actors.empty() ? std::string(nameOf(Way.State)) : join(Actors, ", ");
+  if (Way.IsDoubtful)
+    Into.Access += "; doubtful";
 }
 
 void Ranking::State::listSignals(FunctionId Id, ReviewUnit &Into) const {

@@ -1,1 +1,2 @@
-kreach_module(Reach PUBLIC kreachGraph kreachModel PRIVATE kreachFlow)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+kreach_module(Reach PUBLIC kreachGraph kreachModel PRIVATE kreachFlow PkgConfig::RE2)

@@ -22,6 +22,12 @@ CallRelevance::CallRelevance(RoutePool &Pool, const TableReader &Tables)
       if (std::optional<int64_t> Error = Pool.constant(Name))
         Denials.push_back(*Error);
   }
+  for (const Install &Where : Pool.Calls.Installs)
+    if (Where.Installer == None &&
+        Pool.Calls.Globals[Where.Holder].has(Definition::Const) &&
+        Pool.Linked.Initialisers[Where.Holder][0].Form == Shape::Array)
+      HandlerArrays.insert(Where.Holder);
+  findSelectors();
   findResultsThatMatter();
   for (FunctionId Id = 0; Id < Uses.size(); ++Id)
     findParameterUses(Id);
@@ -57,12 +63,39 @@ std::vector<FunctionId> CallRelevance::calleesThatMatter(FunctionId In,
   return Callees;
 }
 
+/// Those that a function switches on in what it is passed, and that only their
+/// struct's owner ever sets.
+void CallRelevance::findSelectors() {
+  for (const Body &Code : Pool.Linked.Bodies) {
+    for (const Node &N : Code.Nodes)
+      if (N.is(NodeKind::Member) && N.has(Node::Written) && N.has(Node::Arrow))
+        SetElsewhere.insert(N.Name);
+    for (const Block &B : Code.Blocks)
+      if (B.How == Block::Exit::Switch)
+        if (const Node &Tested = Code[Code.origin(B.Condition)];
+            Tested.is(NodeKind::Member) && Code.parameterOf(Tested.A) != None &&
+            Code[Tested.A].Type &&
+            !Pool.Api.data(Code[Tested.A].Type).Untrusted) {
+          Selectors.insert(Tested.Name);
+          Messages.insert(Code[Tested.A].Type);
+        }
+  }
+  for (Symbol Field : SetElsewhere)
+    Selectors.erase(Field);
+  Selectors.insert(Pool.TypeFields.begin(), Pool.TypeFields.end());
+}
+
 void CallRelevance::findResultsThatMatter() {
   std::vector<FunctionId> Gated;
   for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
     for (const Node &N : Code.Nodes) {
       bool Checks = N.is(NodeKind::Call) && checkMadeBy(N.Name);
-      if ((Checks || (N.isComparison() && isInitialNamespace(Code, N.B)) ||
+      bool PicksRow = N.is(NodeKind::AddressOf) &&
+                      Code[N.A].is(NodeKind::Index) &&
+                      globalAddressed(Code, Code.idOf(N)) != None &&
+                      holdsHandlers(globalAddressed(Code, Code.idOf(N)));
+      if ((Checks || PicksRow ||
+           (N.isComparison() && isInitialNamespace(Code, N.B)) ||
            (N.isPlace() && N.has(Node::Read) && Settings.find(N) != None)) &&
           !ResultMatters[Id]) {
         ResultMatters[Id] = true;
@@ -75,6 +108,7 @@ void CallRelevance::findResultsThatMatter() {
           Code[Named].Name)
         CapabilityNames.try_emplace(Code[Named].value(), Code[Named].Name);
     }
+  MakesCheck = ResultMatters;
   for (unsigned Depth = 0; Depth < DeepestHelper; ++Depth)
     for (FunctionId Helper : std::exchange(Gated, {}))
       for (SiteId Id : Pool.Calls.callersOf(Helper))
@@ -107,8 +141,7 @@ void CallRelevance::findParameterUses(FunctionId Id) {
         InLocal[Code[N.A].A] |= From[N.B];
     } else if (N.is(NodeKind::Member)) {
       From[At] = N.Form == Shape::FunctionPointer ||
-                         Kinds.carriesKind(N.Type) ||
-                         llvm::is_contained(Pool.TypeFields, N.Name)
+                         Kinds.carriesKind(N.Type) || isSelector(N.Name)
                      ? From[N.A]
                      : 0;
     } else if (N.isBinary()) {

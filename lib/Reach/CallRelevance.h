@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ObjectKinds.h"
+#include "Prerequisites.h"
 #include "Tunables.h"
 
 namespace kreach {
@@ -30,6 +31,15 @@ public:
   bool isInitialNamespace(const Body &Code, NodeId Pointer) const;
   std::string capabilityName(int64_t Number) const;
 
+  /// True if the function itself checks a capability or reads a setting.
+  bool makesCheck(FunctionId Id) const { return MakesCheck[Id]; }
+  /// True for a constant array with functions in it.
+  bool holdsHandlers(GlobalId Id) const { return HandlerArrays.contains(Id); }
+  /// A selector is a field that says what a message asks for.
+  bool isSelector(Symbol Field) const { return Selectors.contains(Field); }
+  /// True if some code sets the field through a pointer.
+  bool mayChange(Symbol Field) const { return SetElsewhere.contains(Field); }
+  bool hasSelector(Symbol Record) const { return Messages.contains(Record); }
   const ParameterUses &usesOf(FunctionId Id) const { return Uses[Id]; }
   /// A call's targets, if they are few and each is small or has a result that
   /// may tell that a gate was passed.
@@ -45,15 +55,18 @@ private:
     uint32_t Parameters;
   };
 
+  void findSelectors();
   void findResultsThatMatter();
   void findParameterUses(FunctionId Id);
   void propagateParameterUses();
 
   RoutePool &Pool;
   std::vector<int64_t> Denials;
+  llvm::DenseSet<GlobalId> HandlerArrays;
+  llvm::DenseSet<Symbol> Selectors, Messages, SetElsewhere;
   std::map<int64_t, Symbol> CapabilityNames;
   std::vector<ParameterUses> Uses;
-  std::vector<bool> ResultMatters;
+  std::vector<bool> MakesCheck, ResultMatters;
   llvm::DenseMap<std::pair<FunctionId, uint32_t>, std::vector<Forwarding>>
       Forwarded;
 };

@@ -43,10 +43,15 @@ bool clearsFewBits(int64_t Mask) { return std::popcount(uint32_t(~Mask)) <= 8; }
 
 class Evaluator::Run {
 public:
-  Run(Evaluator &Owner, FunctionId Id, const Bindings &Arguments)
+  Run(Evaluator &Owner, FunctionId Id, const Bindings &Arguments,
+      const RowFields &Row)
       : Owner(Owner), Pool(Owner.Pool), Facts(Owner.Facts), Function(Id),
-        Code(Pool.Linked.Bodies[Id]), Arguments(Arguments), Masks(Pool),
-        Values(Code.Nodes.size()), Tracked(Code.Locals.size(), None) {}
+        Code(Pool.Linked.Bodies[Id]), Arguments(Arguments), Row(Row),
+        Masks(Pool), Values(Code.Nodes.size()),
+        Tracked(Code.Locals.size(), None) {}
+
+  /// A local and a mask.
+  using FlagTest = std::pair<uint32_t, int64_t>;
 
   struct State {
     GateMask Held = Impossible;
@@ -64,9 +69,11 @@ public:
     }
     if (Masks.Overflowed)
       Owner.noteExhausted(Budget::Gates);
-    Done.Values.assign(Values.begin(), Values.end());
-    for (const std::optional<State> &Entered : Solved.Entries)
-      Done.Gates.push_back(Entered ? Masks.toSet(Entered->Held) : None);
+    Done.Values.reserve(Values.size());
+    for (const Value &One : Values)
+      Done.Values.push_back(asArgument(One));
+    for (auto [Entered, Used] : llvm::zip(Solved.Entries, ObjectsUsed))
+      Done.Gates.push_back(Entered ? Masks.toSet(Entered->Held | Used) : None);
     if (Returned) {
       Done.Result = Returned->Locals[0];
       for (Sign S : AllSigns)
@@ -80,6 +87,8 @@ public:
     Returned.reset();
     Done.Commands.clear();
   }
+
+  void enter(uint32_t Block, State &) { Running = Block; }
 
   void transfer(const Node &N, State &Now) {
     Values[Code.idOf(N)] = compute(N, Now);
@@ -101,9 +110,7 @@ public:
     bool Changed = false;
     GateMask Held = Masks.meet(Into.Held, From.Held);
     for (auto [Old, New] : llvm::zip(Into.Locals, From.Locals)) {
-      Value Both{static_cast<const AbstractValue &>(Old) == New
-                     ? AbstractValue(Old)
-                     : AbstractValue()};
+      Value Both{Owner.either(Old, New)};
       for (Sign S : AllSigns) {
         GateMask Mask =
             Masks.meet(Old.Passed[S] | Into.Held, New.Passed[S] | From.Held);
@@ -115,10 +122,26 @@ public:
   }
 
 private:
-  Value argument(uint32_t Position) const {
-    return Position < Arguments.size() && Position < Code.Parameters
-               ? Value::of(Arguments[Position])
-               : Value();
+  Value argument(uint32_t Position) {
+    if (Position >= Arguments.size() || Position >= Code.Parameters)
+      return {};
+    const AbstractValue &Given = Arguments[Position];
+    if (!Given.is(As::Flags) || Given.Number != -1)
+      return Value::of(Given);
+    GateMask IfSet = import(Given.Id, {});
+    return {{}, {IfSet, 0, IfSet}};
+  }
+
+  /// A callee may test the result of a check that its caller made.
+  AbstractValue asArgument(const Value &V) {
+    GateMask IfSet = V.is(As::Unknown) && V.Passed[Positive]
+                         ? passedIf(V, ValueRange::truth(true))
+                         : 0;
+    return IfSet != Impossible && Masks.strength(IfSet)
+               ? AbstractValue{As::Flags,
+                               Masks.toSet(Masks.withoutPrerequisites(IfSet)),
+                               -1}
+               : AbstractValue(V);
   }
 
   /// A local whose address is taken can change unseen, so only a command, which
@@ -150,7 +173,69 @@ private:
         Tracked[I] = Start.Locals.size();
         Start.Locals.push_back(storable(I, argument(I)));
       }
+    constexpr size_t MostFlagTests = 24;
+    if (Facts.makesCheck(Function))
+      for (const Node &N : Code.Nodes)
+        if (std::optional<FlagTest> Test = flagTest(N);
+            Test && FlagTests.size() < MostFlagTests &&
+            FlagTests.try_emplace(*Test, Start.Locals.size()).second)
+          Start.Locals.emplace_back();
     return Start;
+  }
+
+  /// `variable & MASK`, which is tracked as if it were a variable itself.
+  std::optional<FlagTest> flagTest(const Node &N) const {
+    if (!N.is(NodeKind::And) || !Code[N.A].is(NodeKind::Local) ||
+        Code[N.A].has(Node::Written) || !Code[N.B].is(NodeKind::Constant) ||
+        Code.Locals[Code[N.A].A].AddressTaken)
+      return std::nullopt;
+    return FlagTest(Code[N.A].A, Code[N.B].value());
+  }
+
+  /// A flag that is set has the gates of every test that it is part of.
+  Value testFlags(const Node &N, const State &Now) {
+    const Value &Flags = Values[N.A];
+    int64_t Mask = Values[N.B].Number;
+    GateMask IfSet = Flags.is(As::Flags) && !(Mask & ~Flags.Number)
+                         ? import(Flags.Id, N)
+                         : 0;
+    Value Result;
+    if (std::optional<FlagTest> Own = flagTest(N))
+      for (auto [Test, Place] : FlagTests) {
+        if (Test == Own)
+          Result = Now.Locals[Place];
+        else if (Test.first == Own->first && !(Mask & ~Test.second))
+          IfSet |= passedIf(Now.Locals[Place], ValueRange::truth(true));
+      }
+    Result.Passed[Negative] |= IfSet;
+    Result.Passed[Positive] |= IfSet;
+    return Result;
+  }
+
+  /// For a callee that tests the flags again.
+  Value asFlags(uint32_t Variable, const State &Now) {
+    for (auto [Test, Place] : FlagTests)
+      if (GateMask IfSet =
+              Test.first == Variable
+                  ? passedIf(Now.Locals[Place], ValueRange::truth(true))
+                  : 0;
+          IfSet != Impossible && Masks.withoutPrerequisites(IfSet))
+        return {{As::Flags, Masks.toSet(IfSet), Test.second}};
+    return {};
+  }
+
+  void assignLocal(const Node &Assign, State &Now) const {
+    uint32_t Variable = Code[Assign.A].A;
+    if (Tracked[Variable] != None)
+      Now.Locals[Tracked[Variable]] = storable(Variable, Values[Assign.B]);
+    const Node &New = Code[Assign.B];
+    int64_t Changed =
+        New.is(NodeKind::Or) && New.A == Assign.A && Values[New.B].isNumber()
+            ? Values[New.B].Number
+            : -1;
+    for (auto [Test, Place] : FlagTests)
+      if (Test.first == Variable && (Test.second & Changed))
+        Now.Locals[Place] = {};
   }
 
   GateMask passedIf(const Value &V, ValueRange Is) const {
@@ -170,8 +255,13 @@ private:
     return Truth;
   }
 
-  /// Turns a tunable into the gates that its two outcomes stand for.
+  /// Turns a tunable or a pointer into the gates that its two outcomes stand
+  /// for.
   Value settle(const Value &V, uint32_t Line) {
+    if (V.is(As::Optional)) {
+      GateMask Made = Masks.add(Owner.Needed.gateOf(V.Id));
+      return {{}, {Made, 0, Made}};
+    }
     if (!V.is(As::Tunable))
       return V;
     const Tunable &Setting = Facts.Settings[V.Id];
@@ -189,7 +279,7 @@ private:
              V.Number ? Kept : Changed}};
   }
 
-  Value binary(const Node &N) {
+  Value binary(const Node &N, const State &Now) {
     const Value &Left = Values[N.A], &Right = Values[N.B];
     bool IsSigned =
         Code[N.A].Form == Shape::Signed && Code[N.B].Form == Shape::Signed;
@@ -207,6 +297,15 @@ private:
           GateMask Equal = Masks.add(
               Pool.addGate("namespace", "the namespace is the initial one",
                            Code.File, N.Line, {}));
+          bool IsEqual = N.is(NodeKind::Equal);
+          return {{}, {Impossible, IsEqual ? 0 : Equal, IsEqual ? Equal : 0}};
+        }
+        // A file that has a device's operations was opened as that device.
+        if (GateSetId Opened = Values[Against].is(As::Object) &&
+                                       Code[Tested].is(NodeKind::Member)
+                                   ? Owner.Files.gatesToOpen(Values[Against].Id)
+                                   : 0) {
+          GateMask Equal = import(Opened, N);
           bool IsEqual = N.is(NodeKind::Equal);
           return {{}, {Impossible, IsEqual ? 0 : Equal, IsEqual ? Equal : 0}};
         }
@@ -228,8 +327,10 @@ private:
             {Left.is(As::Tunable) ? As::Tunable : As::Number,
              Left.is(As::Tunable) ? Left.Id : 0,
              wrapInteger(*Folded, N.Bits, N.Form == Shape::Signed)});
+    if (N.is(NodeKind::And) && Right.isNumber())
+      return testFlags(N, Now);
     if (N.isComparison() && Right.isNumber())
-      return truthOf(Left,
+      return truthOf(Left.is(As::Optional) ? settle(Left, N.Line) : Left,
                      ValueRange::satisfying(N.Kind, Right.Number, IsSigned),
                      ValueRange::satisfying(flow::negated(N.Kind), Right.Number,
                                             IsSigned));
@@ -273,6 +374,17 @@ private:
              Check.GrantsOnZero ? 0 : Held}};
   }
 
+  Value staticKey(const Node &Call, const model::StaticKey &Test) {
+    PrerequisiteId Key = Owner.Needed.ofKeyTested(Code, Call);
+    if (Key == None)
+      return {};
+    Value On = settle({{As::Optional, Key}}, Call.Line);
+    NodeId Inverted = Code.argument(Call, Test.Inverted);
+    return Inverted != None && Values[Inverted].Number
+               ? truthOf(On, ValueRange::truth(false), ValueRange::truth(true))
+               : On;
+  }
+
   /// A gate is shown where its capability is named, not deep in a wrapper.
   GateMask import(GateSetId Set, const Node &Call) {
     if (Set == None)
@@ -282,6 +394,10 @@ private:
       Gate Inner = Pool.Out.Gates[Id];
       if (Pool.text(Inner.Kind) == "unknown")
         continue;
+      if (Owner.Needed.behind(Id) != None || !Call.is(NodeKind::Call)) {
+        Mask |= Masks.add(Id);
+        continue;
+      }
       bool NamedHere = llvm::any_of(Code.arguments(Call), [&](NodeId Argument) {
         return Code[Argument].is(NodeKind::Constant) && Code[Argument].Name &&
                Pool.text(Inner.Detail)
@@ -301,6 +417,8 @@ private:
       return {};
     if (const model::CapabilityGate *Check = Facts.checkMadeBy(N.Name))
       return capability(N, *Check);
+    if (const model::StaticKey *Test = Owner.Needed.keyTestMadeBy(N.Name))
+      return staticKey(N, *Test);
     if (std::optional<ValueRange> IfTrue = errorTest(Pool.Api, Code, N, true))
       return truthOf(Values[Code.argument(N, 0)], *IfTrue,
                      *errorTest(Pool.Api, Code, N, false));
@@ -334,27 +452,52 @@ private:
     if (uint32_t Setting = N.has(Node::Read) ? Facts.Settings.find(N) : None;
         Setting != None)
       return {{As::Tunable, Setting, Facts.Settings[Setting].Default}};
-    if (N.is(NodeKind::Global))
-      return N.Form == Shape::Record && !N.has(Node::Read)
-                 ? Value::of({As::Object, N.A})
-                 : Value();
-    if (Values[N.A].is(As::Message) && Values[N.A].Id == N.Name)
-      return Value::number(Values[N.A].Number);
-    bool KeepsKind =
-        Values[N.A].is(As::OfKind) && Facts.Kinds.carriesKind(N.Type);
-    return KeepsKind ? Value{Values[N.A]} : Value();
+    if (N.is(NodeKind::Global) && N.Form == Shape::Record && !N.has(Node::Read))
+      return Value::of({As::Object, N.A});
+    if (N.is(NodeKind::Member)) {
+      for (auto [Field, Number] : Row)
+        if (Field == N.Name)
+          return Value::number(Number);
+      if (Values[N.A].is(As::Message) && Values[N.A].Id == N.Name)
+        return Value::number(Values[N.A].Number);
+      if (Values[N.A].is(As::OfKind) && Facts.Kinds.carriesKind(N.Type))
+        return Value{Values[N.A]};
+    }
+    PrerequisiteId Set = N.Form == Shape::Pointer && N.has(Node::Read)
+                             ? Owner.Needed.ofPointer(N.Name)
+                             : None;
+    return Set == None ? Value() : Value{{As::Optional, Set}};
   }
 
-  Value local(const Node &N, const State &Now) const {
+  Value local(const Node &N, const State &Now) {
     const Local &Variable = Code.Locals[N.A];
     if (!Variable.Bits)
       return {};
-    if (Tracked[N.A] != None)
-      return Now.Locals[Tracked[N.A]];
-    if (Variable.Definition < Code.idOf(N))
-      return Values[Variable.Definition];
+    Value Held = Tracked[N.A] != None ? Now.Locals[Tracked[N.A]]
+                 : Variable.Definition < Code.idOf(N)
+                     ? Values[Variable.Definition]
+                 : Variable.Assigned ? Value()
+                                     : storable(N.A, argument(N.A));
+    return Held == Value() ? asFlags(N.A, Now) : Held;
+  }
 
-    return Variable.Assigned ? Value() : storable(N.A, argument(N.A));
+  /// A struct on the stack, in which one constant says what is asked for.
+  Value messageIn(uint32_t Variable) const {
+    Value Found;
+    if (!Facts.hasSelector(Code.Locals[Variable].Type))
+      return Found;
+    for (const Node &N : Code.Nodes) {
+      if (!N.is(NodeKind::Assign) || !Code[N.A].is(NodeKind::Member) ||
+          !Facts.isSelector(Code[N.A].Name))
+        continue;
+      if (const Node &Whole = Code[Code[N.A].A];
+          !Whole.is(NodeKind::Local) || Whole.A != Variable)
+        continue;
+      if (!Found.is(As::Unknown) || !Code[N.B].is(NodeKind::Constant))
+        return {};
+      Found = {{As::Message, Code[N.A].Name, Code[N.B].value()}};
+    }
+    return Found;
   }
 
   Value cast(const Node &N) const {
@@ -383,8 +526,23 @@ private:
       return local(N, Now);
     case NodeKind::Global:
     case NodeKind::Member:
+      // Whoever reads an object's field has the object.
+      if (PrerequisiteId Made = N.has(Node::Arrow) && N.has(Node::Read) &&
+                                        Code.parameterOf(N.A) == None
+                                    ? Owner.Needed.ofRecord(Code[N.A].Type)
+                                    : None;
+          Made != None)
+        Now.Held |= ObjectsUsed[Running] |=
+            Masks.add(Owner.Needed.gateOf(Made));
       return read(N);
     case NodeKind::AddressOf:
+      if (GlobalId Table = Code[N.A].is(NodeKind::Index)
+                               ? globalAddressed(Code, Code.idOf(N))
+                               : None;
+          Table != None && Facts.holdsHandlers(Table))
+        return {Owner.rowOf({Table})};
+      if (Code[N.A].is(NodeKind::Local) && Code[N.A].Form == Shape::Record)
+        return messageIn(Code[N.A].A);
       return Code[N.A].Form == Shape::Record ? Values[N.A] : Value();
     case NodeKind::Container:
       return Values[N.A].is(As::OfKind) ? Values[N.A] : Value();
@@ -393,14 +551,13 @@ private:
     case NodeKind::Not:
       if (Values[N.A].is(As::Tunable))
         return {{As::Tunable, Values[N.A].Id, !Values[N.A].Number}};
-      return truthOf(Values[N.A], ValueRange::truth(false),
+      return truthOf(settle(Values[N.A], N.Line), ValueRange::truth(false),
                      ValueRange::truth(true));
     case NodeKind::Call:
       return call(N);
     case NodeKind::Assign:
-      if (const Node &Place = Code[N.A];
-          Place.is(NodeKind::Local) && Tracked[Place.A] != None)
-        Now.Locals[Tracked[Place.A]] = storable(Place.A, Values[N.B]);
+      if (Code[N.A].is(NodeKind::Local))
+        assignLocal(N, Now);
       return Values[N.B];
     case NodeKind::Return:
       if (N.A != None)
@@ -408,7 +565,7 @@ private:
              {Now.Held, {settle(Values[N.A], N.Line)}});
       return {};
     default:
-      return N.isBinary() ? binary(N) : Value();
+      return N.isBinary() ? binary(N, Now) : Value();
     }
   }
 
@@ -416,13 +573,19 @@ private:
   void narrow(const Block &B, const Assumption &Said, State &Now) const {
     const Node &N = Code[Said.Subject],
                &Place = N.is(NodeKind::Assign) ? Code[N.A] : N;
-    if (!B.Nodes.contains(Said.Subject) || !Place.is(NodeKind::Local) ||
-        Tracked[Place.A] == None || Code.Locals[Place.A].AddressTaken)
+    std::optional<FlagTest> Test = flagTest(N);
+    uint32_t Variable = Test ? Test->first : Place.A;
+    uint32_t Slot =
+        Test ? (FlagTests.contains(*Test) ? FlagTests.at(*Test) : None)
+        : Place.is(NodeKind::Local) ? Tracked[Variable]
+                                    : None;
+    if (!B.Nodes.contains(Said.Subject) || Slot == None ||
+        Code.Locals[Variable].AddressTaken)
       return;
     for (NodeId Later = Said.Subject + 1; Later < B.Nodes.end(); ++Later)
       if (Code[Later].is(NodeKind::Assign) &&
           Code[Code[Later].A].is(NodeKind::Local) &&
-          Code[Code[Later].A].A == Place.A)
+          Code[Code[Later].A].A == Variable)
         return;
     // A large unsigned number may have been taken for either sign.
     ValueRange Is =
@@ -431,7 +594,7 @@ private:
             : Said.Is;
     for (Sign S : AllSigns)
       if (!Is.allows(S))
-        Now.Locals[Tracked[Place.A]].Passed[S] = Impossible;
+        Now.Locals[Slot].Passed[S] = Impossible;
   }
 
   /// A short block that gives up with -EPERM or -EACCES.
@@ -447,8 +610,8 @@ private:
   void branch(const Block &B, uint32_t Way, State &Now) {
     uint32_t Line = Code[B.Condition].Line;
     Value Condition = settle(Values[B.Condition], Line);
-    bool Understood =
-        passedIf(Condition, ValueRange::truth(true)) || Condition.Passed[Zero];
+    bool Understood = Masks.withoutPrerequisites(
+        passedIf(Condition, ValueRange::truth(true)) | Condition.Passed[Zero]);
     Now.Held |= passedIf(Condition, ValueRange::truth(Way == 0));
     Now.Held |= Masks.overInitialNamespace(Now.Held);
     if (!Understood && denies(Code.successors(B)[1 - Way].Block))
@@ -457,6 +620,12 @@ private:
                                  "a guard that is not understood: " +
                                      spell(Code, B.Condition, Pool.Symbols),
                                  Code.File, Line, {}));
+    if (GateMask Passed = passedIf(Condition, ValueRange::truth(Way == 0));
+        Passed != Impossible && Masks.withoutPrerequisites(Passed) &&
+        denies(Code.successors(B)[1 - Way].Block))
+      for (GateId Id : Pool.gatesIn(Masks.toSet(Passed)))
+        if (Pool.text(Pool.Out.Gates[Id].Kind) == "sysctl")
+          Pool.Refusing.insert(Id);
     if (Now.Locals.empty())
       return;
     for (const Assumption &Said :
@@ -490,10 +659,16 @@ private:
   FunctionId Function;
   const Body &Code;
   const Bindings &Arguments;
+  const RowFields &Row;
   GateMasks Masks;
   std::vector<Value> Values;
   /// By local: its place in State::Locals, or None.
   std::vector<uint32_t> Tracked;
+  /// The same for each test of flags.
+  std::map<FlagTest, uint32_t> FlagTests;
+  /// By block: the objects that it reads, which hold for all of it.
+  std::vector<GateMask> ObjectsUsed = std::vector<GateMask>(Code.Blocks.size());
+  uint32_t Running = 0;
   /// Its one local is the result.
   std::optional<State> Returned;
   Evaluation Done;
@@ -506,11 +681,37 @@ uint64_t hashBindings(FunctionId Id, const Bindings &Arguments) {
   return Hash;
 }
 
-Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments) {
+Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
+                               const RowFields &Row) {
   Stack.push_back(Id);
-  Evaluation Done = Run(*this, Id, Arguments).run();
+  Evaluation Done = Run(*this, Id, Arguments, Row).run();
   Stack.pop_back();
   return Done;
+}
+
+AbstractValue Evaluator::rowOf(const std::set<GlobalId> &Tables) {
+  auto [Known, IsNew] = TableSetIds.try_emplace(Tables, TableSets.size());
+  if (IsNew)
+    TableSets.push_back(Tables);
+  return {As::Row, Known->second};
+}
+
+AbstractValue Evaluator::either(const AbstractValue &First,
+                                const AbstractValue &Second) {
+  if (First == Second)
+    return First;
+  if (!First.is(As::Row) && !Second.is(As::Row))
+    return {};
+  std::set<GlobalId> Tables;
+  for (const AbstractValue &One : {First, Second})
+    if (One.is(As::Row))
+      Tables.insert(TableSets[One.Id].begin(), TableSets[One.Id].end());
+    else if (One.is(As::Object) &&
+             Pool.Calls.Globals[One.Id].has(Definition::Const))
+      Tables.insert(One.Id);
+    else if (!One.isNumber())
+      return {};
+  return rowOf(Tables);
 }
 
 void Evaluator::noteExhausted(flow::Budget Which) {
@@ -534,11 +735,12 @@ Outcome Evaluator::outcomeOf(FunctionId Id, const Bindings &Arguments) {
 Bindings Evaluator::relevant(FunctionId Callee, Bindings Arguments) const {
   const ParameterUses &Uses = Facts.usesOf(Callee);
   for (auto [Position, One] : llvm::enumerate(Arguments)) {
-    uint32_t Wanted =
-        One.isNumber() || One.is(As::Command) || One.is(As::Message)
-            ? Uses.AsNumber
-            : Uses.AsObject;
-    if (Position >= 32 || !(Wanted >> Position & 1) || One.is(As::Tunable))
+    uint32_t Wanted = One.isNumber() || One.is(As::Command) ||
+                              One.is(As::Message) || One.is(As::Flags)
+                          ? Uses.AsNumber
+                          : Uses.AsObject;
+    if (Position >= 32 || !(Wanted >> Position & 1) || One.is(As::Tunable) ||
+        One.is(As::Optional) || One.is(As::Row))
       One = {};
   }
   while (!Arguments.empty() && Arguments.back().is(As::Unknown))

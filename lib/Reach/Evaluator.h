@@ -3,6 +3,7 @@
 #pragma once
 
 #include "CallRelevance.h"
+#include "PublishedFiles.h"
 #include <array>
 #include <unordered_map>
 
@@ -28,6 +29,12 @@ struct AbstractValue {
     OfKind,
     /// Made from the tunable Id; Number is its value by default.
     Tunable,
+    /// A pointer that is null unless the prerequisite Id is provided.
+    Optional,
+    /// Flags, of which those in Number are set only past the gate set Id.
+    Flags,
+    /// A pointer into one of the constant tables in the set Id.
+    Row,
   };
   As How = As::Unknown;
   uint32_t Id = 0;
@@ -41,6 +48,9 @@ struct AbstractValue {
 
 /// By parameter; those past the end are unknown.
 using Bindings = llvm::SmallVector<AbstractValue, 4>;
+
+/// The fields of the table's row that a dispatcher has in hand.
+using RowFields = llvm::SmallVector<std::pair<Symbol, int64_t>, 2>;
 
 uint64_t hashBindings(FunctionId Id, const Bindings &Arguments);
 
@@ -62,21 +72,33 @@ struct Evaluation : Outcome {
 
 class Evaluator {
 public:
-  Evaluator(RoutePool &Pool, const CallRelevance &Facts)
-      : Pool(Pool), Facts(Facts) {}
+  Evaluator(RoutePool &Pool, const CallRelevance &Facts,
+            const Prerequisites &Needed, const PublishedFiles &Files)
+      : Pool(Pool), Facts(Facts), Needed(Needed), Files(Files) {}
 
-  Evaluation evaluate(FunctionId Id, const Bindings &Arguments);
+  Evaluation evaluate(FunctionId Id, const Bindings &Arguments,
+                      const RowFields &Row = {});
   /// Remembered; unknown for a function that is being evaluated.
   Outcome outcomeOf(FunctionId Id, const Bindings &Arguments);
   /// Drops what the callee makes no use of.
   Bindings relevant(FunctionId Callee, Bindings Arguments) const;
+  bool mayBeIn(const AbstractValue &Row, GlobalId Table) const {
+    return TableSets[Row.Id].contains(Table);
+  }
 
 private:
   class Run;
+  AbstractValue rowOf(const std::set<GlobalId> &Tables);
+  /// What a value that is one of the two is known to be.
+  AbstractValue either(const AbstractValue &First, const AbstractValue &Second);
   void noteExhausted(flow::Budget Which);
 
   RoutePool &Pool;
   const CallRelevance &Facts;
+  const Prerequisites &Needed;
+  const PublishedFiles &Files;
+  std::vector<std::set<GlobalId>> TableSets;
+  std::map<std::set<GlobalId>, uint32_t> TableSetIds;
   std::unordered_map<uint64_t, Outcome> Outcomes;
   /// The function that was asked about, and the helpers being evaluated for it.
   std::vector<FunctionId> Stack;

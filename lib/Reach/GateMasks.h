@@ -22,7 +22,11 @@ public:
       return GateMask(1) << (Found - Gates.begin());
     const Gate &Added = Pool.Out.Gates[Id];
     Needs Asks{Added.Privilege, Added.Setup};
-    if (Gates.size() >= (Asks.highest() == Level::User ? 40 : 63)) {
+    // Few prerequisites turn out to ask anything, so they yield to the rest.
+    bool IsPrerequisite = Asks == Needs() && Pool.text(Added.Kind) == "setup";
+    if (IsPrerequisite && Gates.size() >= 36)
+      return 0;
+    if (Gates.size() >= (Asks.highest() == Level::User ? 52 : 63)) {
       Overflowed = true;
       return 0;
     }
@@ -30,6 +34,7 @@ public:
     Gates.push_back(Id);
     if (Asks.highest() == Level::User && Pool.text(Added.Kind) != "unknown")
       Defaults |= Bit;
+    Prerequisites |= IsPrerequisite ? Bit : 0;
     Initial |= Pool.text(Added.Kind) == "namespace" ? Bit : 0;
     // Having a capability is the usual way; changing a setting comes second.
     if (Asks.highest() > Level::User)
@@ -43,9 +48,13 @@ public:
     if (First == Second || First == Impossible || Second == Impossible)
       return First & Second;
     unsigned Strength = strength(First);
-    if (unsigned Other = strength(Second); Other != Strength)
-      return (Strength < Other ? First : Second) &
-             ~(Defaults & (First ^ Second));
+    if (unsigned Other = strength(Second); Other != Strength) {
+      auto [Easy, Hard] = Strength < Other ? std::pair(First, Second)
+                                           : std::pair(Second, First);
+      bool TakesCapability = Hard & ~Easy & (ByStrength[0] | ByStrength[2]);
+      return Easy &
+             ~((TakesCapability ? Prerequisites | Initial : Defaults) & ~Hard);
+    }
     GateMask Both = First & Second;
     // capable(A) || capable(B): name one.
     return strength(Both) == Strength
@@ -76,6 +85,10 @@ public:
     return Pool.addGates(List);
   }
 
+  GateMask withoutPrerequisites(GateMask Mask) const {
+    return Mask & ~Prerequisites;
+  }
+
   /// 0 if the gates ask nothing.
   unsigned strength(GateMask Mask) const {
     unsigned Strength = ByStrength.size();
@@ -90,8 +103,9 @@ private:
   RoutePool &Pool;
   llvm::SmallVector<GateId, 8> Gates;
   std::array<GateMask, 4> ByStrength = {};
-  /// Settings left as they are: no condition if the other way gets here too.
-  GateMask Defaults = 0;
+  /// Settings left as they are: no condition if the other way gets here too,
+  /// unless that takes a capability.
+  GateMask Defaults = 0, Prerequisites = 0;
   /// Tests that a namespace is the initial one.
   GateMask Initial = 0;
 };

@@ -12,11 +12,21 @@ bool startsPaths(const model::Handler &Rule) {
 
 } // namespace
 
-Handlers::Handlers(RoutePool &Pool, const TableReader &Tables)
-    : Pool(Pool), Tables(Tables), Files(Pool, Tables) {
+Handlers::Handlers(RoutePool &Pool, const TableReader &Tables,
+                   const PublishedFiles &Files, const Shortcuts &Chosen)
+    : Pool(Pool), Tables(Tables), Files(Files), Chosen(Chosen) {
   llvm::DenseSet<Symbol> Slots;
-  for (const Install &Where : Pool.Calls.Installs)
+  for (const Install &Where : Pool.Calls.Installs) {
     Slots.insert(Where.Slot);
+    if (Where.Holder == None ||
+        Where.Slot != Pool.Calls.Globals[Where.Holder].Name ||
+        ArraySlots.contains(Where.Holder))
+      continue;
+    for (const Mention &Use : Tables.mentionsOf(Where.Holder))
+      if (Use.In.Holder != None)
+        Slots.insert(ArraySlots[Where.Holder] = Pool.Symbols.intern(
+                         fmt::format("{}[]", Pool.text(Use.Slot))));
+  }
   for (const CallSite &Site : Pool.Calls.Sites)
     if (Site.Kind == CallKind::Indirect)
       Slots.insert(Site.Through);
@@ -42,7 +52,9 @@ const Handlers::SlotRules &Handlers::rulesFor(Symbol Slot) {
   auto [Known, IsNew] = Rules.try_emplace(Slot);
   auto Select = [&](const auto &From, auto &To) {
     for (const auto &Rule : From)
-      if (matchesAny(Rule.Slots, Pool.text(Slot)))
+      if ((llvm::is_contained(Rule.Slots, Pool.text(Slot)) ||
+           matchesAny(Rule.Slots, Pool.text(Slot))) &&
+          !matchesAny(Rule.Except, Pool.text(Slot)))
         To.push_back(&Rule);
   };
   if (IsNew) {
@@ -129,6 +141,17 @@ std::vector<HandlerUse> Handlers::describe(const model::Handler &Rule,
   std::vector<PublishedFile> Served = Rule.Access != FileAccess::NoFile
                                           ? Files.servedBy(Id)
                                           : std::vector<PublishedFile>();
+  if (Served.empty() && Rule.Access != FileAccess::NoFile &&
+      !Files.isHandedOut(Id) && !Chosen.covers(Id)) {
+    Plain.Doubt = Pool.addDoubt("the file that leads to it was not found");
+    Plain.Gates = Pool.joinGates(
+        Plain.Gates,
+        Pool.addGates(Pool.addGate(
+            "unknown",
+            fmt::format("no file was found for {}, so it is taken to be closed",
+                        Table),
+            Where.File, Where.Line, {Level::Root})));
+  }
   if (Served.empty()) {
     if (!Kind.empty())
       Plain.Through = Pool.addEntry(Kind, Name, Detail, Where.Target, Rule.Who,
@@ -144,12 +167,23 @@ std::vector<HandlerUse> Handlers::describe(const model::Handler &Rule,
   std::vector<HandlerUse> All;
   for (const PublishedFile &File : Served)
     for (FileAccess Way : Ways) {
+      // Not even root can write a sysctl that is read-only.
+      if (Rule.WriteArgument >= 0 && Way == FileAccess::Write &&
+          !(File.Mode.value_or(0222) & 0222))
+        continue;
       HandlerUse Use = Plain;
-      Use.Flags |= RouteEdge::NamesFile;
+      Use.IsPublished = !File.IsOpened;
+      Use.Flags |=
+          RouteEdge::NamesFile |
+          (Way == FileAccess::Read && File.Kind != "device" ? RouteEdge::Query
+                                                            : 0);
       Use.Gates =
           Pool.joinGates(Pool.addGates(Files.gatesOf(File, Way)), Use.Gates);
       if (Rule.WriteArgument >= 0) {
         Use.Access = Way;
+        if (Rule.Syscalls.size() == 2)
+          Use.SyscallGroup = Pool.addSyscallGroup(
+              Rule, {Rule.Syscalls[Way == FileAccess::Write]});
         Use.WriteArgument = Rule.WriteArgument;
         Name = Way == FileAccess::Read ? "read" : "write";
       }
@@ -167,19 +201,21 @@ std::vector<HandlerUse> Handlers::describe(const model::Handler &Rule,
 
 const std::vector<HandlerUse> &Handlers::usesOf(InstallId Id, Symbol Through) {
   const Install &Where = Pool.Calls.Installs[Id];
-  // A handler passed to a helper is known by the field that it ends up in.
-  Symbol Slot = isDescribed(Where.Slot) || (Pool.text(Where.Slot).find('.') !=
-                                                std::string_view::npos &&
-                                            !isDescribed(Through))
-                    ? Where.Slot
-                    : Through;
-  auto [Known, IsNew] = Uses.try_emplace({Id, Slot});
+  auto [Known, IsNew] = Uses.try_emplace({Id, Through});
   if (!IsNew)
     return Known->second;
-  for (const model::Handler *Rule : rulesFor(Slot).Entries)
-    if (!startsPaths(*Rule) && applies(*Rule, Tables.of(Where)))
-      return Known->second = describe(*Rule, Id, Slot);
-  return Known->second = {tableGates(Id, Slot)};
+  // A handler passed to a helper is known by the field that it ends up in.
+  for (Symbol Slot :
+       {Where.Holder == None ? 0 : ArraySlots.lookup(Where.Holder), Where.Slot,
+        Through})
+    for (const model::Handler *Rule : rulesFor(Slot).Entries)
+      if (!startsPaths(*Rule) && applies(*Rule, Tables.of(Where)))
+        return Known->second = describe(*Rule, Id, Slot);
+  bool IsField = llvm::is_contained(Pool.text(Where.Slot), '.');
+  return Known->second = {tableGates(
+             Id, isDescribed(Where.Slot) || (IsField && !isDescribed(Through))
+                     ? Where.Slot
+                     : Through)};
 }
 
 std::vector<HandlerRoot> Handlers::roots() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "PublishedFiles.h"
+#include "Shortcuts.h"
 
 namespace kreach {
 
@@ -12,7 +13,10 @@ struct HandlerUse {
   uint16_t Cost = 0;
   uint8_t SyscallGroup = 0;
   /// RouteEdge's flags.
-  uint8_t Flags = 0;
+  uint32_t Flags = 0;
+  DoubtId Doubt = NoDoubt;
+  /// The file is there for anyone to open, whoever made it.
+  bool IsPublished = false;
   /// If set, only for calls whose argument WriteArgument says read, or write.
   FileAccess Access = FileAccess::Any;
   uint8_t WriteArgument = 0;
@@ -32,7 +36,8 @@ struct HandlerRoot {
 
 class Handlers {
 public:
-  Handlers(RoutePool &Pool, const TableReader &Tables);
+  Handlers(RoutePool &Pool, const TableReader &Tables,
+           const PublishedFiles &Files, const Shortcuts &Chosen);
 
   /// Never empty. \p Through is the field that the call reads.
   const std::vector<HandlerUse> &usesOf(InstallId Id, Symbol Through);
@@ -54,7 +59,10 @@ private:
 
   RoutePool &Pool;
   const TableReader &Tables;
-  PublishedFiles Files;
+  const PublishedFiles &Files;
+  const Shortcuts &Chosen;
+  /// For an array of functions: the field that points to it, with "[]".
+  llvm::DenseMap<GlobalId, Symbol> ArraySlots;
   std::map<Symbol, SlotRules> Rules;
   std::map<std::pair<InstallId, Symbol>, std::vector<HandlerUse>> Uses;
 };

@@ -10,6 +10,7 @@ InputRange::InputRange(RoutePool &Pool)
   for (const model::InputRange &Rule : Pool.Model.InputRanges) {
     Actor Who = Rule.Who;
     std::vector<Symbol> Carriers = Pool.symbols(Rule, Rule.Carriers);
+    appendRows(Carriers, Pool.symbols(Rule, Rule.Messages));
     Symbol LastFile = 0;
     bool IsInside = false;
     for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies)) {

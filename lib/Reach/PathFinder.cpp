@@ -1,6 +1,8 @@
 // Answers one query. The best paths are stored; paths by other entries are
 // found by walking back from the function, and --from runs a search of its own.
 #include "PathFinder.h"
+#include "InnerGates.h"
+#include "PathDescription.h"
 #include "Search.h"
 #include <llvm/ADT/DenseMap.h>
 #include <map>
@@ -9,12 +11,6 @@
 
 namespace kreach {
 namespace {
-
-std::string_view edgeName(EdgeKind Kind) {
-  constexpr std::array<std::string_view, 6> Names = {
-      "entry", "direct", "indirect", "callback", "deferred", "direct"};
-  return Table<std::string_view>(Names)[size_t(Kind)];
-}
 
 class PathFinder {
 public:
@@ -34,35 +30,79 @@ public:
       addPathsFrom();
     std::vector<RouteLabel> Ends;
     Ends.reserve(Found.size());
-    for (const Candidate &One : Found)
-      Ends.push_back(One.End);
-    PathAnswer Answer{summarise(Ends)};
+    for (const Trace &One : Found)
+      Ends.push_back(One.back());
+    PathAnswer Answer{summarise(Ends, floor())};
     if (Query.Count && Query.From.empty() &&
         Answer.Summary.State == Status::Reachable)
-      addOtherEntries();
-
-    std::ranges::stable_sort(Found, isBetterPath, &Candidate::End);
-    std::set<std::tuple<Symbol, Symbol, Symbol>> Seen;
-    for (const Candidate &One : Found) {
-      const Entry &Way = Map.Entries[One.End.Through];
-      bool IsKernels =
-          One.End.Who == Actor::Boot || One.End.Who == Actor::Kernel;
-      if ((IsKernels && !Seen.empty()) ||
-          !Seen.emplace(Way.Kind, Way.Name, Way.Detail).second)
-        continue;
-      if (Answer.Paths.size() < Query.Count)
-        Answer.Paths.push_back(describe(One));
-      else if (Query.Count && One.End.detours() <= Found[0].End.detours())
-        ++Answer.MoreEntries;
-    }
+      addOtherEntries(Answer.Summary);
+    if (Query.Count)
+      choosePaths(Answer);
     return Answer;
   }
 
 private:
-  struct Candidate {
-    RouteLabel End;
-    std::vector<uint32_t> Edges;
-  };
+  /// A path, as the label after each of its edges.
+  using Trace = std::vector<RouteLabel>;
+
+  uint8_t floor() const {
+    uint8_t Least = Context::NoFloor;
+    for (const Trace &One : Found)
+      if (One.back().Who == Actor::Local)
+        Least = std::min(Least, uint8_t(One.back().Asks.Privilege));
+    if (Query.From.empty())
+      for (auto [Id, Gates] : Targets)
+        Least = std::min(Least, std::max(Map.Contexts[Id].Floor,
+                                         uint8_t(asksOf(Gates).Privilege)));
+    return Least;
+  }
+
+  void choosePaths(PathAnswer &Answer) {
+    std::ranges::stable_sort(Found, isBetterPath,
+                             [](const Trace &One) { return One.back(); });
+    // The paths that give the headline have their places first.
+    const Access &Summary = Answer.Summary;
+    std::set<size_t> Chosen;
+    auto ChooseFirst = [&](auto Gives) {
+      if (auto One = llvm::find_if(Found,
+                                   [&](const Trace &Each) {
+                                     return Each.back().Who == Actor::Local &&
+                                            Gives(Each.back().Asks);
+                                   });
+          One != Found.end() && Summary.has(Actor::Local))
+        Chosen.insert(One - Found.begin());
+    };
+    ChooseFirst([&](Needs Asks) {
+      return Asks == Needs{Summary.Privilege, Summary.Setup};
+    });
+    if (Summary.Needs != std::max(Summary.Privilege, Summary.Setup))
+      ChooseFirst([&](Needs Asks) { return Asks.highest() == Summary.Needs; });
+
+    if (!Chosen.empty() && !Query.Line)
+      for (const Gate &Check : innerGates(
+               Map,
+               Map.Contexts[Map.Edges[Found[*Chosen.begin()].back().Edge].To]))
+        if (Check.Privilege > Summary.Privilege)
+          Answer.InnerGates.push_back(Check);
+
+    std::set<std::tuple<Symbol, Symbol, Symbol>> Seen;
+    for (auto [Place, One] : llvm::enumerate(Found)) {
+      const RouteLabel &End = One.back(), &Best = Found[0].back();
+      const Entry &Way = Map.Entries[End.Through];
+      if ((!suppliesInput(End.Who) && Place) ||
+          !Seen.emplace(Way.Kind, Way.Name, Way.Detail).second ||
+          Chosen.contains(Place))
+        continue;
+      if (Chosen.size() < Query.Count || !Place)
+        Chosen.insert(Place);
+      else if (End.Doubts == Best.Doubts && End.detours() <= Best.detours())
+        ++Answer.MoreEntries;
+    }
+    for (size_t Place : Chosen)
+      Answer.Paths.push_back(describePath(
+          Map, Calls, Found[Place],
+          Targets.at(Map.Edges[Found[Place].back().Edge].To), Query.Line));
+  }
 
   Needs asksOf(GateSetId Set) const {
     Needs All;
@@ -91,23 +131,25 @@ private:
         .Gates;
   }
 
-  static std::vector<uint32_t> edgesTo(Table<RouteLabel> Labels, uint32_t Id) {
-    std::vector<uint32_t> Edges;
+  static Trace traceTo(Table<RouteLabel> Labels, uint32_t Id) {
+    Trace Steps;
     for (; Id != None; Id = Labels[Id].Parent) {
       if (Labels[Id].Parent != None && Labels[Id].Parent >= Id)
         reportBadRow();
-      Edges.push_back(Labels[Id].Edge);
+      Steps.push_back(Labels[Id]);
     }
-    std::ranges::reverse(Edges);
-    return Edges;
+    std::ranges::reverse(Steps);
+    return Steps;
   }
 
-  void add(RouteLabel End, std::vector<uint32_t> Edges) {
+  void add(Trace Steps) {
+    RouteLabel &End = Steps.back();
+    Needs AtLine = asksOf(Targets.at(Map.Edges[End.Edge].To));
     if (End.Who == Actor::Local)
-      End.Asks = End.Asks | asksOf(Targets.at(Map.Edges[End.Edge].To));
+      End.Asks = End.Asks | AtLine;
     if (!Query.As ||
         (End.Who == Actor::Local && End.Asks.highest() <= *Query.As))
-      Found.push_back({End, std::move(Edges)});
+      Found.push_back(std::move(Steps));
   }
 
   Table<uint32_t> storedLabels(ContextId Id) const {
@@ -117,7 +159,7 @@ private:
   void addStoredPaths() {
     for (auto [Id, Gates] : Targets)
       for (uint32_t Label : storedLabels(Id))
-        add(Map.Labels[Label], edgesTo(Map.Labels, Label));
+        add(traceTo(Map.Labels, Label));
   }
 
   /// Calls \p Visit with each label that an edge gives, and the edges before
@@ -160,34 +202,46 @@ private:
           return;
         Next.Parent = None;
         Next.Groups |= IsSyscall ? Syscall->Borrowed : 0;
-        for (uint32_t Earlier : edgesTo(Map.Labels, Before))
-          Next.Parent = Own.remember({.Parent = Next.Parent, .Edge = Earlier});
+        for (RouteLabel Earlier : traceTo(Map.Labels, Before)) {
+          Earlier.Parent = Next.Parent;
+          Next.Parent = Own.remember(Earlier);
+        }
         Own.offer(Next);
       });
     }
     Own.run();
     for (auto [Id, Gates] : Targets)
       for (uint32_t Label : Own.labelsAt(Id))
-        add(Own.labels()[Label], edgesTo(Own.labels(), Label));
+        add(traceTo(Own.labels(), Label));
   }
 
+  /// A path that would change the headline is left out: the stored answer is
+  /// the one that every command gives.
   void addPathsOver(uint32_t First,
-                    const llvm::DenseMap<ContextId, uint32_t> &Onward) {
-    forEachWayOver(First, [&](RouteLabel Label, uint32_t Before) {
-      std::vector<uint32_t> Edges = edgesTo(Map.Labels, Before);
-      Edges.push_back(First);
-      while (!Targets.contains(Map.Edges[Edges.back()].To)) {
-        Edges.push_back(Onward.at(Map.Edges[Edges.back()].To));
-        std::optional<RouteLabel> Next = advance(Map, Label, Edges.back());
+                    const llvm::DenseMap<ContextId, uint32_t> &Onward,
+                    const Access &Summary) {
+    forEachWayOver(First, [&](const RouteLabel &Label, uint32_t Before) {
+      Trace Steps = traceTo(Map.Labels, Before);
+      Steps.push_back(Label);
+      for (ContextId At;
+           !Targets.contains(At = Map.Edges[Steps.back().Edge].To);) {
+        std::optional<RouteLabel> Next =
+            advance(Map, Steps.back(), Onward.at(At));
         if (!Next)
           return;
-        Label = *Next;
+        Next->Owner = Next->Away > LongestAway ? Stranger : Next->Owner;
+        Steps.push_back(*Next);
       }
-      add(Label, std::move(Edges));
+      const RouteLabel &End = Steps.back();
+      if (End.Doubts || (!Summary.IsDoubtful && Summary.has(End.Who) &&
+                         (End.Who != Actor::Local || Query.Line ||
+                          (End.Asks.Privilege >= Summary.Privilege &&
+                           End.Asks.highest() >= Summary.Needs))))
+        add(std::move(Steps));
     });
   }
 
-  void addOtherEntries() {
+  void addOtherEntries(const Access &Summary) {
     size_t Budget = 4000 + 200 * size_t(Query.Count),
            EntryBudget = 100 + 10 * size_t(Query.Count);
     // By cost to the function: (cost, edge to follow).
@@ -196,7 +250,9 @@ private:
     llvm::DenseMap<ContextId, uint32_t> Onward;
     auto Expand = [&](ContextId Id, uint32_t Cost) {
       for (uint32_t Edge : Map.Incoming[Map.Contexts[Id].Incoming])
-        Queue.emplace(Cost + Map.Edges[Edge].Cost, Edge);
+        Queue.emplace(Cost + Map.Edges[Edge].Cost +
+                          (Map.Edges[Edge].Doubt ? DetourCost : 0),
+                      Edge);
     };
     for (auto [Id, Gates] : Targets)
       Expand(Id, 0);
@@ -205,7 +261,7 @@ private:
       Queue.pop();
       const RouteEdge &Edge = Map.Edges[Id];
       if (Edge.Through != None) {
-        addPathsOver(Id, Onward);
+        addPathsOver(Id, Onward, Summary);
         --EntryBudget;
       } else if (!Targets.contains(Edge.From) &&
                  Onward.try_emplace(Edge.From, Id).second) {
@@ -214,57 +270,12 @@ private:
     }
   }
 
-  void addGates(GateSetId Set, Path &To) const {
-    for (GateId Id : Map.GateIds[Map.GateSets[Set]]) {
-      const Gate &Next = Map.Gates[Id];
-      if (To.Who != Actor::Local && Next.Privilege > Level::User &&
-          To.Steps.size() > 1)
-        continue;
-      if (llvm::none_of(To.Gates, [&](const Gate &Shown) {
-            std::string_view Kind = Calls.text(Next.Kind);
-            bool SaysTheSame =
-                (Shown.File == Next.File && Shown.Line == Next.Line) ||
-                (Kind == "hardware" && Shown.Detail == Next.Detail) ||
-                (Kind == "file_mode" && Next.Privilege > Level::User);
-            return SaysTheSame && Shown.Kind == Next.Kind &&
-                   Shown.Privilege >= Next.Privilege;
-          }))
-        To.Gates.push_back(Next);
-    }
-  }
-
-  Path describe(const Candidate &One) const {
-    const RouteLabel &End = One.End;
-    Path Route{End.Through,        End.Syscall,    End.Who,
-               End.Asks.Privilege, End.Asks.Setup, End.detours()};
-    for (uint32_t Id : One.Edges) {
-      const RouteEdge &Edge = Map.Edges[Id];
-      // Shared code in between was reached by way of some other file.
-      if (Edge.has(RouteEdge::NamesFile))
-        std::erase_if(Route.Gates, [&](const Gate &Shown) {
-          return Calls.text(Shown.Kind) == "file_mode" &&
-                 Shown.Privilege == Level::User;
-        });
-      if (Edge.Kind != EdgeKind::Command) {
-        if (!Route.Steps.empty())
-          Route.Steps.back().Line = Edge.Line;
-        FunctionId In = Map.Contexts[Edge.To].Function;
-        Route.Steps.push_back(
-            {In, Calls[In].Line, edgeName(Edge.Kind), Edge.Installed});
-      }
-      addGates(Edge.Gates, Route);
-    }
-    addGates(Targets.at(Map.Edges[End.Edge].To), Route);
-    Route.Steps.back().Line = Query.Line ? Query.Line : Route.Steps.back().Line;
-    return Route;
-  }
-
   const Routes &Map;
   const Graph &Calls;
   const PathQuery &Query;
   /// The contexts in which the line is live, with the gates that guard it.
   std::map<ContextId, GateSetId> Targets;
-  std::vector<Candidate> Found;
+  std::vector<Trace> Found;
 };
 
 } // namespace

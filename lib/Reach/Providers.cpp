@@ -1,127 +1,168 @@
 // It starts from nothing and grows, because most tables would otherwise vouch
-// for themselves: ext4_lookup installs the table that holds ext4_lookup.
+// for themselves: ext4_lookup installs the table that holds ext4_lookup. Labels
+// come easiest first, so the first to provide something is the one that counts.
 #include "Providers.h"
-#include <bit>
-#include <deque>
+#include <queue>
 
 namespace kreach {
 namespace {
 
-/// Easiest first: by the higher level, then by privilege.
-constexpr Level U = Level::User, N = Level::UserNamespace, R = Level::Root;
-constexpr std::array<Needs, 9> AllNeeds = {
-    {{U, U}, {U, N}, {N, U}, {N, N}, {U, R}, {N, R}, {R, U}, {R, N}, {R, R}}};
-
-/// The ways to get somewhere, as bits for AllNeeds, and the gate that decides
-/// the easiest.
-struct Ways {
-  uint16_t Bits = 0;
-  GateId Deciding = None;
-
-  Needs easiest() const { return AllNeeds[std::countr_zero(Bits)]; }
-
-  template <typename Change> Ways mapped(Change Apply) const {
-    Ways Result{0, Deciding};
-    for (uint16_t Rest = Bits; Rest; Rest &= Rest - 1)
-      Result.Bits |=
-          1 << (llvm::find(AllNeeds, Apply(AllNeeds[std::countr_zero(Rest)])) -
-                AllNeeds.begin());
-    return Result;
-  }
-
-  Ways raised(Needs By, GateId Because) const {
-    if (By == Needs() || !Bits)
-      return *this;
-    Ways Result = mapped([&](Needs One) { return One | By; });
-    if (Result.easiest().highest() > easiest().highest())
-      Result.Deciding = Because;
-    return Result;
-  }
-
-  Ways asSetup() const {
-    return mapped([](Needs One) { return Needs{U, One.highest()}; });
-  }
-
-  bool add(const Ways &More) {
-    if (std::countr_zero(More.Bits) < std::countr_zero(Bits))
-      Deciding = More.Deciding;
-    uint16_t Before = Bits;
-    Bits |= More.Bits;
-    return Bits != Before;
-  }
-};
-
-class ProviderSolver {
+class ProviderSearch {
 public:
-  ProviderSolver(RoutePool &Pool, const std::vector<Provision> &Provisions,
-                 const std::vector<Requirement> &Requirements)
-      : Pool(Pool), Out(Pool.Out), Provisions(Provisions),
-        Requirements(Requirements), Reached(Out.Contexts.size()),
-        Queued(Out.Contexts.size()),
-        Provided(Pool.Calls.Globals.size() + Pool.Calls.Installs.size()),
-        Waiting(Provided.size()) {}
+  ProviderSearch(RoutePool &Pool, const Prerequisites &Needed, Search &Walk)
+      : Pool(Pool), Out(Pool.Out), Needed(Needed), Walk(Walk),
+        Provided(Needed.size()), Waiting(Needed.size()),
+        IsOpen(Out.Edges.size()),
+        Unreached(Pool.addDoubt("no credible path installs it")) {}
 
-  void solve() {
-    for (auto [Id, Needed] : llvm::enumerate(Requirements))
-      if (Needed.Of != None)
-        Waiting[Needed.Of].push_back(Id);
-    // Tables in a section of their own are walked by the kernel as it boots.
-    for (auto [Id, Row] : llvm::enumerate(Pool.Calls.Globals))
-      if (std::string_view Section = Pool.text(Row.Section);
-          !Section.empty() && !Section.starts_with(".data") &&
-          !Section.starts_with(".discard"))
-        provide(Id, {1});
+  void run() {
+    for (PrerequisiteId Id : Needed.Given)
+      propose({.Of = Id});
+    for (PrerequisiteId Id = 0; Id < Provided.size(); ++Id)
+      propose(
+          {.Of = Id,
+           .Asks = {Level::User, Level::Root},
+           .Doubts = uint8_t(Needed.wasAdded(Id) ? 0 : RouteLabel::MostDoubts),
+           .Lateness = Assumed});
     for (uint32_t Id = 0; Id < Out.Edges.size() && Out.Edges[Id].From == None;
          ++Id)
-      follow(Id);
-    for (; !Queue.empty(); Queue.pop_front())
-      visit(Queue.front());
-  }
-
-  void apply() {
-    for (auto [Edge, Needed] : llvm::zip(Out.Edges, Requirements)) {
-      if (Needed.Of != None && !Provided[Needed.Of].Bits) {
-        Edge.Cost += DetourCost;
-        Edge.Flags |= RouteEdge::Detour;
-        Edge.Gates =
-            Pool.joinGates(Edge.Gates, Pool.addGates(noteUnused(Needed.Of)));
-      } else if (Ways Best = waysTo(Needed);
-                 !Best.easiest().atMost(Pool.asksOf(Edge.Gates)) &&
-                 Best.Deciding != None) {
-        Edge.Gates =
-            Pool.joinGates(Edge.Gates, Pool.addGates(explain(Needed.Of, Best)));
+      follow(None, Id);
+    while (!Offers.empty() || Walk.stage() != None) {
+      if (!Offers.empty() && (Walk.stage() == None ||
+                              Offers.top().order() <= Count * Walk.stage())) {
+        Offer Best = Offers.top();
+        Offers.pop();
+        provide(Best);
+      } else if (uint32_t Label = Walk.next(); Label != None) {
+        visit(Label);
       }
-      Edge.Asks = Pool.asksOf(Edge.Gates);
     }
+    for (uint32_t Id = 0; Id < Out.Edges.size(); ++Id)
+      if (!IsOpen[Id])
+        open(Id);
+    for (LineGates &Lines : Out.Lines)
+      Lines.Gates = Lines.Gates == None ? None : resolve(Lines.Gates);
   }
 
 private:
-  struct Reach {
-    Ways ByProcess, ByOthers;
+  /// Within a stage, a handle that takes privilege yields to one that takes
+  /// only setup, but not to one that the kernel made for itself. All come
+  /// before a guess.
+  enum Lateness : uint8_t { AtOnce, WithPrivilege, ByKernel, Assumed, Count };
+
+  struct Offer {
+    PrerequisiteId Of = None;
+    /// The label that provides it, and the gates of the line that does.
+    uint32_t Label = None;
+    GateSetId Gates = 0;
+    Needs Asks;
+    uint8_t Doubts = 0, Lateness = AtOnce;
+    bool IsFinal = false;
+
+    unsigned order() const {
+      return Count * stageOf(Doubts, Asks.highest()) + Lateness;
+    }
+    bool operator>(const Offer &Other) const {
+      return std::pair(order(), Of) > std::pair(Other.order(), Other.Of);
+    }
   };
 
-  Ways waysTo(const Requirement &Needed) const {
-    if (Needed.Of == None)
-      return {1};
-    return Needed.IsHandle ? Provided[Needed.Of]
-                           : Provided[Needed.Of].asSetup();
+  /// A label, and the edge or provision that it waits to take.
+  struct Waiter {
+    uint32_t Label, Row;
+    bool IsProvision;
+  };
+
+  void propose(const Offer &New) {
+    Offer &Old = Provided[New.Of];
+    if (Old.IsFinal || (Old.Of != None && Old.order() <= New.order()))
+      return;
+    Offers.push(Old = New);
   }
 
-  GateId strongest(GateSetId Set) const {
-    Level Highest = Pool.asksOf(Set).highest();
-    for (GateId Id : Pool.gatesIn(Set))
-      if (std::max(Out.Gates[Id].Privilege, Out.Gates[Id].Setup) == Highest)
-        return Id;
+  void provide(Offer How) {
+    if (Provided[How.Of].IsFinal)
+      return;
+    PrerequisiteId Id = How.Of;
+    Provided[Id] = How;
+    Provided[Id].IsFinal = true;
+    if (auto More = Needed.Brings.find(Id);
+        More != Needed.Brings.end() && How.Lateness != Assumed)
+      for (PrerequisiteId Other : More->second) {
+        How.Of = Other;
+        propose(How);
+      }
+    for (const Waiter &One : std::exchange(Waiting[Id], {}))
+      if (One.Label != None && Walk.labels()[One.Label].Beaten)
+        continue;
+      else if (One.IsProvision)
+        offerProvision(One.Label, One.Row);
+      else
+        follow(One.Label, One.Row);
+  }
+
+  /// A prerequisite among the gates that nobody has provided yet, or None.
+  PrerequisiteId missingFrom(GateSetId Set) const {
+    if (Set && !Resolved.contains(Set))
+      for (GateId One : Pool.gatesIn(Set))
+        if (PrerequisiteId Id = Needed.behind(One);
+            Id != None && !Provided[Id].IsFinal)
+          return Id;
     return None;
   }
 
-  Ways past(const Ways &From, GateSetId Gates) const {
-    return Pool.asksOf(Gates) == Needs()
-               ? From
-               : From.raised(Pool.asksOf(Gates), strongest(Gates));
+  void follow(uint32_t Label, uint32_t Edge) {
+    if (!IsOpen[Edge]) {
+      PrerequisiteId Missing = Needed.Requirements[Edge].Of;
+      if (Missing == None || Provided[Missing].IsFinal)
+        Missing = missingFrom(Out.Edges[Edge].Gates);
+      if (Missing != None) {
+        if (Label == None || Walk.gains(Label, Edge))
+          Waiting[Missing].push_back({Label, Edge, false});
+        return;
+      }
+      open(Edge);
+    }
+    Walk.follow(Label, Edge);
   }
 
-  const Definition &provided(ProviderId Id) const {
+  void visit(uint32_t Label) {
+    ContextId In = Out.Edges[Walk.labels()[Label].Edge].To;
+    for (Range Edges = Out.Contexts[In].Edges; Edges.Count--;)
+      follow(Label, Edges.First++);
+    if (!Walk.isVisitor(Walk.labels()[Label]))
+      for (const Provision &One :
+           std::ranges::equal_range(Needed.Provisions, In, {}, &Provision::In))
+        offerProvision(Label, &One - Needed.Provisions.data());
+  }
+
+  void offerProvision(uint32_t Label, uint32_t Row) {
+    const Provision &One = Needed.Provisions[Row];
+    if (Provided[One.Provides].IsFinal)
+      return;
+    if (PrerequisiteId Missing = missingFrom(One.Gates); Missing != None)
+      return Waiting[Missing].push_back({Label, Row, true});
+    const RouteLabel &By = Walk.labels()[Label];
+    GateSetId Gates = resolve(One.Gates);
+    Needs Asks = By.Asks | Pool.asksOf(Gates);
+    if (One.Lasts || By.Who != Actor::Local)
+      Asks = {Level::User, Asks.highest()};
+    propose({One.Provides, Label, Gates, Asks, By.Doubts,
+             Asks.Privilege > Level::User ? WithPrivilege
+             : !One.Lasts && By.Who != Actor::Local && Asks != Needs()
+                 ? ByKernel
+                 : AtOnce});
+  }
+
+  /// The gates on an offer's path, last first.
+  GateList gatesBefore(const Offer &How) const {
+    GateList All = Pool.gatesIn(How.Gates);
+    for (uint32_t Id = How.Label; Id != None; Id = Walk.labels()[Id].Parent)
+      All.append(Pool.gatesIn(Out.Edges[Walk.labels()[Id].Edge].Gates));
+    return All;
+  }
+
+  const Definition &table(PrerequisiteId Id) const {
     const Graph &Calls = Pool.Calls;
     if (Id < Calls.Globals.size())
       return Calls.Globals[Id];
@@ -131,100 +172,121 @@ private:
     return Calls[Where.Target];
   }
 
-  GateId noteUnused(ProviderId Id) {
-    const Definition &What = provided(Id);
-    return Pool.addGate("setup",
-                        fmt::format("nothing that runs in this build was found "
-                                    "to install {}; a module may",
-                                    Pool.text(What.Name)),
-                        What.File, What.Line, {U, R});
-  }
-
-  GateId explain(ProviderId Id, const Ways &Best) {
-    Gate Cause = Out.Gates[Best.Deciding];
-    std::string_view What = Pool.text(provided(Id).Name);
-    Needs Asks = Best.easiest();
+  /// What stands for a prerequisite once it is provided: the gate that decides
+  /// its level, if it has one.
+  GateSetId explain(PrerequisiteId Id, bool IsHandle) {
+    const Offer &How = Provided[Id];
+    Needs Asks = IsHandle ? How.Asks : Needs{Level::User, How.Asks.highest()};
+    if (Asks == Needs())
+      return 0;
+    auto [Known, IsNew] = Explained.try_emplace({Id, IsHandle});
+    if (!IsNew)
+      return Known->second;
     bool IsCallers = Asks.Privilege >= Asks.Setup;
-    return Pool.addGate(
-        IsCallers ? Pool.text(Cause.Kind) : "setup",
-        fmt::format("{} {}: {}",
-                    IsCallers ? "to get a handle with" : "to install", What,
-                    Pool.text(Cause.Detail)),
-        Cause.File, Cause.Line, Asks);
+    Gate Own = Needed.wasAdded(Id) ? Out.Gates[Needed.gateOf(Id)]
+                                   : Gate{0, 0, table(Id).File, table(Id).Line};
+    std::string Goal =
+        Needed.wasAdded(Id)
+            ? std::string(Pool.text(Own.Detail))
+            : fmt::format("to {} {}",
+                          IsCallers ? "get a handle with" : "install",
+                          Pool.text(table(Id).Name));
+    Gate Cause = How.Lateness == Assumed ? Gate() : Out.Gates[PhysicalGate];
+    for (GateId One : gatesBefore(How))
+      if (std::max(Out.Gates[One].Privilege, Out.Gates[One].Setup) ==
+          Asks.highest())
+        Cause = Causes.contains(One) ? Causes[One] : Out.Gates[One];
+    if (!Cause.Detail)
+      Cause.Detail =
+          Pool.Symbols.intern("no way was found for anyone but root");
+    if (!Cause.File)
+      std::tie(Cause.File, Cause.Line) = std::pair(Own.File, Own.Line);
+    GateId Made =
+        Pool.addGate(IsCallers ? Pool.text(Cause.Kind) : "setup",
+                     fmt::format("{}: {}", Goal, Pool.text(Cause.Detail)),
+                     Cause.File, Cause.Line, Asks);
+    Causes[Made] = Cause;
+    return Known->second = Pool.addGates(Made);
   }
 
-  void follow(uint32_t Id) {
-    const RouteEdge &Edge = Out.Edges[Id];
-    Reach From;
-    if (Edge.From != None)
-      From = Reached[Edge.From];
-    else
-      (Edge.Who == Actor::Local ? From.ByProcess : From.ByOthers) = {1};
-    From.ByProcess = Out.Contexts[Edge.To].IsInit
-                         ? Ways()
-                         : past(From.ByProcess, Edge.Gates);
-    if (Edge.has(RouteEdge::LocalOnly))
-      From.ByOthers = {};
-    else if (!Edge.has(RouteEdge::SparesKernel))
-      From.ByOthers = past(From.ByOthers, Edge.Gates);
+  /// The settings that can forbid making an object, in the file that makes it.
+  GateSetId settingsFor(PrerequisiteId Id) {
+    const Offer &How = Provided[Id];
+    auto [Known, IsNew] = Settings.try_emplace(Id);
+    if (!IsNew || How.Label == None)
+      return Known->second;
+    ContextId Maker = Out.Edges[Walk.labels()[How.Label].Edge].To;
+    GateList Found;
+    for (GateId One : gatesBefore(How))
+      if (Pool.Refusing.contains(One) && !llvm::is_contained(Found, One) &&
+          Out.Gates[One].File == Pool.Calls[Out.Contexts[Maker].Function].File)
+        Found.push_back(One);
+    return Known->second = Pool.addGates(Found);
+  }
 
-    Ways Needed = waysTo(Requirements[Id]);
-    bool Changed = false;
-    for (uint16_t Rest = Needed.Bits; Rest; Rest &= Rest - 1) {
-      Needs By = AllNeeds[std::countr_zero(Rest)];
-      Changed |= Reached[Edge.To].ByProcess.add(
-          From.ByProcess.raised(By, Needed.Deciding));
-      Changed |= Reached[Edge.To].ByOthers.add(
-          From.ByOthers.raised(By, Needed.Deciding));
+  /// With each prerequisite explained, unless another gate asks as much.
+  GateSetId resolve(GateSetId Set) {
+    if (auto Found = Resolved.find(Set); Found != Resolved.end())
+      return Found->second;
+    GateList Plain, All = Pool.gatesIn(Set);
+    llvm::copy_if(All, std::back_inserter(Plain),
+                  [&](GateId One) { return Needed.behind(One) == None; });
+    GateSetId Result = Pool.addGates(Plain);
+    for (GateId One : All)
+      if (PrerequisiteId Id = Needed.behind(One); Id != None)
+        Result =
+            Pool.joinGates(with(Result, explain(Id, false)), settingsFor(Id));
+    return Resolved[Set] = Result;
+  }
+
+  GateSetId with(GateSetId Set, GateSetId More) {
+    return Pool.asksOf(More).atMost(Pool.asksOf(Set))
+               ? Set
+               : Pool.joinGates(Set, More);
+  }
+
+  void open(uint32_t Id) {
+    RouteEdge &Edge = Out.Edges[Id];
+    IsOpen[Id] = true;
+    Level Made = Level::User;
+    for (GateId One : Pool.gatesIn(Edge.Gates))
+      if (PrerequisiteId Object = Needed.behind(One); Object != None)
+        Made = std::max(Made, Provided[Object].Asks.highest());
+    Edge.Gates = resolve(Edge.Gates);
+    if (auto [Table, IsHandle] = Needed.Requirements[Id]; Table != None) {
+      const Offer &How = Provided[Table];
+      Edge.Gates = with(Edge.Gates, explain(Table, IsHandle));
+      Made = std::max(Made, How.Asks.highest());
+      if (How.Doubts && !Edge.Doubt)
+        Edge.Doubt = Unreached;
     }
-    if (Changed && !Queued[Edge.To]) {
-      Queued[Edge.To] = true;
-      Queue.push_back(Edge.To);
-    }
-  }
-
-  void provide(ProviderId Id, const Ways &How) {
-    if (!Provided[Id].add(How))
-      return;
-    for (uint32_t Edge : Waiting[Id])
-      follow(Edge);
-    if (Id < Pool.Calls.Globals.size())
-      for (const Node &Part : Pool.Linked.Initialisers[Id].Nodes)
-        if (Part.is(NodeKind::Global))
-          provide(Part.A, How);
-  }
-
-  void visit(ContextId Id) {
-    Queued[Id] = false;
-    Range Edges = Out.Contexts[Id].Edges;
-    for (uint32_t Edge = Edges.First; Edge < Edges.end(); ++Edge)
-      follow(Edge);
-    Ways Here = Reached[Id].ByProcess;
-    Here.add(Reached[Id].ByOthers.asSetup());
-    for (const Provision &One :
-         std::ranges::equal_range(Provisions, Id, {}, &Provision::In))
-      provide(One.Provides, One.Lasts ? past(Here, One.Gates).asSetup()
-                                      : past(Here, One.Gates));
+    Edge.Asks = Pool.asksOf(Edge.Gates);
+    Edge.KernelAsks =
+        Edge.has(RouteEdge::SparesKernel) ? Made : Edge.Asks.highest();
   }
 
   RoutePool &Pool;
   RouteDraft &Out;
-  const std::vector<Provision> &Provisions;
-  const std::vector<Requirement> &Requirements;
-  std::vector<Reach> Reached;
-  std::vector<bool> Queued;
-  std::deque<ContextId> Queue;
-  std::vector<Ways> Provided;
-  std::vector<std::vector<uint32_t>> Waiting;
+  const Prerequisites &Needed;
+  Search &Walk;
+  /// The best offer so far.
+  std::vector<Offer> Provided;
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> Offers;
+  std::vector<std::vector<Waiter>> Waiting;
+  std::vector<bool> IsOpen;
+  DoubtId Unreached;
+  llvm::DenseMap<GateSetId, GateSetId> Resolved;
+  llvm::DenseMap<std::pair<PrerequisiteId, unsigned>, GateSetId> Explained;
+  llvm::DenseMap<PrerequisiteId, GateSetId> Settings;
+  /// For a gate that explain() made, the check that is behind it.
+  llvm::DenseMap<GateId, Gate> Causes;
 };
 
 } // namespace
 
-void applyProviders(RoutePool &Pool, const std::vector<Provision> &Provisions,
-                    const std::vector<Requirement> &Requirements) {
-  ProviderSolver Solver(Pool, Provisions, Requirements);
-  Solver.solve();
-  Solver.apply();
+void searchWithProviders(RoutePool &Pool, const Prerequisites &Needed,
+                         Search &Walk) {
+  ProviderSearch(Pool, Needed, Walk).run();
 }
 
 } // namespace kreach

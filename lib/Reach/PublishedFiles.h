@@ -2,7 +2,7 @@
 // and the files of procfs, debugfs and their like.
 #pragma once
 
-#include "TableReader.h"
+#include "TableSources.h"
 
 namespace kreach {
 
@@ -16,31 +16,41 @@ struct PublishedFile {
   Level Least = Level::User;
   Symbol File = 0;
   uint32_t Line = 0;
+  /// The line does not name the table itself.
+  bool IsTraced = false;
+  /// It is the file of the `open` that installs the handler.
+  bool IsOpened = false;
 };
 
 using model::FileAccess;
 
 class PublishedFiles {
 public:
-  PublishedFiles(RoutePool &Pool, const TableReader &Tables);
+  PublishedFiles(RoutePool &Pool, const TableReader &Tables,
+                 const TableSources &Sources);
 
   /// The files that a handler serves: those of its ops table, or of the table
   /// whose `open` installs it.
   std::vector<PublishedFile> servedBy(InstallId Id) const;
+  /// True if it needs no name, since some code hands the caller an open file.
+  bool isHandedOut(InstallId Id) const;
+  /// What it took to open a file that has this table, if that is known.
+  GateSetId gatesToOpen(GlobalId Table) const;
   GateList gatesOf(const PublishedFile &File, FileAccess Access) const;
 
 private:
-  using InstallsBySymbol = llvm::DenseMap<Symbol, std::vector<InstallId>>;
-
-  std::vector<Symbol> slotsOf(const model::File &Rule,
-                              const InstallsBySymbol &Installs) const;
-  PublishedFile describe(const model::File &Rule, const TableRow &In) const;
+  std::vector<Symbol> slotsOf(const model::Rule &Rule,
+                              const model::Names &Globs) const;
+  void addFiles(const model::File &Rule, TableSources::Depth How);
+  PublishedFile describe(const model::File &Rule, const Trail &By) const;
   void addOpenedFiles(FunctionId Opener, std::vector<PublishedFile> &To) const;
 
   RoutePool &Pool;
   const TableReader &Tables;
+  const TableSources &Sources;
   llvm::DenseMap<GlobalId, std::vector<PublishedFile>> ByTable;
   llvm::DenseMap<InstallId, std::vector<PublishedFile>> ByInstall;
+  llvm::DenseSet<uint32_t> HandedTables, HandedInstalls;
 };
 
 } // namespace kreach

@@ -1,7 +1,10 @@
 #include "kreach/Reach/Reachability.h"
+#include "Floor.h"
+#include "InnerGates.h"
 #include "PathFinder.h"
+#include "Providers.h"
 #include "RouteBuilder.h"
-#include "Search.h"
+#include "RouteIndexes.h"
 
 namespace kreach {
 namespace {
@@ -11,7 +14,7 @@ void storeLabels(const Search &Done, RouteDraft &Out) {
   const std::vector<RouteLabel> &All = Done.labels();
   std::vector<uint32_t> NewId(All.size(), None);
   for (uint32_t Id = All.size(); Id--;)
-    if (!All[Id].Beaten || NewId[Id] != None) {
+    if ((!All[Id].Beaten && !Done.isVisitor(All[Id])) || NewId[Id] != None) {
       NewId[Id] = 0;
       if (All[Id].Parent != None)
         NewId[All[Id].Parent] = 0;
@@ -30,20 +33,39 @@ void storeLabels(const Search &Done, RouteDraft &Out) {
                                    [&](uint32_t Old) { return NewId[Old]; }));
 }
 
-/// An entry's privilege is the least with which some path gets to its handler
-/// by it.
+/// The handler's context, past the stubs of a syscall.
+ContextId bodyOf(const Routes &Map, ContextId Entered, FunctionId Handler) {
+  Table<ContextId> Own = Map.ContextIds[Map.ContextsOf[Handler]];
+  return Map.Contexts[Entered].Function == Handler || Own.empty() ? Entered
+                                                                  : Own[0];
+}
+
+/// An entry's privilege is the least with which one of the least doubtful paths
+/// gets to its handler by it. An inferred command is the remote sender's, if
+/// there is one.
 void markEntries(RouteDraft &Out) {
   Routes Map = viewOf(Out);
+  std::vector<std::tuple<uint8_t, bool, Level>> Best(Out.Entries.size());
   for (auto [Id, Edge] : llvm::enumerate(Out.Edges)) {
     if (Edge.Through == None)
       continue;
     Entry &Way = Out.Entries[Edge.Through];
     auto Note = [&](const std::optional<RouteLabel> &Label) {
-      if (!Label || Label->Who != Way.Who || Way.Who == Actor::Boot)
+      if (!Label || Way.Who == Actor::Boot ||
+          (Edge.has(RouteEdge::InferredEntry)
+               ? Label->Through != Edge.Through || Label->Doubts
+               : Label->Who != Way.Who))
         return;
-      Way.Privilege = Way.Reached
-                          ? std::min(Way.Privilege, Label->Asks.Privilege)
-                          : Label->Asks.Privilege;
+      std::tuple Order(Label->Doubts, Label->Who == Actor::Local,
+                       Label->Asks.Privilege);
+      if (Way.Reached && Best[Edge.Through] <= Order)
+        return;
+      Best[Edge.Through] = Order;
+      Way.Who = Label->Who;
+      Way.Inside = Way.Privilege = Label->Asks.Privilege;
+      for (const Gate &Check :
+           innerGates(Map, Map.Contexts[bodyOf(Map, Edge.To, Way.Handler)]))
+        Way.Inside = std::max(Way.Inside, Check.Privilege);
       Way.Reached = true;
     };
     if (Edge.From == None)
@@ -59,11 +81,14 @@ std::vector<Access> summariseFunctions(const Routes &Map, const Graph &Calls) {
   while (All.size() < Calls.Functions.size()) {
     Range Variants = Calls.variantsOf(All.size());
     std::vector<RouteLabel> Labels;
+    uint8_t Floor = Context::NoFloor;
     for (FunctionId Id = Variants.First; Id < Variants.end(); ++Id)
-      for (ContextId Each : Map.ContextIds[Map.ContextsOf[Id]])
+      for (ContextId Each : Map.ContextIds[Map.ContextsOf[Id]]) {
+        Floor = std::min(Floor, Map.Contexts[Each].Floor);
         for (uint32_t Label : Map.LabelIds[Map.Contexts[Each].Labels])
           Labels.push_back(Map.Labels[Label]);
-    All.resize(Variants.end(), summarise(Labels));
+      }
+    All.resize(Variants.end(), summarise(Labels, Floor));
   }
   return All;
 }
@@ -94,15 +119,17 @@ Reachability Reachability::analyse(Program &Linked, KernelModel &Model,
                                    const fs::path &SourceRoot,
                                    std::string_view Arch) {
   RoutePool Pool(Linked, Model, Api, Budgets);
-  buildRoutes(Pool, findFunctionRoots(Pool, SourceRoot, Arch));
   {
+    TableReader Tables(Pool);
+    Prerequisites Needed(Pool);
+    buildRoutes(Pool, Tables, Needed,
+                findFunctionRoots(Pool, SourceRoot, Arch));
+    indexRoutes(Pool.Out, Pool.Calls.Functions.size());
+    markFloors(Pool, Needed);
+    // The search adds gates, but it reads none of their tables through this.
     Routes Map = viewOf(Pool.Out);
     Search Everywhere(Map);
-    for (uint32_t Id = 0; Id < Map.Edges.size() && Map.Edges[Id].From == None;
-         ++Id)
-      if (std::optional<RouteLabel> Start = advance(Map, {}, Id))
-        Everywhere.offer(*Start);
-    Everywhere.run();
+    searchWithProviders(Pool, Needed, Everywhere);
     storeLabels(Everywhere, Pool.Out);
   }
   markEntries(Pool.Out);

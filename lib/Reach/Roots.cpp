@@ -87,6 +87,8 @@ public:
             Rule.Name.empty() ? Calls.name(Id) : std::string_view(Rule.Name),
             Rule.Detail, Id, Rule.Who, 1);
         add(Id, Through, Rule.Syscall, Rule.Cost);
+        Found.back().StartsModule =
+            Rule.Who == Actor::Boot && Rule.Sections.empty();
         if (!Rule.Gate.empty())
           Found.back().Edge.Gates = Pool.addGates(
               Pool.addGate("capability", Rule.Gate, Calls[Id].File,
@@ -146,6 +148,10 @@ private:
       if (llvm::is_contained(Sections, Code.Section) ||
           (!Macros.empty() && !Code.has(Definition::Static) && UsesMacro(Code)))
         All.insert(Id);
+    for (FunctionId Id : Pool.functions(Rule, Rule.NamedIn))
+      for (const Node &N : Pool.Linked.Bodies[Id].Nodes)
+        if (N.is(NodeKind::Function) && N.A != None)
+          All.insert(N.A);
     // module_init(f) and its kin define a variable that points to f.
     for (const Body &Code : Pool.Linked.Initialisers)
       for (const Node &N : Code.Nodes)

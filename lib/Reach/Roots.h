@@ -10,6 +10,8 @@ struct FunctionRoot {
   /// An Entry edge, without its To.
   RouteEdge Edge;
   bool IsSyscall = false;
+  /// module_init or its kin names it.
+  bool StartsModule = false;
 };
 
 std::vector<FunctionRoot> findFunctionRoots(RoutePool &Pool,

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "Prerequisites.h"
 #include "Roots.h"
 
 namespace kreach {
 
-/// Fills in all of Pool.Out but the labels.
-void buildRoutes(RoutePool &Pool, std::vector<FunctionRoot> Roots);
+/// Makes Pool.Out's contexts and edges, and notes what they need and provide.
+void buildRoutes(RoutePool &Pool, const TableReader &Tables,
+                 Prerequisites &Needed, std::vector<FunctionRoot> Roots);
 
 } // namespace kreach

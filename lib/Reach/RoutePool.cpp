@@ -22,6 +22,10 @@ RoutePool::RoutePool(Program &Linked, KernelModel &Model,
     : Linked(Linked), Model(Model), Api(Api), Budgets(Budgets),
       Symbols(Linked.Symbols), Calls(Linked.graph()) {
   addGates({});
+  addGate("capability",
+          "a physical device belongs to the initial namespaces, so the "
+          "capability must be held there",
+          0, 0, {Level::Root});
   // All groups must be known before the first syscall asks for its own.
   for (const model::Handler &Rule : Model.Handlers)
     addSyscallGroup(Rule, Rule.Syscalls);
@@ -91,9 +95,15 @@ GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
   if (IsNew) {
     Out.GateSets.push_back(appendRows(Out.GateIds, Gates));
     Needs All;
-    for (GateId Id : Gates)
-      All = All | Needs{Out.Gates[Id].Privilege, Out.Gates[Id].Setup};
+    Level Proven = Level::User;
+    for (GateId Id : Gates) {
+      const Gate &One = Out.Gates[Id];
+      All = All | Needs{One.Privilege, One.Setup};
+      if (text(One.Kind) != "unknown")
+        Proven = std::max(Proven, One.Privilege);
+    }
     AsksBySet.push_back(All);
+    ProvenBySet.push_back(Proven);
   }
   return Known->second;
 }
@@ -101,11 +111,25 @@ GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
 GateSetId RoutePool::joinGates(GateSetId First, GateSetId Second) {
   if (!First || !Second)
     return First | Second;
+  auto [Known, IsNew] = Joined.try_emplace({First, Second});
+  if (!IsNew)
+    return Known->second;
   GateList Both = gatesIn(First);
   for (GateId Id : gatesIn(Second))
     if (!llvm::is_contained(Both, Id))
       Both.push_back(Id);
-  return addGates(Both);
+  return Known->second = addGates(Both);
+}
+
+DoubtId RoutePool::addDoubt(std::string_view Reason) {
+  Symbol Text = Symbols.intern(Reason);
+  if (!llvm::is_contained(Out.Reasons, Text))
+    Out.Reasons.push_back(Text);
+  if (FirstStated + Out.Reasons.size() > UINT8_MAX)
+    throw InputError("the kernel model gives more than 200 different reasons "
+                     "for doubt; reuse one");
+  return DoubtId(FirstStated + llvm::find(Out.Reasons, Text) -
+                 Out.Reasons.begin());
 }
 
 GateList RoutePool::gatesIn(GateSetId Set) const {

@@ -41,6 +41,9 @@ public:
   GateSetId joinGates(GateSetId First, GateSetId Second);
   GateList gatesIn(GateSetId Set) const;
   Needs asksOf(GateSetId Set) const { return AsksBySet[Set]; }
+  /// The privilege that is certain: an unknown gate is only taken to be closed.
+  Level provenBy(GateSetId Set) const { return ProvenBySet[Set]; }
+  DoubtId addDoubt(std::string_view Reason);
 
   EntryId addEntry(std::string_view Kind, std::string_view Name,
                    std::string_view Detail, FunctionId Handler, Actor Who,
@@ -58,13 +61,17 @@ public:
   RouteDraft Out;
   /// The fields that tell a handler which message it was called for.
   std::vector<Symbol> TypeFields;
+  /// The settings that, once changed, make their function refuse the caller.
+  llvm::DenseSet<GateId> Refusing;
 
 private:
   llvm::DenseMap<Symbol, int64_t> Constants;
   std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level>, GateId>
       GateIds;
   std::map<GateList, GateSetId> SetIds;
+  llvm::DenseMap<std::pair<GateSetId, GateSetId>, GateSetId> Joined;
   std::vector<Needs> AsksBySet;
+  std::vector<Level> ProvenBySet;
   std::map<std::tuple<Symbol, Symbol, Symbol, FunctionId>, EntryId> EntryIds;
   std::vector<std::vector<std::string>> Groups;
 };

@@ -17,6 +17,26 @@ std::vector<std::string> alternatives(llvm::StringRef Text) {
   return Parts;
 }
 
+/// A constant, or all the bits that `mode |= 0444` and its like may set.
+std::optional<int64_t> bitsOf(const Body &Code, NodeId Value) {
+  auto ConstantIn = [&](NodeId Id) {
+    const Node &N = Code[Id].is(NodeKind::Or) ? Code[Code[Id].B] : Code[Id];
+    return N.is(NodeKind::Constant) ? std::optional(N.value()) : std::nullopt;
+  };
+  const Node &Variable = Code[Value];
+  if (!Variable.is(NodeKind::Local) || Variable.A < Code.Parameters)
+    return ConstantIn(Value);
+  std::optional<int64_t> All;
+  for (const Node &N : Code.Nodes)
+    if (N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Local) &&
+        Code[N.A].A == Variable.A) {
+      if (!ConstantIn(N.B))
+        return std::nullopt;
+      All = All.value_or(0) | *ConstantIn(N.B);
+    }
+  return All;
+}
+
 } // namespace
 
 GlobalId globalAddressed(const Body &Code, NodeId Value) {
@@ -83,6 +103,13 @@ NodeId TableReader::find(const TableRow &In, std::string_view Path) const {
                : None;
   if (Path == "[]")
     return Base.is(NodeKind::Index) ? Base.B : None;
+  if (Path.starts_with("../"))
+    return Base.is(NodeKind::Index) || Base.is(NodeKind::Member)
+               ? find({In.Code,
+                       structAround(Code,
+                                    Base.is(NodeKind::Index) ? Base.A : In.At)},
+                      Path.substr(3))
+               : None;
   if (!Base.isPlace())
     return None;
 
@@ -121,8 +148,7 @@ std::optional<int64_t> TableReader::number(const TableRow &In,
   NodeId Value = In.Code->origin(find(In, Path));
   if (Value == None)
     return 0;
-  const Node &N = (*In.Code)[Value];
-  return N.is(NodeKind::Constant) ? std::optional(N.value()) : std::nullopt;
+  return bitsOf(*In.Code, Value);
 }
 
 std::vector<TableRow> TableReader::select(const TableRow &In,
@@ -167,8 +193,9 @@ std::string TableReader::textAt(const TableRow &In,
     return "";
   const Node &N = (*In.Code)[Value];
   return N.is(NodeKind::Constant) ? constantName(N, Pool.Symbols)
-         : N.is(NodeKind::String) ? std::string(Pool.text(N.Name))
-                                  : "";
+         : N.is(NodeKind::String) || N.is(NodeKind::Function)
+             ? std::string(Pool.text(N.Name))
+             : "";
 }
 
 std::string TableReader::expand(
@@ -211,6 +238,8 @@ bool TableReader::holds(const TableRow &In, const model::Rule &Rule,
   std::string_view Path = Subject;
   std::vector<TableRow> Found = select(In, Path);
   return !Found.empty() && llvm::all_of(Found, [&](const TableRow &One) {
+    if (Verb == "is" && Operand == "set")
+      return find(One, Path) != None;
     if (Verb.ends_with("passed_to"))
       return One.Holder != None &&
              (Verb == "passed_to") ==
@@ -220,11 +249,15 @@ bool TableReader::holds(const TableRow &In, const model::Rule &Rule,
                  });
     if (Verb == "is" || Verb == "is_not") {
       std::string Text = textAt(One, Path);
+      if (Operand == "null")
+        return (number(One, Path) == 0) == (Verb == "is");
       return matchesAny(alternatives(Operand), Text.empty() ? "0" : Text) ==
              (Verb == "is");
     }
     std::optional<int64_t> Flags = number(One, Path),
                            Flag = Pool.constant(Operand);
+    if (int64_t Bits = 0; llvm::to_integer(Operand, Bits))
+      Flag = Bits;
     return Flags && Flag && bool(*Flags & *Flag) == (Verb == "has");
   });
 }

@@ -35,9 +35,7 @@ Json surfaceOf(const Index &Kernel) {
         Calls.variantsOf(Id).First != Id)
       continue;
     auto &Counts = Areas[areaOf(Calls.file(Id))];
-    ++Counts[Reached.has(Actor::Local)
-                 ? nameOf(std::max(Reached.Privilege, Reached.Setup))
-                 : "not_local"];
+    ++Counts[Reached.has(Actor::Local) ? nameOf(Reached.Needs) : "not_local"];
     for (Actor Who :
          {Actor::Network, Actor::Peripheral, Actor::Image, Actor::Guest})
       Counts[nameOf(Who)] += Reached.has(Who);

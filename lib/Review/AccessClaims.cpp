@@ -46,6 +46,12 @@ private:
   mutable std::map<std::string, PathAnswer> Searched;
 };
 
+/// By way of reclaim, logging and the like, nearly every entry reaches every
+/// function, so a path with one more such detour or doubt shows nothing.
+bool isAsLikely(const Path &Way, const Access &Best) {
+  return Way.Detours <= Best.Detours && (Way.Doubts.empty() || Best.IsDoubtful);
+}
+
 const PathAnswer &AccessCheck::pathsFrom(const std::string &From) const {
   auto [Found, IsNew] = Searched.try_emplace(From);
   if (IsNew)
@@ -112,14 +118,13 @@ bool AccessCheck::routeMayStartAt(const std::string &From) const {
   PathAnswer ToHead =
       Kernel.reach().findPaths(Calls, {.Target = Head, .From = From});
   return !ToHead.Paths.empty() &&
-         ToHead.Paths[0].Detours <= Kernel.reach()[Head].Detours;
+         isAsLikely(ToHead.Paths[0], Kernel.reach()[Head]);
 }
 
-/// By way of reclaim, logging and the like, nearly every entry reaches every
-/// function, so a path with one more such detour shows nothing.
 bool AccessCheck::isUsualEntry(const std::string &From) const {
   const std::vector<Path> &Paths = pathsFrom(From).Paths;
-  return !Paths.empty() && Paths[0].Detours <= Known.Detours;
+  return !Paths.empty() && Paths[0].Doubts.empty() &&
+         isAsLikely(Paths[0], Known);
 }
 
 Claim AccessCheck::checkEntry() const {
@@ -148,8 +153,10 @@ Claim AccessCheck::checkEntry() const {
     if (takesUnlistedCommand(From))
       return Ruled(Unchecked, Usually);
     if (!pathsFrom(From).Paths.empty() && routeMayStartAt(From))
-      return Ruled(Unchecked, fmt::format("{} gets there only by a detour; {}",
-                                          From, Usually));
+      return Ruled(
+          Unchecked,
+          fmt::format("{} gets there only by a detour or a doubtful step; {}",
+                      From, Usually));
   }
   return Ruled(Contradicted, fmt::format("{} from {}; {}",
                                          pathsFrom(*Meant).Paths.empty()
@@ -160,12 +167,15 @@ Claim AccessCheck::checkEntry() const {
 
 Claim AccessCheck::checkActor() const {
   std::vector<std::string> Actors;
-  for (Actor Who : {Actor::Local, Actor::Network, Actor::Peripheral,
-                    Actor::Image, Actor::Guest})
+  for (Actor Who : InputActors) {
+    if (nameOf(Who) == Said.Actor && Known.mayHave(Who))
+      return Known.has(Who) && !Known.IsDoubtful
+                 ? Claim{"actor", Said.Actor, Confirmed}
+                 : Claim{"actor", Said.Actor, Unchecked,
+                         "only doubtful paths have that actor"};
     if (Known.has(Who))
       Actors.emplace_back(nameOf(Who));
-  if (std::ranges::count(Actors, Said.Actor))
-    return {"actor", Said.Actor, Confirmed};
+  }
   if (Actors.empty())
     return {"actor", Said.Actor, Unchecked,
             "only the kernel's own work runs it"};
@@ -174,13 +184,13 @@ Claim AccessCheck::checkActor() const {
                       join(Actors, ", "))};
 }
 
-/// Line 0 asks about the function. Empty without a local path.
+/// The floor, which is all that a claim can be held to. Line 0 asks about the
+/// function. Empty without a local path.
 std::optional<Level> AccessCheck::levelAt(FunctionId Id, uint32_t Line) const {
   PathQuery Query{.Target = Id, .Line = Line, .Count = 0};
   Access There = Line ? Kernel.reach().findPaths(Calls, Query).Summary
                       : Kernel.reach()[Id];
-  return There.has(Actor::Local) ? std::optional(There.Privilege)
-                                 : std::nullopt;
+  return There.HasFloor ? std::optional(There.Floor) : std::nullopt;
 }
 
 /// The least that it takes to get to a function of the answer's path, and on to
@@ -253,7 +263,7 @@ Claim AccessCheck::checkPrivilege() const {
       !(Said.Actor.empty() || Said.Actor == "local"))
     return Ruled(Unchecked, "the path is not a local one");
 
-  Level Least = Known.Privilege;
+  Level Least = Known.Floor, Likely = Known.Privilege;
   std::string Needs(Calls.name(Subject));
   auto Raise = [&](Level To, std::string By) {
     if (To > Least) {
@@ -266,7 +276,7 @@ Claim AccessCheck::checkPrivilege() const {
   std::vector<Level> Lines = levelsOfCitedLines();
   if (!Lines.empty())
     Raise(std::ranges::min(Lines), "each cited line of " + Needs);
-  Level Most = std::max(Least, Known.Setup);
+  Level Most = std::max({Least, Likely, Known.Setup});
   for (Level Each : Lines)
     Most = std::max(Most, Each);
   for (const std::string &From : Named) {
@@ -274,17 +284,26 @@ Claim AccessCheck::checkPrivilege() const {
     if (!isUsualEntry(From) || !By.Summary.has(Actor::Local))
       continue;
     Most = std::max({Most, By.Paths[0].Privilege, By.Paths[0].Setup});
-    if (Named.size() == 1)
-      Raise(By.Summary.Privilege, "the path from " + From);
+    if (Named.size() == 1) {
+      Raise(By.Summary.Floor, "the path from " + From);
+      Likely = std::max(Likely, By.Summary.Privilege);
+    }
   }
 
   Level Claimed = parseLevel(Said.Privilege).value_or(Level::User);
   if (Claimed < Least)
     return Ruled(Contradicted, fmt::format("{} needs {}{}", Needs,
                                            nameOf(Least), distributionNote()));
+  if (Claimed < Likely || Known.IsDoubtful)
+    return Ruled(Unchecked,
+                 Known.IsDoubtful
+                     ? std::string("every path is doubtful")
+                     : fmt::format("only doubtful paths need less than {}{}",
+                                   nameOf(Likely), distributionNote()));
   if (Claimed > Most)
     return Ruled(citesUnknownGate() ? Unchecked : Contradicted,
-                 fmt::format("{} is enough to reach {}", nameOf(Least),
+                 fmt::format("{} is enough to reach {}",
+                             nameOf(std::max(Least, Likely)),
                              Calls.name(Subject)));
   return Ruled(Confirmed, Known.Setup > Claimed
                               ? fmt::format("after a setup that needs {}",

@@ -47,10 +47,10 @@ Exposure fromIndex(const Index &Kernel, FunctionId Id,
   appendRows(Names, Tail);
   const Entry &Way = Kernel.reach().entries()[Best.Through];
   Found.Why = fmt::format(
-      "reached by {} {} ({}): {}", Calls.text(Way.Kind), Calls.text(Way.Name),
+      "reached by {} {} ({}{}): {}", Calls.text(Way.Kind), Calls.text(Way.Name),
       Best.Who == Actor::Local ? nameOf(std::max(Best.Privilege, Best.Setup))
                                : nameOf(Best.Who),
-      chainText(Names));
+      Best.Doubts.empty() ? "" : ", doubtful", chainText(Names));
   return Found;
 }
 

@@ -1,5 +1,5 @@
 #include "Sketch.h"
-#include <fmt/format.h>
+#include "kreach/Support/Text.h"
 
 namespace kreach::test {
 namespace {
@@ -37,7 +37,42 @@ int misc_register(struct miscdevice *device);
   long sys_ioctl(struct file *f, unsigned cmd) { return __do_sys_ioctl(f, cmd); }
 )";
 
+std::map<std::string, std::string>
+withHeaders(std::map<std::string, std::string> Files,
+            const std::string &Shared) {
+  for (auto &[Name, Text] : Files)
+    Text.insert(Text.starts_with("// module") ? Text.find('\n') + 1 : 0,
+                "#include <shared.h>\n");
+  Files["include/shared.h"] = Declarations + Shared;
+  return Files;
+}
+
 } // namespace
+
+Sketch::Sketch(std::map<std::string, std::string> Files,
+               const std::string &Shared)
+    : TinyKernel(withHeaders(std::move(Files), Shared)) {
+  index();
+}
+
+std::string Sketch::answer(const std::string &Function) const {
+  return needs(Function) +
+         (reach(Function)["confidence"] == "doubtful" ? " doubtful" : "");
+}
+
+std::string Sketch::actors(const std::string &Function) const {
+  return join(reach(Function)["actors"].get<std::vector<std::string>>(), " ");
+}
+
+std::string Sketch::doubts(const std::string &Function,
+                           std::vector<std::string> Options) const {
+  std::string Text;
+  for (Json Answer = reach(Function, std::move(Options));
+       const Json &Doubt : Answer["paths"].at(0)["doubts"])
+    Text += fmt::format("{}: {}\n", Doubt["function"].get<std::string>(),
+                        Doubt["reason"].get<std::string>());
+  return Text;
+}
 
 Sketch::Sketch(const std::string &Source, const std::string &File,
                const std::string &Model)

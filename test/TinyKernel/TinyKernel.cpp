@@ -11,12 +11,15 @@ TinyKernel::TinyKernel(const std::map<std::string, std::string> &Files) {
   Json Commands = Json::array();
   for (const auto &[File, Text] : Files) {
     write(File, Text);
-    if (File.ends_with(".c"))
-      Commands.push_back({{"directory", root().string()},
-                          {"file", File},
-                          {"arguments",
-                           {"clang", "-D__KERNEL__", "-std=gnu11", "-nostdinc",
-                            "-Iinclude", "-c", File}}});
+    if (!File.ends_with(".c"))
+      continue;
+    Json Arguments = {"clang",     "-D__KERNEL__", "-std=gnu11", "-nostdinc",
+                      "-Iinclude", "-c",           File};
+    if (Text.starts_with("// module"))
+      Arguments.push_back("-DMODULE");
+    Commands.push_back({{"directory", root().string()},
+                        {"file", File},
+                        {"arguments", Arguments}});
   }
   write("compile_commands.json", dumpJson(Commands));
 }

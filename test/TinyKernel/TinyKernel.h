@@ -9,7 +9,8 @@ namespace kreach::test {
 
 class TinyKernel {
 public:
-  /// Text by path. Each .c file is compiled, with include/ on its include path.
+  /// Text by path. Each .c file is compiled, with include/ on its include path;
+  /// as a module if it starts with "// module".
   explicit TinyKernel(const std::map<std::string, std::string> &Files);
   /// One file, main.c.
   explicit TinyKernel(const std::string &Source)

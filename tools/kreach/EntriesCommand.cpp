@@ -64,12 +64,15 @@ void printEntryList(const Index &Kernel, const std::vector<EntryId> &Found,
     if (AsJson)
       List.push_back(entryJson(Kernel, Id));
     else
-      printLine("{:10} {:36} {:10} {}:{}{}{}", Calls.text(Way.Kind),
-                Calls.text(Way.Name),
-                Way.Who == Actor::Local ? nameOf(Way.Privilege)
-                                        : nameOf(Way.Who),
-                Calls.file(Way.Handler), Calls.name(Way.Handler),
-                Way.Detail ? "  " : "", Calls.text(Way.Detail));
+      printLine(
+          "{:10} {:36} {:10} {}:{}{}{}", Calls.text(Way.Kind),
+          Calls.text(Way.Name),
+          Way.Who != Actor::Local ? std::string(nameOf(Way.Who))
+          : Way.Inside == Way.Privilege
+              ? std::string(nameOf(Way.Privilege))
+              : fmt::format("{}>{}", nameOf(Way.Privilege), nameOf(Way.Inside)),
+          Calls.file(Way.Handler), Calls.name(Way.Handler),
+          Way.Detail ? "  " : "", Calls.text(Way.Detail));
   }
   if (AsJson)
     printJson({{"schema", "kreach.entries/1"}, {"entries", std::move(List)}});

@@ -8,7 +8,7 @@ namespace {
 
 struct ReachArguments : PathQuery {
   std::string Function, AsLevel;
-  bool AsJson = false, AsDot = false;
+  bool AsJson = false, AsDot = false, AllSteps = false;
 };
 
 const CommandRegistration ReachRegistration(110, [](Command &Root) {
@@ -29,6 +29,8 @@ const CommandRegistration ReachRegistration(110, [](Command &Root) {
               "Paths to show, each by another entry")
       .between(1, 1000)
       .valueName("N");
+  Self.flag("--all-steps", Arguments.AllSteps,
+            "Show the steps between the syscall and the entry point too");
   Self.flag("--json", Arguments.AsJson, "Print JSON");
   Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
   Self.onRun([&](const GlobalOptions &Global) {
@@ -42,8 +44,9 @@ const CommandRegistration ReachRegistration(110, [](Command &Root) {
     if (Arguments.AsJson)
       printJson(reachJson(*Kernel, Answer));
     else
-      writeOut(Arguments.AsDot ? reachDot(*Kernel, Answer)
-                               : reachText(*Kernel, Answer));
+      writeOut(Arguments.AsDot
+                   ? reachDot(*Kernel, Answer)
+                   : reachText(*Kernel, Answer, !Arguments.AllSteps));
     return 0;
   });
 });

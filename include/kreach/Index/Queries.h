@@ -20,10 +20,12 @@ ReachAnswer answerReach(const Index &Kernel, const FunctionRef &Subject,
 
 /// "kreach.reach/1".
 Json reachJson(const Index &Kernel, const ReachAnswer &Answer);
-std::string reachText(const Index &Kernel, const ReachAnswer &Answer);
+/// \p Fold leaves out the steps between a syscall and its entry point.
+std::string reachText(const Index &Kernel, const ReachAnswer &Answer,
+                      bool Fold = false);
 std::string reachDot(const Index &Kernel, const ReachAnswer &Answer);
 /// One path with its gates, as in reachText.
-std::string pathText(const Index &Kernel, const Path &Route);
+std::string pathText(const Index &Kernel, const Path &Route, bool Fold = false);
 
 /// One end of a call, seen from the other.
 struct Neighbour {
@@ -50,8 +52,8 @@ std::string neighboursDot(const Graph &Calls, FunctionId Id, Direction Way,
 std::vector<EntryId> listEntries(const Index &Kernel, std::string_view Kind);
 Json entryJson(const Index &Kernel, EntryId Id);
 
-/// `name`, `file`, `line`, `end_line`, `status`, `privilege`, `setup`,
-/// `actors` and `syscall`.
+/// `name`, `file`, `line`, `end_line`, `status`, `privilege`, `setup`, `needs`,
+/// `floor`, `confidence`, `actors`, `module` and `syscall`.
 Json functionJson(const Index &Kernel, FunctionId Id);
 
 } // namespace kreach

@@ -35,6 +35,9 @@ struct Entry {
   /// False if no path passes through it.
   bool Reached = false;
   Level Privilege = Level::User;
+  /// The same, past the checks at the top of the handler.
+  Level Inside = Level::User;
+  uint8_t Unused[3] = {};
 };
 
 struct Gate {
@@ -52,11 +55,22 @@ struct Gate {
 /// The answer for one function, in brief.
 struct Access {
   Status State = Status::NoPathFound;
-  /// Privilege is the least over local paths, and Setup the least among those.
-  /// Without a local path, Setup is the least over the others.
+  /// These and Actors come from the credible paths, or from the least doubtful
+  /// if there is none. Privilege is the least over local paths, and Setup the
+  /// least among those. Without a local path, Setup is the least over the
+  /// others.
   Level Privilege = Level::User, Setup = Level::User;
-  /// A bit for each Actor.
-  uint8_t Actors = 0;
+  /// What a lone local attacker needs: the least, over local paths, of the
+  /// higher of privilege and setup.
+  Level Needs = Level::User;
+  /// The least privilege over all local paths, however doubtful, if HasFloor.
+  Level Floor = Level::User;
+  bool HasFloor = false;
+  /// There are paths, and none is credible.
+  bool IsDoubtful = false;
+  /// A bit for each Actor, and the same with those of doubtful paths.
+  uint8_t Actors = 0, PossibleActors = 0;
+  uint8_t Unused[3] = {};
   /// Of the best path.
   EntryId Through = None;
   /// Of the best local path; empty if it starts elsewhere.
@@ -66,6 +80,7 @@ struct Access {
   uint16_t Depth = 0, Detours = 0;
 
   bool has(Actor Who) const { return Actors >> unsigned(Who) & 1; }
+  bool mayHave(Actor Who) const { return PossibleActors >> unsigned(Who) & 1; }
 };
 
 struct PathStep {
@@ -79,6 +94,13 @@ struct PathStep {
   InstallId Installed = None;
 };
 
+/// A step that may not happen.
+struct Doubt {
+  /// The function that the step leads to.
+  FunctionId In = None;
+  std::string Reason;
+};
+
 struct Path {
   EntryId Through = None;
   Symbol Syscall = 0;
@@ -87,6 +109,10 @@ struct Path {
   unsigned Detours = 0;
   std::vector<PathStep> Steps;
   std::vector<Gate> Gates;
+  /// Empty if the path is credible.
+  std::vector<Doubt> Doubts;
+  /// The step at which the entry point is entered.
+  unsigned EntryStep = 0;
 };
 
 } // namespace kreach

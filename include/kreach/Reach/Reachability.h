@@ -27,8 +27,12 @@ struct PathQuery {
 struct PathAnswer {
   /// Within the query's limits.
   Access Summary;
-  /// Best first, each by another entry.
+  /// Best first, each by another entry. Those that give the summary's privilege
+  /// and needs are among them, even if that makes more than were asked for.
   std::vector<Path> Paths;
+  /// The checks at the top of the function that ask more than it takes to get
+  /// in, and that guard all that it then does.
+  std::vector<Gate> InnerGates;
   /// At least this many more entries lead there.
   unsigned MoreEntries = 0;
 };

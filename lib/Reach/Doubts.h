@@ -1,0 +1,16 @@
+// Whether a step is credible. That depends on the path so far: whose object it
+// has in hand, and what kind of work it is doing.
+#pragma once
+
+#include "Routes.h"
+
+namespace kreach {
+
+/// A path remembers its owner for this many calls into shared code.
+constexpr uint8_t LongestAway = 10;
+
+/// Brings \p Next, which already has the step's needs, up to date with its
+/// owner, its work and its doubts.
+void judgeStep(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next);
+
+} // namespace kreach

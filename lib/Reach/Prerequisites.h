@@ -1,0 +1,104 @@
+// What must exist before code can run: an installed table, an object of some
+// type, a pointer that is set, a static key that is on, a loaded module. Each
+// has providers, which are the lines that bring it about. Until it is known who
+// can run those, a prerequisite stands on a path as a gate that asks nothing.
+#pragma once
+
+#include "TableReader.h"
+
+namespace kreach {
+
+/// A GlobalId, or the number of globals plus an InstallId, or one that
+/// Prerequisites::add made.
+using PrerequisiteId = uint32_t;
+
+/// A live line that provides something.
+struct Provision {
+  ContextId In;
+  PrerequisiteId Provides;
+  GateSetId Gates;
+  /// It outlasts the caller, as an inode's operations do.
+  bool Lasts = true;
+};
+
+/// The table or install that an edge needs.
+struct Requirement {
+  PrerequisiteId Of = None;
+  /// The caller made it, as with a socket, so what that took is privilege and
+  /// not setup.
+  bool IsHandle = false;
+};
+
+class Prerequisites {
+public:
+  explicit Prerequisites(RoutePool &Pool);
+
+  PrerequisiteId ofInstall(InstallId Id) const {
+    return Pool.Calls.Globals.size() + Id;
+  }
+  /// \p Goal reads as in "to make a struct nf_conn". The place is shown if
+  /// nobody is found to provide it.
+  PrerequisiteId add(std::string_view Goal, Symbol File, uint32_t Line);
+  size_t size() const { return FirstAdded + Placeholders.size(); }
+  bool wasAdded(PrerequisiteId Id) const { return Id >= FirstAdded; }
+  GateId gateOf(PrerequisiteId Added) const {
+    return Placeholders[Added - FirstAdded];
+  }
+  /// None for an ordinary gate.
+  PrerequisiteId behind(GateId Id) const {
+    auto Found = ByGate.find(Id);
+    return Found == ByGate.end() ? None : Found->second;
+  }
+
+  /// Each of these is None if anyone can have it, or if that cannot be told.
+  PrerequisiteId ofRecord(Symbol Record) const { return find(Records, Record); }
+  /// That a field or a global is not null.
+  PrerequisiteId ofPointer(Symbol Place) const { return find(Pointers, Place); }
+  /// That a function is copied from one field to another.
+  PrerequisiteId ofCopy(Symbol From, Symbol To) const {
+    auto Found = Copies.find({From, To});
+    return Found == Copies.end() ? None : Found->second;
+  }
+  /// That the static key which a call tests is on.
+  PrerequisiteId ofKeyTested(const Body &Code, const Node &Call) const;
+  const model::StaticKey *keyTestMadeBy(Symbol Callee) const {
+    return KeyTests.lookup(Callee);
+  }
+
+  /// Calls \p Visit with each thing that a node of \p Code provides.
+  void
+  forEachProvided(const Body &Code,
+                  llvm::function_ref<void(NodeId, PrerequisiteId)> Visit) const;
+  /// The objects that a function cannot run without.
+  GateSetId gatesOfParameters(const Body &Code);
+
+  /// Those that come with another, as a module's dependencies do.
+  llvm::DenseMap<PrerequisiteId, std::vector<PrerequisiteId>> Brings;
+  /// Those that the kernel provides by itself.
+  std::vector<PrerequisiteId> Given;
+  /// Sorted by context.
+  std::vector<Provision> Provisions;
+  /// By edge.
+  std::vector<Requirement> Requirements;
+
+private:
+  using Lookup = llvm::DenseMap<uint32_t, PrerequisiteId>;
+  static PrerequisiteId find(const Lookup &In, uint32_t Key) {
+    auto Found = Key == None ? In.end() : In.find(Key);
+    return Found == In.end() ? None : Found->second;
+  }
+
+  void findRecords();
+  void findPointers();
+  void findKeys();
+  void findCopies();
+
+  RoutePool &Pool;
+  PrerequisiteId FirstAdded;
+  std::vector<GateId> Placeholders;
+  Lookup ByGate, Records, Pointers, Keys;
+  llvm::DenseMap<std::pair<Symbol, Symbol>, PrerequisiteId> Copies;
+  llvm::DenseMap<Symbol, const model::StaticKey *> KeyTests;
+};
+
+} // namespace kreach
