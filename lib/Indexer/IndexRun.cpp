@@ -280,7 +280,8 @@ private:
     Api.save(Out);
     {
       flow::ProgramFlow Flow(*Linked, Api, Budgets, [&](FunctionId Id) {
-        return Reach[Id].State == Status::BootOnly;
+        // A module's init function runs once, as boot code does.
+        return Reach[Id].State == Status::BootOnly || Reach[Id].IsLoading;
       });
       Flow.save(Out);
       detectInKernel(Flow, Linked->Symbols, Out);

@@ -168,7 +168,7 @@ void addIndexTools(Toolbox &Tools,
 
   Add("reach",
       "Who can reach a function, or one line of it: entry point, privilege, "
-      "call path, gates and config options.",
+      "call path, gates, doubts and config options.",
       objectSchema(
           {FunctionParameter,
            R"("as": {"type": "string", "enum": ["user", "userns", "root"]})",

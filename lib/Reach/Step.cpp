@@ -165,6 +165,7 @@ Access summarise(std::span<const RouteLabel> Labels, uint8_t Floor) {
                  .Floor = Level(Floor % Context::NoFloor),
                  .HasFloor = Floor < Context::NoFloor,
                  .IsDoubtful = Best.Doubts != 0,
+                 .IsLoading = Best.Loading != 0,
                  .Through = Best.Through,
                  .Depth = Best.Depth,
                  .Detours = uint16_t(Best.detours())};

@@ -36,7 +36,7 @@ public:
   Depth How;
   Visitor Visit;
   Trail By;
-  llvm::DenseSet<std::pair<const Body *, NodeId>> Seen;
+  llvm::DenseSet<std::pair<const Body *, NodeId>> Seen = decltype(Seen)();
 
   void follow(const Use &One) {
     constexpr size_t Deepest = 6;
@@ -91,10 +91,9 @@ private:
 };
 
 void TableSources::forEachGivenTo(Symbol Slot, Depth How, Visitor Visit) const {
-  Tracer Back{*this, How, Visit};
   if (auto Found = Uses.find(Slot); Found != Uses.end())
     for (const Use &One : Found->second)
-      Back.follow(One);
+      Tracer{*this, How, Visit}.follow(One);
 }
 
 std::vector<Symbol> TableSources::slotsMatching(std::string_view Glob) const {

@@ -80,7 +80,9 @@ Json sarifFlows(const Json &Route) {
     Location["message"] = sarifMessage(Label);
     Steps.push_back({{"location", Location}});
   }
-  std::string Title = "Reached by " + Route.value("actor", "");
+  std::string Title =
+      (Route["doubts"].empty() ? "Reached by " : "Doubtfully reached by ") +
+      Route.value("actor", "");
   if (const Json &Way = Route["entry"]; Way.is_object())
     Title += fmt::format(", through {} {}", Way.value("kind", ""),
                          Way.value("name", ""));

@@ -39,10 +39,10 @@ function outcomeOf(unit) {
   return OUTCOMES.find((name) => found.includes(name)) ?? (unit.set_aside ? "set_aside" : "not_reviewed");
 }
 
-/** The higher of privilege and setup, then the actors that are not local. */
+/** What a lone local attacker needs, then the actors that are not local. A stored review may lack `needs`. */
 function accessOf(unit) {
   const level = Math.max(LEVELS.indexOf(unit.privilege), LEVELS.indexOf(unit.setup));
-  return [...(unit.privilege ? [LEVELS[level]] : []), ...unit.actors.filter((actor) => actor !== "local")];
+  return [...(unit.privilege ? [unit.needs ?? LEVELS[level]] : []), ...unit.actors.filter((actor) => actor !== "local")];
 }
 
 const units = data.units.sort((a, b) => a.rank - b.rank).map((unit) => ({
@@ -157,14 +157,17 @@ function routeView(route) {
   const home = (gate) => route.steps.reduce((best, step) => (distance(gate, step) < (best ? distance(gate, best) : NEAR) ? step : best), null);
   const gatesAt = (step) => route.gates.filter((gate) => home(gate) === step)
     .map((gate) => el("div.gate", el("b", `${words(gate.kind)} `), `${gate.detail} `, place(gate)));
+  const doubtsAt = (step) => route.doubts.filter((doubt) => doubt.function === step.function)
+    .map((doubt) => el("div.gate", el("b", "doubt "), doubt.reason));
   const isLoose = (step) => step && !["direct", "entry"].includes(step.edge);
   return el("ol.route",
     el("li", el("b", route.entry ? `${route.entry.kind} ${route.entry.name} ` : ""), tag(route.actor),
       route.privilege && tag(route.privilege), route.setup !== "user" && tag(route.setup, `setup: ${route.setup}`),
+      route.doubts.length > 0 && tag("caveat", "doubtful"),
       route.configs.length > 0 && el("div.muted.small", `config ${route.configs.join(", ")}`), gatesAt(null)),
     route.steps.map((step, index) => set(
       el(isLoose(route.steps[index + 1]) ? "li.loose" : "li",
-        el("code", `${step.function} `), isLoose(step) && tag(step.edge), place(step), gatesAt(step)),
+        el("code", `${step.function} `), isLoose(step) && tag(step.edge), place(step), gatesAt(step), doubtsAt(step)),
       { title: step.text?.trim() ?? "" })));
 }
 

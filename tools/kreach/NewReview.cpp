@@ -21,6 +21,7 @@ Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
       .Status = loose::text(Access, "status"),
       .Privilege = loose::text(Access, "privilege"),
       .Setup = loose::text(Access, "setup"),
+      .Needs = loose::text(Access, "needs"),
       .Actors = Access["actors"],
       .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
   for (const ScorePart &Part : From.Parts) {

@@ -70,7 +70,9 @@ struct Access {
   bool IsDoubtful = false;
   /// A bit for each Actor, and the same with those of doubtful paths.
   uint8_t Actors = 0, PossibleActors = 0;
-  uint8_t Unused[3] = {};
+  /// The best path is that of loading a module.
+  bool IsLoading = false;
+  uint8_t Unused[2] = {};
   /// Of the best path.
   EntryId Through = None;
   /// Of the best local path; empty if it starts elsewhere.

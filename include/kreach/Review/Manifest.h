@@ -42,7 +42,7 @@ struct Candidate {
   double Score = 0;
   std::vector<CandidateScorePart> ScoreParts;
   /// As `reach` words them; empty if there is none.
-  std::string Status, Privilege, Setup;
+  std::string Status, Privilege, Setup, Needs;
   std::vector<std::string> Actors;
   /// The unit's other functions, as FILE::FUNCTION.
   std::vector<std::string> Related;
