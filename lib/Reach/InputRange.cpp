@@ -26,9 +26,9 @@ InputRange::InputRange(RoutePool &Pool)
           NotCarried[Id] &= ~RouteEdge::leavingFlag(Who);
     }
   }
-  for (const model::FunctionList &Rule : Pool.Model.InputEnds)
+  for (const model::InputEnd &Rule : Pool.Model.InputEnds)
     for (FunctionId Id : Pool.functions(Rule, Rule.All))
-      Ends[Id] = true;
+      Ends[Id] = ~(unsigned(Rule.SparesDevices) << unsigned(Actor::Peripheral));
 }
 
 } // namespace kreach

@@ -16,13 +16,14 @@ public:
   uint8_t straysInto(FunctionId Callee, bool IsDispatched) const {
     return Outside[Callee] | (IsDispatched ? NotCarried[Callee] : 0);
   }
-  bool endsAt(FunctionId Id) const { return Ends[Id]; }
+  /// A bit for each Actor.
+  uint8_t endsAt(FunctionId Id) const { return Ends[Id]; }
 
 private:
   /// By function: the actors whose files it is not in, and those whose input
   /// none of its parameters holds.
   std::vector<uint8_t> Outside, NotCarried;
-  std::vector<bool> Ends;
+  std::vector<uint8_t> Ends;
 };
 
 } // namespace kreach

@@ -155,8 +155,9 @@ struct Context {
   FunctionId Function = None;
   /// In code that is freed after boot.
   bool IsInit = false;
-  /// A service that works on its own state, whatever input led to the call.
-  bool EndsInput = false;
+  /// A service that works on its own state, whatever input led to the call:
+  /// a bit for each Actor whose path ends here.
+  uint8_t EndsInput = 0;
   ComponentId Component = Anyone;
   /// How many calls away a step is that depends on the path's owner.
   uint8_t ToDispatch = UINT8_MAX;

@@ -60,7 +60,8 @@ bool mayTake(const Routes &Map, const RouteLabel &Label,
   return !suppliesInput(Label.Who) || Edge.From == None ||
          ((Edge.Asks.Privilege == Level::User ||
            Edge.has(RouteEdge::SparesKernel)) &&
-          !Edge.SyscallGroup && !To.EndsInput &&
+          !Edge.SyscallGroup &&
+          !(To.EndsInput >> unsigned(checked(Label.Who)) & 1) &&
           Label.Cost + costFor(Label.Who, Edge) < DetourCost);
 }
 

@@ -60,7 +60,7 @@ public:
   Section<model::Detour> Detours{this, "detours"};
   Section<model::ObjectKind> ObjectKinds{this, "object_kinds"};
   Section<model::InputRange> InputRanges{this, "input_ranges"};
-  Section<model::FunctionList> InputEnds{this, "input_ends"};
+  Section<model::InputEnd> InputEnds{this, "input_ends"};
   Section<model::Lifetimes> Lifetimes{this, "lifetimes"};
 
   Section<model::Allocator> Allocators{this, "allocators"};

@@ -229,6 +229,9 @@ struct InputRange : Rule {
   Names Files = list("files"), Except = list("except"),
         Carriers = list("carriers"), Messages = list("messages");
 };
+struct InputEnd : FunctionList {
+  bool SparesDevices = flag("spares_devices");
+};
 struct Lifetimes : Rule {
   Names BootSections = list("boot_sections"),
         HandleTables = list("handle_tables"), FileTables = list("file_tables"),
