@@ -29,8 +29,9 @@ void collectHelp(const Words &Path, std::map<Words, std::string> &Pages) {
       Arguments.back() = wordsOf(Line)[0];
       collectHelp(Arguments, Pages);
     }
-    Listing = Line.starts_with("Subcommands") ||
-              Line.starts_with("SUBCOMMANDS") || (Listing && !Line.empty());
+    if (!Line.starts_with(' '))
+      Listing = Line.ends_with(':') && Line != "Usage:" && Line != "Options:" &&
+                Line != "Example:";
   }
 }
 

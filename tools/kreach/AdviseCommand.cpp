@@ -1,4 +1,5 @@
 #include "AdviceChoice.h"
+#include "Fields.h"
 #include "ModelTools.h"
 #include "OpenIndex.h"
 #include "RankOptions.h"
@@ -87,8 +88,8 @@ int printRepair(const RepairResult &Done, const fs::path &File, Json Answer) {
                         {"tokens", Done.Tokens}};
     printJson(Answer);
   } else if (!File.empty()) {
-    printLine("patch={}\nIt is untested at run time{}. Nothing was sent.",
-              File.string(),
+    printFields({{"patch", File.string()}});
+    printLine("It is untested at run time{}. Nothing was sent.",
               Done.isAccepted() ? "" : ", and its review did not accept it");
   }
   if (File.empty())
@@ -156,8 +157,10 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
     Answer["prompt"] = Guidance;
   if (Given.AsJson)
     printJson(Answer);
+  else if (Given.AsPrompt)
+    writeOut(Guidance);
   else
-    writeOut(Given.AsPrompt ? Guidance : adviceText(*Kernel, Made));
+    writeText(adviceText(*Kernel, Made));
   return 0;
 }
 

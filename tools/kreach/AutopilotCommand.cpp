@@ -1,3 +1,4 @@
+#include "Fields.h"
 #include "ModelTools.h"
 #include "ReviewCommon.h"
 #include "RunnerOptions.h"
@@ -15,14 +16,18 @@ struct AutopilotArguments {
 };
 
 void printAutopilotSummary(const Session &Home, const AutopilotSummary &Done) {
-  printLine("session={}\nstop_reason={}\nruns={}\nverdicts={}\nfindings={}\n"
-            "supported_findings={}\nset_aside={}\ntokens={}\nfindings_file={}\n"
-            "unverified_findings={}",
-            Home.directory().string(), Done.StopReason, Done.Runs,
-            Done.Verdicts, Done.Findings, Done.Supported, Done.SetAside,
-            Done.Tokens.total(),
-            (Home.directory() / "autopilot/AUTOPILOT_FINDINGS.txt").string(),
-            Done.Unverified);
+  printFields(
+      {{"session", Home.directory().string()},
+       {"stop_reason", Done.StopReason},
+       {"runs", Done.Runs},
+       {"verdicts", Done.Verdicts},
+       {"findings", Done.Findings},
+       {"supported_findings", Done.Supported},
+       {"set_aside", Done.SetAside},
+       {"tokens", Done.Tokens.total()},
+       {"findings_file",
+        (Home.directory() / "autopilot/AUTOPILOT_FINDINGS.txt").string()},
+       {"unverified_findings", Done.Unverified}});
   std::fflush(stdout);
   if (Done.Findings)
     note("a person must validate each finding");
@@ -60,6 +65,7 @@ const CommandRegistration AutopilotRegistration(360, [](Command &Root) {
       "kreach autopilot artifacts --duration 1h --jobs 2 --stop-on-finding");
   auto &Given = Pilot.runs(runAutopilotCommand);
   AutopilotOptions &Options = Given.Options;
+  Pilot.neverPages();
   addReviewDirectory(Pilot, Given.Directory);
   Pilot.option("--duration TIME", Given.Duration, "When to stop");
   Pilot.option("--token-budget N", Given.TokenBudget,

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/StringRef.h>
 #include <map>
+#include <set>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,24 @@ namespace {
 
 std::multimap<int, void (*)(Command &)> &registeredCommands() {
   static std::multimap<int, void (*)(Command &)> Commands;
+  return Commands;
+}
+
+/// The heading in --help for a command's order.
+std::string_view jobOf(int Order) {
+  static const std::map<int, std::string_view, std::greater<>> ByFirstOrder = {
+      {0, "Index a kernel"},
+      {110, "Find and close the ways in"},
+      {170, "Follow calls, locks and lifetimes"},
+      {200, "Choose what to read"},
+      {300, "Review, by hand or with a model"},
+      {400, "Work on crashes and patches"},
+      {900, "Set up your shell"}};
+  return ByFirstOrder.lower_bound(Order)->second;
+}
+
+std::set<const CLI::App *> &unpagedCommands() {
+  static std::set<const CLI::App *> Commands;
   return Commands;
 }
 
@@ -27,6 +46,11 @@ std::string chosenCommand(const CLI::App &App) {
   std::vector<CLI::App *> Chosen = App.get_subcommands();
   return App.get_name() +
          (Chosen.empty() ? "" : " " + chosenCommand(*Chosen[0]));
+}
+
+const CLI::App &innermostCommand(const CLI::App &App) {
+  std::vector<CLI::App *> Chosen = App.get_subcommands();
+  return Chosen.empty() ? App : innermostCommand(*Chosen[0]);
 }
 
 [[noreturn]] void rejectCommand(CLI::App &App, llvm::StringRef Word) {
@@ -54,22 +78,20 @@ fs::path defaultBuild() {
   return ".";
 }
 
-constexpr std::string_view ExampleHeading = "Example:\n  ";
-
-/// The parser with every command, and the values that it fills in.
+/// The parser with every command, and the values that it fills in. A command's
+/// footer is its example.
 struct CommandLine {
   CLI::App App{
       "Who can reach a Linux kernel function, and what to review first.\n"
       "A rank is not a finding, and \"no path found\" is not \"unreachable\".",
       "kreach"};
-  std::string Build, Index;
+  std::string Build, Index, When = "auto";
+  bool NoPager = false;
   Command::Action Chosen;
 
   CommandLine() {
     App.fallthrough()->require_subcommand(0, 1);
-    App.footer(fmt::format(
-        "{}kreach index ~/linux && kreach -C ~/linux reach tun_set_iff",
-        ExampleHeading));
+    App.footer("kreach index ~/linux && kreach -C ~/linux reach tun_set_iff");
     App.set_version_flag("--version", fmt::format("kreach {}", version()));
     App.add_option(
            "-C", Build,
@@ -78,9 +100,22 @@ struct CommandLine {
     App.add_option("--index", Index,
                    "Where the index is kept (default PATH/.kreach)")
         ->type_name("DIR");
-    Command Root(App, Chosen);
-    for (auto [Order, Declare] : registeredCommands())
+    Command Global(App, Chosen);
+    Global.option("--color WHEN", When, "When to colour the answer")
+        .oneOf({"auto", "always", "never"});
+    Global.flag("--no-pager", NoPager, "Print straight to the terminal");
+    for (auto [Order, Declare] : registeredCommands()) {
+      Command Root(App, Chosen, jobOf(Order));
       Declare(Root);
+    }
+  }
+
+  void prepareTerminal(bool Pages) const {
+    useColour(When == "always"  ? Colour::Always
+              : When == "never" ? Colour::Never
+                                : Colour::Auto);
+    if (Pages && !NoPager)
+      usePager();
   }
 };
 
@@ -105,10 +140,8 @@ OptionHelp describeOption(const CLI::Option &Parsed) {
 }
 
 CommandHelp describeCommand(const CLI::App &App, const std::string &Path) {
-  std::string Footer = App.get_footer();
-  CommandHelp Help{
-      App.get_name(), Path, App.get_description(),
-      Footer.substr(Footer.find(ExampleHeading) + ExampleHeading.size())};
+  CommandHelp Help{App.get_name(), Path, App.get_description(),
+                   App.get_footer(), App.get_group()};
   for (const CLI::Option *Parsed : App.get_options())
     if (Parsed != App.get_help_ptr())
       Help.Options.push_back(describeOption(*Parsed));
@@ -153,9 +186,7 @@ std::string Option::name() const { return Parsed->get_name(); }
 Command Command::subcommand(const std::string &Name, const std::string &Summary,
                             const std::string &Example) {
   CLI::App *Sub = App.add_subcommand(Name, Summary);
-  Sub->footer(
-      fmt::format("Every command takes -C BUILD_DIR and --index DIR.\n\n{}{}",
-                  ExampleHeading, Example));
+  Sub->footer(Example)->group(std::string(Job));
   return {*Sub, Chosen};
 }
 
@@ -188,6 +219,8 @@ Option Command::flag(const std::string &Names, bool &Value,
   return Option(App.add_flag(Names, Value, Help));
 }
 
+void Command::neverPages() { unpagedCommands().insert(&App); }
+
 void Command::onRun(Action Run) {
   App.callback([&Chosen = Chosen, Run = std::move(Run)] {
     if (!Chosen)
@@ -206,7 +239,7 @@ CommandHelp describeProgram() {
 
 int runCommandLine(std::vector<std::string> Arguments) {
   CommandLine Line;
-  auto &[App, Build, Index, Chosen] = Line;
+  auto &[App, Build, Index, When, NoPager, Chosen] = Line;
 
   if (!Arguments.empty() && Arguments[0] == "help") {
     Arguments.erase(Arguments.begin());
@@ -223,6 +256,12 @@ int runCommandLine(std::vector<std::string> Arguments) {
   try {
     std::reverse(Arguments.begin(), Arguments.end());
     App.parse(Arguments);
+  } catch (const CLI::CallForHelp &) {
+    Line.prepareTerminal(true);
+    writeVerbatim(
+        helpText(describeCommand(innermostCommand(App), chosenCommand(App)),
+                 terminalWidth()));
+    return 0;
   } catch (const CLI::Success &Done) {
     return App.exit(Done);
   } catch (const CLI::ParseError &Error) {
@@ -231,6 +270,7 @@ int runCommandLine(std::vector<std::string> Arguments) {
   if (!Chosen)
     throw InputError("a command is needed; `{} --help` lists them",
                      chosenCommand(App));
+  Line.prepareTerminal(!unpagedCommands().contains(&innermostCommand(App)));
   return Chosen({Build.empty() ? defaultBuild() : fs::path(Build), Index,
                  !Build.empty()});
 }

@@ -5,6 +5,7 @@
 
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Terminal.h"
 #include "kreach/Support/Text.h"
 #include <memory>
 #include <vector>
@@ -45,7 +46,9 @@ public:
   /// Returns the exit code. A Failure it throws is printed and exits 1 or 2.
   using Action = std::function<int(const GlobalOptions &)>;
 
-  Command(CLI::App &App, Action &Chosen) : App(App), Chosen(Chosen) {}
+  /// \p Job is the heading that --help lists its subcommands under.
+  Command(CLI::App &App, Action &Chosen, std::string_view Job = "Commands")
+      : App(App), Chosen(Chosen), Job(Job) {}
 
   /// \p Example is a whole command line, shown in --help.
   Command subcommand(const std::string &Name, const std::string &Summary,
@@ -65,6 +68,10 @@ public:
     return *Kept.emplace_back(std::make_unique<T>());
   }
 
+  /// For a command that does work and reports on it, or that talks to a
+  /// program. The answer of any other goes through the pager.
+  void neverPages();
+
   void onRun(Action Run);
   /// Makes \p Run the action, and returns the option values that it will get.
   template <typename T, typename Global> auto &runs(int (*Run)(T &, Global)) {
@@ -76,11 +83,11 @@ public:
 private:
   CLI::App &App;
   Action &Chosen;
+  std::string_view Job;
 };
 
 /// One of these at namespace scope in a command's file adds it to the program.
-/// --help lists commands by \p Order: 1xx index and queries, 2xx ranking,
-/// 3xx review, 4xx syzbot, patches and repair.
+/// --help lists commands by \p Order, under the jobs that Command.cpp names.
 struct CommandRegistration {
   CommandRegistration(int Order, void (*Declare)(Command &Root));
 };

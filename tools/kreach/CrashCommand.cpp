@@ -10,20 +10,22 @@ struct CrashOptions {
   bool AllFrames = false, AsJson = false;
 };
 
-void printCrashStack(const Stack &Shown, bool AllFrames) {
+std::string crashStackText(const Stack &Shown, bool AllFrames) {
   constexpr size_t Depth = 8;
   std::vector<Frame> Frames = Shown.Frames;
   if (!AllFrames && Shown.Role != StackRole::Target)
     std::erase_if(Frames, isMachinery);
   if (Frames.empty())
-    return;
-  printLine("\n{}{}", nameOf(Shown.Role),
-            Shown.Doubted ? " (the unwinder doubts these frames)" : "");
+    return "";
+  std::string Text =
+      fmt::format("\n{}{}\n", nameOf(Shown.Role),
+                  Shown.Doubted ? " (the unwinder doubts these frames)" : "");
   size_t Count = AllFrames ? Frames.size() : std::min(Depth, Frames.size());
   for (const Frame &At : std::span(Frames).first(Count))
-    printLine("  {}", describe(At));
+    Text += "  " + describe(At) + '\n';
   if (Count < Frames.size())
-    printLine("  ... {} more (--all)", Frames.size() - Count);
+    Text += fmt::format("  ... {} more (--all)\n", Frames.size() - Count);
+  return Text;
 }
 
 int runCrash(const CrashOptions &Options, const GlobalOptions &) {
@@ -32,20 +34,21 @@ int runCrash(const CrashOptions &Options, const GlobalOptions &) {
     printJson(crashJson(Report));
     return 0;
   }
-  printLine("{}\n  type         {}", Report.Title, Report.Type);
-  printLine("  guilty file  {}",
-            Report.GuiltyFile.empty()
-                ? "unknown; scripts/decode_stacktrace.sh adds file names"
-                : Report.GuiltyFile);
+  std::string Text = fmt::format(
+      "{}\n  type         {}\n  guilty file  {}\n", Report.Title, Report.Type,
+      Report.GuiltyFile.empty()
+          ? "unknown; scripts/decode_stacktrace.sh adds file names"
+          : Report.GuiltyFile);
   if (std::string Object = describe(Report.Object); !Object.empty())
-    printLine("  object       {}", Object);
+    Text += "  object       " + Object + '\n';
   if (!Report.Locks.empty())
-    printLine("  locks        {}", join(Report.Locks, ", "));
+    Text += "  locks        " + join(Report.Locks, ", ") + '\n';
   for (const Stack &Each : Report.Stacks)
     if (Options.AllFrames || Each.Role != StackRole::Other)
-      printCrashStack(Each, Options.AllFrames);
+      Text += crashStackText(Each, Options.AllFrames);
   if (std::string Others = describeOtherReports(Report); !Others.empty())
-    printLine("\n{}", Others);
+    Text += '\n' + Others + '\n';
+  writeText(Text);
   return 0;
 }
 

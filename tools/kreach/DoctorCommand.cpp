@@ -1,4 +1,5 @@
 #include "Command.h"
+#include "Fields.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Review/GitState.h"
 #include "kreach/Support/Installation.h"
@@ -61,17 +62,13 @@ void doctorIndex(const Index &Kernel, Json &Report) {
                  {"unmatched_model_entry", Unmatched}});
 }
 
-/// A list repeats its key, and a truth value is 0 or 1.
-void printDoctorValue(const std::string &Key, const Json &Value) {
+/// With each text on one line.
+Json doctorValue(Json Value) {
   if (Value.is_array())
-    for (const Json &Item : Value)
-      printDoctorValue(Key, Item);
-  else if (Value.is_boolean())
-    printLine("{}={:d}", Key, Value.get<bool>());
-  else
-    printLine("{}={}", Key,
-              Value.is_string() ? oneLine(Value.get<std::string>(), 4 * KiB)
-                                : Value.dump());
+    for (Json &Item : Value)
+      Item = doctorValue(Item);
+  return Value.is_string() ? Json(oneLine(Value.get<std::string>(), 4 * KiB))
+                           : Value;
 }
 
 int runDoctor(const DoctorOptions &Options, const GlobalOptions &Global) {
@@ -112,16 +109,18 @@ int runDoctor(const DoctorOptions &Options, const GlobalOptions &Global) {
     printJson(Report);
     return 0;
   }
+  Json Fields;
   // A sound build has dozens of unmatched names, which would bury the rest.
   for (const auto &[Key, Value] : Report.items())
     if (Key == "unmatched_model_entry")
-      printLine("unmatched_model_entries={}", Value.size());
+      Fields["unmatched_model_entries"] = Value.size();
     else if (Key != "schema" && !(Key.ends_with("error") && Value == ""))
-      printDoctorValue(Key, Value);
+      Fields[Key] = doctorValue(Value);
+  printFields(Fields);
   return 0;
 }
 
-const CommandRegistration DoctorRegistration(380, [](Command &Root) {
+const CommandRegistration DoctorRegistration(105, [](Command &Root) {
   Command Doctor = Root.subcommand(
       "doctor", "Check a tree's git state, its index and the runners",
       "kreach doctor ~/linux");

@@ -1,4 +1,5 @@
 #include "AdviceChoice.h"
+#include "Fields.h"
 #include "OpenIndex.h"
 #include "kreach/Advise/Replay.h"
 #include "kreach/History/BugRecord.h"
@@ -52,9 +53,9 @@ int runHistoryStats(const HistoryOptions &Options) {
   if (Options.AsJson)
     printJson(Stats);
   else if (Options.Html.empty())
-    writeOut(historyStatsText(Stats));
+    writeText(historyStatsText(Stats));
   else if (Options.Html != "-")
-    printLine("charts={}", Options.Html);
+    printFields({{"charts", Options.Html}});
   return 0;
 }
 
@@ -135,6 +136,7 @@ void declareHistoryFetch(Command &Parent, HistoryOptions &Options) {
       historySubcommand(Parent, Options, "fetch",
                         "Add bugs from syzbot and their threads from lore",
                         "kreach history fetch --limit 200");
+  Fetch.neverPages();
   Fetch.option("SOURCE", Options.Fetch.Source,
                "A list or a bug on the dashboard");
   Fetch.option("--lore URL", Options.Fetch.Lore, "The public-inbox to search");
@@ -161,7 +163,7 @@ int runHistoryTrain(const HistoryOptions &Options,
   std::unique_ptr<Index> Kernel = openIndex(Global);
   Advisor(*Kernel, &Past, {}).trained(Options.Day).write(Options.Out);
   if (Options.Out != "-")
-    printLine("weights={}", Options.Out);
+    printFields({{"weights", Options.Out}});
   return 0;
 }
 
@@ -224,7 +226,7 @@ int runHistoryReplay(const HistoryOptions &Options,
   if (Options.AsJson)
     printJson(Answer);
   else
-    writeOut(Text);
+    writeText(Text);
   return 0;
 }
 
@@ -237,6 +239,7 @@ void declareHistoryLearning(Command &Parent, HistoryOptions &Options) {
   Train.option("--out FILE", Options.Out, "The weights").required();
   Train.option("--before YYYY-MM-DD", Options.Day,
                "Hide the history from this day on");
+  Train.neverPages();
   Train.onRun(std::bind_front(runHistoryTrain, std::cref(Options)));
 
   Command Replay = Parent.subcommand(
@@ -266,6 +269,7 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
               "Bug folders, mboxes, SyzFix records, git logs or git trees; - "
               "is standard input")
       .required();
+  Import.neverPages();
   Import.onRun([&](const GlobalOptions &) {
     return printHistoryImport(
         Options, importHistory(Options.History.file(), Options.Paths));

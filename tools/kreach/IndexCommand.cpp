@@ -150,6 +150,7 @@ const CommandRegistration IndexRegistration(100, [](Command &Root) {
   Command Self =
       Root.subcommand("index", "Parse a kernel and link its call graph",
                       "kreach index ~/linux/build -j 8");
+  Self.neverPages();
   auto &Arguments = Self.runs(runIndex);
   const IndexOptions &Earlier = Arguments.Earlier;
   auto Remembered = [&](const char *Names, auto &Value, const auto &Before,

@@ -1,3 +1,4 @@
+#include "Fields.h"
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
 
@@ -10,6 +11,25 @@ struct InspectOptions {
   bool AsJson = false;
 };
 
+void showCandidates(std::span<const Candidate> Units) {
+  TextTable Rows;
+  Rows.addHeading({"rank", "score", "function", "file", "needs", "entry"});
+  Rows.alignRight(0);
+  Rows.alignRight(1);
+  for (unsigned Rank = 0; const Candidate &Unit : Units)
+    Rows.add({std::to_string(++Rank),
+              fmt::format("{:.1f}", Unit.Score),
+              {Unit.Function, Style::Name},
+              {escapedName(Unit.Path), Style::Place},
+              Unit.Needs.empty() ? Unit.Privilege : Unit.Needs,
+              escapedName(Unit.Entrypoint) +
+                  (Unit.Leads.empty()
+                       ? ""
+                       : "; " + counted(Unit.Leads.size(), "past bug"))});
+  writeOut("\n");
+  writeTable(Rows);
+}
+
 int runInspect(const InspectOptions &Options, const GlobalOptions &) {
   Session Home(Options.Directory);
   settleReview(Home);
@@ -21,11 +41,16 @@ int runInspect(const InspectOptions &Options, const GlobalOptions &) {
     writeCandidates(Listed, Units, Options.Top, writeOut);
     return 0;
   }
-  printLine("session={}\nrepo_root={}\ncandidate_count={}",
-            Home.directory().string(), Units.RepoRoot.string(), Count);
-  for (unsigned Rank = 0; const Candidate &Unit :
-                          std::span(Units.Candidates)
-                              .first(std::min<size_t>(Count, Options.Top))) {
+  printFields({{"session", Home.directory().string()},
+               {"repo_root", Units.RepoRoot.string()},
+               {"candidate_count", Count}});
+  std::span Shown =
+      std::span(Units.Candidates).first(std::min<size_t>(Count, Options.Top));
+  if (stdoutIsTerminal()) {
+    showCandidates(Shown);
+    return 0;
+  }
+  for (unsigned Rank = 0; const Candidate &Unit : Shown) {
     std::string Line = fmt::format(
         "{:02} score={:<5.4g} ext={:<2} subsystem={:<10} entry={:<24} path={}",
         ++Rank, Unit.Score, Unit.Leads.size(), escapedName(Unit.Subsystem),

@@ -2,6 +2,7 @@
 #include "kreach/Support/Error.h"
 #include <csignal>
 #include <cstring>
+#include <llvm/ADT/ScopeExit.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ int main(int Argc, char **Argv) {
   // A reader that leaves early, such as head, must not end an index or a review
   // half way, nor fail a script that has pipefail set.
   std::signal(SIGPIPE, SIG_IGN);
+  auto Finish = llvm::make_scope_exit(finishOutput);
   try {
     handleInterrupts();
     int Code = runCommandLine({Argv + 1, Argv + Argc});

@@ -2,6 +2,7 @@
 #include "Command.h"
 #include "kreach/Support/Installation.h"
 #include <algorithm>
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -26,31 +27,39 @@ std::string roffText(std::string_view Text) {
   return Escaped;
 }
 
+/// What the option does, with its choices and its default.
+std::string explanationOf(const OptionHelp &One) {
+  return One.Help +
+         (One.Choices.empty() ? "" : " (" + join(One.Choices, ", ") + ')') +
+         (One.Default.empty() ? "" : " (default: " + One.Default + ')') +
+         (One.Required && !One.Names.empty() ? " (required)" : "");
+}
+
+std::string usageOf(const CommandHelp &Of) {
+  std::string Usage = Of.Path;
+  for (const OptionHelp &One : Of.Options)
+    if (One.Names.empty())
+      Usage += One.Required ? ' ' + One.Value : " [" + One.Value + ']';
+  return Usage;
+}
+
 std::string manOptions(const CommandHelp &Of) {
   std::string Text;
   for (const OptionHelp &One : Of.Options)
-    Text += fmt::format(
-        ".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}{}{}\n",
-        roffText(join(One.Names, ", ")), One.Names.empty() ? "" : " ",
-        roffText(One.Value), roffText(One.Help),
-        One.Choices.empty() ? ""
-                            : roffText(" (" + join(One.Choices, ", ") + ')'),
-        One.Default.empty() ? "" : roffText(" (default: " + One.Default + ')'));
+    Text += fmt::format(".TP\n\\fB{}\\fR{}\\fI{}\\fR\n{}\n",
+                        roffText(join(One.Names, ", ")),
+                        One.Names.empty() ? "" : " ", roffText(One.Value),
+                        roffText(explanationOf(One)));
   return Text + fmt::format(".PP\nExample:\n.RS\n.EX\n{}\n.EE\n.RE\n",
                             roffText(Of.Example));
 }
 
 std::string manCommands(const CommandHelp &Parent) {
   std::string Text;
-  for (const CommandHelp &Sub : Parent.Commands) {
-    std::string Usage = Sub.Path;
-    for (const OptionHelp &One : Sub.Options)
-      if (One.Names.empty())
-        Usage += One.Required ? ' ' + One.Value : " [" + One.Value + ']';
+  for (const CommandHelp &Sub : Parent.Commands)
     Text +=
-        fmt::format(".SS \"{}\"\n{}\n{}{}", roffText(Usage),
+        fmt::format(".SS \"{}\"\n{}\n{}{}", roffText(usageOf(Sub)),
                     roffText(Sub.Summary), manOptions(Sub), manCommands(Sub));
-  }
   return Text;
 }
 
@@ -160,7 +169,13 @@ Results go to standard output, progress and warnings to standard error.
 The directory of profiles, templates and the kernel model, if not the installed one.
 .TP
 .B NO_COLOR
-kreach prints no colour. If this is set, it does not redraw its progress line either.
+If this is set, kreach prints no colour and does not redraw its progress line.
+.TP
+.BR KREACH_PAGER ", " PAGER
+The pager for answers on a terminal, if not less. An empty value means none.
+.TP
+.B COLUMNS
+The width to fit answers to, if not the terminal's own.
 .SH SEE ALSO
 The manual in
 .IR share/doc/kreach .
@@ -209,6 +224,7 @@ const CommandRegistration ManualRegistration(900, [](Command &Root) {
   Completion.option("SHELL", Shell, "The shell")
       .oneOf({"bash", "zsh"})
       .required();
+  Completion.neverPages();
   Completion.onRun([&Shell](const GlobalOptions &) {
     writeOut(Shell == "bash" ? bashCompletion(describeProgram())
                              : zshCompletion(describeProgram()));
@@ -222,5 +238,36 @@ const CommandRegistration ManualRegistration(900, [](Command &Root) {
 });
 
 } // namespace
+
+Styled helpText(const CommandHelp &Of, size_t Width) {
+  auto Heading = [](const std::string &Title) {
+    return "\n" + Styled(Title + ':', Style::Heading) + "\n";
+  };
+  Styled Text = wrapped(Of.Summary + "\n", Width) + Heading("Usage") + "  " +
+                usageOf(Of) +
+                (Of.Commands.empty() ? " [OPTIONS]\n" : " COMMAND [OPTIONS]\n");
+  size_t Longest = 0;
+  for (const CommandHelp &Sub : Of.Commands)
+    Longest = std::max(Longest, Sub.Name.size());
+  for (std::string Job; const CommandHelp &Sub : Of.Commands) {
+    if (std::exchange(Job, Sub.Job) != Sub.Job)
+      Text += Heading(Job);
+    Text += wrapped(
+        Styled(fmt::format("  {:{}}  ", Sub.Name, Longest), Style::Good) +
+            Sub.Summary + "\n",
+        Width);
+  }
+  TextTable Options(2);
+  for (const OptionHelp &One : Of.Options)
+    Options.add({{trim(join(One.Names, ", ") + ' ' + One.Value), Style::Good},
+                 explanationOf(One)});
+  Options.add({{"-h, --help", Style::Good}, "Print this help"});
+  Text += Heading("Options") + Options.fit(Width);
+  if (Of.Path != Of.Name)
+    Text += wrapped("\nEvery command takes -C BUILD_DIR, --index DIR, --color "
+                    "WHEN and --no-pager.\n",
+                    Width);
+  return Text + Heading("Example") + "  " + Of.Example + "\n";
+}
 
 } // namespace kreach

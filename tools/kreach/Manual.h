@@ -1,8 +1,8 @@
-// The man page and the shells' completion, made from the commands' definitions.
+// --help, the man page and the shells' completion, made from the commands'
+// definitions.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "kreach/Support/Styled.h"
 
 namespace kreach {
 
@@ -20,11 +20,16 @@ struct CommandHelp {
   /// "fetch", and "kreach history fetch".
   std::string Name, Path;
   std::string Summary, Example;
+  /// The heading that it is listed under.
+  std::string Job;
   std::vector<OptionHelp> Options;
   std::vector<CommandHelp> Commands;
 };
 
 /// Every command that is registered.
 CommandHelp describeProgram();
+
+/// A \p Width of 0 is no limit.
+Styled helpText(const CommandHelp &Of, size_t Width);
 
 } // namespace kreach

@@ -13,6 +13,7 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
       Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
                       "codex mcp add kreach -- kreach -C ~/linux mcp");
   Serve.option("--without TOOL", Without, "A tool not to offer");
+  Serve.neverPages();
   Serve.onRun([&](const GlobalOptions &Global) {
     IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
     if (Global.BuildWasGiven)

@@ -1,4 +1,5 @@
 // `codex`, `next` and `loop`, which print a prompt and mark it pending.
+#include "Fields.h"
 #include "OpenIndex.h"
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
@@ -53,6 +54,7 @@ const CommandRegistration CodexRegistration(305, [](Command &Root) {
       "codex", "Print one unit's prompt, for any model, and mark it pending",
       "kreach codex artifacts --rank 3");
   auto &Options = Codex.runs(runNext);
+  Codex.neverPages();
   addReviewDirectory(Codex, Options.Directory);
   Codex.option("--rank N", Options.Rank.emplace(1), "The unit");
   addSnippetFlag(Codex, Options.IncludeSnippet);
@@ -65,6 +67,7 @@ const CommandRegistration NextRegistration(310, [](Command &Root) {
       "next", "Print the next prompt and mark it pending; exits 1 at the end",
       "kreach next artifacts > prompt.md");
   auto &Options = Next.runs(runNext);
+  Next.neverPages();
   addReviewDirectory(Next, Options.Directory);
   addSnippetFlag(Next, Options.IncludeSnippet);
 });
@@ -78,29 +81,31 @@ int runLoop(const NextOptions &Options, const GlobalOptions &Global) {
   case Collected::End::NoFile:
     break;
   case Collected::End::Recorded:
-    printLine("ingested_verdict={}\ningested_next_target={}",
-              nameOf(Taken.Made.Said.Judged), Taken.Made.Said.NextTarget);
+    printFields({{"ingested_verdict", nameOf(Taken.Made.Said.Judged)},
+                 {"ingested_next_target", Taken.Made.Said.NextTarget}});
     printAssessment(Taken.Made);
     printLine("");
     break;
   case Collected::End::Stale:
     warn("the answer was not recorded: {}", Taken.Why);
     if (!Work->state().Pending)
-      printLine("stale_response_without_pending_target=1");
-    printLine("stale_response_archive={}\n", Archive);
+      printFields({{"stale_response_without_pending_target", true}});
+    printFields({{"stale_response_archive", Archive}});
+    printLine("");
     break;
   case Collected::End::SetAside:
     warn("the unit is set aside, as this answer cannot be read either: {}",
          Taken.Why);
-    printLine("unparsable_response_archive={}\n", Archive);
+    printFields({{"unparsable_response_archive", Archive}});
+    printLine("");
     break;
   case Collected::End::NeedsRepair:
     warn("the answer cannot be read. Give the model this request, save its "
          "reply as before, and run `kreach loop` again");
+    printFields({{"unparsable_response_archive", Archive}});
     printLine(
-        "unparsable_response_archive={}\n\nYour answer could not be read: "
-        "{}. Give your final answer.\n\n{}",
-        Archive, Taken.Why, answerInstructions());
+        "\nYour answer could not be read: {}. Give your final answer.\n\n{}",
+        Taken.Why, answerInstructions());
     return 0;
   }
   return printReviewPrompt(*Work, Options);
@@ -111,6 +116,7 @@ const CommandRegistration LoopRegistration(340, [](Command &Root) {
       "loop", "Ingest codex_response.txt if it is there, then act as next",
       "kreach loop artifacts");
   auto &Options = Loop.runs(runLoop);
+  Loop.neverPages();
   addReviewDirectory(Loop, Options.Directory);
   addSnippetFlag(Loop, Options.IncludeSnippet);
   Loop.option("--next-prompt TEXT", Options.NextPrompt,

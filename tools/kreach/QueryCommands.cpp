@@ -43,7 +43,7 @@ void declareNeighbours(Command Self, Direction Way) {
   });
 }
 
-CommandRegistration NeighbourRegistration(120, [](Command &Root) {
+CommandRegistration NeighbourRegistration(170, [](Command &Root) {
   declareNeighbours(Root.subcommand("callers",
                                     "List what calls or queues a function",
                                     "kreach callers tun_set_iff"),
@@ -68,7 +68,7 @@ int runSiblings(const FunctionArguments &Arguments,
   return 0;
 }
 
-const CommandRegistration SiblingsRegistration(125, [](Command &Root) {
+const CommandRegistration SiblingsRegistration(175, [](Command &Root) {
   Command Self = Root.subcommand(
       "siblings",
       "List the functions that fill the same slot, the nearest first",
@@ -91,12 +91,18 @@ void showFunction(const Index &Kernel, const FunctionArguments &Arguments) {
   unsigned First =
       Subject.Id == None ? Subject.Line : Kernel.graph()[Subject.Id].BeginLine;
   std::string Source;
-  for (unsigned Line = std::max(First, 1U); Line <= Subject.EndLine; ++Line)
-    Source += Arguments.AsJson
-                  ? Lines[Line - 1] + '\n'
-                  : fmt::format("{:6}\t{}\n", Line, Lines[Line - 1]);
-  if (!Arguments.AsJson)
-    return writeOut(reachText(Kernel, Answer) + '\n' + Source);
+  Styled Numbered = "\n";
+  for (unsigned Line = std::max(First, 1U); Line <= Subject.EndLine; ++Line) {
+    Source += Lines[Line - 1] + '\n';
+    Numbered +=
+        Styled(fmt::format("{:6}", Line),
+               Line == Subject.AskedLine ? Style::Warning : Style::Faint) +
+        ('\t' + Lines[Line - 1] + '\n');
+  }
+  if (!Arguments.AsJson) {
+    writeText(reachText(Kernel, Answer));
+    return writeVerbatim(Numbered);
+  }
 
   Json Result = reachJson(Kernel, Answer);
   Result["schema"] = "kreach.show/1";
@@ -113,7 +119,7 @@ int runShow(const FunctionArguments &Arguments, const GlobalOptions &Global) {
   return 0;
 }
 
-const CommandRegistration ShowRegistration(130, [](Command &Root) {
+const CommandRegistration ShowRegistration(180, [](Command &Root) {
   Command Self =
       Root.subcommand("show", "Print a function's source, and who can reach it",
                       "kreach show net/socket.c:sock_ioctl");
@@ -142,7 +148,7 @@ int runUses(const UsesArguments &Arguments, const GlobalOptions &Global) {
   return 0;
 }
 
-const CommandRegistration UsesRegistration(130, [](Command &Root) {
+const CommandRegistration UsesRegistration(180, [](Command &Root) {
   Command Self = Root.subcommand("uses",
                                  "List a field's frees, writes and reads, with "
                                  "the locks held on every path",

@@ -1,3 +1,4 @@
+#include "Fields.h"
 #include "ReviewCommon.h"
 #include "kreach/Report/Report.h"
 #include "kreach/Support/Output.h"
@@ -21,7 +22,7 @@ int runReport(const ReportOptions &Options, const GlobalOptions &Global) {
   checkOutput(File);
   writeOutput(File, Format == "html" ? htmlReport(*Work) : sarifReport(*Work));
   if (File != "-")
-    printLine("report={}", File.string());
+    printFields({{"report", File.string()}});
   return 0;
 }
 
@@ -30,6 +31,7 @@ const CommandRegistration ReportRegistration(370, [](Command &Root) {
       Root.subcommand("report", "Write a review as one HTML file, or as SARIF",
                       "kreach report artifacts --out review.html");
   auto &Options = Report.runs(runReport);
+  Report.neverPages();
   addReviewDirectory(Report, Options.Directory);
   Report
       .option("--format FORMAT", Options.Format,

@@ -1,4 +1,5 @@
 #include "ReviewCommon.h"
+#include "Fields.h"
 #include "OpenIndex.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Indexer/Indexer.h"
@@ -33,23 +34,24 @@ std::unique_ptr<Review> openReview(const GlobalOptions &Global,
 }
 
 void printAssessment(const Ruling &Made) {
-  printLine("bucket={}\nevidence={}", nameOf(Made.Origin.Sorted),
-            Made.Checked.summary());
+  Json Fields = {{"bucket", nameOf(Made.Origin.Sorted)},
+                 {"evidence", Made.Checked.summary()}};
   if (Made.isFinding())
-    printLine("supported={:d}\nsupport={}", Made.isSupported(),
-              nameOf(Made.Checked.support()));
+    Fields.update({{"supported", Made.isSupported()},
+                   {"support", nameOf(Made.Checked.support())}});
   if (Made.isFinding() && Made.Checked.support() == Support::Unverified)
-    printLine("unverified_because={}", Made.Checked.lack());
-  if (Made.Outdated) {
-    printLine("outdated=1");
+    Fields["unverified_because"] = Made.Checked.lack();
+  if (Made.Outdated)
+    Fields["outdated"] = true;
+  printFields(Fields);
+  if (Made.Outdated)
     warn("the code of {} has changed since its prompt, so this verdict does "
          "not settle it; `kreach codex --rank {}` prints a new prompt",
          escapedName(Made.Asked.Target), Made.Asked.Rank);
-  }
   if (Made.isFinding() || !Made.Checked.holds())
-    writeOut(evidenceText(Made.Checked));
+    writeText(evidenceText(Made.Checked));
   if (Made.isFinding())
-    printLine("{}", ValidationNotice);
+    writeText(fmt::format("{}\n", ValidationNotice));
 }
 
 } // namespace kreach

@@ -1,3 +1,4 @@
+#include "Fields.h"
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Review/Findings.h"
@@ -9,6 +10,8 @@ struct StatusOptions {
   std::string Directory;
   bool AsJson = false;
 };
+
+constexpr size_t RecentVerdicts = 5;
 
 /// Python's spelling of no rank, as kernel-harness prints it.
 std::string statusRank(const std::optional<Task> &Asked) {
@@ -37,25 +40,31 @@ Drift::Kind driftUnder(Review &Work, const Ruling &Made) {
   return Work.subject().sources().driftOf(Work.subject().codeOf(Made)).How;
 }
 
-void printStatusVerdicts(Review &Work, const ReviewState &State) {
-  constexpr size_t Recent = 5;
-  std::span History = State.History;
+uint64_t tokensSpent(const ReviewState &State) {
   uint64_t Tokens = 0;
-  for (const Ruling &Made : History)
+  for (const Ruling &Made : State.History)
     Tokens += Made.Tokens;
-  printLine("verdicts={}\ntokens={}", History.size(), Tokens);
-  for (const Ruling &Made : History.last(std::min(Recent, History.size())))
+  return Tokens;
+}
+
+bool isOutdated(Review &Work, const Ruling &Made) {
+  return Made.Outdated || driftUnder(Work, Made) == Drift::Kind::Changed;
+}
+
+void printStatusVerdicts(Review &Work, const ReviewState &State) {
+  std::span History = State.History;
+  printLine("verdicts={}\ntokens={}", History.size(), tokensSpent(State));
+  for (const Ruling &Made :
+       History.last(std::min(RecentVerdicts, History.size())))
     printLine("history rank={} verdict={} target={}", statusRank(Made.Asked),
               nameOf(Made.Said.Judged), escapedName(Made.Asked.Target));
   for (const SetAsideTask &Each : State.SetAside)
     printLine("set_aside rank={} target={} reason={}", Each.Asked.Rank,
               escapedName(Each.Asked.Target), oneLine(Each.Reason));
-  bool Any = false;
   for (const Ruling &Made : History) {
     if (State.isSuperseded(Made))
       continue;
     std::string Target = escapedName(Made.Asked.Target);
-    Any |= Made.isFinding();
     if (Made.isFinding())
       printLine("finding rank={} verdict={} supported={:d} bucket={} target={}",
                 Made.Asked.Rank, nameOf(Made.Said.Judged), Made.isSupported(),
@@ -63,12 +72,79 @@ void printStatusVerdicts(Review &Work, const ReviewState &State) {
     if (Made.isFinding() && Made.Checked.support() == Support::Unverified)
       printLine("unverified rank={} target={} reason={}", Made.Asked.Rank,
                 Target, Made.Checked.lack());
-    if (Made.Outdated || driftUnder(Work, Made) == Drift::Kind::Changed)
+    if (isOutdated(Work, Made))
       printLine("outdated rank={} verdict={} target={}", Made.Asked.Rank,
                 nameOf(Made.Said.Judged), Target);
   }
+}
+
+void showStatusSection(const char *Title, const TextTable &Rows) {
+  if (!Rows.empty())
+    writeVerbatim("\n" + Styled(Title, Style::Heading) + "\n" +
+                  Rows.fit(terminalWidth()));
+}
+
+/// The same facts as in a pipe, for a person.
+void showStatus(Review &Work, const ReviewState &State) {
+  const Session &Home = Work.session();
+  printFields(
+      {{"review", Home.directory().string()},
+       {"source", Home.manifest().RepoRoot.string()},
+       {"progress",
+        fmt::format("{} of {} done, with {} and {}",
+                    State.completedRanks().size(),
+                    counted(Home.manifest().Candidates.size(), "unit"),
+                    counted(State.History.size(), "verdict"),
+                    counted(tokensSpent(State), "token"))},
+       {"next follow-up",
+        State.FollowUps.empty() ? "" : escapedName(State.FollowUps[0].Target)},
+       {"pending", State.Pending ? State.Pending->label() + ": " +
+                                       escapedName(State.Pending->Target)
+                                 : ""},
+       {"answer goes in", State.Pending ? Home.responseFile().string() : ""}});
+
+  auto Row = [](const Task &Asked, const Styled &Detail) {
+    return std::vector<Styled>{
+        Asked.label(), {escapedName(Asked.Target), Style::Name}, Detail};
+  };
+  TextTable Recent(2), SetAside(2), Findings(2), Outdated(2);
+  for (size_t Left = State.History.size(); const Ruling &Made : State.History) {
+    Styled Verdict(nameOf(Made.Said.Judged),
+                   Made.isFinding() ? Style::Bad : Style::Plain);
+    if (Left-- <= RecentVerdicts)
+      Recent.add(Row(Made.Asked, Verdict));
+    if (State.isSuperseded(Made))
+      continue;
+    if (Made.isFinding())
+      Findings.add(Row(
+          Made.Asked,
+          Verdict + fmt::format(", {}, {}{}", nameOf(Made.Origin.Sorted),
+                                nameOf(Made.Checked.support()),
+                                Made.Checked.support() == Support::Unverified
+                                    ? ": " + Made.Checked.lack()
+                                    : "")));
+    if (isOutdated(Work, Made))
+      Outdated.add(Row(Made.Asked, Verdict));
+  }
+  for (const SetAsideTask &Each : State.SetAside)
+    SetAside.add(Row(Each.Asked, oneLine(Each.Reason)));
+  showStatusSection("Latest verdicts", Recent);
+  showStatusSection("Set aside", SetAside);
+  showStatusSection("Findings", Findings);
+  showStatusSection("Verdicts on code that has changed since", Outdated);
+}
+
+void printStatus(Review &Work, const ReviewState &State) {
+  if (stdoutIsTerminal()) {
+    showStatus(Work, State);
+  } else {
+    printStatusProgress(Work.session(), State);
+    printStatusVerdicts(Work, State);
+  }
   std::fflush(stdout);
-  if (Any)
+  if (std::ranges::any_of(State.History, [&](const Ruling &Made) {
+        return Made.isFinding() && !State.isSuperseded(Made);
+      }))
     note("a person must validate each finding; they are in {}",
          (Work.session().directory() / "autopilot/findings").string());
 }
@@ -79,8 +155,7 @@ int runStatus(const StatusOptions &Options, const GlobalOptions &Global) {
   const Session &Home = Work->session();
   ReviewState State = readState(Home.directory());
   if (!Options.AsJson) {
-    printStatusProgress(Home, State);
-    printStatusVerdicts(*Work, State);
+    printStatus(*Work, State);
     return 0;
   }
   Json Whole{{"schema", nullptr},

@@ -1,5 +1,6 @@
 // `syzbot-fetch` and `syzbot-stats`.
 #include "Command.h"
+#include "Fields.h"
 #include "kreach/History/SyzbotFetch.h"
 #include "kreach/History/Tally.h"
 
@@ -29,9 +30,11 @@ int runSyzbotFetch(SyzbotFetchOptions &Options, const GlobalOptions &) {
                {"skipped", Result.Skipped},
                {"bug_count", Result.InCache}});
   else
-    printLine("out={}\nbug_count={}\nfetched={}\nalready_had={}\nskipped={}",
-              Options.Out, Result.InCache, Result.Fetched, Result.AlreadyHad,
-              Result.Skipped);
+    printFields({{"out", Options.Out},
+                 {"bug_count", Result.InCache},
+                 {"fetched", Result.Fetched},
+                 {"already_had", Result.AlreadyHad},
+                 {"skipped", Result.Skipped}});
   return 0;
 }
 
@@ -40,6 +43,7 @@ const CommandRegistration SyzbotFetchCommand(401, [](Command &Root) {
       "syzbot-fetch", "Collect syzbot's bugs for `scan --syzbot-json`",
       "kreach syzbot-fetch https://syzkaller.appspot.com/upstream --out "
       "syzbot.json");
+  Fetch.neverPages();
   auto &Options = Fetch.runs(runSyzbotFetch);
   Fetch
       .option("SOURCE", Options.Request.Source,
@@ -82,14 +86,14 @@ int runSyzbotStats(const SyzbotStatsOptions &Options, const GlobalOptions &) {
           Functions.add(Bug.Frames.front().Function);
       });
 
-  Json Answer = {{"schema", "kreach.syzbot-stats/1"},
-                 {"source", Cache.Source},
+  Json Totals = {{"source", Cache.Source},
                  {"generated_at", Cache.GeneratedAt},
                  {"bug_count", Bugs},
                  {"fixed", Fixed}};
   if (!Options.AsJson)
-    printLine("source={}\ngenerated_at={}\nbug_count={}\nfixed={}",
-              Cache.Source, Cache.GeneratedAt, Bugs, Fixed);
+    printFields(Totals);
+  Json Answer = {{"schema", "kreach.syzbot-stats/1"}};
+  Answer.update(Totals);
   for (auto [Name, Counts] : {std::pair{"bug_types", &Types},
                               {"subsystems", &Subsystems},
                               {"files", &Files},
@@ -101,7 +105,7 @@ int runSyzbotStats(const SyzbotStatsOptions &Options, const GlobalOptions &) {
       Table += fmt::format("\n{:7}  {}", Count, What);
     }
     if (!Options.AsJson && !Table.empty())
-      printLine("\n{}{}", Name, Table);
+      writeText(fmt::format("\n{}{}\n", Name, Table));
   }
   if (Options.AsJson)
     printJson(Answer);

@@ -129,7 +129,7 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
   else if (Arguments.AsJson)
     printJson(triageJson(Verdict));
   else
-    writeOut(triageText(Verdict));
+    writeText(triageText(Verdict));
   if (Count)
     triageNoteFit(Change, Count);
   return 0;

@@ -1,3 +1,4 @@
+#include "Fields.h"
 #include "HistoryOption.h"
 #include "NewReview.h"
 #include "OpenIndex.h"
@@ -86,20 +87,25 @@ Json variantsJson(std::span<const Variant> Found) {
 
 void printVariants(const Index &Kernel, std::span<const Variant> Found,
                    std::span<const Variant> Hidden, size_t BeyondLimit) {
+  std::string Text;
   for (unsigned Rank = 1; const Variant &One : Found)
-    printLine("{:3}. {}  {}:{}  {}, {:.0f}% like {}\n     {}\n     > {}",
-              Rank++, One.Place.Function, oneLine(One.Place.File), One.Line,
-              nameOf(One.State), One.Score, One.Like, join(One.Reasons, "; "),
-              trim(Kernel.sourceLines(One.Place.File).at(One.Line - 1)));
-  printLine("{}", Found.empty() ? "No code with the fixed shape is listed."
-                                : "\nA likeness is a lead, not a finding.");
+    Text += fmt::format(
+        "{:3}. {}  {}:{}  {}, {:.0f}% like {}\n     {}\n     > {}\n", Rank++,
+        One.Place.Function, oneLine(One.Place.File), One.Line,
+        nameOf(One.State), One.Score, One.Like, join(One.Reasons, "; "),
+        trim(Kernel.sourceLines(One.Place.File).at(One.Line - 1)));
+  Text += Found.empty() ? "No code with the fixed shape is listed.\n"
+                        : "\nA likeness is a lead, not a finding.\n";
   if (BeyondLimit)
-    printLine("A higher --limit adds {}.", counted(BeyondLimit, "function"));
+    Text += fmt::format("A higher --limit adds {}.\n",
+                        counted(BeyondLimit, "function"));
   if (!Hidden.empty())
-    printLine("--all adds {} that this config leaves out or runs only at boot; "
-              "the best is {} ({:.0f}%).",
-              counted(Hidden.size(), "function"),
-              oneLine(Hidden[0].Place.key()), Hidden[0].Score);
+    Text += fmt::format(
+        "--all adds {} that this config leaves out or runs only at boot; "
+        "the best is {} ({:.0f}%).\n",
+        counted(Hidden.size(), "function"), oneLine(Hidden[0].Place.key()),
+        Hidden[0].Score);
+  writeText(Text);
 }
 
 int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
@@ -145,9 +151,11 @@ int runVariants(const VariantsArguments &Given, const GlobalOptions &Global) {
   }
   printVariants(*Kernel, Found, Hidden, BeyondLimit);
   for (const std::string &Line : Series.Report.lines())
-    printLine("Note: {}.", Line);
-  if (!Review.empty())
-    printLine("session={0}\nTo start the review:\n  kreach next {0}", Review);
+    writeText("Note: " + Line + ".\n");
+  if (!Review.empty()) {
+    printFields({{"session", Review}});
+    printLine("To start the review:\n  kreach next {}", Review);
+  }
   return 0;
 }
 

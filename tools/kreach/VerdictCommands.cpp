@@ -1,4 +1,5 @@
 // `record` and `ingest`, which take a verdict from a person or from a model.
+#include "Fields.h"
 #include "OpenIndex.h"
 #include "ReviewCommon.h"
 #include "kreach/Support/OneLine.h"
@@ -15,6 +16,7 @@ struct VerdictOptions {
 };
 
 void addVerdictOptions(Command &To, VerdictOptions &Options) {
+  To.neverPages();
   addReviewDirectory(To, Options.Directory);
   To.option("--rank N", Options.Rank, "The unit (default: the pending one)")
       .between(1, 1e9);
@@ -49,10 +51,10 @@ Ruling submitVerdict(Review &Work, const VerdictOptions &Options,
   if (Made.isFinding())
     warnOf(Work.subject().caveatsAbout(Made.Asked.Code));
   const ReviewState &State = Work.state();
-  printLine("recorded_rank={}\nverdict={}\ncurrent_rank={}\n"
-            "manual_next_target={}",
-            Made.Asked.Rank, nameOf(Made.Said.Judged), State.CurrentRank,
-            oneLine(Made.Said.NextTarget));
+  printFields({{"recorded_rank", Made.Asked.Rank},
+               {"verdict", nameOf(Made.Said.Judged)},
+               {"current_rank", State.CurrentRank},
+               {"manual_next_target", oneLine(Made.Said.NextTarget)}});
   printAssessment(Made);
   return Made;
 }
@@ -118,8 +120,8 @@ int runIngest(const IngestOptions &Options, const GlobalOptions &Global) {
   }
   std::unique_ptr<Review> Work =
       openReviewFor(Global, Options, Given.Said.Target);
-  printLine("parsed_next_target={}",
-            submitVerdict(*Work, Options, Given).Said.NextTarget);
+  Ruling Made = submitVerdict(*Work, Options, Given);
+  printFields({{"parsed_next_target", Made.Said.NextTarget}});
   return 0;
 }
 
