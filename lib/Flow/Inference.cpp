@@ -163,11 +163,16 @@ void KernelApi::Inference::inferGuard(const Body &Code, const Node &Cleanup) {
     return;
   const Body &Inside = Linked.Bodies[Destructor];
   const Node *Unlock = onlyCall(Inside, [&](const Node &At) {
-    return Api[At.Name].Locks == Locking::Release && !Api[At.Name].Lock;
+    return Api[At.Name].Locks == Locking::Release;
   });
   if (!Unlock || addressed(Inside, Inside.argument(*Unlock, 0)) != None)
     return;
+  Symbol Fixed = Api[Unlock->Name].Lock;
   Api.Calls.edit(Cleanup.Name).Locks = Locking::Release;
+  Api.Calls.edit(Cleanup.Name).Lock = Fixed;
+  // The maker's own summary already names a lock that is always the same.
+  if (Fixed)
+    return;
   for (const Node &At : Code.Nodes)
     if (At.is(NodeKind::Assign) && Code[At.A].is(NodeKind::Local) &&
         Code[At.A].A == Guard && Code[At.B].is(NodeKind::Call) &&

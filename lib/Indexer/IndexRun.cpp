@@ -284,6 +284,7 @@ private:
         return Reach[Id].State == Status::BootOnly || Reach[Id].IsLoading;
       });
       Flow.save(Out);
+      flow::CallLocks::save(Flow, Out);
       detectInKernel(Flow, Linked->Symbols, Out);
     }
     Out.add("budgets", Budgets.rows());

@@ -18,6 +18,17 @@ int correlated(int shared) {
     mutex_unlock(&big);
   return 0;
 }
+struct mutex *lock_of(void);
+void by_pointer(int shared) {
+  struct mutex *lock = NULL;
+  if (shared) {
+    lock = lock_of();
+    mutex_lock(lock);
+  }
+  step();
+  if (lock)
+    mutex_unlock(lock);
+}
 static int fails_unlocked(void) {
   mutex_unlock(&big);
   if (step())

@@ -2,7 +2,7 @@
 // its field or variable, so two objects' locks are one.
 #pragma once
 
-#include "kreach/Facts/Body.h"
+#include "kreach/Flow/ValueRange.h"
 #include <array>
 
 namespace kreach::flow {
@@ -38,9 +38,34 @@ private:
   uint32_t Count = 0;
 };
 
-/// What a call does to its caller's locks.
-struct LockEffect {
+struct LockChange {
   LockSet Acquires, Releases;
+
+  bool operator==(const LockChange &) const = default;
+};
+
+/// What a call does to its caller's locks. That may depend on the sign of its
+/// result, as with a trylock, or a lookup that locks what it finds. Acquires
+/// and Releases hold what it does for any result.
+struct LockEffect : LockChange {
+  /// By Sign; none for a sign that the result never has.
+  using ByResult = std::array<std::optional<LockChange>, 3>;
+
+  LockEffect() = default;
+  explicit LockEffect(const ByResult &Changes);
+  ByResult byResult() const;
+  bool empty() const { return Acquires.empty() && Releases.empty(); }
+
+  /// The callee is too involved to be sure that it never lets the locks go in
+  /// some way that is not seen. They count only in a caller that bears this
+  /// out.
+  bool IsTentative = false;
+
+private:
+  /// A bit for each Sign.
+  uint8_t NeverReturns = 0;
+  /// By Sign, a bit for each lock that such a result leaves alone.
+  std::array<uint8_t, 3> NotAcquired{}, NotReleased{};
 };
 
 LockEffect lockEffectOf(const ProgramFlow &Flow, const Body &Code,
@@ -50,8 +75,30 @@ LockEffect lockEffectOf(const ProgramFlow &Flow, const Body &Code,
 struct LockState {
   NodeId From = 0;
   LockSet Taken;
-  /// Its callers' locks that it has let go.
+  /// Its callers' locks that it has let go, on any path.
   LockSet Dropped;
+};
+
+/// The locks at each call, as the index stores them.
+class CallLocks {
+public:
+  explicit CallLocks(const TableFile &File);
+  static void save(const ProgramFlow &Flow, TableWriter &Out);
+
+  /// On every path to the call, with those that all the function's callers
+  /// hold.
+  LockSet heldAt(uint32_t Site) const { return Sets[runAt(Site).Held]; }
+  LockSet droppedAt(uint32_t Site) const { return Sets[runAt(Site).Dropped]; }
+
+private:
+  /// For the call sites from First until the next run. The others index Sets.
+  struct Run {
+    uint32_t First, Held, Dropped;
+  };
+  const Run &runAt(uint32_t Site) const;
+
+  Table<Run> Runs;
+  Table<LockSet> Sets;
 };
 
 } // namespace kreach::flow

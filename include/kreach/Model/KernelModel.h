@@ -69,8 +69,11 @@ public:
   Section<model::Length> Lengths{this, "lengths"};
   Section<model::Release> Releases{this, "releases"};
   Section<model::Hold> Holds{this, "holds"};
+  Section<model::ObjectOperation> ObjectOperations{this, "object_operations"};
+  Section<model::RecordList> LogRecords{this, "log_records"};
   Section<model::Lookup> Lookups{this, "lookups"};
   Section<model::LockOperation> LockOperations{this, "lock_operations"};
+  Section<model::LockAttempt> LockAttempts{this, "lock_attempts"};
   Section<model::LockName> LockNames{this, "lock_names"};
   Section<model::NameList> RcuOperations{this, "rcu_operations"};
   Section<model::WorkOperation> WorkOperations{this, "work_operations"};

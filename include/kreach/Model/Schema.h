@@ -279,6 +279,13 @@ struct Release : Hold {
   Drop Kind = choice<Drop>("kind!", {"", "free", "put", "handoff"});
   bool Delayed = flag("delayed");
 };
+struct ObjectOperation : NameList {
+  enum Effect : uint8_t { Read, Write, Increment, Decrement, Publish, Unlink };
+  Effect Does =
+      choice<Effect>("operation!", {"read", "write", "increment", "decrement",
+                                    "publish", "unlink"});
+  Position Object = position("object", 0), Amount = position("amount");
+};
 struct Lookup : NameList {
   bool Referenced = flag("referenced");
 };
@@ -287,6 +294,9 @@ struct LockOperation : NameList {
       choice<Locking>("operation!", {"", "acquire", "release", "assert",
                                      "initialise", "unwrap"});
   std::string Lock = text("lock");
+};
+struct LockAttempt : NameList {
+  bool HeldIfZero = choice<bool>("held_if!", {"nonzero", "zero"});
 };
 struct LockName : Rule {
   Names Fields = list("fields!");

@@ -23,6 +23,10 @@ void followLock(FunctionCheck &In, const Node &Taking, Symbol Lock) {
   const Node *Exit = nullptr;
   PathWalk Paths = In.pathsAfter(In.Code.idOf(Taking));
   Paths.NonZeroIsError = true;
+  // So `if (lock) spin_unlock(lock);` lets it go on every path from here.
+  if (NodeId Given = In.Code.argument(Taking, 0);
+      Given != None && In.Code[Given].Form == Shape::Pointer)
+    Paths.assumeValid(Given);
   Paths.walk([&](const Node &At, const PathWalk::Path &On) {
     LockSet Released = lockEffectOf(In.Flow, In.Code, At).Releases,
             Held = In.Flow.locksAt(In.Id, In.Code.idOf(At)).Taken;
