@@ -101,7 +101,7 @@ std::vector<FieldUse> allUsesOf(const Signals &Found, std::string_view Name) {
         Uses.push_back(Copy.Use);
   }
   auto Key = [](const FieldUse &Use) {
-    return std::tuple(Use.In, Use.Line, Use.Kind);
+    return std::tuple(Use.In, Use.Line, Use.Kind, Use.Does);
   };
   std::ranges::stable_sort(Uses, {}, Key);
   Uses.erase(std::ranges::unique(Uses, {}, Key).begin(), Uses.end());

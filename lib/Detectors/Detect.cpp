@@ -107,6 +107,9 @@ void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols,
   for (const auto &[Name, Bytes] : Learnt.Made)
     Out.addBytes(Name, Bytes);
   Signals::save(Tables, Out);
+  detectors::saveVariableUses(Flow, Symbols, Out);
+  detectors::saveRecordUses(Flow, Symbols, Out);
+  detectors::saveSwitchCases(Flow, Symbols, Out);
 }
 
 SignalTables<Vector> detectInPart(const flow::ProgramFlow &Flow,

@@ -1,66 +1,19 @@
 #include "FieldUses.h"
+#include "UseFinder.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach::detectors {
 namespace {
 
-/// Gives each set of locks its name in the index.
-struct LockNames {
-  SymbolPool &Symbols;
-  std::map<LockSet, Symbol> Known;
-
-  Symbol operator()(const LockSet &Held) {
-    auto [Row, IsNew] = Known.try_emplace(Held);
-    return IsNew ? Row->second = Symbols.intern(Held.spell(Symbols))
-                 : Row->second;
-  }
-};
-
-void addUsesIn(const ProgramFlow &Flow, LockNames &NameOf, FunctionId Id,
-               std::vector<FieldUse> &All) {
-  const Body &Code = Flow.body(Id);
-  size_t First = All.size();
-  auto Add = [&](const Node &Member, const Node &At, UseKind How) {
-    if (!Member.is(NodeKind::Member) || Member.has(Node::Initial))
-      return;
-    All.push_back({Member.Name, Id, At.Line,
-                   NameOf(Flow.heldAt(Id, Code.idOf(At))), How,
-                   Member.has(Node::Marked)});
-  };
-  for (const Node &At : Code.Nodes) {
-    if (At.is(NodeKind::AddressOf)) {
-      Add(Code[At.A], At, UseKind::Address);
-    } else if (At.has(Node::Written) || At.has(Node::Read)) {
-      // An element of an array field is a use of that field.
-      bool IsElement =
-          At.is(NodeKind::Index) && Code[At.A].Form == Shape::Array;
-      Add(IsElement ? Code[At.A] : At, At,
-          At.has(Node::Written) ? UseKind::Write : UseKind::Read);
-    } else if (At.is(NodeKind::Call)) {
-      for (NodeId Given : Code.arguments(At))
-        if (Code[Given].Form == Shape::Array)
-          Add(Code[Given], At, UseKind::Address);
-    }
-  }
-  for (const Release &Found : Flow[Id].Releases)
-    Add(Code[Code.origin(Found.Object)], Code[Found.Call], UseKind::Free);
-
-  std::span Own = std::span(All).subspan(First);
-  std::ranges::stable_sort(Own, {}, [](const FieldUse &Use) {
-    return std::tuple(Use.Field, Use.Line, Use.Kind);
-  });
-  // The read that feeds a free on the same line says nothing more.
-  auto Kept = Own.begin();
-  for (const FieldUse &One : Own) {
-    bool SameLine = Kept != Own.begin() && Kept[-1].Field == One.Field &&
-                    Kept[-1].Line == One.Line;
-    if (SameLine && Kept[-1].Kind == UseKind::Read && One.Kind == UseKind::Free)
-      Kept[-1] = One;
-    else if (!SameLine || Kept[-1].Kind != One.Kind)
-      *Kept++ = One;
-  }
-  All.resize(First + (Kept - Own.begin()));
+/// The field that \p Place is, or is an element of; else 0.
+Symbol fieldAt(const Body &Code, NodeId Place) {
+  while (Code[Place].is(NodeKind::Index) &&
+         Code[Code[Place].A].Form == Shape::Array)
+    Place = Code[Place].A;
+  return Code[Place].is(NodeKind::Member) && !Code[Place].has(Node::Initial)
+             ? Code[Place].Name
+             : 0;
 }
 
 /// Where \p Pointer, an argument of a copy, points: to a record, or to a member
@@ -92,17 +45,12 @@ std::optional<CopiedBytes> bytesAt(const ProgramFlow &Flow, const Body &Code,
   return Run(Record, 0, UINT32_MAX);
 }
 
-void addCopiesIn(const ProgramFlow &Flow, LockNames &NameOf, FunctionId Id,
+void addCopiesIn(const ProgramFlow &Flow, UseFinder &Finder, FunctionId Id,
                  std::vector<CopiedBytes> &All) {
   const Body &Code = Flow.body(Id);
   auto Add = [&](CopiedBytes Copy, const Node &At, UseKind How) {
-    Copy.Use = {Copy.Use.Field,
-                Id,
-                At.Line,
-                NameOf(Flow.heldAt(Id, Code.idOf(At))),
-                How,
-                false,
-                true};
+    Copy.Use = Finder.useAt(Copy.Use.Field, Id, At, How);
+    Copy.Use.ByCopy = true;
     All.push_back(Copy);
   };
   for (const Node &At : Code.Nodes) {
@@ -150,12 +98,14 @@ std::map<Symbol, Symbol> fieldAliases(const ProgramFlow &Flow,
 llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
                                               SymbolPool &Symbols,
                                               SignalTables<Vector> &Into) {
-  LockNames NameOf{Symbols};
+  UseFinder Finder(Flow, Symbols);
   std::vector<FieldUse> All;
   for (FunctionId Id = 0; Id < Into.Functions.size(); ++Id)
     if (Flow.firstVariant(Id) == Id) {
-      addUsesIn(Flow, NameOf, Id, All);
-      addCopiesIn(Flow, NameOf, Id, Into.Copies);
+      const Body &Code = Flow.body(Id);
+      Finder.addUses(
+          Code, Id, [&](NodeId Place) { return fieldAt(Code, Place); }, All);
+      addCopiesIn(Flow, Finder, Id, Into.Copies);
     }
 
   std::map<Symbol, Symbol> Aliases = fieldAliases(Flow, Symbols);
@@ -197,7 +147,7 @@ llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
   for (auto [Alias, Field] : Aliases)
     Into.Fields[RowOf[Alias]].Uses = Into.Fields[RowOf[Field]].Uses;
   llvm::DenseMap<Symbol, LockSet> Sets;
-  for (const auto &[Held, Name] : NameOf.Known)
+  for (const auto &[Held, Name] : Finder.LockNames)
     Sets[Name] = Held;
   return Sets;
 }

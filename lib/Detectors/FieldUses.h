@@ -10,6 +10,14 @@ llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
                                               SymbolPool &Symbols,
                                               SignalTables<Vector> &Into);
 
+/// The tables of QueryTables.h, which only a whole kernel's index has.
+void saveVariableUses(const ProgramFlow &Flow, SymbolPool &Symbols,
+                      TableWriter &Out);
+void saveRecordUses(const ProgramFlow &Flow, SymbolPool &Symbols,
+                    TableWriter &Out);
+void saveSwitchCases(const ProgramFlow &Flow, SymbolPool &Symbols,
+                     TableWriter &Out);
+
 /// Needs the field uses.
 void findTraits(const ProgramFlow &Flow, SignalTables<Vector> &Into);
 

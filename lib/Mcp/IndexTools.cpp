@@ -2,9 +2,11 @@
 #include "Arguments.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Detectors/Queries.h"
+#include "kreach/Index/Neighbours.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Rank/Ranking.h"
+#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 
@@ -42,6 +44,12 @@ std::string pageOf(const std::string &Text, const Json &Arguments) {
   return Page.empty() ? "none found\n" : Page;
 }
 
+/// The spaces that line up columns would cost a model tokens.
+std::string withoutPadding(const Styled &Rows) {
+  static const Regex Padding(R"((\S)   +)");
+  return Padding.replace(Rows.plain(), R"(\1  )");
+}
+
 std::string warnings(const std::vector<std::string> &Caveats) {
   std::string Text;
   for (const std::string &Caveat : Caveats)
@@ -61,10 +69,9 @@ std::string reachTool(const Index &Kernel, const Json &Arguments) {
 
 template <Direction Way>
 std::string neighboursTool(const Index &Kernel, const Json &Arguments) {
-  const Graph &Calls = Kernel.graph();
   FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
-  return pageOf(neighboursText(Calls, Way, neighboursOf(Calls, Id, Way)),
-                Arguments) +
+  CallTree Tree = neighboursOf(Kernel, Id, Way, Arguments.value("depth", 1U));
+  return pageOf(withoutPadding(neighboursText(Kernel, Tree, 0)), Arguments) +
          warnings(Kernel.caveatsAbout({Id}));
 }
 
@@ -122,16 +129,21 @@ std::string structTool(const Index &Kernel, const Json &Arguments) {
 }
 
 std::string usesTool(const Index &Kernel, const Json &Arguments) {
-  Signals Found(Kernel.graph(), Kernel.tables());
-  std::string Name = resolveField(Found, Arguments.value("field", ""));
-  return pageOf(usesText(Found, Name, allUsesOf(Found, Name)), Arguments) +
-         warnings(Kernel.caveatsAboutField(Name));
+  UsesAnswer Answer =
+      answerUses(Kernel.graph(), Kernel.tables(), Arguments.value("field", ""),
+                 Arguments.value("kind", ""));
+  for (LineOfUse &One : Answer.Lines)
+    One.Text = quotedLine(Kernel, One.File, One.Use.Line);
+  return pageOf(withoutPadding(usesText(Kernel.graph(), Answer, 0)),
+                Arguments) +
+         warnings(Kernel.caveatsAboutField(Answer.Name));
 }
 
 std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
   const Graph &Calls = Kernel.graph();
   FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
-  return pageOf(siblingsText(Calls, Id, siblingsOf(Calls, Id)), Arguments);
+  return pageOf(withoutPadding(siblingsText(Calls, Kernel.tables(), Id, 0)),
+                Arguments);
 }
 
 std::string promptTool(const Index &Kernel, const Json &Arguments) {
@@ -176,19 +188,34 @@ void addIndexTools(Toolbox &Tools,
            R"("paths": {"type": "integer", "minimum": 1, "maximum": 8})"},
           {"function"}),
       reachTool);
-  Add("callers", "The direct, indirect and deferred calls to a function.",
-      OfFunction, neighboursTool<Direction::Callers>);
-  Add("callees", "What a function calls, with function pointers resolved.",
-      OfFunction, neighboursTool<Direction::Callees>);
+  std::string OfTree = objectSchema(
+      {FunctionParameter,
+       fmt::format(
+           R"("depth": {{"type": "integer", "minimum": 1, "maximum": {}}})",
+           DeepestCallTree),
+       OffsetParameter},
+      {"function"});
+  Add("callers",
+      "The direct, indirect and deferred calls to a function, each with its "
+      "line and the locks held. Marks a call that lacks a lock that most hold.",
+      OfTree, neighboursTool<Direction::Callers>);
+  Add("callees",
+      "What a function calls, with function pointers resolved, and each call's "
+      "line and the locks held.",
+      OfTree, neighboursTool<Direction::Callees>);
   Add("uses",
-      "Every read, write and free of a struct field, with the locks held.",
+      "Every use of a struct field or a global variable, with its line and the "
+      "locks held. For a struct: where it is allocated, published and freed.",
       objectSchema(
-          {R"("field": {"type": "string", "description": "STRUCT.FIELD"})",
+          {R"("field": {"type": "string", "description": "STRUCT.FIELD, struct STRUCT, VARIABLE or FILE:VARIABLE"})",
+           fmt::format(R"("kind": {{"type": "string", "enum": {}}})",
+                       dumpJson(OperationNames, -1)),
            OffsetParameter},
           {"field"}),
       usesTool);
   Add("siblings",
-      "The other functions that fill the same slot of an operations table.",
+      "The other functions that fill the same slot of an operations table, or "
+      "handle the other cases of the same switch.",
       OfFunction, siblingsTool);
   Add("struct", "The layout of a struct or union: offsets, sizes and padding.",
       objectSchema({R"("name": {"type": "string"})", OffsetParameter},

@@ -55,7 +55,7 @@ TEST_CASE("a terminal gets colour unless the user says no") {
     CHECK_THAT(Shown(Line), has("main.c") && !has("\033"));
   CHECK_THAT(Kernel.run({"show", "leaf", "--color", "always"}).Out,
              has("\033[36m"));
-  for (const char *Line : {"$K show __do_sys_demo"})
+  for (const char *Line : {"$K show __do_sys_demo", "$K callers leaf"})
     CHECK_THAT(Shown(Line), has("]0;title") && !has("\033]") && !has("\007"));
 }
 

@@ -1,6 +1,7 @@
 // The files of an index directory. Checksums would turn every mutation away at
 // the door, so they are made right again before the tables are read.
 #include "Target.h"
+#include "kreach/Index/Neighbours.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -71,7 +72,7 @@ const Target IndexFile("index", [](std::string_view Bytes) {
     reachText(Kernel, Reached);
     functionJson(Kernel, Id);
     for (Direction Way : {Direction::Callers, Direction::Callees})
-      neighboursText(Calls, Way, neighboursOf(Calls, Id, Way));
+      neighboursText(Kernel, neighboursOf(Kernel, Id, Way, 2), 80);
   }
   for (EntryId Id : listEntries(Kernel, ""))
     entryJson(Kernel, Id);

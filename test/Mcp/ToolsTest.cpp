@@ -12,6 +12,7 @@ static void red_open(struct box *b) { b->size = 1; }
 static void blue_open(struct box *b) { b->size = 2; }
 struct box_ops red = { .open = red_open }, blue = { .open = blue_open };
 void box_open(struct box_ops *ops, struct box *b) { ops->open(b); }
+void box_start(struct box *b) { box_open(&red, b); box_open(&blue, b); }
 )";
 
 /// The text of one call through the real server, after "error: " if it failed.
@@ -42,6 +43,12 @@ TEST_CASE("each tool answers from the index") {
   CHECK_THAT(callTool(Kernel, "siblings", Red), has("blue_open"));
   CHECK_THAT(callTool(Kernel, "uses", {{"field", "box.size"}}),
              has("blue_open"));
+  CHECK_THAT(
+      callTool(Kernel, "uses", {{"field", "box.size"}, {"kind", "read"}}),
+      has("0 uses"));
+  CHECK_THAT(
+      callTool(Kernel, "callers", {{"function", "red_open"}, {"depth", 2}}),
+      has("ops->open(b);") && has("<- box_start  main.c:7"));
   CHECK_THAT(callTool(Kernel, "struct", {{"name", "struct box"}}),
              has("16 bytes, 56 bits of padding") && has("8  box.size"));
   CHECK(callTool(Kernel, "entries", Json::object()) == "none found\n");
@@ -66,14 +73,14 @@ TEST_CASE("a slip in the arguments is named, and never answered with nothing") {
       callTool(Kernel, "callers", {{"function", "red_open"}, {"offset", 9}}),
       has("error: offset 9 is past the end"));
   CHECK_THAT(callTool(Kernel, "callers", {{"name", "red_open"}}),
-             has("callers(function, offset)"));
+             has("callers(function, depth, offset)"));
   CHECK_THAT(callTool(Kernel, "struct", {{"name", "const struct box *"}}),
              has("16 bytes"));
-  CHECK(callTool(Kernel, "source", {{"function", "two"}, {"first_line", 8}}) ==
-        "main.c\n8 { return 2; }\n");
+  CHECK(callTool(Kernel, "source", {{"function", "two"}, {"first_line", 9}}) ==
+        "main.c\n9 { return 2; }\n");
   CHECK_THAT(
       callTool(Kernel, "source", {{"function", "two"}, {"last_line", 2}}),
-      has("two is lines 7 to 8"));
+      has("two is lines 8 to 9"));
   CHECK_THAT(Kernel.run({"mcp", "--without", "grap"}).Err,
              has("no tool grap") && has("grep"));
 }

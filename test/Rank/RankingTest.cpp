@@ -140,7 +140,7 @@ TEST_CASE("uses, siblings and signals are answered from the index") {
       dumpJson(
           Kernel.ask({"uses", "struct ring->slots", "--kind", "free"})["uses"],
           -1) ==
-      R"([{"kind":"free","function":"ring_drop_slots","file":"net/ring/ring.c","line":28,"marked":false,"by_copy":false,"locks":["ring.lock"]}])");
+      R"([{"kind":"free","operation":"free","function":"ring_drop_slots","in_initialiser":false,"file":"net/ring/ring.c","line":28,"text":"kfree(ring->slots);","marked":false,"by_copy":false,"locks":["ring.lock"]}])");
   CHECK_THAT(Kernel.run({"uses", "ring.size"}).Out, has("ring.size: 4 uses"));
   ProcessResult Typo = Kernel.run({"uses", "ring.slot"});
   CHECK(Typo.Code == 2);

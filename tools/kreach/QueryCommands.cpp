@@ -1,7 +1,8 @@
 // `callers`, `callees`, `siblings`, `show` and `uses`: what the index holds on
-// one function or field.
+// one function, field, variable or struct.
 #include "OpenIndex.h"
 #include "kreach/Detectors/Queries.h"
+#include "kreach/Index/Neighbours.h"
 #include "kreach/Index/Queries.h"
 
 namespace kreach {
@@ -19,39 +20,44 @@ struct FunctionArguments {
 };
 
 struct NeighbourArguments : FunctionArguments {
+  unsigned Depth = 1;
   bool AsDot = false;
 };
 
 void declareNeighbours(Command Self, Direction Way) {
   auto &Arguments = Command::storage<NeighbourArguments>();
   Arguments.declare(Self);
+  Self.option("--depth N", Arguments.Depth, "Levels of the tree to show")
+      .between(1, DeepestCallTree);
   Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
   Self.onRun([&Arguments, Way](const GlobalOptions &Global) {
     if (Arguments.AsJson && Arguments.AsDot)
       throw InputError("--json and --dot exclude each other; give one");
     std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-    const Graph &Calls = Kernel->graph();
     FunctionId Id = Kernel->resolveBuilt(Arguments.Function);
     warnOf(Kernel->caveatsAbout({Id}));
-    std::vector<Neighbour> Found = neighboursOf(Calls, Id, Way);
+    CallTree Tree = neighboursOf(*Kernel, Id, Way, Arguments.Depth);
     if (Arguments.AsJson)
-      printJson(neighboursJson(Calls, Id, Way, Found));
+      printJson(neighboursJson(*Kernel, Tree));
+    else if (Arguments.AsDot)
+      writeOut(neighboursDot(Kernel->graph(), Tree));
     else
-      writeOut(Arguments.AsDot ? neighboursDot(Calls, Id, Way, Found)
-                               : neighboursText(Calls, Way, Found));
+      writeVerbatim(neighboursText(*Kernel, Tree, terminalWidth()));
     return 0;
   });
 }
 
 CommandRegistration NeighbourRegistration(170, [](Command &Root) {
-  declareNeighbours(Root.subcommand("callers",
-                                    "List what calls or queues a function",
-                                    "kreach callers tun_set_iff"),
-                    Direction::Callers);
-  declareNeighbours(Root.subcommand("callees",
-                                    "List what a function calls or queues",
-                                    "kreach callees tun_set_iff --dot"),
-                    Direction::Callees);
+  declareNeighbours(
+      Root.subcommand(
+          "callers", "List what calls or queues a function, and the locks held",
+          "kreach callers tun_set_iff --depth 3"),
+      Direction::Callers);
+  declareNeighbours(
+      Root.subcommand(
+          "callees", "List what a function calls or queues, and the locks held",
+          "kreach callees tun_set_iff --dot"),
+      Direction::Callees);
 });
 
 int runSiblings(const FunctionArguments &Arguments,
@@ -60,18 +66,16 @@ int runSiblings(const FunctionArguments &Arguments,
   const Graph &Calls = Kernel->graph();
   FunctionId Id = Kernel->resolveBuilt(Arguments.Function);
   warnOf(Kernel->caveatsAbout({Id}));
-  std::vector<SiblingGroup> Groups = siblingsOf(Calls, Id);
   if (Arguments.AsJson)
-    printJson(siblingsJson(Calls, Id, Groups));
+    printJson(siblingsJson(Calls, Kernel->tables(), Id));
   else
-    writeOut(siblingsText(Calls, Id, Groups));
+    writeVerbatim(siblingsText(Calls, Kernel->tables(), Id, terminalWidth()));
   return 0;
 }
 
 const CommandRegistration SiblingsRegistration(175, [](Command &Root) {
   Command Self = Root.subcommand(
-      "siblings",
-      "List the functions that fill the same slot, the nearest first",
+      "siblings", "List the other handlers of the same slot or switch",
       "kreach siblings htb_change_class");
   auto &Arguments = Self.runs(runSiblings);
   Arguments.declare(Self);
@@ -128,35 +132,36 @@ const CommandRegistration ShowRegistration(180, [](Command &Root) {
 });
 
 struct UsesArguments {
-  std::string Field, Kind;
+  std::string Name, Kind;
   bool AsJson = false;
 };
 
 int runUses(const UsesArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-  Signals Found(Kernel->graph(), Kernel->tables());
-  std::string Field = resolveField(Found, Arguments.Field);
-  warnOf(Kernel->caveatsAboutField(Field));
-  std::vector<FieldUse> Uses;
-  for (const FieldUse &Use : allUsesOf(Found, Field))
-    if (Arguments.Kind.empty() || nameOf(Use.Kind) == Arguments.Kind)
-      Uses.push_back(Use);
+  const Graph &Calls = Kernel->graph();
+  UsesAnswer Answer =
+      answerUses(Calls, Kernel->tables(), Arguments.Name, Arguments.Kind);
+  warnOf(Kernel->caveatsAboutField(Answer.Name));
+  for (LineOfUse &One : Answer.Lines)
+    One.Text = quotedLine(*Kernel, One.File, One.Use.Line);
   if (Arguments.AsJson)
-    printJson(usesJson(Found, Field, Uses));
+    printJson(usesJson(Calls, Answer));
   else
-    writeOut(usesText(Found, Field, Uses));
+    writeVerbatim(usesText(Calls, Answer, terminalWidth()));
   return 0;
 }
 
 const CommandRegistration UsesRegistration(180, [](Command &Root) {
-  Command Self = Root.subcommand("uses",
-                                 "List a field's frees, writes and reads, with "
-                                 "the locks held on every path",
-                                 "kreach uses sock.sk_state --kind write");
+  Command Self = Root.subcommand(
+      "uses",
+      "List the uses of a field, a variable or a struct, and the locks held",
+      "kreach uses sock.sk_state --kind write");
   auto &Arguments = Self.runs(runUses);
-  Self.option("FIELD", Arguments.Field, "STRUCT.FIELD").required();
-  Self.option("--kind", Arguments.Kind, "Only these uses")
-      .oneOf({"read", "write", "free", "address"});
+  Self.option("NAME", Arguments.Name,
+              "STRUCT.FIELD, STRUCT, VARIABLE or FILE:VARIABLE")
+      .required();
+  Self.option("--kind KIND", Arguments.Kind, "Only these uses")
+      .oneOf({OperationNames.begin(), OperationNames.end()});
   Self.flag("--json", Arguments.AsJson, "Print JSON");
 });
 

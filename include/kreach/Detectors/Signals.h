@@ -53,6 +53,28 @@ enum class UseKind : uint8_t {
 
 std::string_view nameOf(UseKind Kind);
 
+/// What a use does, where more is known than its kind. The order is that of an
+/// object's life, which `uses` follows.
+enum class Operation : uint8_t {
+  Allocate,
+  /// It is put where other code can find it: in a list, a table or a field.
+  Publish,
+  Unlink,
+  /// A reference to it is taken, or dropped.
+  Hold,
+  Put,
+  Free,
+  Write,
+  Increment,
+  Decrement,
+  Address,
+  Read,
+};
+
+constexpr std::array<std::string_view, 11> OperationNames = {
+    "allocate", "publish",   "unlink",    "hold",    "put", "free",
+    "write",    "increment", "decrement", "address", "read"};
+
 struct FieldUse {
   /// "record.field".
   Symbol Field = 0;
@@ -66,7 +88,7 @@ struct FieldUse {
   bool Marked = false;
   /// The line copies or fills a struct, and does not name the field.
   bool ByCopy = false;
-  uint8_t Unused = 0;
+  Operation Does = Operation::Read;
 };
 
 /// Bytes of a record that one line reads or writes together.

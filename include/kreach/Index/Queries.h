@@ -27,27 +27,6 @@ std::string reachDot(const Index &Kernel, const ReachAnswer &Answer);
 /// One path with its gates, as in reachText.
 std::string pathText(const Index &Kernel, const Path &Route, bool Fold = false);
 
-/// One end of a call, seen from the other.
-struct Neighbour {
-  /// None for a callee that has no C definition here.
-  FunctionId Other = None;
-  SiteId Site = None;
-  InstallId Installed = None;
-};
-
-enum class Direction : uint8_t { Callers, Callees };
-
-std::vector<Neighbour> neighboursOf(const Graph &Calls, FunctionId Id,
-                                    Direction Way);
-
-/// "kreach.callers/1" or "kreach.callees/1".
-Json neighboursJson(const Graph &Calls, FunctionId Id, Direction Way,
-                    std::span<const Neighbour> Found);
-std::string neighboursText(const Graph &Calls, Direction Way,
-                           std::span<const Neighbour> Found);
-std::string neighboursDot(const Graph &Calls, FunctionId Id, Direction Way,
-                          std::span<const Neighbour> Found);
-
 /// The entries that some path passes, sorted; all kinds if \p Kind is empty.
 std::vector<EntryId> listEntries(const Index &Kernel, std::string_view Kind);
 Json entryJson(const Index &Kernel, EntryId Id);

@@ -1,0 +1,1 @@
+kreach_test(Queries kreachRunner kreachTinyKernel)
