@@ -68,13 +68,10 @@ Json signalJson(const Signals &Found, const Signal &Hit) {
                      {"file", Calls.file(Step.In)},
                      {"line", Step.Line},
                      {"note", Calls.text(Step.Note)}});
-  return {{"name", Hit.kind().Name},
-          {"function", Calls.name(Hit.In)},
-          {"file", Calls.file(Hit.In)},
-          {"line", Hit.Line},
-          {"group", Hit.kind().Group},
-          {"checked", Hit.Checked != 0},
-          {"summary", signalSummary(Found, Hit)},
+  return {{"name", Hit.kind().Name},    {"function", Calls.name(Hit.In)},
+          {"file", Calls.file(Hit.In)}, {"line", Hit.Line},
+          {"group", Hit.kind().Group},  {"checked", Hit.Checked != 0},
+          {"warning", Hit.isWarning()}, {"summary", signalSummary(Found, Hit)},
           {"chain", std::move(Chain)}};
 }
 

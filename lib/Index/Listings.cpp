@@ -1,6 +1,7 @@
 // Functions and entry points as rows.
 #include "Wording.h"
 #include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 
@@ -32,6 +33,21 @@ Json entryJson(const Index &Kernel, EntryId Id) {
            Way.Who == Actor::Local ? Json(nameOf(Way.Privilege)) : Json()},
           {"privilege_inside",
            Way.Who == Actor::Local ? Json(nameOf(Way.Inside)) : Json()}};
+}
+
+std::string accessText(const Access &Way) {
+  std::vector<std::string> Actors;
+  if (Way.has(Actor::Local))
+    Actors.push_back(Way.Setup > Way.Privilege
+                         ? fmt::format("local ({}, set up by {})",
+                                       nameOf(Way.Privilege), nameOf(Way.Setup))
+                         : fmt::format("local ({})", nameOf(Way.Privilege)));
+  for (Actor Who : InputActors)
+    if (Who != Actor::Local && Way.has(Who))
+      Actors.emplace_back(nameOf(Who));
+  return (Actors.empty() ? std::string(nameOf(Way.State))
+                         : join(Actors, ", ")) +
+         (Way.IsDoubtful ? "; doubtful" : "");
 }
 
 Json functionJson(const Index &Kernel, FunctionId Id) {

@@ -6,6 +6,8 @@
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Rank/Ranking.h"
 #include "kreach/Support/Text.h"
+#include "kreach/Warnings/Dismissals.h"
+#include "kreach/Warnings/Formats.h"
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -134,6 +136,25 @@ std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
   return pageOf(siblingsText(Calls, Id, siblingsOf(Calls, Id)), Arguments);
 }
 
+std::string warningsTool(const Index &Kernel, const Json &Arguments) {
+  std::vector<std::string> Paths;
+  WarningQuery Query;
+  if (Arguments.contains("in"))
+    Paths.push_back(Arguments["in"]);
+  Query.Part = PathScope(Kernel, Paths);
+  if (Arguments.contains("detector"))
+    Query.Detectors.push_back(Arguments["detector"]);
+  if (Arguments.contains("function"))
+    Query.In = Kernel.resolveBuilt(functionOf(Arguments));
+  std::vector<Warning> Found = findWarnings(Kernel, Query);
+  if (isThere(DefaultDismissals))
+    Dismissals::read(DefaultDismissals).mark(Found);
+  std::string Text;
+  for (const Warning &One : Found)
+    Text += warningText(Kernel, One).plain();
+  return pageOf(Text, Arguments);
+}
+
 std::string promptTool(const Index &Kernel, const Json &Arguments) {
   Ranking Ranker(Kernel, Profile::named("default"));
   return makeBundle(Kernel, Ranker.unitFor(functionOf(Arguments)),
@@ -201,6 +222,15 @@ void addIndexTools(Toolbox &Tools,
            OffsetParameter},
           {}),
       entriesTool);
+  Add("warnings",
+      "The possible bugs that the detectors found, best first, each with its "
+      "chain of lines and who can reach it.",
+      objectSchema(
+          {R"("in": {"type": "string", "description": "Only this directory or file"})",
+           R"("detector": {"type": "string", "description": "Only this one, such as use-after-free"})",
+           FunctionParameter, OffsetParameter},
+          {}),
+      warningsTool);
   Add("prompt",
       "A whole review bundle for a function: paths, source, signals, related "
       "code. It is long.",

@@ -194,11 +194,7 @@ std::vector<std::string> Profile::names() {
 
 bool Profile::includes(std::string_view Path) const {
   return IncludeDirs.empty() ||
-         std::ranges::any_of(IncludeDirs, [&](const std::string &Directory) {
-           return Path.starts_with(Directory) &&
-                  (Path.size() == Directory.size() ||
-                   Path[Directory.size()] == '/');
-         });
+         std::ranges::any_of(IncludeDirs, std::bind_front(isBelow, Path));
 }
 
 double Profile::weight(const std::string &Group,

@@ -4,6 +4,7 @@
 #include "Overlap.h"
 #include "Patterns.h"
 #include "kreach/Detectors/Queries.h"
+#include "kreach/Index/Queries.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
@@ -89,19 +90,7 @@ void Ranking::State::describeAccess(FunctionId Id, ReviewUnit &Into) const {
     Into.Entry = fmt::format("{} {}", Calls.text(Through.Kind),
                              Calls.text(Through.Name));
   }
-  std::vector<std::string> Actors;
-  if (Way.has(Actor::Local))
-    Actors.push_back(Way.Setup > Way.Privilege
-                         ? fmt::format("local ({}, set up by {})",
-                                       nameOf(Way.Privilege), nameOf(Way.Setup))
-                         : fmt::format("local ({})", nameOf(Way.Privilege)));
-  for (Actor Who : InputActors)
-    if (Who != Actor::Local && Way.has(Who))
-      Actors.emplace_back(nameOf(Who));
-  Into.Access =
-      Actors.empty() ? std::string(nameOf(Way.State)) : join(Actors, ", ");
-  if (Way.IsDoubtful)
-    Into.Access += "; doubtful";
+  Into.Access = accessText(Way);
 }
 
 void Ranking::State::listSignals(FunctionId Id, ReviewUnit &Into) const {

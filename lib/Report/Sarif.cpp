@@ -1,16 +1,13 @@
-// GitHub reads only a result's first location and one fingerprint, takes no
-// empty string, and wants all four bounds of a region.
+// A review as SARIF.
+#include "kreach/Support/Sarif.h"
 #include "Description.h"
 #include "kreach/Report/Report.h"
-#include "kreach/Support/Http.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
-
-constexpr size_t MaxSarifResults = 25000;
 
 struct SarifRule {
   const char *Id, *Level;
@@ -37,36 +34,6 @@ constexpr SarifRule SarifRules[] = {
     {"review_target", "note", nullptr, "Worth reviewing",
      "This code ranks high and has no conclusive verdict yet. A rank orders "
      "the work and is not a finding."}};
-
-/// In a message, brackets make links and braces make placeholders.
-Json sarifMessage(std::string_view Text) {
-  std::string Escaped;
-  for (char C : oneLine(Text, 4 * KiB)) {
-    if (C == '[' || C == ']' || C == '\\')
-      Escaped += '\\';
-    Escaped.append(C == '{' || C == '}' ? 2 : 1, C);
-  }
-  return {{"text", Escaped.empty() ? "Cited" : Escaped}};
-}
-
-/// \p Place has a file, a line and perhaps that line's text.
-Json sarifLocation(const Json &Place) {
-  std::string Text = Place.value("text", "");
-  size_t Characters =
-      std::ranges::count_if(Text, [](char C) { return (C & 0xC0) != 0x80; });
-  unsigned Line = std::max(Place["line"].get<unsigned>(), 1U);
-  Json Region{{"startLine", Line},
-              {"startColumn", 1},
-              {"endLine", Line},
-              {"endColumn", Characters + 1}};
-  if (!Text.empty())
-    Region["snippet"] = {{"text", Text}};
-  return {{"physicalLocation",
-           {{"artifactLocation",
-             {{"uri", percentEncode(Place["file"].get<std::string>(), "/")},
-              {"uriBaseId", "SRCROOT"}}},
-            {"region", Region}}}};
-}
 
 Json sarifFlows(const Json &Route) {
   Json Steps = Json::array();
@@ -235,22 +202,10 @@ std::string sarifReport(Review &Work) {
   for (unsigned Rank : Ranks)
     Found.addUnit(Described.unit(Rank, Description::Detail::Source));
 
-  std::string Root = Head["repo_root"];
-  Json Run{
-      {"tool",
-       {{"driver",
-         {{"name", "kreach"},
-          {"semanticVersion", Head["kreach"]},
-          {"rules", sarifRules(Head["notice"])}}}}},
-      {"originalUriBaseIds",
-       {{"SRCROOT", {{"uri", "file://" + percentEncode(Root, "/") + '/'}}}}},
-      {"columnKind", "unicodeCodePoints"},
-      {"results", Json::array()}};
-  std::string Log =
-      dumpJson({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                {"version", "2.1.0"},
-                {"runs", Json::array({std::move(Run)})}}) +
-      '\n';
+  std::string Log = dumpJson(sarifLog(Head["kreach"].get<std::string>(),
+                                      Head["repo_root"].get<std::string>(),
+                                      sarifRules(Head["notice"]))) +
+                    '\n';
   // The results are the last list, and go into it a line each.
   size_t At = Log.rfind("[]") + 1, Size = Log.size(), Count = 0;
   std::string End = Log.substr(At);

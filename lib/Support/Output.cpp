@@ -26,7 +26,7 @@ const char *preciousKind(const fs::path &File) {
       R"(^(?:.*\.[chS]|Makefile|Kbuild|Kconfig|\.config|)"
       R"(compile_commands\.json)$)"),
       Stored(R"(^\s*\{\s*"schema":\s*"kreach\.)"
-             R"((?:targets|review-state|syzbot-cache|profile)/)");
+             R"((?:targets|review-state|syzbot-cache|profile|dismissals)/)");
   if (isPartOfReview(File))
     return "part of a review";
   if (!isFile(File))

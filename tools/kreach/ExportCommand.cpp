@@ -1,5 +1,6 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
+#include "ScopeOption.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Support/Json.h"
@@ -9,20 +10,23 @@ namespace {
 
 struct ExportArguments {
   std::string What;
+  ScopeOption Scope;
   RankOptions Rank;
   bool WithFeatures = false;
 };
 
-void exportFunctions(const Index &Kernel) {
+void exportFunctions(const Index &Kernel, const PathScope &Part) {
   for (FunctionId Id = 0; Id < Kernel.graph().Functions.size();
        Id = Kernel.graph().variantsOf(Id).end())
-    printJson(functionJson(Kernel, Id), -1);
+    if (Part.includes(Kernel.graph().file(Id)))
+      printJson(functionJson(Kernel, Id), -1);
 }
 
-void exportCalls(const Graph &Calls) {
+void exportCalls(const Graph &Calls, const PathScope &Part) {
   for (const CallSite &Site : Calls.Sites) {
-    if (!Site.Targets.Count &&
-        Calls.text(Site.Through).starts_with("__builtin_"))
+    if (!Part.includes(Calls.file(Site.Caller)) ||
+        (!Site.Targets.Count &&
+         Calls.text(Site.Through).starts_with("__builtin_")))
       continue;
     Json Targets = Json::array();
     for (FunctionId Callee : Calls.calleesOf(Site))
@@ -40,24 +44,36 @@ void exportCalls(const Graph &Calls) {
   }
 }
 
-void exportCommands(const Index &Kernel) {
+void exportEntries(const Index &Kernel, const PathScope &Part) {
+  for (EntryId Id : listEntries(Kernel, ""))
+    if (Part.includes(
+            Kernel.graph().file(Kernel.reach().entries()[Id].Handler)))
+      printJson(entryJson(Kernel, Id), -1);
+}
+
+void exportCommands(const Index &Kernel, const PathScope &Part) {
   for (const CompileCommand &One :
        Kernel.origin().loadBuild(Kernel.layout()).Commands)
-    printJson({{"file", One.File},
-               {"directory", One.Directory.string()},
-               {"arguments", One.Arguments}},
-              -1);
+    if (Part.includes(One.File))
+      printJson({{"file", One.File},
+                 {"directory", One.Directory.string()},
+                 {"arguments", One.Arguments}},
+                -1);
 }
 
-void exportSignals(const Index &Kernel) {
+void exportSignals(const Index &Kernel, const PathScope &Part) {
   Signals Found(Kernel.graph(), Kernel.tables());
   for (const Signal &Hit : Found.Hits)
-    printJson(signalJson(Found, Hit), -1);
+    if (Part.includes(Kernel.graph().file(Hit.In)))
+      printJson(signalJson(Found, Hit), -1);
 }
 
-void exportRanking(const Index &Kernel, const ExportArguments &Arguments) {
+void exportRanking(const Index &Kernel, const PathScope &Part,
+                   const ExportArguments &Arguments) {
   const Graph &Calls = Kernel.graph();
-  Ranking Ranker(Kernel, Arguments.Rank.profile(), Arguments.Rank.bugs());
+  Profile Chosen = Arguments.Rank.profile();
+  confine(Chosen, Part);
+  Ranking Ranker(Kernel, std::move(Chosen), Arguments.Rank.bugs());
   for (auto [Id, Score] : Ranker.order()) {
     Json Line = {{"name", Calls.name(Id)},
                  {"file", Calls.file(Id)},
@@ -78,24 +94,25 @@ const CommandRegistration ExportRegistration(160, [](Command &Root) {
       .required()
       .oneOf(
           {"functions", "calls", "entries", "commands", "signals", "ranking"});
+  Arguments.Scope.declare(Self);
   Arguments.Rank.declare(Self);
   Self.flag("--features", Arguments.WithFeatures,
             "For ranking: add the values that the profile weighs");
   Self.onRun([&](const GlobalOptions &Global) {
     std::unique_ptr<Index> Kernel = openIndex(Global);
+    PathScope Part = Arguments.Scope.in(*Kernel);
     if (Arguments.What == "functions")
-      exportFunctions(*Kernel);
+      exportFunctions(*Kernel, Part);
     else if (Arguments.What == "calls")
-      exportCalls(Kernel->graph());
+      exportCalls(Kernel->graph(), Part);
     else if (Arguments.What == "commands")
-      exportCommands(*Kernel);
+      exportCommands(*Kernel, Part);
     else if (Arguments.What == "signals")
-      exportSignals(*Kernel);
+      exportSignals(*Kernel, Part);
     else if (Arguments.What == "ranking")
-      exportRanking(*Kernel, Arguments);
+      exportRanking(*Kernel, Part, Arguments);
     else
-      for (EntryId Id : listEntries(*Kernel, ""))
-        printJson(entryJson(*Kernel, Id), -1);
+      exportEntries(*Kernel, Part);
     return 0;
   });
 });

@@ -22,6 +22,11 @@ std::vector<PastBug> RankOptions::bugs() const {
   return loadPastBugs(SyzbotFile, HistoryFile);
 }
 
+void confine(Profile &Chosen, const PathScope &Part) {
+  if (!Part.paths().empty())
+    Chosen.IncludeDirs = Part.paths();
+}
+
 void PromptOptions::declare(Command &On) {
   On.option("--budget TOKENS", Budget, "The most that a prompt may take")
       .between(1, 10'000'000);

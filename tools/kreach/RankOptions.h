@@ -3,6 +3,7 @@
 
 #include "Command.h"
 #include "kreach/Bundle/Bundle.h"
+#include "kreach/Index/Scope.h"
 #include "kreach/Rank/Ranking.h"
 
 namespace kreach {
@@ -14,6 +15,9 @@ struct RankOptions {
   Profile profile() const;
   std::vector<PastBug> bugs() const;
 };
+
+/// Makes the profile rank that part of the tree, and not its own directories.
+void confine(Profile &Chosen, const PathScope &Part);
 
 struct PromptOptions {
   unsigned Budget = DefaultBudget;

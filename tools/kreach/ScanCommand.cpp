@@ -1,5 +1,6 @@
 #include "NewReview.h"
 #include "OpenIndex.h"
+#include "ScopeOption.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Support/Installation.h"
 
@@ -10,6 +11,7 @@ struct ScanArguments {
   std::string Path, Out = "artifacts";
   unsigned Limit = 80, Top = 20;
   bool AsJson = false;
+  ScopeOption Scope;
   RankOptions Rank;
   PromptOptions Prompt;
 };
@@ -47,23 +49,6 @@ void printScanResult(const Session &Review, std::span<const ReviewUnit> Units,
             Review.directory().string());
 }
 
-/// With -C, PATH is the part of the tree to rank.
-void confine(Profile &Chosen, const Index &Kernel, const std::string &Path) {
-  std::string Part = Kernel.pathInTree(Path);
-  if (Part == "." || isSameFile(Path, Kernel.origin().Scope.Path))
-    return;
-  Profile Within{
-      .IncludeDirs = {Part.substr(0, Part.find_last_not_of('/') + 1)}};
-  if (std::ranges::none_of(Kernel.graph().Functions, [&](const Function &Row) {
-        return Within.includes(Kernel.graph().text(Row.File));
-      }))
-    throw InputError(
-        "the index has no function in {}; name a directory or file "
-        "that this config builds, relative to {}",
-        Path, Kernel.tree().root().string());
-  Chosen.IncludeDirs = Within.IncludeDirs;
-}
-
 int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   // A mistake in these should not wait for an index.
   Profile Chosen = Arguments.Rank.profile();
@@ -80,8 +65,11 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
         warn("{} includes {}, which is not in this tree; check its spelling",
              Arguments.Rank.ProfileFile, Directory);
 
-  if (NamesPart)
-    confine(Chosen, *Kernel, Arguments.Path);
+  // With -C, PATH is a part of the tree to rank.
+  ScopeOption Parts = Arguments.Scope;
+  if (NamesPart && !isSameFile(Arguments.Path, Kernel->origin().Scope.Path))
+    Parts.Paths.push_back(Arguments.Path);
+  confine(Chosen, Parts.in(*Kernel));
 
   std::vector<ReviewUnit> Units =
       Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);
@@ -126,6 +114,7 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
   auto &Arguments = Self.runs(runScan);
   Self.option("PATH", Arguments.Path,
               "The kernel's build directory; after -C, the part of it to rank");
+  Arguments.Scope.declare(Self);
   Arguments.Rank.declare(Self);
   Self.option("--out DIR", Arguments.Out, "Where the review directory is made");
   Self.option("--limit", Arguments.Limit, "Units to keep").between(1, 100'000);

@@ -16,8 +16,15 @@ struct SignalKind {
   std::string_view Group;
   /// What a hit claims.
   std::string_view Claim;
+  /// How many of a random sample of its hits were read, and how many of those
+  /// held up. docs/signals.md gives the method.
+  unsigned Held = 0, Read = 0;
 
   bool suspects() const { return Group != "api" && Group != "surface"; }
+  /// A detector that is right less than a third of the time only describes.
+  bool warns() const { return suspects() && Held * 3 >= Read; }
+  /// By the rule of succession, so that a small sample counts for little.
+  double precision() const { return (Held + 1.0) / (Read + 2); }
 };
 
 /// Signal::Kind indexes this.
@@ -40,6 +47,8 @@ struct Signal {
   Range Steps;
 
   const SignalKind &kind() const { return signalKinds()[Kind]; }
+  /// True if it claims a bug.
+  bool isWarning() const { return kind().warns() && !Checked; }
 };
 
 enum class UseKind : uint8_t {

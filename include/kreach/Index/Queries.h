@@ -52,6 +52,9 @@ std::string neighboursDot(const Graph &Calls, FunctionId Id, Direction Way,
 std::vector<EntryId> listEntries(const Index &Kernel, std::string_view Kind);
 Json entryJson(const Index &Kernel, EntryId Id);
 
+/// "local (userns), network", or the status if it is not reachable.
+std::string accessText(const Access &Way);
+
 /// `name`, `file`, `line`, `end_line`, `status`, `privilege`, `setup`, `needs`,
 /// `floor`, `confidence`, `actors`, `module` and `syscall`.
 Json functionJson(const Index &Kernel, FunctionId Id);

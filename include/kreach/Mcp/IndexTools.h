@@ -25,7 +25,8 @@ private:
   std::unique_ptr<Index> Kernel;
 };
 
-/// reach, callers, callees, entries, struct, uses, siblings and prompt.
+/// reach, callers, callees, entries, struct, uses, siblings, warnings and
+/// prompt.
 void addIndexTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context);
 /// source and grep.
 void addSourceTools(Toolbox &Tools,

@@ -43,6 +43,12 @@ inline std::string_view directoryOf(std::string_view File) {
   return File.substr(0, Slash == File.npos ? 0 : Slash);
 }
 
+/// True if \p File is \p Path or lies in that directory. Neither ends in "/".
+inline bool isBelow(std::string_view File, std::string_view Path) {
+  return File.starts_with(Path) &&
+         (File.size() == Path.size() || File[Path.size()] == '/');
+}
+
 /// A 64-bit hash that is the same on every machine and run.
 uint64_t hashBytes(std::string_view Bytes);
 

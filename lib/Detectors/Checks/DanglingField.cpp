@@ -39,7 +39,8 @@ void checkFreedFields(FunctionCheck &In) {
 
 const Detector DanglingField{
     {{"dangling-field", "lifetime",
-      "an error path frees what a field points to and leaves the field set"}},
+      "an error path frees what a field points to and leaves the field set", 10,
+      10}},
     checkFreedFields};
 
 } // namespace kreach::detectors

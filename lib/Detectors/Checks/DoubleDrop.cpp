@@ -45,8 +45,9 @@ void checkDrops(FunctionCheck &In) {
 
 } // namespace
 
-const Detector DoubleDrop{{{"double-drop", "lifetime",
-                            "one path frees or drops the same object twice"}},
-                          checkDrops};
+const Detector DoubleDrop{
+    {{"double-drop", "lifetime",
+      "one path frees or drops the same object twice", 10, 10}},
+    checkDrops};
 
 } // namespace kreach::detectors

@@ -67,8 +67,8 @@ void checkFetches(FunctionCheck &In) {
 
 } // namespace
 
-const Detector DoubleFetch{
-    {{"double-fetch", "untrusted", "the same user memory is read twice"}},
-    checkFetches};
+const Detector DoubleFetch{{{"double-fetch", "untrusted",
+                             "the same user memory is read twice", 6, 10}},
+                           checkFetches};
 
 } // namespace kreach::detectors

@@ -72,7 +72,8 @@ void checkAcquisitions(FunctionCheck &In) {
 const Detector ErrorLeak{
     {{"error-leak", "lifetime",
       "an error path neither releases nor hands on what the function "
-      "acquired"}},
+      "acquired",
+      1, 4}},
     checkAcquisitions};
 
 } // namespace kreach::detectors

@@ -130,7 +130,8 @@ void checkGuards(FunctionCheck &In) {
 const Detector UnguardedField{
     {{"unguarded-field", "locking",
       "a field is accessed without the lock that nearly all its accesses "
-      "hold"}},
+      "hold",
+      9, 10}},
     checkGuards,
     surveyGuards};
 

@@ -104,9 +104,9 @@ void checkUntrustedArithmetic(FunctionCheck &In) {
 
 const Detector UntrustedArithmetic{
     {{"untrusted-wrap", "untrusted",
-      "arithmetic on an unbounded untrusted value can wrap"},
+      "arithmetic on an unbounded untrusted value can wrap", 5, 10},
      {"untrusted-narrowing", "untrusted",
-      "an unbounded untrusted value loses its high bits"}},
+      "an unbounded untrusted value loses its high bits", 7, 10}},
     checkUntrustedArithmetic};
 
 } // namespace kreach::detectors

@@ -88,11 +88,13 @@ void checkUntrustedUses(FunctionCheck &In) {
 
 // In the order of Sink.
 const Detector UntrustedUse{
-    {{"untrusted-length", "untrusted", "an untrusted value is a length"},
+    {{"untrusted-length", "untrusted", "an untrusted value is a length", 8, 10},
      {"untrusted-index", "untrusted",
-      "an untrusted value is an index or offset"},
-     {"untrusted-size", "untrusted", "an untrusted value sizes an allocation"},
-     {"untrusted-shift", "untrusted", "an untrusted value is a shift count"}},
+      "an untrusted value is an index or offset", 9, 10},
+     {"untrusted-size", "untrusted", "an untrusted value sizes an allocation",
+      10, 10},
+     {"untrusted-shift", "untrusted", "an untrusted value is a shift count", 10,
+      10}},
     checkUntrustedUses};
 
 } // namespace kreach::detectors

@@ -50,9 +50,9 @@ void checkUsesAfterRelease(FunctionCheck &In) {
 
 const Detector UseAfterRelease{
     {{"use-after-free", "lifetime",
-      "an object is used after a call that frees it"},
+      "an object is used after a call that frees it", 3, 3},
      {"use-after-put", "lifetime",
-      "an object is used after a reference to it is dropped"},
+      "an object is used after a reference to it is dropped", 9, 10},
      {"use-after-handoff", "lifetime",
       "an object is used after it is handed to its next owner"}},
     checkUsesAfterRelease};

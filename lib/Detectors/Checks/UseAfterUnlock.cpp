@@ -83,7 +83,8 @@ void checkLookups(FunctionCheck &In) {
 const Detector UseAfterUnlock{
     {{"use-after-unlock", "lifetime",
       "an object found under a lock is used after it, with no reference "
-      "taken"}},
+      "taken",
+      1, 3}},
     checkLookups};
 
 } // namespace kreach::detectors

@@ -1,0 +1,1 @@
+kreach_module(Warnings PUBLIC kreachDetectors kreachIndex)
