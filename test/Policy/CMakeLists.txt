@@ -1,0 +1,1 @@
+kreach_test(Policy kreachPolicy)
