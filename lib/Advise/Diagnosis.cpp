@@ -46,7 +46,8 @@ ReachAnswer reachBy(const Index &Kernel, const CodePlace &At,
   FunctionRef Subject{At.Id, At.Function, At.File, At.Line, At.EndLine};
   if (!Syscall.empty())
     try {
-      if (ReachAnswer Same = answerReach(Kernel, Subject, {.From = Syscall});
+      if (ReachAnswer Same =
+              answerReach(Kernel, Subject, {.Along = {.From = Syscall}});
           !Same.Paths.empty())
         return Same;
     } catch (const InputError &) { // NOLINT(bugprone-empty-catch): not built

@@ -1,5 +1,6 @@
 #include "kreach/Index/Index.h"
 #include "kreach/Kbuild/SourceConditions.h"
+#include "kreach/Policy/Policy.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -47,6 +48,14 @@ Index::Index(const IndexLayout &Layout)
       Loaded(std::make_unique<Lazy>()) {}
 
 Index::~Index() = default;
+
+SeccompHost Index::seccompHost() const {
+  return {From.Build.Arch, From.Build.Version};
+}
+
+void Index::apply(const Policy &Rules) {
+  Reach = Reach.under(Calls, Rules, seccompHost());
+}
 
 SourceConditions &Index::conditions() const {
   std::lock_guard Lock(Loaded->Guard);

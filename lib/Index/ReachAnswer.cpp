@@ -35,23 +35,34 @@ std::string explainNoPath(const Index &Kernel, const FunctionRef &Subject,
                ? "nothing in this build calls it from C; assembly or a module "
                  "built elsewhere may"
                : "no entry point leads to its callers; see `kreach callers`";
-  if (Query.As || !Query.From.empty())
-    return fmt::format("there are paths, but none within {}",
-                       !Query.As            ? "--from"
-                       : Query.From.empty() ? "--as, which limits setup too"
-                                            : "--as and --from");
+  std::vector<std::string> Limits;
+  const Course &Along = Query.Along;
+  for (auto [Option, IsGiven] : {std::pair("--as", Along.As.has_value()),
+                                 {"--from", !Along.From.empty()},
+                                 {"--via", !Along.Via.empty()},
+                                 {"--avoid", !Along.Avoid.empty()}})
+    if (IsGiven)
+      Limits.emplace_back(Option);
+  if (!Limits.empty())
+    return fmt::format("there are paths, but none within {}{}",
+                       join(Limits, " and "),
+                       Along.isSteered() || Along.As->Who != Actor::Local
+                           ? ""
+                           : ", which limits setup too");
   return "the function can be reached, but this line is dead in this config, "
          "or for every caller";
 }
 
-Json gateJson(const Graph &Calls, const Gate &Check) {
-  return {{"kind", Calls.text(Check.Kind)},
-          {"detail", Calls.text(Check.Detail)},
-          {"file", Calls.text(Check.File)},
+Json gateJson(const PathGate &Check) {
+  return {{"kind", Check.Kind},
+          {"detail", Check.Detail},
+          {"file", Check.File},
           {"line", Check.Line},
           {"privilege", nameOf(Check.Privilege)},
           {"setup", nameOf(Check.Setup)}};
 }
+
+} // namespace
 
 Json pathJson(const Index &Kernel, const Path &Route) {
   const Graph &Calls = Kernel.graph();
@@ -62,8 +73,8 @@ Json pathJson(const Index &Kernel, const Path &Route) {
                      {"line", Step.Line},
                      {"edge", Step.Edge},
                      {"installed", installJson(Calls, Step.Installed)}});
-  for (const Gate &Check : Route.Gates)
-    Gates.push_back(gateJson(Calls, Check));
+  for (const PathGate &Check : Route.Gates)
+    Gates.push_back(gateJson(Check));
   for (const Doubt &One : Route.Doubts)
     Doubts.push_back(
         {{"function", Calls.name(One.In)}, {"reason", One.Reason}});
@@ -83,7 +94,25 @@ Json pathJson(const Index &Kernel, const Path &Route) {
           {"doubts", std::move(Doubts)}};
 }
 
-} // namespace
+Course CourseNames::in(const Index &Kernel) const {
+  Course Made{Attacker::named(As)};
+  if (From.empty() || Kernel.reach().hasEntryCalled(Kernel.graph(), From)) {
+    Made.From = From;
+  } else {
+    try {
+      Made.Via.push_back(Kernel.resolveBuilt(From));
+    } catch (const InputError &Error) {
+      throw InputError("--from {}: no syscall, entry or entry kind has that "
+                       "name (see `kreach entries`), and as a function: {}",
+                       From, Error.what());
+    }
+  }
+  for (const std::string &Name : Via)
+    Made.Via.push_back(Kernel.resolveBuilt(Name));
+  for (const std::string &Name : Avoid)
+    Made.Avoid.push_back(Kernel.resolveBuilt(Name));
+  return Made;
+}
 
 ReachAnswer answerReach(const Index &Kernel, const FunctionRef &Subject,
                         PathQuery Query) {
@@ -107,7 +136,8 @@ ReachAnswer answerReach(const Index &Kernel, const FunctionRef &Subject,
   Query.Target = Subject.Id;
   Query.Line = Subject.AskedLine;
   static_cast<PathAnswer &>(Answer) = Kernel.reach().findPaths(Calls, Query);
-  if (Answer.Summary.State == Status::NoPathFound)
+  Answer.IsSteered = Query.Along.isSteered() || Query.Along.As;
+  if (Answer.Summary.State == Status::NoPathFound && Answer.Objections.empty())
     Answer.Remark = explainNoPath(Kernel, Subject, Query);
   return Answer;
 }
@@ -130,8 +160,9 @@ Json reachJson(const Index &Kernel, const ReachAnswer &Answer) {
   Result["remark"] = Answer.Remark.empty() ? Json() : Json(Answer.Remark);
   Result["more_entries"] = Answer.MoreEntries;
   Json &Inner = Result["inner_gates"] = Json::array();
-  for (const Gate &Check : Answer.InnerGates)
-    Inner.push_back(gateJson(Kernel.graph(), Check));
+  for (const PathGate &Check : Answer.InnerGates)
+    Inner.push_back(gateJson(Check));
+  Result["policy"] = Answer.Objections;
   Json &Paths = Result["paths"] = Json::array();
   for (const Path &Route : Answer.Paths)
     Paths.push_back(pathJson(Kernel, Route));

@@ -68,12 +68,13 @@ std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
     if (!Value.empty())
       Text += fmt::format("  {:9} {}\n", Label, Value);
   };
-  for (const Gate &Check : Answer.InnerGates)
+  for (const std::string &Clause : Answer.Objections)
+    Row("policy", Clause);
+  for (const PathGate &Check : Answer.InnerGates)
     Row("inside",
-        fmt::format("its work takes {}: {}  {}", whoHas(Check.Privilege),
-                    Kernel.graph().text(Check.Detail),
-                    placeText(Kernel.graph(), Check.File, Check.Line)));
-  if (Summary.HasFloor &&
+        fmt::format("its work takes {}: {}  {}:{}", whoHas(Check.Privilege),
+                    Check.Detail, Check.File, Check.Line));
+  if (Summary.HasFloor && !Answer.IsSteered &&
       (!Summary.has(Actor::Local) || Summary.Floor < Summary.Privilege))
     Row("floor",
         fmt::format("{}, if doubtful paths count", whoHas(Summary.Floor)));
@@ -82,7 +83,9 @@ std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
   if (!Answer.Config.Expression.empty())
     Row("config",
         Answer.Config.Expression +
-            (Summary.State == Status::NotBuilt ? ""
+            (Summary.State == Status::NotBuilt ||
+                     (!Module && Answer.Subject.File.ends_with(".h"))
+                 ? ""
              : Module ? fmt::format(" (module {})", Kernel.graph().text(Module))
                       : " (built in)"));
   if (Summary.State == Status::NotBuilt && !Answer.Config.Missing.empty())
@@ -93,20 +96,31 @@ std::string summaryText(const Index &Kernel, const ReachAnswer &Answer) {
 
 } // namespace
 
-std::string pathText(const Index &Kernel, const Path &Route, bool Fold) {
+std::string_view attackerText(Attacker One) {
+  return One.Who != Actor::Local           ? senderOf(One.Who)
+         : One.Has == Level::UserNamespace ? "an unprivileged user"
+         : One.Has == Level::User          ? "a user with no user namespace"
+                                           : "root";
+}
+
+std::string pathHeading(const Index &Kernel, const Path &Route) {
   const Graph &Calls = Kernel.graph();
-  std::string Text = "  " + entryText(Kernel, Route.Through);
+  std::string Text = entryText(Kernel, Route.Through);
   if (Route.Syscall &&
       Route.Syscall != Kernel.reach().entries()[Route.Through].Name)
     Text += fmt::format(", through {}", Calls.text(Route.Syscall));
   if (std::string Needs = needsText(Route.Who, Route.Privilege, Route.Setup);
       !Needs.empty())
     Text += ": " + Needs;
-  Text += !Route.Doubts.empty() ? " (doubtful)\n"
-          : Route.Detours
-              ? fmt::format(" ({})\n", counted(Route.Detours, "detour"))
-              : "\n";
+  return Text + (!Route.Doubts.empty() ? " (doubtful)"
+                 : Route.Detours
+                     ? fmt::format(" ({})", counted(Route.Detours, "detour"))
+                     : "");
+}
 
+std::string pathText(const Index &Kernel, const Path &Route, bool Fold) {
+  const Graph &Calls = Kernel.graph();
+  std::string Text = "  " + pathHeading(Kernel, Route) + '\n';
   // One SYSCALL_DEFINE makes several stubs; the last has the body.
   std::span<const PathStep> Steps = Route.Steps;
   while (Route.Syscall && Steps.size() > 1 &&
@@ -139,10 +153,9 @@ std::string pathText(const Index &Kernel, const Path &Route, bool Fold) {
       Text += fmt::format("    ... {} steps to the entry point (--all-steps)\n",
                           std::exchange(Folded, 0));
   }
-  for (const Gate &Check : Route.Gates)
-    Text += fmt::format("  {:12} {}  {}\n", Calls.text(Check.Kind),
-                        Calls.text(Check.Detail),
-                        placeText(Calls, Check.File, Check.Line));
+  for (const PathGate &Check : Route.Gates)
+    Text += fmt::format("  {:12} {}  {}:{}\n", Check.Kind, Check.Detail,
+                        Check.File, Check.Line);
   for (const Doubt &One : Route.Doubts)
     Text += fmt::format("  {:12} {}: {}\n", "doubt", Calls.name(One.In),
                         One.Reason);
@@ -178,9 +191,9 @@ std::string reachDot(const Index &Kernel, const ReachAnswer &Answer) {
   };
   for (const Path &Route : Answer.Paths) {
     std::string Label = entryText(Kernel, Route.Through);
-    for (const Gate &Check : Route.Gates)
+    for (const PathGate &Check : Route.Gates)
       if (std::max(Check.Privilege, Check.Setup) > Level::User)
-        Label += fmt::format("\n{}", Calls.text(Check.Detail));
+        Label += '\n' + Check.Detail;
     std::string From = dotString(Label);
     Add(From + " [shape=ellipse]");
     for (const PathStep &Step : Route.Steps) {

@@ -9,8 +9,6 @@ namespace kreach {
 std::string placeText(const Graph &Calls, Symbol File, uint32_t Line);
 /// "proto.close, installed at net/ipv4/tcp_ipv4.c:3300".
 std::string installText(const Graph &Calls, InstallId Id);
-/// "ioctl TUNSETIFF (/dev/net/tun)".
-std::string entryText(const Index &Kernel, EntryId Id);
 /// A quoted DOT string.
 std::string dotString(std::string_view Text);
 /// `file`, `line` and `slot`, or null.

@@ -7,7 +7,7 @@
 namespace kreach {
 namespace {
 
-constexpr std::string_view KconfigFormat = "kconfig/2";
+constexpr std::string_view KconfigFormat = "kconfig/3";
 
 /// Expressions stay text until someone asks for them.
 std::string joinExpressions(llvm::StringRef Left, const char *Operator,
@@ -40,9 +40,12 @@ public:
     std::string Text;
     for (const auto &[Name, Option] : Options)
       if (Option.Declared)
-        Text += fmt::format("{}\t{:d}\t{}\t{}\n", Name, Option.HasPrompt,
-                            llvm::join(Option.DependsOn, "||"),
-                            llvm::join(Option.TurnedOnBy, "||"));
+        Text +=
+            fmt::format("{}\t{:d}\t{}\t{}\t{}\t{}\t{}\n", Name,
+                        Option.HasPrompt, llvm::join(Option.DependsOn, "||"),
+                        llvm::join(Option.TurnedOnBy, "||"), Option.ShownIf,
+                        llvm::join(Option.OnByDefault, "||"),
+                        llvm::join(Option.SelectedBy, "\t"));
     return Text;
   }
 
@@ -51,7 +54,10 @@ public:
 private:
   struct OptionText {
     /// Alternatives, each in parentheses.
-    std::vector<std::string> DependsOn, TurnedOnBy;
+    std::vector<std::string> DependsOn, TurnedOnBy, OnByDefault;
+    /// Each is a name, a space and a condition.
+    std::vector<std::string> SelectedBy;
+    std::string ShownIf;
     bool HasPrompt = false, Declared = false;
   };
 
@@ -118,14 +124,20 @@ private:
     if (Entry.empty())
       return;
     auto [Value, When] = Rest.split(" if ");
-    if (Keyword == "select")
-      Options[Value.trim().str()].TurnedOnBy.push_back(
-          '(' + joinExpressions(Entry, "&&", When) + ')');
-    else if (Keyword == "default" || Keyword.starts_with("def_"))
-      Options[Entry].TurnedOnBy.push_back(
-          '(' + joinExpressions(Value, "&&", When) + ')');
-    else if (Rest.starts_with("\"") || Rest.starts_with("'"))
+    if (Keyword == "select") {
+      OptionText &Selected = Options[Value.trim().str()];
+      Selected.TurnedOnBy.push_back('(' + joinExpressions(Entry, "&&", When) +
+                                    ')');
+      Selected.SelectedBy.push_back(Entry + ' ' + Selected.TurnedOnBy.back());
+    } else if (Keyword == "default" || Keyword.starts_with("def_")) {
+      OptionText &Own = Options[Entry];
+      Own.TurnedOnBy.push_back('(' + joinExpressions(Value, "&&", When) + ')');
+      Own.OnByDefault.push_back(Own.TurnedOnBy.back());
+    } else if (Rest.starts_with("\"") || Rest.starts_with("'")) {
       Options[Entry].HasPrompt = true;
+      Options[Entry].ShownIf =
+          Rest.rsplit(Rest[0]).second.split(" if ").second.str();
+    }
   }
 
   void finishEntry() {
@@ -196,7 +208,8 @@ Kconfig::Kconfig(const SourceTree &Tree, const fs::path &CacheFile) {
   }
 }
 
-std::optional<KconfigOption> Kconfig::find(std::string_view Name) const {
+std::optional<KconfigOption> Kconfig::find(std::string_view Name,
+                                           bool WithCauses) const {
   auto Line =
       std::ranges::lower_bound(Lines, Name, {}, [](std::string_view Text) {
         return Text.substr(0, Text.find('\t'));
@@ -204,12 +217,23 @@ std::optional<KconfigOption> Kconfig::find(std::string_view Name) const {
   llvm::SmallVector<llvm::StringRef, 4> Fields;
   if (Line != Lines.end())
     llvm::StringRef(*Line).split(Fields, '\t');
-  if (Fields.size() != 4 || Fields[0] != llvm::StringRef(Name))
+  constexpr size_t FixedFields = 6;
+  if (Fields.size() < FixedFields || Fields[0] != llvm::StringRef(Name))
     return std::nullopt;
-  return KconfigOption{Condition::fromKconfig(Fields[2]),
-                       Fields[3].empty() ? Condition::never()
-                                         : Condition::fromKconfig(Fields[3]),
-                       Fields[1] == "1"};
+  auto Read = [&](size_t Field, const Condition &IfEmpty) {
+    return Fields[Field].empty() ? IfEmpty
+                                 : Condition::fromKconfig(Fields[Field]);
+  };
+  KconfigOption Found{Read(2, {}), Read(3, Condition::never()),
+                      Fields[1] == "1"};
+  if (!WithCauses)
+    return Found;
+  Found.ShownIf = Read(4, {});
+  Found.OnByDefault = Read(5, Condition::never());
+  for (llvm::StringRef Selection : llvm::drop_begin(Fields, FixedFields))
+    if (auto [By, When] = Selection.split(' '); !By.empty())
+      Found.SelectedBy.emplace_back(By, Condition::fromKconfig(When));
+  return Found;
 }
 
 } // namespace kreach

@@ -14,6 +14,10 @@ struct KconfigOption {
   Condition TurnedOnBy;
   /// The user can set it.
   bool HasPrompt = false;
+  /// When its prompt is shown, and when a default turns it on.
+  Condition ShownIf, OnByDefault;
+  /// The options that select it, each with when it does.
+  std::vector<std::pair<std::string, Condition>> SelectedBy;
 };
 
 /// Parsing takes a tenth of a second, so the outcome is kept in \p CacheFile.
@@ -23,12 +27,14 @@ public:
   Kconfig(const Kconfig &) = delete;
   Kconfig &operator=(const Kconfig &) = delete;
 
-  std::optional<KconfigOption> find(std::string_view Name) const;
+  /// The members after HasPrompt are filled in only \p WithCauses.
+  std::optional<KconfigOption> find(std::string_view Name,
+                                    bool WithCauses = false) const;
 
 private:
   bool load(const SourceTree &Tree, const fs::path &CacheFile);
 
-  /// One line an option, sorted: "NAME\tPROMPT\tDEPENDS\tTURNED_ON_BY".
+  /// One line an option, sorted, with tabs between its name and each member.
   std::string Records;
   std::vector<std::string_view> Lines;
 };

@@ -2,6 +2,7 @@
 #include "Makefiles.h"
 #include "NameTable.h"
 #include "Requirements.h"
+#include "kreach/Support/Lists.h"
 #include <algorithm>
 #include <llvm/ADT/StringRef.h>
 
@@ -130,6 +131,37 @@ ConfigCondition SourceConditions::ofOption(std::string_view Option) {
                  Declared->TurnedOnBy.evaluate(Self->Config) == true
              ? Self->close(std::move(Named) && Declared->TurnedOnBy)
              : Own;
+}
+
+std::optional<ConfigEdit> SourceConditions::turnOff(std::string_view Option) {
+  constexpr size_t MostOptions = 12;
+  Self->close({});
+  auto Holds = [&](const Condition &Test) {
+    return Test.evaluate(Self->Config) != false;
+  };
+  ConfigEdit Edit;
+  std::vector<std::string> Names = {std::string(Option)};
+  for (size_t Next = 0; Next < Names.size(); ++Next) {
+    std::optional<KconfigOption> Declared =
+        Self->Options->find(Names[Next], /*WithCauses=*/true);
+    if (!Declared || Names.size() > MostOptions)
+      return std::nullopt;
+    if (Declared->HasPrompt && Holds(Declared->ShownIf)) {
+      Edit.Off.push_back(Names[Next]);
+    } else if (Holds(Declared->OnByDefault)) {
+      // A prompt for experts must be shown before it can be answered.
+      if (!Declared->HasPrompt ||
+          Declared->ShownIf.What != Condition::Kind::Option)
+        return std::nullopt;
+      Edit.Off.push_back(Names[Next]);
+      Edit.On.push_back(Declared->ShownIf.Name);
+    }
+    for (const auto &[By, When] : Declared->SelectedBy)
+      if (Holds(When) && !std::ranges::count(Names, By))
+        Names.push_back(By);
+  }
+  sortDistinct(Edit.On);
+  return Edit.Off.empty() ? std::nullopt : std::optional(Edit);
 }
 
 std::string SourceConditions::textOf(std::string_view File) const {

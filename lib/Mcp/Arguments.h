@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kreach/Index/Queries.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach {
@@ -12,6 +13,13 @@ inline std::string functionOf(const Json &Arguments) {
   if (Spec.ends_with("()"))
     Spec.resize(Spec.size() - 2);
   return Spec;
+}
+
+/// The "as", "from", "via" and "avoid" arguments.
+inline CourseNames courseOf(const Json &Arguments) {
+  return {Arguments.value("as", ""), Arguments.value("from", ""),
+          Arguments.value("via", std::vector<std::string>()),
+          Arguments.value("avoid", std::vector<std::string>())};
 }
 
 } // namespace kreach

@@ -1,12 +1,11 @@
 #include "kreach/Mcp/IndexTools.h"
-#include "Arguments.h"
+#include "ToolParts.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Neighbours.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include "kreach/Warnings/Dismissals.h"
 #include "kreach/Warnings/Formats.h"
@@ -15,58 +14,22 @@
 namespace kreach {
 namespace {
 
-constexpr size_t PageLines = 100;
-
-constexpr const char *FunctionParameter =
-    R"("function": {"type": "string", "description": "NAME, FILE:NAME or FILE:LINE"})";
-constexpr const char *OffsetParameter =
-    R"("offset": {"type": "integer", "minimum": 0, "description": "Lines to skip"})";
-
-std::string objectSchema(const std::vector<std::string> &Properties,
-                         const std::vector<std::string> &Required) {
-  return fmt::format(R"({{"type": "object", "properties": {{{}}}, )"
-                     R"("required": {}, "additionalProperties": false}})",
-                     join(Properties, ", "), dumpJson(Required, -1));
-}
-
-/// One page of a long answer, and how to get the next.
-std::string pageOf(const std::string &Text, const Json &Arguments) {
-  std::vector<std::string_view> Lines = splitLines(Text);
-  size_t First = Arguments.value("offset", size_t());
-  if (First && First >= Lines.size())
-    throw InputError("offset {} is past the end: the answer has {}", First,
-                     counted(Lines.size(), "line"));
-  size_t End = std::min(First + PageLines, Lines.size());
-  std::string Page;
-  for (size_t I = First; I < End; ++I)
-    Page += fmt::format("{}\n", Lines[I]);
-  if (End < Lines.size())
-    Page += fmt::format("[{} more; pass offset {}]\n",
-                        counted(Lines.size() - End, "line"), End);
-  return Page.empty() ? "none found\n" : Page;
-}
-
-/// The spaces that line up columns would cost a model tokens.
-std::string withoutPadding(const Styled &Rows) {
-  static const Regex Padding(R"((\S)   +)");
-  return Padding.replace(Rows.plain(), R"(\1  )");
-}
-
-std::string warnings(const std::vector<std::string> &Caveats) {
-  std::string Text;
-  for (const std::string &Caveat : Caveats)
-    Text += "warning: " + Caveat + '\n';
-  return Text;
-}
-
 std::string reachTool(const Index &Kernel, const Json &Arguments) {
-  PathQuery Query{.As = parseLevel(Arguments.value("as", "")),
-                  .From = Arguments.value("from", ""),
+  PathQuery Query{.Along = courseOf(Arguments).in(Kernel),
                   .Count = Arguments.value("paths", 1U)};
   FunctionRef Subject = Kernel.resolve(functionOf(Arguments));
+  if (Arguments.value("entries", false)) {
+    Query.Target = Kernel.resolveBuilt(functionOf(Arguments));
+    Query.Line = Subject.AskedLine;
+    const Graph &Calls = Kernel.graph();
+    return pageOf(withoutPadding(entriesText(
+                      Calls, listEntries(Calls, Kernel.reach().findEntries(
+                                                    Calls, Query)))),
+                  Arguments);
+  }
   ReachAnswer Answer = answerReach(Kernel, Subject, Query);
   return reachText(Kernel, Answer) +
-         warnings(Kernel.caveatsAbout(Subject, Answer.Paths));
+         caveatLines(Kernel.caveatsAbout(Subject, Answer.Paths));
 }
 
 template <Direction Way>
@@ -74,7 +37,7 @@ std::string neighboursTool(const Index &Kernel, const Json &Arguments) {
   FunctionId Id = Kernel.resolveBuilt(functionOf(Arguments));
   CallTree Tree = neighboursOf(Kernel, Id, Way, Arguments.value("depth", 1U));
   return pageOf(withoutPadding(neighboursText(Kernel, Tree, 0)), Arguments) +
-         warnings(Kernel.caveatsAbout({Id}));
+         caveatLines(Kernel.caveatsAbout({Id}));
 }
 
 std::string entriesTool(const Index &Kernel, const Json &Arguments) {
@@ -82,11 +45,16 @@ std::string entriesTool(const Index &Kernel, const Json &Arguments) {
   std::string Text, Kind = Arguments.value("kind", ""),
                     Wanted = Arguments.value("contains", "");
   std::set<std::string> Kinds;
-  for (EntryId Id : listEntries(Kernel, "")) {
-    const Entry &Way = Kernel.reach().entries()[Id];
-    Kinds.emplace(Calls.text(Way.Kind));
-    if (!Kind.empty() && Calls.text(Way.Kind) != Kind)
-      continue;
+  for (const Entry &Way : Kernel.reach().entries())
+    if (Way.Reached)
+      Kinds.emplace(Calls.text(Way.Kind));
+  for (const Entry &Way :
+       listEntries(Calls, Kernel.reach().entries(),
+                   {Kind,
+                    "",
+                    parseLevel(Arguments.value("privilege", "")),
+                    parseActor(Arguments.value("actor", "")),
+                    {Kernel, pathsOf(Arguments)}})) {
     std::string Line = fmt::format(
         "{} {}  {}  {}  {}\n", Calls.text(Way.Kind), Calls.text(Way.Name),
         Calls.name(Way.Handler), Calls.file(Way.Handler),
@@ -138,7 +106,7 @@ std::string usesTool(const Index &Kernel, const Json &Arguments) {
     One.Text = quotedLine(Kernel, One.File, One.Use.Line);
   return pageOf(withoutPadding(usesText(Kernel.graph(), Answer, 0)),
                 Arguments) +
-         warnings(Kernel.caveatsAboutField(Answer.Name));
+         caveatLines(Kernel.caveatsAboutField(Answer.Name));
 }
 
 std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
@@ -149,11 +117,8 @@ std::string siblingsTool(const Index &Kernel, const Json &Arguments) {
 }
 
 std::string warningsTool(const Index &Kernel, const Json &Arguments) {
-  std::vector<std::string> Paths;
   WarningQuery Query;
-  if (Arguments.contains("in"))
-    Paths.push_back(Arguments["in"]);
-  Query.Part = PathScope(Kernel, Paths);
+  Query.Part = PathScope(Kernel, pathsOf(Arguments));
   if (Arguments.contains("detector"))
     Query.Detectors.push_back(Arguments["detector"]);
   if (Arguments.contains("function"))
@@ -176,8 +141,17 @@ std::string promptTool(const Index &Kernel, const Json &Arguments) {
 
 } // namespace
 
+std::unique_ptr<Index> ToolContext::open(const IndexLayout &Which) const {
+  std::unique_ptr<Index> Opened = openCurrentIndex(Which);
+  if (Rules)
+    Opened->apply(*Rules);
+  return Opened;
+}
+
 const Index &ToolContext::index() {
-  Kernel = openCurrentIndex(Layout);
+  // Applying a policy takes seconds, and opening an index does not.
+  if (!Rules || !Kernel || !Kernel->isCurrent())
+    Kernel = open(Layout);
   return *Kernel;
 }
 
@@ -203,9 +177,11 @@ void addIndexTools(Toolbox &Tools,
       "Who can reach a function, or one line of it: entry point, privilege, "
       "call path, gates, doubts and config options.",
       objectSchema(
-          {FunctionParameter,
-           R"("as": {"type": "string", "enum": ["user", "userns", "root"]})",
-           R"("from": {"type": "string", "description": "Only from this entry name, entry kind or syscall"})",
+          {FunctionParameter, AttackerParameter,
+           R"("from": {"type": "string", "description": "Only from this entry name, entry kind, syscall or function"})",
+           SteeringParameters,
+           R"("entries": {"type": "boolean", "description": "List only the entry points"})",
+           OffsetParameter,
            R"("paths": {"type": "integer", "minimum": 1, "maximum": 8})"},
           {"function"}),
       reachTool);
@@ -246,14 +222,16 @@ void addIndexTools(Toolbox &Tools,
       objectSchema(
           {R"("kind": {"type": "string", "description": "syscall, ioctl, netlink, sockopt, io_uring, packet, ..."})",
            R"("contains": {"type": "string", "description": "Part of the name, handler or file"})",
-           OffsetParameter},
+           R"("privilege": {"type": "string", "enum": ["user", "userns", "root"]})",
+           R"("actor": {"type": "string", "enum": ["local", "network", "peripheral", "image", "guest"]})",
+           ScopeParameter, OffsetParameter},
           {}),
       entriesTool);
   Add("warnings",
       "The possible bugs that the detectors found, best first, each with its "
       "chain of lines and who can reach it.",
       objectSchema(
-          {R"("in": {"type": "string", "description": "Only this directory or file"})",
+          {ScopeParameter,
            R"("detector": {"type": "string", "description": "Only this one, such as use-after-free"})",
            FunctionParameter, OffsetParameter},
           {}),

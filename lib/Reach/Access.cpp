@@ -36,4 +36,22 @@ std::optional<Level> parseLevel(std::string_view Name) {
   return std::nullopt;
 }
 
+std::vector<std::string> Attacker::names() {
+  return {"user", "userns", "root", "network", "peripheral", "image", "guest"};
+}
+
+std::optional<Attacker> Attacker::named(std::string_view Name) {
+  if (std::optional<Level> Has = parseLevel(Name))
+    return Attacker{Actor::Local, *Has};
+  std::optional<Actor> Who = parseActor(Name);
+  return Who ? std::optional(Attacker{*Who}) : std::nullopt;
+}
+
+std::optional<Actor> parseActor(std::string_view Name) {
+  for (auto Who = uint8_t(Actor::Local); Who <= uint8_t(Actor::Boot); ++Who)
+    if (nameOf(Actor(Who)) == Name)
+      return Actor(Who);
+  return std::nullopt;
+}
+
 } // namespace kreach

@@ -1,2 +1,2 @@
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-kreach_module(Reach PUBLIC kreachGraph kreachModel PRIVATE kreachFlow PkgConfig::RE2)
+kreach_module(Reach PUBLIC kreachGraph kreachModel kreachPolicy PRIVATE kreachFlow PkgConfig::RE2)

@@ -126,6 +126,8 @@ void DispatchEdges::addHandlerEdges(const CallSite &Site,
         (Use.Access == FileAccess::Write) != (Writes.Number != 0))
       continue;
     Edge.Gates = Pool.joinGates(Gates, Use.Gates);
+    if (Use.SyscallGroup)
+      Edge.Gates = Pool.joinGates(Edge.Gates, Make.Makers.gatesToUse(Where));
     Edge.Through = Use.Through;
     Edge.SyscallGroup = Use.SyscallGroup;
     Edge.Flags = Plain.Flags | Use.Flags;

@@ -78,10 +78,12 @@ DoubtId doubtOfWork(const Routes &Map, const RouteEdge &Edge,
              : NoDoubt;
 }
 
-DoubtId doubtOf(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
+DoubtId doubtOfStep(const Routes &Map, const RouteEdge &Edge,
+                    RouteLabel &Next) {
   bool IsOwn = Edge.Owner == Next.Owner, IsLocal = Next.Who == Actor::Local;
-  if (!keepsToOwner(Map, Edge, Next) || Edge.Doubt)
-    return Edge.Doubt ? Edge.Doubt : OtherOwner;
+  if (DoubtId Always = doubtOf(Map, Edge);
+      !keepsToOwner(Map, Edge, Next) || Always)
+    return Always ? Always : OtherOwner;
   if (Edge.From == None)
     return NoDoubt;
   if (Next.Asks.Privilege < Edge.DoingOf && !Next.Loading &&
@@ -100,10 +102,8 @@ DoubtId doubtOf(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
   }
   if (!Edge.SyscallGroup || !IsLocal || IsOwn)
     return NoDoubt;
-  SyscallGroups Meant = groupsOf(Map, Next.Syscall);
-  return (Meant.Groups | Meant.Borrowed) & groupBit(Edge.SyscallGroup)
-             ? NoDoubt
-             : OtherSyscall;
+  return groupsOf(Map, Next.Syscall).serves(Edge.SyscallGroup) ? NoDoubt
+                                                               : OtherSyscall;
 }
 
 /// One for a call into another owner's table, two for queued work or a
@@ -152,7 +152,7 @@ void noteWork(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
 } // namespace
 
 void judgeStep(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
-  Next.Why = doubtOf(Map, Edge, Next);
+  Next.Why = doubtOfStep(Map, Edge, Next);
   Next.Doubts += Next.Why && Next.Doubts < RouteLabel::MostDoubts;
   noteWork(Map, Edge, Next);
   const Context &To = Map.Contexts[Edge.To];

@@ -50,8 +50,10 @@ void EdgeMaker::addEdge(RouteEdge Edge, Requirement Table) {
             Callee, (Table.Of != None || Edge.Kind == EdgeKind::Deferred) &&
                         Edge.Owner != Out.Contexts[Edge.From].Component);
   }
+  Edge.Requires = Table.Of;
+  Edge.set(RouteEdge::NeedsHandle, Table.IsHandle);
   Out.Edges.push_back(Edge);
-  Needed.Requirements.push_back(Table);
+  Makers.describeLastEdge();
 }
 
 PrerequisiteId EdgeMaker::providerOf(InstallId Id) const {

@@ -5,6 +5,7 @@
 #include "CommandTables.h"
 #include "Contexts.h"
 #include "Modules.h"
+#include "ObjectMakers.h"
 
 namespace kreach {
 
@@ -47,6 +48,7 @@ public:
   Prerequisites &Needed;
   const Components Parts{Pool};
   Modules Loadable{Pool, Parts, Needed};
+  ObjectMakers Makers{Pool, Tables, Parts, Needed};
   const TableSources Sources{Pool, Tables};
   const PublishedFiles Files{Pool, Tables, Sources};
   const Shortcuts Chosen{Pool, Tables, Sources};

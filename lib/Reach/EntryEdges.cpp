@@ -39,6 +39,7 @@ struct EntryMaker {
       Edge.Owner = In;
     Edge.Gates =
         Pool.joinGates(Edge.Gates, Make.gatesOf(Make.Loadable.loadingOf(In)));
+    Edge.set(RouteEdge::Starts, Root.StartsModule);
     Make.addEdge(Edge);
     if (!Root.StartsModule || !Make.Parts.isModule(In))
       return;

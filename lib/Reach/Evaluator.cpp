@@ -264,16 +264,26 @@ private:
     }
     if (!V.is(As::Tunable))
       return V;
-    const Tunable &Setting = Facts.Settings[V.Id];
-    auto Add = [&](std::string_view How, Level Setup) {
-      return Masks.add(
-          Pool.addGate(Setting.Kind,
-                       fmt::format("{} {} its default of {}", Setting.Name, How,
-                                   Setting.Default),
-                       Code.File, Line, {Level::User, Setup}));
+    const Reading &Read = Owner.Readings[V.Id];
+    const Tunable &Setting = Facts.Settings[Read.Of];
+    auto Add = [&](bool IsKept) {
+      Gate Made{
+          .Kind = Pool.Symbols.intern(Setting.Kind),
+          .Detail = Pool.Symbols.intern(fmt::format(
+              "{} {} its default of {}", Setting.Name,
+              IsKept ? "may keep" : "must be changed from", Setting.Default)),
+          .File = Code.File,
+          .Line = Line,
+          .Asks = {Level::User, IsKept ? Level::User : Setting.ChangedBy},
+          .Is = IsKept ? Gate::Role::KeptSetting : Gate::Role::ChangedSetting,
+          .IsExact = Read.IsExact,
+          .ChangedBy = Setting.ChangedBy,
+          .Name = Setting.Key};
+      for (auto [Bit, Result] : llvm::enumerate(Read.Values))
+        Made.Passes |= ((!Result == !V.Number) == IsKept) << Bit;
+      return Masks.add(Pool.addGate(Made));
     };
-    GateMask Kept = Add("may keep", Level::User),
-             Changed = Add("must be changed from", Setting.ChangedBy);
+    GateMask Kept = Add(true), Changed = Add(false);
     return {{},
             {V.Number ? Kept : Changed, V.Number ? Changed : Kept,
              V.Number ? Kept : Changed}};
@@ -319,14 +329,26 @@ private:
              ? clearsFewBits(Right.Number)
              : Pool.Api[N.Macro].Errors == ErrorPointer::SameValue))
       return Left;
+    auto Fold = [&](int64_t Number) {
+      std::optional<int64_t> Folded =
+          foldBinary(N.Kind, Number, Right.Number, IsSigned);
+      return Folded ? std::optional(
+                          wrapInteger(*Folded, N.Bits, N.Form == Shape::Signed))
+                    : Folded;
+    };
     if ((Left.isNumber() || Left.is(As::Tunable)) && Right.isNumber() &&
         N.isInteger())
-      if (std::optional<int64_t> Folded =
-              foldBinary(N.Kind, Left.Number, Right.Number, IsSigned))
-        return Value::of(
-            {Left.is(As::Tunable) ? As::Tunable : As::Number,
-             Left.is(As::Tunable) ? Left.Id : 0,
-             wrapInteger(*Folded, N.Bits, N.Form == Shape::Signed)});
+      if (std::optional<int64_t> Folded = Fold(Left.Number)) {
+        if (Left.isNumber())
+          return Value::number(*Folded);
+        Reading Read = Owner.Readings[Left.Id];
+        for (int64_t &One : Read.Values)
+          One = Fold(One).value_or(0);
+        Read.IsExact &= N.isComparison() &&
+                        Right.Number >= SettingSamples.front() &&
+                        Right.Number <= SettingSamples.end()[-2];
+        return {Owner.valueOf(Read, *Folded)};
+      }
     if (N.is(NodeKind::And) && Right.isNumber())
       return testFlags(N, Now);
     if (N.isComparison() && Right.isNumber())
@@ -392,9 +414,9 @@ private:
     GateMask Mask = 0;
     for (GateId Id : Pool.gatesIn(Set)) {
       Gate Inner = Pool.Out.Gates[Id];
-      if (Pool.text(Inner.Kind) == "unknown")
+      if (Inner.Is == Gate::Role::Guess)
         continue;
-      if (Owner.Needed.behind(Id) != None || !Call.is(NodeKind::Call)) {
+      if (Inner.standsForPrerequisite() || !Call.is(NodeKind::Call)) {
         Mask |= Masks.add(Id);
         continue;
       }
@@ -451,7 +473,7 @@ private:
   Value read(const Node &N) const {
     if (uint32_t Setting = N.has(Node::Read) ? Facts.Settings.find(N) : None;
         Setting != None)
-      return {{As::Tunable, Setting, Facts.Settings[Setting].Default}};
+      return {Owner.valueOf({Setting}, Facts.Settings[Setting].Default)};
     if (N.is(NodeKind::Global) && N.Form == Shape::Record && !N.has(Node::Read))
       return Value::of({As::Object, N.A});
     if (N.is(NodeKind::Member)) {
@@ -549,8 +571,12 @@ private:
     case NodeKind::Cast:
       return cast(N);
     case NodeKind::Not:
-      if (Values[N.A].is(As::Tunable))
-        return {{As::Tunable, Values[N.A].Id, !Values[N.A].Number}};
+      if (Values[N.A].is(As::Tunable)) {
+        Reading Read = Owner.Readings[Values[N.A].Id];
+        for (int64_t &One : Read.Values)
+          One = !One;
+        return {Owner.valueOf(Read, !Values[N.A].Number)};
+      }
       return truthOf(settle(Values[N.A], N.Line), ValueRange::truth(false),
                      ValueRange::truth(true));
     case NodeKind::Call:
@@ -625,7 +651,7 @@ private:
         denies(Code.successors(B)[1 - Way].Block))
       for (GateId Id : Pool.gatesIn(Masks.toSet(Passed)))
         if (Pool.text(Pool.Out.Gates[Id].Kind) == "sysctl")
-          Pool.Refusing.insert(Id);
+          Pool.Out.Gates[Id].Refuses = true;
     if (Now.Locals.empty())
       return;
     for (const Assumption &Said :
@@ -687,6 +713,13 @@ Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
   Evaluation Done = Run(*this, Id, Arguments, Row).run();
   Stack.pop_back();
   return Done;
+}
+
+AbstractValue Evaluator::valueOf(const Reading &Read, int64_t ByDefault) {
+  auto [Known, IsNew] = ReadingIds.try_emplace(Read, Readings.size());
+  if (IsNew)
+    Readings.push_back(Read);
+  return {As::Tunable, Known->second, ByDefault};
 }
 
 AbstractValue Evaluator::rowOf(const std::set<GlobalId> &Tables) {

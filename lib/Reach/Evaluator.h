@@ -27,7 +27,7 @@ struct AbstractValue {
     Object,
     /// An object of the kind Id (see ObjectKinds).
     OfKind,
-    /// Made from the tunable Id; Number is its value by default.
+    /// The Reading Id of a tunable; Number is its value by default.
     Tunable,
     /// A pointer that is null unless the prerequisite Id is provided.
     Optional,
@@ -88,6 +88,15 @@ public:
 
 private:
   class Run;
+  /// What an expression makes of each of a tunable's SettingSamples.
+  struct Reading {
+    uint32_t Of = None;
+    std::array<int64_t, SettingSamples.size()> Values = SettingSamples;
+    bool IsExact = true;
+
+    auto operator<=>(const Reading &) const = default;
+  };
+  AbstractValue valueOf(const Reading &Read, int64_t ByDefault);
   AbstractValue rowOf(const std::set<GlobalId> &Tables);
   /// What a value that is one of the two is known to be.
   AbstractValue either(const AbstractValue &First, const AbstractValue &Second);
@@ -97,6 +106,8 @@ private:
   const CallRelevance &Facts;
   const Prerequisites &Needed;
   const PublishedFiles &Files;
+  std::vector<Reading> Readings;
+  std::map<Reading, uint32_t> ReadingIds;
   std::vector<std::set<GlobalId>> TableSets;
   std::map<std::set<GlobalId>, uint32_t> TableSetIds;
   std::unordered_map<uint64_t, Outcome> Outcomes;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "Prerequisites.h"
+#include "Routes.h"
 
 namespace kreach {
 
-/// Sets each context's Floor: the least privilege that is proven on any way
-/// there from a process, whatever its doubts. This must come before the search,
-/// which adds to the edges what it only finds likely.
-void markFloors(RoutePool &Pool, const Prerequisites &Needed);
+/// By context: the least privilege that is proven on any way there from a
+/// process, whatever its doubts. It uses nothing that a survey only finds
+/// likely.
+std::vector<uint8_t> floorsOf(const Routes &Map);
 
 } // namespace kreach

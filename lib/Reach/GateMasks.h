@@ -21,9 +21,9 @@ public:
     if (Found != Gates.end())
       return GateMask(1) << (Found - Gates.begin());
     const Gate &Added = Pool.Out.Gates[Id];
-    Needs Asks{Added.Privilege, Added.Setup};
+    Needs Asks = Added.Asks;
     // Few prerequisites turn out to ask anything, so they yield to the rest.
-    bool IsPrerequisite = Asks == Needs() && Pool.text(Added.Kind) == "setup";
+    bool IsPrerequisite = Added.standsForPrerequisite();
     if (IsPrerequisite && Gates.size() >= 36)
       return 0;
     if (Gates.size() >= (Asks.highest() == Level::User ? 52 : 63)) {
@@ -32,7 +32,7 @@ public:
     }
     GateMask Bit = GateMask(1) << Gates.size();
     Gates.push_back(Id);
-    if (Asks.highest() == Level::User && Pool.text(Added.Kind) != "unknown")
+    if (Asks.highest() == Level::User && Added.Is != Gate::Role::Guess)
       Defaults |= Bit;
     Prerequisites |= IsPrerequisite ? Bit : 0;
     Initial |= Pool.text(Added.Kind) == "namespace" ? Bit : 0;
@@ -52,6 +52,8 @@ public:
       auto [Easy, Hard] = Strength < Other ? std::pair(First, Second)
                                            : std::pair(Second, First);
       bool TakesCapability = Hard & ~Easy & (ByStrength[0] | ByStrength[2]);
+      if (!TakesCapability)
+        noteWaiver(Easy & ~Hard, Hard & ~Easy);
       return Easy &
              ~((TakesCapability ? Prerequisites | Initial : Defaults) & ~Hard);
     }
@@ -100,6 +102,23 @@ public:
   bool Overflowed = false;
 
 private:
+  /// In `if (setting && !capable(...)) fail;` only the capability is kept, so
+  /// it must remember that the setting can do away with it.
+  void noteWaiver(GateMask Kept, GateMask Dropped) const {
+    Dropped &= ByStrength[1] | ByStrength[3];
+    if (!std::has_single_bit(Dropped))
+      return;
+    GateId Setting = Gates[std::countr_zero(Dropped)];
+    std::vector<Gate> &All = Pool.Out.Gates;
+    for (Kept &= ByStrength[0] | ByStrength[2]; Kept; Kept &= Kept - 1)
+      if (Gate &Check = All[Gates[std::countr_zero(Kept)]];
+          All[Setting].Is == Gate::Role::ChangedSetting &&
+          Check.Is == Gate::Role::Plain && Check.File == All[Setting].File) {
+        Check.Is = Gate::Role::Waivable;
+        Check.Subject = Setting;
+      }
+  }
+
   RoutePool &Pool;
   llvm::SmallVector<GateId, 8> Gates;
   std::array<GateMask, 4> ByStrength = {};

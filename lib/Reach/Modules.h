@@ -13,26 +13,34 @@ public:
 
   /// That the component is loaded; None if it is built in.
   PrerequisiteId loadingOf(ComponentId Id) const { return Loading[Id]; }
+  struct Request {
+    ComponentId Module;
+    /// Those of the request itself.
+    GateSetId Gates;
+  };
   /// The modules that a call asks for, if it is a request for any.
-  std::vector<ComponentId> requestedBy(const Body &Code, const Node &Call);
+  std::vector<Request> requestedBy(const Body &Code, const Node &Call);
 
 private:
   struct Name {
-    std::string Text;
+    /// As modprobe reads it, and as it is written.
+    std::string Text, Spelling;
     ComponentId Of;
     bool IsAlias;
   };
+  /// A module, and the aliases that it is asked for by; 0 for its own name.
+  using Match = std::pair<ComponentId, Symbol>;
 
-  void readGlobals(const model::Modules &Rule, const Components &Parts,
-                   Prerequisites &Needed);
-  std::vector<ComponentId> matching(std::string_view Format) const;
+  void readGlobals(const model::Modules &Rule);
+  std::vector<Match> matching(std::string_view Format) const;
 
   RoutePool &Pool;
+  const Components &Parts;
+  const Prerequisites &Needed;
   std::vector<PrerequisiteId> Loading;
   std::vector<Name> Names;
-  /// By function, the argument that holds the name's format.
-  llvm::DenseMap<Symbol, model::Position> Loaders;
-  llvm::DenseMap<Symbol, std::vector<ComponentId>> ByFormat;
+  llvm::DenseMap<Symbol, const model::ModuleLoader *> Loaders;
+  std::map<std::string, std::vector<Match>> ByFormat;
 };
 
 } // namespace kreach

@@ -1,4 +1,7 @@
 #include "PathDescription.h"
+#include "GateDescription.h"
+#include "Restrictions.h"
+#include "Step.h"
 #include <array>
 #include <llvm/ADT/STLExtras.h>
 
@@ -11,21 +14,20 @@ std::string_view edgeName(EdgeKind Kind) {
   return Table<std::string_view>(Names)[size_t(Kind)];
 }
 
-void addGate(const Graph &Calls, const Gate &Next, Path &To) {
+void addGate(PathGate Next, Path &To) {
   if (To.Who != Actor::Local && Next.Privilege > Level::User &&
       To.Steps.size() > 1)
     return;
-  std::string_view Kind = Calls.text(Next.Kind);
-  if (llvm::none_of(To.Gates, [&](const Gate &Shown) {
+  if (llvm::none_of(To.Gates, [&](const PathGate &Shown) {
         bool SaysTheSame =
             (Shown.File == Next.File && Shown.Line == Next.Line) ||
-            Calls.text(Next.Detail).starts_with("to ") ||
-            (Kind == "hardware" && Shown.Detail == Next.Detail) ||
-            (Kind == "file_mode" && Next.Privilege > Level::User);
+            Next.Detail.starts_with("to ") ||
+            (Next.Kind == "hardware" && Shown.Detail == Next.Detail) ||
+            (Next.Kind == "file_mode" && Next.Privilege > Level::User);
         return SaysTheSame && Shown.Kind == Next.Kind &&
                Shown.Privilege >= Next.Privilege && Shown.Setup >= Next.Setup;
       }))
-    To.Gates.push_back(Next);
+    To.Gates.push_back(std::move(Next));
 }
 
 /// \p Owner is the last that the path was known to have.
@@ -54,6 +56,10 @@ std::string reasonFor(const Routes &Map, const Graph &Calls,
     return "it lies deeper in a driver than a user's data usually goes";
   case Wanders:
     return "it lies too many turns away from what the caller asked for";
+  case NotInstalled:
+    return "no credible path installs it";
+  case Strays:
+    return "its usual callers are much nearer to it than this path's start";
   case LoaderRuns:
     return "it runs for modprobe, and gets nothing from whoever asked for the "
            "module";
@@ -70,9 +76,9 @@ Path describePath(const Routes &Map, const Graph &Calls,
   const RouteLabel &End = Labels.back();
   Path Route{End.Through,        End.Syscall,    End.Who,
              End.Asks.Privilege, End.Asks.Setup, End.detours()};
-  auto AddGates = [&](GateSetId Set) {
-    for (GateId Id : Map.GateIds[Map.GateSets[Set]])
-      addGate(Calls, Map.Gates[Id], Route);
+  auto AddGates = [&](GateSetId Set, const RouteEdge *Edge) {
+    for (PathGate &One : describeGates(Map, Calls, Set, Edge))
+      addGate(std::move(One), Route);
   };
   RouteLabel Before;
   ComponentId Owner = Anyone;
@@ -82,9 +88,8 @@ Path describePath(const Routes &Map, const Graph &Calls,
     const Function &Callee = Calls[To.Function];
     // Shared code in between was reached by way of some other file.
     if (Edge.has(RouteEdge::NamesFile))
-      std::erase_if(Route.Gates, [&](const Gate &Shown) {
-        return Calls.text(Shown.Kind) == "file_mode" &&
-               Shown.Privilege == Level::User;
+      std::erase_if(Route.Gates, [](const PathGate &Shown) {
+        return Shown.Kind == "file_mode" && Shown.Privilege == Level::User;
       });
     if (Edge.Kind != EdgeKind::Command) {
       if (!Route.Steps.empty())
@@ -94,17 +99,15 @@ Path describePath(const Routes &Map, const Graph &Calls,
     }
     if (Label.Through != Before.Through)
       Route.EntryStep = Route.Steps.size() - 1;
-    AddGates(Edge.Gates);
-    if (Needs Asked = Before.Asks | Edge.Asks;
-        Map.Components[To.Component].IsPhysical &&
-        (Asked.Privilege == Level::UserNamespace ||
-         Asked.Setup == Level::UserNamespace)) {
-      Gate Raised = Map.Gates[PhysicalGate];
-      Raised.File = Callee.File;
+    AddGates(Edge.Gates, &Edge);
+    if (Needs Asked = Before.Asks | termsOf(Map, Edge).Asks;
+        Map.Components[To.Component].IsPhysical && takesUserNamespace(Asked)) {
+      PathGate Raised = describeGate(Map, Calls, PhysicalGate);
+      Raised.File = Calls.text(Callee.File);
       Raised.Line = Callee.Line;
       if (Asked.Privilege != Level::UserNamespace)
         std::swap(Raised.Privilege, Raised.Setup);
-      addGate(Calls, Raised, Route);
+      addGate(std::move(Raised), Route);
     }
     if (Label.Why)
       Route.Doubts.push_back(
@@ -112,7 +115,7 @@ Path describePath(const Routes &Map, const Graph &Calls,
     Owner = Label.Owner > Stranger ? Label.Owner : Owner;
     Before = Label;
   }
-  AddGates(AtLine);
+  AddGates(AtLine, nullptr);
   Route.Steps.back().Line = Line ? Line : Route.Steps.back().Line;
   return Route;
 }

@@ -1,39 +1,36 @@
-// Answers one query. The best paths are stored; paths by other entries are
-// found by walking back from the function, and --from runs a search of its own.
+// The best paths are stored. Those by other entries are found by walking back
+// from the function, and a steered query runs a search of its own.
 #include "PathFinder.h"
+#include "GateDescription.h"
 #include "InnerGates.h"
-#include "PathDescription.h"
-#include "Search.h"
-#include <llvm/ADT/DenseMap.h>
-#include <map>
-#include <queue>
+#include "Steering.h"
+#include "Summaries.h"
+#include "Targets.h"
+#include "WaysIn.h"
+#include "kreach/Support/Lists.h"
 #include <set>
 
 namespace kreach {
 namespace {
 
+bool serves(const RouteLabel &End, const std::optional<Attacker> &As) {
+  return !As || (End.Who == As->Who && End.Asks.highest() <= As->Has);
+}
+
 class PathFinder {
 public:
   PathFinder(const Routes &Map, const Graph &Calls, const PathQuery &Query)
-      : Map(Map), Calls(Calls), Query(Query) {
-    Range Variants = Calls.variantsOf(Query.Target);
-    for (FunctionId Id = Variants.First; Id < Variants.end(); ++Id)
-      for (ContextId Each : Map.ContextIds[Map.ContextsOf[Id]])
-        if (GateSetId Gates = gatesAtLine(Map.Contexts[Each]); Gates != None)
-          Targets.emplace(Each, Gates);
+      : Map(Map), Calls(Calls), Query(Query),
+        Goal(Map, Calls, Query.Target, Query.Line) {
+    if (Query.Along.isSteered())
+      Steered.emplace(Map, Calls, Query.Along);
   }
 
-  PathAnswer run() {
-    if (Query.From.empty())
-      addStoredPaths();
-    else
-      addPathsFrom();
-    std::vector<RouteLabel> Ends;
-    Ends.reserve(Found.size());
-    for (const Trace &One : Found)
-      Ends.push_back(One.back());
-    PathAnswer Answer{summarise(Ends, floor())};
-    if (Query.Count && Query.From.empty() &&
+  PathAnswer findPaths() {
+    addBestPaths();
+    PathAnswer Answer{summarise(
+        mapped(Found, [](const Trace &One) { return One.back(); }), floor())};
+    if (Query.Count && Query.Along.From.empty() && Query.Along.Via.empty() &&
         Answer.Summary.State == Status::Reachable)
       addOtherEntries(Answer.Summary);
     if (Query.Count)
@@ -41,20 +38,90 @@ public:
     return Answer;
   }
 
+  std::vector<Entry> findEntries() {
+    std::map<std::pair<EntryId, Actor>, Entry> Ways;
+    auto Note = [&](const RouteLabel &End) {
+      if (End.Doubts || !suppliesInput(End.Who) || !serves(End, Query.Along.As))
+        return;
+      auto [Known, IsNew] =
+          Ways.try_emplace({End.Through, End.Who}, Map.Entries[End.Through]);
+      Known->second.Reached = !IsNew;
+      noteArrival(Known->second, End);
+    };
+    addBestPaths();
+    for (const Trace &One : Found)
+      Note(One.back());
+    walkBack({.TakesDoubts = false},
+             [&](uint32_t, llvm::ArrayRef<RouteLabel> Rest) {
+               Note(Goal.atLine(Rest.back()));
+             });
+    return mapped(Ways, [](const auto &One) { return One.second; });
+  }
+
 private:
   /// A path, as the label after each of its edges.
   using Trace = std::vector<RouteLabel>;
 
+  /// A steered search leaves out the paths that are more doubtful than it
+  /// needs, so the floor stays that of all paths.
   uint8_t floor() const {
-    uint8_t Least = Context::NoFloor;
+    uint8_t Least = Goal.floor();
     for (const Trace &One : Found)
       if (One.back().Who == Actor::Local)
         Least = std::min(Least, uint8_t(One.back().Asks.Privilege));
-    if (Query.From.empty())
-      for (auto [Id, Gates] : Targets)
-        Least = std::min(Least, std::max(Map.Contexts[Id].Floor,
-                                         uint8_t(asksOf(Gates).Privilege)));
     return Least;
+  }
+
+  void add(Trace Steps) {
+    if (Steps.back() = Goal.atLine(Steps.back());
+        serves(Steps.back(), Query.Along.As))
+      Found.push_back(std::move(Steps));
+  }
+
+  void addBestPaths() {
+    if (Steered) {
+      for (uint32_t End : Steered->arriveAt(Goal.contexts()))
+        add(traceTo(End,
+                    [&](uint32_t Id) { return Steered->search().label(Id); }));
+      return;
+    }
+    for (ContextId Id : Goal.contexts())
+      for (uint32_t End : Map.labelsAt(Id))
+        add(traceIn(Map, End));
+  }
+
+  template <typename Visitor> void walkBack(WalkLimits Limits, Visitor Visit) {
+    forEachWayIn(Steered ? Steered->routes() : Map, Goal.contexts(), Limits,
+                 [&](uint32_t Before, llvm::ArrayRef<RouteLabel> Rest) {
+                   if (!Steered || !Steered->excludes(Before))
+                     Visit(Before, Rest);
+                 });
+  }
+
+  /// A path that would change the headline is left out: the stored answer is
+  /// the one that every command gives.
+  void addOtherEntries(const Access &Summary) {
+    walkBack({4000 + 200 * size_t(Query.Count), 100 + 10 * size_t(Query.Count)},
+             [&](uint32_t Before, llvm::ArrayRef<RouteLabel> Rest) {
+               const RouteLabel &End = Rest.back();
+               if (!End.Doubts &&
+                   (Summary.IsDoubtful || !Summary.has(End.Who) ||
+                    (End.Who == Actor::Local && !Query.Line &&
+                     (End.Asks.Privilege < Summary.Privilege ||
+                      End.Asks.highest() < Summary.Needs))))
+                 return;
+               Trace Steps = traceIn(Map, Before);
+               appendRows(Steps, Rest);
+               add(std::move(Steps));
+             });
+  }
+
+  void addInnerGates(const RouteLabel &End, PathAnswer &Answer) const {
+    for (GateId Check : innerGates(Map, Map.Contexts[Map.contextOf(End)]))
+      if (Level Asked = privilegeAt(Map, Check);
+          Asked > Answer.Summary.Privilege)
+        Answer.InnerGates.emplace_back(describeGate(Map, Calls, Check))
+            .Privilege = Asked;
   }
 
   void choosePaths(PathAnswer &Answer) {
@@ -77,13 +144,8 @@ private:
     });
     if (Summary.Needs != std::max(Summary.Privilege, Summary.Setup))
       ChooseFirst([&](Needs Asks) { return Asks.highest() == Summary.Needs; });
-
     if (!Chosen.empty() && !Query.Line)
-      for (const Gate &Check : innerGates(
-               Map,
-               Map.Contexts[Map.Edges[Found[*Chosen.begin()].back().Edge].To]))
-        if (Check.Privilege > Summary.Privilege)
-          Answer.InnerGates.push_back(Check);
+      addInnerGates(Found[*Chosen.begin()].back(), Answer);
 
     std::set<std::tuple<Symbol, Symbol, Symbol>> Seen;
     for (auto [Place, One] : llvm::enumerate(Found)) {
@@ -99,182 +161,14 @@ private:
         ++Answer.MoreEntries;
     }
     for (size_t Place : Chosen)
-      Answer.Paths.push_back(describePath(
-          Map, Calls, Found[Place],
-          Targets.at(Map.Edges[Found[Place].back().Edge].To), Query.Line));
-  }
-
-  Needs asksOf(GateSetId Set) const {
-    Needs All;
-    for (GateId Id : Map.GateIds[Map.GateSets[Set]])
-      All = All | Needs{Map.Gates[Id].Privilege, Map.Gates[Id].Setup};
-    return All;
-  }
-
-  /// A line with no code of its own goes with the next that has some.
-  GateSetId gatesAtLine(const Context &In) const {
-    Table<LineGates> Lines = Map.Lines[In.Lines];
-    if (!Query.Line || Lines.empty())
-      return 0;
-    return std::ranges::min(
-               Lines, {},
-               [&](const LineGates &One) {
-                 uint32_t Distance =
-                     One.EndLine < Query.Line
-                         ? None - One.EndLine
-                         : One.Line - std::min(One.Line, Query.Line);
-                 return std::tuple(Distance, One.Gates == None,
-                                   One.Gates == None
-                                       ? Level::User
-                                       : asksOf(One.Gates).highest());
-               })
-        .Gates;
-  }
-
-  static Trace traceTo(Table<RouteLabel> Labels, uint32_t Id) {
-    Trace Steps;
-    for (; Id != None; Id = Labels[Id].Parent) {
-      if (Labels[Id].Parent != None && Labels[Id].Parent >= Id)
-        reportBadRow();
-      Steps.push_back(Labels[Id]);
-    }
-    std::ranges::reverse(Steps);
-    return Steps;
-  }
-
-  void add(Trace Steps) {
-    RouteLabel &End = Steps.back();
-    Needs AtLine = asksOf(Targets.at(Map.Edges[End.Edge].To));
-    if (End.Who == Actor::Local)
-      End.Asks = End.Asks | AtLine;
-    if (!Query.As ||
-        (End.Who == Actor::Local && End.Asks.highest() <= *Query.As))
-      Found.push_back(std::move(Steps));
-  }
-
-  Table<uint32_t> storedLabels(ContextId Id) const {
-    return Map.LabelIds[Map.Contexts[Id].Labels];
-  }
-
-  void addStoredPaths() {
-    for (auto [Id, Gates] : Targets)
-      for (uint32_t Label : storedLabels(Id))
-        add(traceTo(Map.Labels, Label));
-  }
-
-  /// Calls \p Visit with each label that an edge gives, and the edges before
-  /// it.
-  template <typename Visitor>
-  void forEachWayOver(uint32_t Id, Visitor Visit) const {
-    if (Map.Edges[Id].From == None) {
-      if (std::optional<RouteLabel> Next = advance(Map, {}, Id))
-        Visit(*Next, None);
-      return;
-    }
-    for (uint32_t Label : storedLabels(Map.Edges[Id].From))
-      if (std::optional<RouteLabel> Next = advance(Map, Map.Labels[Label], Id))
-        Visit(*Next, Label);
-  }
-
-  void addPathsFrom() {
-    std::vector<bool> Matches(Map.Entries.size());
-    for (auto [Id, Way] : llvm::enumerate(Map.Entries))
-      Matches[Id] = llvm::is_contained(
-          {Calls.text(Way.Kind), Calls.text(Way.Name), Calls.text(Way.Detail)},
-          Query.From);
-    if (!llvm::is_contained(Matches, true))
-      throw InputError("--from {}: no syscall, entry or entry kind has that "
-                       "name; see `kreach entries`",
-                       Query.From);
-    const SyscallGroups *Syscall =
-        llvm::find_if(Map.Syscalls, [&](const SyscallGroups &One) {
-          return Calls.text(One.Name) == Query.From;
-        });
-    bool IsSyscall = Syscall != Map.Syscalls.end();
-
-    Search Own(Map);
-    for (auto [Id, Edge] : llvm::enumerate(Map.Edges)) {
-      if (Edge.Through == None || !Matches.at(Edge.Through) ||
-          (IsSyscall && Edge.From != None))
-        continue;
-      forEachWayOver(Id, [&](RouteLabel Next, uint32_t Before) {
-        if (!Matches[Next.Through])
-          return;
-        Next.Parent = None;
-        Next.Groups |= IsSyscall ? Syscall->Borrowed : 0;
-        for (RouteLabel Earlier : traceTo(Map.Labels, Before)) {
-          Earlier.Parent = Next.Parent;
-          Next.Parent = Own.remember(Earlier);
-        }
-        Own.offer(Next);
-      });
-    }
-    Own.run();
-    for (auto [Id, Gates] : Targets)
-      for (uint32_t Label : Own.labelsAt(Id))
-        add(traceTo(Own.labels(), Label));
-  }
-
-  /// A path that would change the headline is left out: the stored answer is
-  /// the one that every command gives.
-  void addPathsOver(uint32_t First,
-                    const llvm::DenseMap<ContextId, uint32_t> &Onward,
-                    const Access &Summary) {
-    forEachWayOver(First, [&](const RouteLabel &Label, uint32_t Before) {
-      Trace Steps = traceTo(Map.Labels, Before);
-      Steps.push_back(Label);
-      for (ContextId At;
-           !Targets.contains(At = Map.Edges[Steps.back().Edge].To);) {
-        std::optional<RouteLabel> Next =
-            advance(Map, Steps.back(), Onward.at(At));
-        if (!Next)
-          return;
-        Next->Owner = Next->Away > LongestAway ? Stranger : Next->Owner;
-        Steps.push_back(*Next);
-      }
-      const RouteLabel &End = Steps.back();
-      if (End.Doubts || (!Summary.IsDoubtful && Summary.has(End.Who) &&
-                         (End.Who != Actor::Local || Query.Line ||
-                          (End.Asks.Privilege >= Summary.Privilege &&
-                           End.Asks.highest() >= Summary.Needs))))
-        add(std::move(Steps));
-    });
-  }
-
-  void addOtherEntries(const Access &Summary) {
-    size_t Budget = 4000 + 200 * size_t(Query.Count),
-           EntryBudget = 100 + 10 * size_t(Query.Count);
-    // By cost to the function: (cost, edge to follow).
-    using Step = std::pair<uint32_t, uint32_t>;
-    std::priority_queue<Step, std::vector<Step>, std::greater<>> Queue;
-    llvm::DenseMap<ContextId, uint32_t> Onward;
-    auto Expand = [&](ContextId Id, uint32_t Cost) {
-      for (uint32_t Edge : Map.Incoming[Map.Contexts[Id].Incoming])
-        Queue.emplace(Cost + Map.Edges[Edge].Cost +
-                          (Map.Edges[Edge].Doubt ? DetourCost : 0),
-                      Edge);
-    };
-    for (auto [Id, Gates] : Targets)
-      Expand(Id, 0);
-    while (!Queue.empty() && Budget-- && EntryBudget) {
-      auto [Cost, Id] = Queue.top();
-      Queue.pop();
-      const RouteEdge &Edge = Map.Edges[Id];
-      if (Edge.Through != None) {
-        addPathsOver(Id, Onward, Summary);
-        --EntryBudget;
-      } else if (!Targets.contains(Edge.From) &&
-                 Onward.try_emplace(Edge.From, Id).second) {
-        Expand(Edge.From, Cost);
-      }
-    }
+      Answer.Paths.push_back(Goal.describe(Found[Place]));
   }
 
   const Routes &Map;
   const Graph &Calls;
   const PathQuery &Query;
-  /// The contexts in which the line is live, with the gates that guard it.
-  std::map<ContextId, GateSetId> Targets;
+  Targets Goal;
+  std::optional<Steering> Steered;
   std::vector<Trace> Found;
 };
 
@@ -282,7 +176,37 @@ private:
 
 PathAnswer findPathsIn(const Routes &Map, const Graph &Calls,
                        const PathQuery &Query) {
-  return PathFinder(Map, Calls, Query).run();
+  return PathFinder(Map, Calls, Query).findPaths();
+}
+
+std::vector<Entry> findEntriesIn(const Routes &Map, const Graph &Calls,
+                                 const PathQuery &Query) {
+  if (!Query.Along.From.empty() || !Query.Along.Via.empty())
+    throw InputError("a list of entries does not go with --from or --via");
+  return PathFinder(Map, Calls, Query).findEntries();
+}
+
+std::vector<ReachedFunction>
+findReachedIn(const Routes &Map, const Graph &Calls, const Course &Wanted) {
+  Steering Steered(Map, Calls, Wanted);
+  std::vector<FunctionId> Entered = mapped(Steered.spread(), [&](ContextId Id) {
+    return Calls.variantsOf(Map.Contexts[Id].Function).First;
+  });
+  sortDistinct(Entered);
+  std::vector<ReachedFunction> All;
+  for (FunctionId Id : Entered) {
+    std::vector<RouteLabel> Ends;
+    uint8_t Floor = NoFloor;
+    for (ContextId Each : Map.contextsOf(Calls, Id)) {
+      Floor = std::min(Floor, Map.Floors[Each]);
+      for (uint32_t End : Steered.search().labelsAt(Each))
+        if (serves(Steered.search().label(End), Wanted.As))
+          Ends.push_back(Steered.search().label(End));
+    }
+    if (!Ends.empty())
+      All.push_back({Id, summarise(Ends, Floor)});
+  }
+  return All;
 }
 
 } // namespace kreach

@@ -53,6 +53,8 @@ Symbol fieldCopiedBy(const Body &Code, const Node &N) {
 Prerequisites::Prerequisites(RoutePool &Pool)
     : Pool(Pool),
       FirstAdded(Pool.Calls.Globals.size() + Pool.Calls.Installs.size()) {
+  // This is UserNamespaceGate, since the pool has made only PhysicalGate.
+  add("to make a user namespace", 0, 0);
   findRecords();
   findPointers();
   findKeys();
@@ -62,24 +64,27 @@ Prerequisites::Prerequisites(RoutePool &Pool)
     if (std::string_view Section = Pool.text(Code.Section);
         !Section.empty() && !Section.starts_with(".data") &&
         !Section.starts_with(".discard"))
-      Given.push_back(Id);
+      Pool.Out.Given.push_back(Id);
     // A size in a table is for the code that the table is given to.
     for (const Node &N : Code.Nodes)
       if (N.is(NodeKind::Global) && N.A != Id)
-        Brings[Id].push_back(N.A);
+        Pool.Out.Brings.push_back({GlobalId(Id), N.A});
       else if (Symbol Made = recordMadeBy(Pool.Api, Code, N);
                ofRecord(Made) != None)
-        Brings[Id].push_back(ofRecord(Made));
+        Pool.Out.Brings.push_back({GlobalId(Id), ofRecord(Made)});
   }
 }
 
 PrerequisiteId Prerequisites::add(std::string_view Goal, Symbol File,
-                                  uint32_t Line) {
+                                  uint32_t Line, Gate::Role Is) {
   GateId Placeholder = Pool.addGate("setup", Goal, File, Line, {});
-  auto [Known, IsNew] = ByGate.try_emplace(Placeholder, size());
-  if (IsNew)
-    Placeholders.push_back(Placeholder);
-  return Known->second;
+  Gate &Made = Pool.Out.Gates[Placeholder];
+  if (!Made.standsForPrerequisite()) {
+    Made.Is = Is;
+    Made.Subject = size();
+    Pool.Out.Placeholders.push_back(Placeholder);
+  }
+  return Made.Subject;
 }
 
 /// Those that hold a pointer, and so are the kernel's own and no view of bytes,
@@ -127,9 +132,9 @@ void Prerequisites::findRecords() {
               Layout.File, Layout.Line);
   for (auto [Outer, Inner] : Embeddings)
     if (ofRecord(Inner) != None && ofRecord(Outer) != None)
-      Brings[ofRecord(Outer)].push_back(ofRecord(Inner));
+      Pool.Out.Brings.push_back({ofRecord(Outer), ofRecord(Inner)});
     else if (ofRecord(Inner) != None)
-      Given.push_back(ofRecord(Inner));
+      Pool.Out.Given.push_back(ofRecord(Inner));
 }
 
 /// Those that start as null and that few lines set.

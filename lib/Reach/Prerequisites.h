@@ -8,24 +8,10 @@
 
 namespace kreach {
 
-/// A GlobalId, or the number of globals plus an InstallId, or one that
-/// Prerequisites::add made.
-using PrerequisiteId = uint32_t;
-
-/// A live line that provides something.
-struct Provision {
-  ContextId In;
-  PrerequisiteId Provides;
-  GateSetId Gates;
-  /// It outlasts the caller, as an inode's operations do.
-  bool Lasts = true;
-};
-
 /// The table or install that an edge needs.
 struct Requirement {
   PrerequisiteId Of = None;
-  /// The caller made it, as with a socket, so what that took is privilege and
-  /// not setup.
+  /// See RouteEdge::NeedsHandle.
   bool IsHandle = false;
 };
 
@@ -38,16 +24,11 @@ public:
   }
   /// \p Goal reads as in "to make a struct nf_conn". The place is shown if
   /// nobody is found to provide it.
-  PrerequisiteId add(std::string_view Goal, Symbol File, uint32_t Line);
-  size_t size() const { return FirstAdded + Placeholders.size(); }
-  bool wasAdded(PrerequisiteId Id) const { return Id >= FirstAdded; }
+  PrerequisiteId add(std::string_view Goal, Symbol File, uint32_t Line,
+                     Gate::Role Is = Gate::Role::Prerequisite);
+  size_t size() const { return FirstAdded + Pool.Out.Placeholders.size(); }
   GateId gateOf(PrerequisiteId Added) const {
-    return Placeholders[Added - FirstAdded];
-  }
-  /// None for an ordinary gate.
-  PrerequisiteId behind(GateId Id) const {
-    auto Found = ByGate.find(Id);
-    return Found == ByGate.end() ? None : Found->second;
+    return Pool.Out.Placeholders[Added - FirstAdded];
   }
 
   /// Each of these is None if anyone can have it, or if that cannot be told.
@@ -72,15 +53,6 @@ public:
   /// The objects that a function cannot run without.
   GateSetId gatesOfParameters(const Body &Code);
 
-  /// Those that come with another, as a module's dependencies do.
-  llvm::DenseMap<PrerequisiteId, std::vector<PrerequisiteId>> Brings;
-  /// Those that the kernel provides by itself.
-  std::vector<PrerequisiteId> Given;
-  /// Sorted by context.
-  std::vector<Provision> Provisions;
-  /// By edge.
-  std::vector<Requirement> Requirements;
-
 private:
   using Lookup = llvm::DenseMap<uint32_t, PrerequisiteId>;
   static PrerequisiteId find(const Lookup &In, uint32_t Key) {
@@ -95,8 +67,7 @@ private:
 
   RoutePool &Pool;
   PrerequisiteId FirstAdded;
-  std::vector<GateId> Placeholders;
-  Lookup ByGate, Records, Pointers, Keys;
+  Lookup Records, Pointers, Keys;
   llvm::DenseMap<std::pair<Symbol, Symbol>, PrerequisiteId> Copies;
   llvm::DenseMap<Symbol, const model::StaticKey *> KeyTests;
 };

@@ -168,6 +168,11 @@ GateList PublishedFiles::gatesOf(const PublishedFile &File,
   GateList Gates = {
       Pool.addGate(File.Mode || File.Least == Needed ? "file_mode" : "unknown",
                    Detail, File.File, File.Line, {Needed})};
+  if (File.Kind == "device") {
+    Gate &Mode = Pool.Out.Gates[Gates[0]];
+    Mode.Is = Mode.Is == Gate::Role::Guess ? Mode.Is : Gate::Role::Node;
+    Mode.Name = Pool.Symbols.intern(File.Name);
+  }
   if (!File.Note.empty())
     Gates.push_back(Pool.addGate("note", File.Note, File.File, File.Line, {}));
   return Gates;

@@ -71,7 +71,11 @@ public:
             (Cost == Costs.end() ? Usual : Cost->second) + Rule.Cost);
         Found.back().IsSyscall = true;
         Pool.Out.Syscalls.push_back(
-            {Pool.groupsOf(Name), Borrowed[Bare], Pool.Symbols.find(Name)});
+            {Pool.groupsOf(Name), Borrowed[Bare], Pool.Symbols.find(Name),
+             llvm::any_of(Pool.Model.EssentialSyscalls,
+                          [&](const model::NameList &Row) {
+                            return matchesAny(Row.All, Bare);
+                          })});
       }
     }
     std::ranges::sort(Pool.Out.Syscalls, {}, &SyscallGroups::Name);

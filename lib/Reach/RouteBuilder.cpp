@@ -2,6 +2,7 @@
 #include "RouteBuilder.h"
 #include "DispatchEdges.h"
 #include "EntryEdges.h"
+#include "kreach/Flow/ValueRange.h"
 #include <utility>
 
 namespace kreach {
@@ -26,9 +27,9 @@ private:
 
   /// Loading a module loads those that it depends on first.
   void addLoads(const Caller &In, const CallSite &Site) {
-    for (ComponentId Module :
+    for (auto [Module, Own] :
          Make.Loadable.requestedBy(In.Code, In.Code[Site.At])) {
-      GateSetId Gates = In.gatesAt(Site.At);
+      GateSetId Gates = Pool.joinGates(In.gatesAt(Site.At), Own);
       Provisions.push_back({In.Id, Make.Loadable.loadingOf(Module), Gates});
       std::vector<ComponentId> Loaded = Parts.usedBy(Module);
       Loaded.push_back(Module);
@@ -250,11 +251,19 @@ private:
                               CommandRank + Source.IsSubcommand)
               : Pool.addEntry(Source.Kind, Source.Syscall, Name, In.Function,
                               Actor::Local, 1);
+      auto Id = uint32_t(Out.Edges.size());
       Make.addEdge({.From = In.Id,
                     .To = Make.Known.of(In.Function, Arguments),
                     .Through = Through,
                     .Cost = 1,
                     .Kind = EdgeKind::Command});
+      if (Id < Out.Edges.size() && !Source.SeenBy.empty())
+        Out.ArgumentTests.push_back(
+            {.Value = uint32_t(In.Code[At].value()),
+             .Edge = Id,
+             .Position = uint32_t(Source.Argument),
+             .Syscall = Pool.Symbols.intern(Source.SeenBy),
+             .Name = Pool.Symbols.intern(Name)});
     }
   }
 
@@ -297,7 +306,8 @@ private:
     Evaluation Ran = Make.Interpreter.evaluate(Function, Arguments);
     ruleOutCommands(Code, Ran);
     Caller In{Id, Function, Code, Arguments, Ran, startsAfter(Code, After)};
-    auto First = uint32_t(Out.Edges.size());
+    auto First = uint32_t(Out.Edges.size()),
+         FirstProvision = uint32_t(Provisions.size());
     addCallEdges(In);
     Dispatches.addIterations(In);
     addNotifications(In);
@@ -305,8 +315,11 @@ private:
     addMentions(In);
     addTableUses(In);
     addObjects(In);
+    Make.Makers.addProvisions(Id, Ran.Passed[flow::Zero]);
     addCommandEdges(In, Arguments);
     Out.Contexts[Id].Edges = {First, uint32_t(Out.Edges.size()) - First};
+    Out.Contexts[Id].Provisions = {FirstProvision, uint32_t(Provisions.size()) -
+                                                       FirstProvision};
     Out.Contexts[Id].Lines = addLines(In);
   }
 
@@ -317,7 +330,7 @@ private:
   RouteDraft &Out = Pool.Out;
   const Components &Parts = Make.Parts;
   CallPolicy &Policy = Make.Policy;
-  std::vector<Provision> &Provisions = Make.Needed.Provisions;
+  std::vector<Provision> &Provisions = Out.Provisions;
   DispatchEdges Dispatches{Make};
   std::vector<std::set<int64_t>> TriedCommands = {{}};
   llvm::DenseMap<FunctionId, std::vector<InstallId>> InstallsBy;

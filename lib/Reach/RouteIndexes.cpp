@@ -1,5 +1,6 @@
 #include "RouteIndexes.h"
 #include "Step.h"
+#include "kreach/Support/Lists.h"
 #include <utility>
 
 namespace kreach {
@@ -81,6 +82,8 @@ void indexRoutes(RouteDraft &Out, size_t Functions) {
       Out.Contexts.size(), Out.ContextsOf.size(), Out.ContextIds,
       [&](ContextId Id) { return Out.Contexts[Id].Function; },
       [&](FunctionId Id) -> Range & { return Out.ContextsOf[Id]; });
+  sortDistinct(Out.Brings);
+  sortDistinct(Out.Given);
   markGroups(Out);
   markDispatches(Out);
 }

@@ -29,6 +29,10 @@ RoutePool::RoutePool(Program &Linked, KernelModel &Model,
   // All groups must be known before the first syscall asks for its own.
   for (const model::Handler &Rule : Model.Handlers)
     addSyscallGroup(Rule, Rule.Syscalls);
+  for (const model::HandleMaker &Rule : Model.HandleMakers)
+    addSyscallGroup(Rule, Rule.Syscalls);
+  for (const model::UserNamespaces &Rule : Model.UserNamespaces)
+    addSyscallGroup(Rule, Rule.Syscalls);
   for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})
     for (const Body &Code : *Bodies)
       for (const Node &N : Code.Nodes)
@@ -76,17 +80,35 @@ std::optional<int64_t> RoutePool::constant(std::string_view Name) const {
 GateId RoutePool::addGate(std::string_view Kind, std::string_view Detail,
                           Symbol File, uint32_t Line, Needs Asks) {
   return addGate({Symbols.intern(Kind), Symbols.intern(Detail), File, Line,
-                  Asks.Privilege, Asks.Setup});
+                  Asks,
+                  Kind == "unknown" ? Gate::Role::Guess : Gate::Role::Plain});
 }
 
 GateId RoutePool::addGate(const Gate &Made) {
   auto [Known, IsNew] =
       GateIds.try_emplace({Made.Kind, Made.Detail, Made.File, Made.Line,
-                           Made.Privilege, Made.Setup},
+                           Made.Asks.Privilege, Made.Asks.Setup, Made.Passes},
                           Out.Gates.size());
   if (IsNew)
     Out.Gates.push_back(Made);
   return Known->second;
+}
+
+GateSetId RoutePool::addSwitch(const model::Switched &Rule, Symbol File,
+                               uint32_t Line) {
+  if (Rule.Sysctl.empty())
+    return 0;
+  Gate Made{.Kind = Symbols.intern("sysctl"),
+            .Detail = Symbols.intern(
+                fmt::format("{} must not be {}", Rule.Sysctl, Rule.ClosedAt)),
+            .File = File,
+            .Line = Line,
+            .Is = Gate::Role::KeptSetting,
+            .IsExact = true,
+            .Name = Symbols.intern(Rule.Sysctl)};
+  for (auto [Bit, Sample] : llvm::enumerate(SettingSamples))
+    Made.Passes |= (Sample != Rule.ClosedAt) << Bit;
+  return addGates(addGate(Made));
 }
 
 GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
@@ -95,15 +117,9 @@ GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
   if (IsNew) {
     Out.GateSets.push_back(appendRows(Out.GateIds, Gates));
     Needs All;
-    Level Proven = Level::User;
-    for (GateId Id : Gates) {
-      const Gate &One = Out.Gates[Id];
-      All = All | Needs{One.Privilege, One.Setup};
-      if (text(One.Kind) != "unknown")
-        Proven = std::max(Proven, One.Privilege);
-    }
+    for (GateId Id : Gates)
+      All = All | Out.Gates[Id].Asks;
     AsksBySet.push_back(All);
-    ProvenBySet.push_back(Proven);
   }
   return Known->second;
 }
@@ -168,7 +184,7 @@ uint8_t RoutePool::addSyscallGroup(const model::Rule &Rule,
 SyscallGroupSet RoutePool::groupsOf(std::string_view Syscall) const {
   SyscallGroupSet Set = 0;
   for (size_t I = 0; I < Groups.size(); ++I)
-    if (matchesAny(Groups[I], Syscall.substr(Syscall.find(':') + 1)))
+    if (matchesAny(Groups[I], withoutAbi(Syscall)))
       Set |= groupBit(I + 1);
   return Set;
 }

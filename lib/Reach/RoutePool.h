@@ -37,12 +37,13 @@ public:
   GateId addGate(std::string_view Kind, std::string_view Detail, Symbol File,
                  uint32_t Line, Needs Asks);
   GateId addGate(const Gate &Made);
+  /// The gate of a sysctl that the code does not test where it takes effect; 0
+  /// if the rule names none.
+  GateSetId addSwitch(const model::Switched &Rule, Symbol File, uint32_t Line);
   GateSetId addGates(llvm::ArrayRef<GateId> Gates);
   GateSetId joinGates(GateSetId First, GateSetId Second);
   GateList gatesIn(GateSetId Set) const;
   Needs asksOf(GateSetId Set) const { return AsksBySet[Set]; }
-  /// The privilege that is certain: an unknown gate is only taken to be closed.
-  Level provenBy(GateSetId Set) const { return ProvenBySet[Set]; }
   DoubtId addDoubt(std::string_view Reason);
 
   EntryId addEntry(std::string_view Kind, std::string_view Name,
@@ -61,17 +62,15 @@ public:
   RouteDraft Out;
   /// The fields that tell a handler which message it was called for.
   std::vector<Symbol> TypeFields;
-  /// The settings that, once changed, make their function refuse the caller.
-  llvm::DenseSet<GateId> Refusing;
 
 private:
   llvm::DenseMap<Symbol, int64_t> Constants;
-  std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level>, GateId>
+  std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level, uint8_t>,
+           GateId>
       GateIds;
   std::map<GateList, GateSetId> SetIds;
   llvm::DenseMap<std::pair<GateSetId, GateSetId>, GateSetId> Joined;
   std::vector<Needs> AsksBySet;
-  std::vector<Level> ProvenBySet;
   std::map<std::tuple<Symbol, Symbol, Symbol, FunctionId>, EntryId> EntryIds;
   std::vector<std::vector<std::string>> Groups;
 };

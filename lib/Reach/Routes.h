@@ -1,186 +1,10 @@
-// The graph that paths are searched in. Its nodes are contexts: a function with
-// what is known of its arguments (a constant, an ioctl command, a callback, a
-// kind of socket). So a context has only the calls that can run with those
-// arguments, each with the gates that control it.
+// The route graph, together with what a search of all of it has found.
 #pragma once
 
-#include "kreach/Reach/Access.h"
-#include <algorithm>
+#include "RouteGraph.h"
+#include <llvm/ADT/SmallVector.h>
 
 namespace kreach {
-
-using ContextId = uint32_t;
-using GateId = uint32_t;
-/// 0 is the empty set.
-using GateSetId = uint32_t;
-
-/// A driver, a filesystem, a protocol or a part of the core: see Components.
-using ComponentId = uint16_t;
-/// As a function's component, it marks a header's inline. As a path's owner, it
-/// means that the path has not yet chosen an object.
-constexpr ComponentId Anyone = 0;
-/// The owner of a path that has been in shared code for too long to say whose
-/// it is.
-constexpr ComponentId Stranger = 1;
-
-/// Why a step is doubtful. From FirstStated on, these index Routes::Reasons.
-enum DoubtId : uint8_t {
-  NoDoubt,
-  OtherOwner,
-  OtherSyscall,
-  DeviceDecides,
-  LoaderRuns,
-  NotCallersDoing,
-  OnlyAsks,
-  DeepInDriver,
-  Wanders,
-  FirstStated
-};
-
-/// What a path asks of the caller and of whoever came before.
-struct Needs {
-  Level Privilege = Level::User, Setup = Level::User;
-
-  Level highest() const { return std::max(Privilege, Setup); }
-  Needs operator|(Needs Other) const {
-    return {std::max(Privilege, Other.Privilege), std::max(Setup, Other.Setup)};
-  }
-  bool atMost(Needs Other) const {
-    return Privilege <= Other.Privilege && Setup <= Other.Setup;
-  }
-  bool operator==(const Needs &) const = default;
-};
-
-/// An edge of this cost is a detour. So is a path that wanders as far.
-constexpr uint32_t DetourCost = 100;
-
-/// Entries of this rank are single commands. Only a subcommand, of the next
-/// rank, is more specific.
-constexpr uint8_t CommandRank = 3;
-
-enum class EdgeKind : uint8_t {
-  Entry,
-  Direct,
-  Indirect,
-  Callback,
-  Deferred,
-  /// To the same function, knowing which command it was given.
-  Command,
-};
-
-struct RouteEdge {
-  enum Flag : uint32_t {
-    /// Only a process gets here: this is where its request is dispatched.
-    LocalOnly = 1,
-    /// The kernel passes these gates by itself while it boots.
-    SparesKernel = 2,
-    Detour = 4,
-    /// The handler's own file replaces any that the path named so far.
-    NamesFile = 8,
-    /// This bit and the three above it: see leavingFlag.
-    LeavesInputRange = 16,
-    /// Any owner's code may go on into any other's here.
-    Boundary = 256,
-    /// To the code that a device's interrupt runs.
-    Completes = 512,
-    /// To the init function of a module that is loaded.
-    Loads = 1024,
-    /// Through was found by the shape of a table or a switch.
-    InferredEntry = 2048,
-    /// A class calls one of its drivers: the caller's component has no table of
-    /// this type itself.
-    ToDriver = 4096,
-    /// To a callback that was put in one object, by that object's owner.
-    PerObject = 8192,
-    /// The object from here on may be another than the caller chose.
-    OtherObject = 16384,
-    /// To what reads a file in sysfs, procfs or their like.
-    Query = 32768,
-    /// To what sends a packet or a block.
-    CarriesData = 65536,
-    /// To what powers a device up or down as it is used.
-    Wakes = 131072,
-  };
-
-  /// Marks an edge that a packet, a device, an image or a guest is not expected
-  /// to travel.
-  static uint8_t leavingFlag(Actor Who) {
-    return LeavesInputRange << (unsigned(Who) - 1);
-  }
-
-  /// From is None on an Entry edge.
-  ContextId From = None, To = None;
-  /// In the function of From. On an Entry edge, the syscall's name, or 0.
-  uint32_t Line = 0;
-  InstallId Installed = None;
-  GateSetId Gates = 0;
-  EntryId Through = None;
-  uint32_t Flags = 0;
-  uint16_t Cost = 0;
-  /// Whose table the callee is in, if the call chooses among tables.
-  ComponentId Owner = Anyone;
-  EdgeKind Kind = EdgeKind::Direct;
-  DoubtId Doubt = NoDoubt;
-  Needs Asks;
-  /// The setup that it asks if the kernel comes this way by itself.
-  Level KernelAsks = Level::User;
-  /// If not 0, the set of syscalls whose job it is to come this way.
-  uint8_t SyscallGroup = 0;
-  /// On an Entry edge, who starts there.
-  Actor Who = Actor::Local;
-  /// If it brings a device up or down, or recovers it, the least privilege
-  /// whose doing that can be.
-  Level DoingOf = Level::User;
-
-  bool has(Flag Which) const { return Flags & Which; }
-  void set(Flag Which, bool IsSo) { Flags |= IsSo ? Which : 0U; }
-};
-
-/// Bit N - 1 stands for group N.
-using SyscallGroupSet = uint64_t;
-
-inline SyscallGroupSet groupBit(uint8_t SyscallGroup) {
-  return SyscallGroup ? SyscallGroupSet(1) << (SyscallGroup - 1) % 64 : 0;
-}
-
-/// The gates that guard some lines; None if they are dead in this context.
-struct LineGates {
-  uint32_t Line = 0, EndLine = 0;
-  GateSetId Gates = 0;
-};
-
-struct Context {
-  /// The groups that have a dispatcher close ahead.
-  SyscallGroupSet Groups = 0;
-  FunctionId Function = None;
-  /// In code that is freed after boot.
-  bool IsInit = false;
-  /// A service that works on its own state, whatever input led to the call:
-  /// a bit for each Actor whose path ends here.
-  uint8_t EndsInput = 0;
-  ComponentId Component = Anyone;
-  /// How many calls away a step is that depends on the path's owner.
-  uint8_t ToDispatch = UINT8_MAX;
-  /// A Level, or NoFloor.
-  uint8_t Floor = NoFloor;
-  uint8_t Unused[6] = {};
-  /// Lines is empty if all are live and ungated.
-  Range Edges, Incoming, Lines, Labels;
-
-  static constexpr uint8_t NoFloor = 3;
-};
-
-struct Component {
-  Symbol Name = 0;
-  /// So much uses it that its tables belong to everyone, and it owns no path.
-  bool IsCore = false;
-  /// Nothing calls it by name, so its code runs only on its own objects.
-  bool IsLeaf = false;
-  /// It drives hardware, which belongs to the initial namespaces.
-  bool IsPhysical = false;
-  /// Many others are built on it.
-  bool IsClass = false;
-};
 
 /// One of the best ways to a context. No other is cheaper and asks no more.
 struct RouteLabel {
@@ -219,12 +43,53 @@ struct RouteLabel {
   unsigned detours() const { return Cost / DetourCost; }
 };
 
-struct SyscallGroups {
-  SyscallGroupSet Groups = 0;
-  /// Those of the syscalls that it is a variant of, as pwrite64 is of write.
-  SyscallGroupSet Borrowed = 0;
-  uint64_t Name = 0;
+/// The labels of one context that no other beats, and its visitors (Search.h)
+/// in the order of their owners.
+struct Arrivals {
+  Range Labels, Visitors;
 };
+
+/// What a set of gates asks, once its prerequisites are provided.
+struct Terms {
+  Needs Asks;
+  /// What its prerequisites alone ask.
+  Level Made = Level::User;
+  bool IsClosed = false;
+};
+
+/// The easiest way in which a prerequisite comes about.
+struct Provider {
+  /// At one level, modules are loaded once the rest has been searched, so that
+  /// what all code provides does not seem to rest on one of them. A handle that
+  /// takes privilege yields to one that takes only setup, but not to one that
+  /// the kernel made for itself. All come before help from someone whom the
+  /// policy does not bind, and that before a guess.
+  enum Lateness : uint8_t {
+    AtOnce,
+    AsModule,
+    WithPrivilege,
+    ByKernel,
+    FromOutside,
+    Assumed,
+    Kinds
+  };
+
+  /// The label that provides it, and the gates of the line that does.
+  uint32_t Label = None;
+  GateSetId Gates = 0;
+  /// The prerequisite that it comes with, if it does.
+  PrerequisiteId With = None;
+  Needs Asks;
+  uint8_t Doubts = 0;
+  Lateness How = AtOnce;
+
+  Needs asks(bool IsHandle) const {
+    return IsHandle ? Asks : Needs{Level::User, Asks.highest()};
+  }
+};
+
+/// A context's floor is a Level, or this.
+constexpr uint8_t NoFloor = 3;
 
 template <template <typename> class Rows> struct RouteTables {
   Rows<Context> Contexts;
@@ -244,9 +109,27 @@ template <template <typename> class Rows> struct RouteTables {
   /// A square of bits: whether one component calls another by name.
   Rows<uint64_t> Uses;
   Rows<Symbol> Reasons;
+  /// By context.
+  Rows<Provision> Provisions;
+  /// Sorted.
+  Rows<Bringing> Brings;
+  /// The prerequisites that the kernel or the hardware provides by itself.
+  Rows<PrerequisiteId> Given;
+  /// The gate of each prerequisite that was added.
+  Rows<GateId> Placeholders;
+  Rows<LoadableModule> Modules;
+  /// By edge.
+  Rows<ArgumentTest> ArgumentTests;
+
   Rows<RouteLabel> Labels;
-  /// Each context's labels that were not beaten.
   Rows<uint32_t> LabelIds;
+  /// By context.
+  Rows<Arrivals> Arrived;
+  Rows<uint8_t> Floors;
+  /// By gate set.
+  Rows<Terms> SetTerms;
+  /// By prerequisite.
+  Rows<Provider> Providers;
 
   size_t usesBit(ComponentId User, ComponentId Used) const {
     return User * size_t(Components.size()) + Used;
@@ -256,12 +139,61 @@ template <template <typename> class Rows> struct RouteTables {
   }
 };
 
-/// The gate that a path meets when it brings a user namespace's capability to a
-/// physical device. Its place is filled in when it is shown.
-constexpr GateId PhysicalGate = 0;
-
 using RouteDraft = RouteTables<Vector>;
-using Routes = RouteTables<Table>;
+
+struct Restrictions;
+
+struct Routes : RouteTables<Table> {
+  /// What later searches have added. Their rows are numbered on from the end of
+  /// Labels and of LabelIds.
+  Table<RouteLabel> MoreLabels;
+  Table<uint32_t> MoreLabelIds;
+  /// How this machine differs from the default one, the latest last.
+  llvm::SmallVector<const Restrictions *, 4> Limits;
+
+  /// For a search from one start: how much more than the survey's best path a
+  /// call through a pointer may have cost. None for no limit.
+  uint32_t Allowance = None;
+
+  uint32_t labelCount() const { return Labels.size() + MoreLabels.size(); }
+  const RouteLabel &label(uint32_t Id) const {
+    return Id < Labels.size() ? Labels[Id] : MoreLabels[Id - Labels.size()];
+  }
+  Table<uint32_t> labelIds(Range Rows) const {
+    return Rows.First < LabelIds.size() || !Rows.Count
+               ? LabelIds[Rows.Count ? Rows : Range()]
+               : MoreLabelIds[Range{Rows.First - LabelIds.size(), Rows.Count}];
+  }
+  Table<uint32_t> labelsAt(ContextId Id) const {
+    return labelIds(Arrived[Id].Labels);
+  }
+  ContextId contextOf(const RouteLabel &Label) const {
+    return Edges[Label.Edge].To;
+  }
+  Table<GateId> gatesIn(GateSetId Set) const { return GateIds[GateSets[Set]]; }
+  PrerequisiteId userNamespace() const {
+    return Gates[UserNamespaceGate].Subject;
+  }
+  /// Those of all the function's variants.
+  std::vector<ContextId> contextsOf(const Graph &Calls, FunctionId Id) const {
+    std::vector<ContextId> All;
+    for (Range Variants = Calls.variantsOf(Id); Variants.Count--;)
+      appendRows(All, ContextIds[ContextsOf[Variants.First++]]);
+    return All;
+  }
+  /// For a query that will read much: a table that has been checked whole is
+  /// quicker to read.
+  void checkWhole() const {
+    [](const auto &...Rows) {
+      (Rows.begin(), ...);
+    }(Edges, Incoming, Contexts, Components, Uses, Entries, Labels, LabelIds,
+      Arrived, SetTerms, Providers);
+  }
+  /// The rows of Edges that are Entry edges.
+  Range entryEdges() const {
+    return {0, Contexts.empty() ? 0 : Contexts[0].Edges.First};
+  }
+};
 
 template <typename Visitor, typename... Sets>
 void forEachRouteTable(Visitor Visit, Sets &...Set) {
@@ -279,8 +211,18 @@ void forEachRouteTable(Visitor Visit, Sets &...Set) {
   Visit("route.components", Set.Components...);
   Visit("route.uses", Set.Uses...);
   Visit("route.reasons", Set.Reasons...);
+  Visit("route.provisions", Set.Provisions...);
+  Visit("route.brings", Set.Brings...);
+  Visit("route.given", Set.Given...);
+  Visit("route.placeholders", Set.Placeholders...);
+  Visit("route.modules", Set.Modules...);
+  Visit("route.argument_tests", Set.ArgumentTests...);
   Visit("route.labels", Set.Labels...);
   Visit("route.label_ids", Set.LabelIds...);
+  Visit("route.arrived", Set.Arrived...);
+  Visit("route.floors", Set.Floors...);
+  Visit("route.set_terms", Set.SetTerms...);
+  Visit("route.providers", Set.Providers...);
 }
 
 inline SyscallGroups groupsOf(const Routes &Map, Symbol Syscall) {
@@ -291,15 +233,28 @@ inline SyscallGroups groupsOf(const Routes &Map, Symbol Syscall) {
              : SyscallGroups();
 }
 
-inline bool suppliesInput(Actor Who) {
-  return Who != Actor::Kernel && Who != Actor::Boot;
-}
-
 inline Routes viewOf(const RouteDraft &Draft) {
   Routes View;
   forEachRouteTable([](const char *, auto &To, const auto &From) { To = From; },
                     View, Draft);
   return View;
+}
+
+/// The labels of a path, first to last. \p LabelOf looks one up.
+template <typename Lookup>
+std::vector<RouteLabel> traceTo(uint32_t Id, Lookup LabelOf) {
+  std::vector<RouteLabel> Steps;
+  for (; Id != None; Id = Steps.back().Parent) {
+    Steps.push_back(LabelOf(Id));
+    if (Steps.back().Parent != None && Steps.back().Parent >= Id)
+      reportBadRow();
+  }
+  std::ranges::reverse(Steps);
+  return Steps;
+}
+
+inline std::vector<RouteLabel> traceIn(const Routes &Map, uint32_t Id) {
+  return traceTo(Id, [&](uint32_t Each) { return Map.label(Each); });
 }
 
 } // namespace kreach

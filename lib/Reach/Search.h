@@ -4,31 +4,63 @@
 #pragma once
 
 #include "Step.h"
+#include <deque>
+#include <functional>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace kreach {
 
 /// The order in which labels are settled, apart from their cost.
-inline unsigned stageOf(unsigned Doubts, Level Highest) {
+constexpr unsigned stageOf(unsigned Doubts, Level Highest) {
   return 3 * Doubts + unsigned(Highest);
 }
 
+/// Which paths a search is after.
+struct Extent {
+  bool TakesDoubts = true;
+  /// If not, root is taken to set up whatever could be set up before.
+  bool TakesRoot = true;
+  /// If not empty, the only contexts in which a new path may rest on root's
+  /// setup.
+  llvm::SetVector<ContextId> Focus = llvm::SetVector<ContextId>();
+
+  /// Doubts aside.
+  bool includes(const Routes &Map, const RouteLabel &Label) const {
+    return (TakesRoot || Label.Asks.Privilege < Level::Root) &&
+           (Focus.empty() || Label.Asks.Setup < Level::Root ||
+            Focus.contains(Map.contextOf(Label)));
+  }
+};
+
+/// Its own labels are numbered on from those of the map, which they may have as
+/// parents.
 class Search {
 public:
-  explicit Search(const Routes &Map) : Map(Map), Kept(Map.Contexts.size()) {}
+  explicit Search(const Routes &Map)
+      : Map(Map), FirstOwn(Map.labelCount()), PlaceOf(Map.Contexts.size()) {}
 
-  /// Keeps a label that is only ever a Parent.
-  uint32_t remember(const RouteLabel &Label);
+  /// Each context starts with those of the map's labels that pass this test.
+  /// They are not followed again.
+  std::function<bool(uint32_t Label)> Inherits;
+  Extent Wanted;
+  /// If not empty, the contexts that a step may lead to.
+  std::vector<bool> Within;
+  /// Whether a path is worth having if it is only cheaper than another.
+  bool SeeksCheapest = true;
+
+  /// Empties every context. The labels stay, to be parents.
+  void forget();
   void offer(const RouteLabel &Label);
   /// Offers what an edge makes of a label, or of None if it is an Entry edge.
   void follow(uint32_t Label, uint32_t Edge);
   /// False if following the edge can lead to nothing new.
   bool gains(uint32_t Label, uint32_t Edge) const;
-  void run();
+  void run(unsigned LastStage = None - 1);
 
   /// That of the label that next() would give; None if there is none.
-  unsigned stage() const { return Queue.empty() ? None : Queue[0] >> 49; }
+  unsigned stage() const { return Queue.empty() ? None : Queue[0] >> 50; }
   /// None if that label has been beaten since it was offered.
   uint32_t next();
 
@@ -36,39 +68,69 @@ public:
   /// only to find the way back, since its twin with no owner does the rest.
   bool isVisitor(const RouteLabel &Label) const {
     return Label.Owner > Stranger &&
-           Label.Owner != Map.Contexts[Map.Edges[Label.Edge].To].Component;
+           Label.Owner != Map.Contexts[Map.contextOf(Label)].Component;
   }
 
-  const std::vector<RouteLabel> &labels() const { return Labels; }
-  /// Those that no other beats, without visitors.
-  auto labelsAt(ContextId Id) const {
-    return llvm::map_range(Kept[Id],
-                           [](const Rival &One) { return One.Label; });
+  const RouteLabel &label(uint32_t Id) const {
+    return Id < FirstOwn ? Map.label(Id) : Labels[Id - FirstOwn];
   }
+  const std::vector<RouteLabel> &ownLabels() const { return Labels; }
+  using LabelList = llvm::SmallVector<uint32_t, 16>;
+  /// Those that no other beats.
+  LabelList labelsAt(ContextId Id) const;
+  LabelList visitorsAt(ContextId Id) const;
+  /// Both kinds at the start of an edge, or just None for an Entry edge.
+  LabelList labelsBefore(uint32_t Edge) const;
+  /// Whether one of \p Others, in the same context, leads wherever the label
+  /// does. For a process, it may cost more.
+  bool isCovered(uint32_t Label, const LabelList &Others) const;
+  /// The contexts that have been offered a label and took it.
+  std::vector<ContextId> entered() const;
 
 private:
   /// What labels are compared by, copied so that a context's lie side by side.
   struct Rival {
     SyscallGroupSet Groups;
     uint32_t Label;
+    /// Its syscall, where a filter may yet tell one from another.
+    Symbol Screen;
     uint16_t Cost;
     ComponentId Owner;
     Needs Asks;
-    Actor Who;
-    uint8_t Doubts, Limits;
+    Actor Who : 4;
+    uint8_t Doubts : 4, Limits;
 
-    Rival(const RouteLabel &Of, bool IsInCore);
     bool beats(const Rival &Other) const;
+    /// For asking whether another leads as far.
+    Rival atAnyCost() const;
+  };
+  struct Place {
+    ContextId Id;
+    bool IsEntered = false;
+    std::vector<Rival> Kept;
+    std::vector<uint32_t> Visitors;
   };
 
+  Rival rivalOf(const RouteLabel &Label, bool IsInCore) const;
+  bool isInCore(ContextId Id) const {
+    return Map.Components[Map.Contexts[Id].Component].IsCore;
+  }
+  LabelList inheritedFrom(Range Rows) const;
+  Place &placeOf(ContextId Id);
+  /// Notes a visitor. False if one as good has been there.
+  bool isFirstVisit(const RouteLabel &Label, ContextId To);
   void offerVisitor(const RouteLabel &Label);
-  void enqueue(uint32_t Id);
+  uint32_t enqueue(const RouteLabel &Label, Place &At);
 
   const Routes &Map;
+  uint32_t FirstOwn;
   std::vector<RouteLabel> Labels;
-  std::vector<std::vector<Rival>> Kept;
-  /// By context, owner and actor: a bit for each Needs that has been there.
-  llvm::DenseMap<uint64_t, uint16_t> Visited;
+  /// By context: its row in Places plus 1, or 0.
+  std::vector<uint32_t> PlaceOf;
+  std::deque<Place> Places;
+  /// By context, owner, actor and screen: a bit for each Needs that has been
+  /// there.
+  llvm::DenseMap<std::pair<uint64_t, Symbol>, uint16_t> Visited;
   /// A heap of (priority, label).
   std::vector<uint64_t> Queue;
 };

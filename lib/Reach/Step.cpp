@@ -3,6 +3,7 @@
 // some other syscall, and what it spent on the way in is mostly forgiven.
 // Coming to that dispatcher from anywhere else is a detour.
 #include "Step.h"
+#include "Restrictions.h"
 
 namespace kreach {
 namespace {
@@ -45,8 +46,8 @@ unsigned costFor(Actor Who, const RouteEdge &Edge) {
              : (Edge.Cost + 1) / 2;
 }
 
-bool mayTake(const Routes &Map, const RouteLabel &Label,
-             const RouteEdge &Edge) {
+bool mayTake(const Routes &Map, const RouteLabel &Label, const RouteEdge &Edge,
+             Needs Asks) {
   const Context &To = Map.Contexts[Edge.To];
   if (To.IsInit && Label.Who != Actor::Boot && !Label.Loading &&
       !Edge.has(RouteEdge::Loads))
@@ -58,24 +59,26 @@ bool mayTake(const Routes &Map, const RouteLabel &Label,
   // What a packet or a device brings in does not travel through reclaim, nor
   // hold capabilities.
   return !suppliesInput(Label.Who) || Edge.From == None ||
-         ((Edge.Asks.Privilege == Level::User ||
+         ((Asks.Privilege == Level::User ||
            Edge.has(RouteEdge::SparesKernel)) &&
           !Edge.SyscallGroup &&
           !(To.EndsInput >> unsigned(checked(Label.Who)) & 1) &&
           Label.Cost + costFor(Label.Who, Edge) < DetourCost);
 }
 
-void addNeeds(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
+void addNeeds(const Routes &Map, const RouteEdge &Edge, const Terms &Asked,
+              RouteLabel &Next) {
   if (Next.Who == Actor::Local)
-    Next.Asks = Next.Asks | Edge.Asks;
+    Next.Asks = Next.Asks | Asked.Asks;
   else
     Next.Asks.Setup =
-        std::max(Next.Asks.Setup, suppliesInput(Next.Who) ? Edge.Asks.highest()
-                                                          : Edge.KernelAsks);
+        std::max(Next.Asks.Setup,
+                 !suppliesInput(Next.Who) && Edge.has(RouteEdge::SparesKernel)
+                     ? Asked.Made
+                     : Asked.Asks.highest());
   if (Map.Components[Map.Contexts[Edge.To].Component].IsPhysical)
-    for (Level *Asked : {&Next.Asks.Privilege, &Next.Asks.Setup})
-      if (*Asked == Level::UserNamespace)
-        *Asked = Level::Root;
+    Next.Asks = withoutUserNamespaces(Next.Asks);
+  Next.Asks = onMachine(Map, Next.Asks);
 }
 
 bool namesEntry(const RouteEdge &Edge, uint8_t Rank, const RouteLabel &Next,
@@ -90,6 +93,22 @@ bool namesEntry(const RouteEdge &Edge, uint8_t Rank, const RouteLabel &Next,
              : (InGroup || !Edge.SyscallGroup) && Rank >= Next.Rank;
 }
 
+/// From any one start, shared code leads on to half the kernel. In the survey
+/// such paths lose to those of the handler's real callers, and so they must
+/// here.
+bool strays(const Routes &Map, const RouteEdge &Edge, const RouteLabel &Next) {
+  if (Map.Allowance == None || Next.Cost <= Map.Allowance ||
+      (Edge.Installed == None && !Edge.has(RouteEdge::Detour)))
+    return false;
+  return isPastHandlers(Map, Next) ||
+         llvm::any_of(Map.labelsAt(Edge.To), [&](uint32_t Id) {
+           const RouteLabel &Best = Map.label(Id);
+           return !Best.Doubts && Best.Who == Next.Who &&
+                  Best.Asks.atMost(Next.Asks) &&
+                  Best.Cost + Map.Allowance < Next.Cost;
+         });
+}
+
 } // namespace
 
 std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
@@ -99,12 +118,16 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
   RouteLabel Next = Edge.From == None ? start(Map, Edge) : From;
   if (Next.Who == Actor::Boot && Edge.Kind == EdgeKind::Deferred && !To.IsInit)
     Next.Who = Actor::Kernel;
-  if (!mayTake(Map, Next, Edge))
+  Terms Asked = termsOf(Map, Edge);
+  if (Asked.IsClosed || !mayTake(Map, Next, Edge, Asked.Asks) ||
+      llvm::any_of(Map.Limits, [&](const Restrictions *Limit) {
+        return Limit->refusal(Map, Next, Id);
+      }))
     return std::nullopt;
 
   Next.Edge = Id;
   Next.Beaten = false;
-  addNeeds(Map, Edge, Next);
+  addNeeds(Map, Edge, Asked, Next);
   judgeStep(Map, Edge, Next);
 
   unsigned Cost = Next.Cost + costFor(Next.Who, Edge);
@@ -129,6 +152,10 @@ std::optional<RouteLabel> advance(const Routes &Map, const RouteLabel &From,
       Next.Inferred = Edge.has(RouteEdge::InferredEntry);
       Next.Depth = 0;
     }
+  if (!Next.Doubts && strays(Map, Edge, Next)) {
+    Next.Why = Strays;
+    ++Next.Doubts;
+  }
   bool LeavesGroup = Edge.has(RouteEdge::Detour) || leavesSyscall(Map, Edge) ||
                      (Edge.SyscallGroup && !InGroup) ||
                      (InGroup && Next.Rank >= CommandRank) ||
@@ -163,8 +190,8 @@ Access summarise(std::span<const RouteLabel> Labels, uint8_t Floor) {
                  .Privilege = Least.Asks.Privilege,
                  .Setup = Least.Asks.Setup,
                  .Needs = Least.Asks.highest(),
-                 .Floor = Level(Floor % Context::NoFloor),
-                 .HasFloor = Floor < Context::NoFloor,
+                 .Floor = Level(Floor % NoFloor),
+                 .HasFloor = Floor < NoFloor,
                  .IsDoubtful = Best.Doubts != 0,
                  .IsLoading = Best.Loading != 0,
                  .Through = Best.Through,

@@ -10,6 +10,8 @@ struct Tunable {
   std::string Kind, Name;
   int64_t Default = 0;
   Level ChangedBy = Level::Root;
+  /// Name again, if it is a sysctl's whole name, such as "kernel.panic".
+  Symbol Key = 0;
 };
 
 class Tunables {

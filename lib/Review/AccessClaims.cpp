@@ -56,7 +56,7 @@ const PathAnswer &AccessCheck::pathsFrom(const std::string &From) const {
   auto [Found, IsNew] = Searched.try_emplace(From);
   if (IsNew)
     Found->second = Kernel.reach().findPaths(
-        Calls, {.Target = Subject, .From = From, .Count = 3});
+        Calls, {.Target = Subject, .Along = {.From = From}, .Count = 3});
   return Found->second;
 }
 
@@ -115,8 +115,8 @@ bool AccessCheck::routeMayStartAt(const std::string &From) const {
       if (handles(Id, From))
         return true;
   FunctionId Head = Route[0].Ids[0];
-  PathAnswer ToHead =
-      Kernel.reach().findPaths(Calls, {.Target = Head, .From = From});
+  PathAnswer ToHead = Kernel.reach().findPaths(
+      Calls, {.Target = Head, .Along = {.From = From}});
   return !ToHead.Paths.empty() &&
          isAsLikely(ToHead.Paths[0], Kernel.reach()[Head]);
 }
@@ -231,9 +231,9 @@ bool AccessCheck::citesUnknownGate() const {
     // A condition may span lines.
     constexpr int64_t Slack = 2;
     for (const Path &Each : pathsFrom("").Paths)
-      for (const Gate &Passed : Each.Gates)
+      for (const PathGate &Passed : Each.Gates)
         if (Passed.Privilege > Level::User &&
-            Cited.File.ends_with(Calls.text(Passed.File)) &&
+            Cited.File.ends_with(Passed.File) &&
             Cited.Line >= Passed.Line - Slack &&
             Cited.Line <= Passed.Line + Slack)
           return true;
@@ -249,9 +249,9 @@ bool AccessCheck::citesUnknownGate() const {
 /// matters.
 std::string AccessCheck::distributionNote() const {
   for (const Path &Each : pathsFrom("").Paths)
-    for (const Gate &Passed : Each.Gates)
-      if (Calls.text(Passed.Kind) == "note")
-        return fmt::format(" by default; {}", Calls.text(Passed.Detail));
+    for (const PathGate &Passed : Each.Gates)
+      if (Passed.Kind == "note")
+        return fmt::format(" by default; {}", Passed.Detail);
   return {};
 }
 

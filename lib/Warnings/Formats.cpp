@@ -93,7 +93,8 @@ Styled warningText(const Index &Kernel, const Warning &One) {
 Json warningJson(const Index &Kernel, const Warning &One) {
   Json Row = keyJson(One.Key);
   Json Hit = signalJson({Kernel.graph(), Kernel.tables()}, One.Hit),
-       Owner = functionJson(Kernel, One.Hit.In);
+       Owner =
+           functionJson(Kernel.graph(), One.Hit.In, Kernel.reach()[One.Hit.In]);
   for (const char *Name : {"line", "group", "summary"})
     Row[Name] = std::move(Hit[Name]);
   for (const char *Name : {"status", "actors", "needs", "confidence"})

@@ -7,6 +7,7 @@
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/LineDiff.h"
 #include "kreach/Patch/Series.h"
+#include "kreach/Policy/Policy.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach::fuzz {
@@ -36,6 +37,24 @@ const Target PatchFile("patch", [](std::string_view Bytes) {
 
 const Target ConfigFile("config", [](std::string_view Bytes) {
   return !DotConfig(cleanText(Bytes)).Values.empty();
+});
+
+const Target SysctlFile("sysctl", [](std::string_view Bytes) {
+  Sysctls Settings;
+  Settings.read(cleanText(Bytes), "the input");
+  return Settings.find("kernel.example").has_value();
+});
+
+const Target ModprobeFile("modprobe", [](std::string_view Bytes) {
+  ModprobeRules Rules;
+  Rules.read(cleanText(Bytes), "the input");
+  return Rules.blocks("example", false) != nullptr;
+});
+
+const Target SeccompProfile("seccomp", [](std::string_view Bytes) {
+  return SeccompFilter(cleanText(Bytes), "the input")
+      .refuses({"x86", "6.1"}, "ia32:example", {{0, 7}})
+      .has_value();
 });
 
 const Target SyscallTable("syscall-table", [](std::string_view Bytes) {

@@ -70,12 +70,11 @@ const Target IndexFile("index", [](std::string_view Bytes) {
     ReachAnswer Reached = answerReach(Kernel, Subject, {.Count = 2});
     Paths += Reached.Paths.size();
     reachText(Kernel, Reached);
-    functionJson(Kernel, Id);
+    functionJson(Calls, Id, Reached.Summary);
     for (Direction Way : {Direction::Callers, Direction::Callees})
       neighboursText(Kernel, neighboursOf(Kernel, Id, Way, 2), 80);
   }
-  for (EntryId Id : listEntries(Kernel, ""))
-    entryJson(Kernel, Id);
+  entriesJson(Calls, listEntries(Calls, Kernel.reach().entries()));
   return Paths > 0;
 });
 

@@ -41,8 +41,9 @@ std::map<std::string, std::string>
 withHeaders(std::map<std::string, std::string> Files,
             const std::string &Shared) {
   for (auto &[Name, Text] : Files)
-    Text.insert(Text.starts_with("// module") ? Text.find('\n') + 1 : 0,
-                "#include <shared.h>\n");
+    if (Name.ends_with(".c"))
+      Text.insert(Text.starts_with("// module") ? Text.find('\n') + 1 : 0,
+                  "#include <shared.h>\n");
   Files["include/shared.h"] = Declarations + Shared;
   return Files;
 }

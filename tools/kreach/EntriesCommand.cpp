@@ -1,5 +1,6 @@
 #include "OpenIndex.h"
-#include "kreach/Index/Queries.h"
+#include "PathOptions.h"
+#include "ScopeOption.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -8,7 +9,9 @@ namespace kreach {
 namespace {
 
 struct EntriesArguments {
-  std::string Kind;
+  std::string Kind, Name, Privilege, Who;
+  ScopeOption Scope;
+  PolicyOptions Machine;
   bool Summary = false, AsJson = false;
 };
 
@@ -33,18 +36,13 @@ void printSurface(std::string_view Heading, const SurfaceCounts &Counts) {
     printLine("{:24}{:8}{:8}{:8}{:11}", Name, Row[0], Row[1], Row[2], Row[3]);
 }
 
-void printEntrySummary(const Index &Kernel, const std::vector<EntryId> &Found,
+void printEntrySummary(const Graph &Calls, const std::vector<Entry> &Found,
                        bool AsJson) {
   SurfaceCounts ByKind, BySubsystem;
-  for (EntryId Id : Found) {
-    const Entry &Way = Kernel.reach().entries()[Id];
+  for (const Entry &Way : Found) {
     size_t Column = Way.Who == Actor::Local ? size_t(Way.Privilege) : 3;
-    std::string_view File = Kernel.graph().file(Way.Handler),
-                     Directory = File.substr(0, File.rfind('/'));
-    ++ByKind[std::string(Kernel.graph().text(Way.Kind))].at(Column);
-    ++BySubsystem[std::string(Directory.substr(
-                      0, Directory.find('/', Directory.find('/') + 1)))]
-          .at(Column);
+    ++ByKind[std::string(Calls.text(Way.Kind))].at(Column);
+    ++BySubsystem[std::string(subsystemOf(Calls.file(Way.Handler)))].at(Column);
   }
   if (AsJson)
     return printJson({{"schema", "kreach.surface/1"},
@@ -55,58 +53,56 @@ void printEntrySummary(const Index &Kernel, const std::vector<EntryId> &Found,
   printSurface("subsystem", BySubsystem);
 }
 
-void printEntryList(const Index &Kernel, const std::vector<EntryId> &Found,
-                    bool AsJson) {
-  const Graph &Calls = Kernel.graph();
-  Json List = Json::array();
-  for (EntryId Id : Found) {
-    const Entry &Way = Kernel.reach().entries()[Id];
-    if (AsJson)
-      List.push_back(entryJson(Kernel, Id));
-    else
-      printLine(
-          "{:10} {:36} {:10} {}:{}{}{}", Calls.text(Way.Kind),
-          Calls.text(Way.Name),
-          Way.Who != Actor::Local ? std::string(nameOf(Way.Who))
-          : Way.Inside == Way.Privilege
-              ? std::string(nameOf(Way.Privilege))
-              : fmt::format("{}>{}", nameOf(Way.Privilege), nameOf(Way.Inside)),
-          Calls.file(Way.Handler), Calls.name(Way.Handler),
-          Way.Detail ? "  " : "", Calls.text(Way.Detail));
-  }
-  if (AsJson)
-    printJson({{"schema", "kreach.entries/1"}, {"entries", std::move(List)}});
-}
-
 void noteKnownKinds(const Index &Kernel, const std::string &Asked) {
   std::set<std::string> Kinds;
   for (const Entry &Way : Kernel.reach().entries())
     if (Way.Reached)
       Kinds.emplace(Kernel.graph().text(Way.Kind));
-  note("this build has no entry of the kind {}; it has: {}", Asked,
-       join(std::vector(Kinds.begin(), Kinds.end()), ", "));
+  if (!Kinds.contains(Asked))
+    note("this build has no entry of the kind {}; it has: {}", Asked,
+         join(std::vector(Kinds.begin(), Kinds.end()), ", "));
+}
+
+int runEntries(const EntriesArguments &Arguments, const GlobalOptions &Global) {
+  std::unique_ptr<Index> Kernel = Arguments.Machine.open(Global);
+  const Graph &Calls = Kernel->graph();
+  std::vector<Entry> Found = listEntries(
+      Calls, Kernel->reach().entries(),
+      {Arguments.Kind, Arguments.Name, parseLevel(Arguments.Privilege),
+       parseActor(Arguments.Who), Arguments.Scope.in(*Kernel)});
+  if (Found.empty() && !Arguments.Kind.empty())
+    noteKnownKinds(*Kernel, Arguments.Kind);
+  if (Arguments.Summary)
+    printEntrySummary(Calls, Found, Arguments.AsJson);
+  else if (Arguments.AsJson)
+    printJson(entriesJson(Calls, Found));
+  else
+    writeText(entriesText(Calls, Found));
+  return 0;
 }
 
 const CommandRegistration EntriesRegistration(150, [](Command &Root) {
-  auto &Arguments = Command::storage<EntriesArguments>();
   Command Self =
       Root.subcommand("entries", "List the entry points: the attack surface",
                       "kreach entries --kind netlink");
+  auto &Arguments = Self.runs(runEntries);
   Self.option("--kind", Arguments.Kind,
               "Only this kind: syscall, ioctl, netlink, packet, ...")
       .valueName("KIND");
+  Self.option(
+      "--name TEXT", Arguments.Name,
+      "Only with this in the name, the detail or the handler; or a glob");
+  Self.option("--privilege", Arguments.Privilege,
+              "Only what a process with this privilege can enter")
+      .oneOf({"user", "userns", "root"});
+  Self.option("--actor", Arguments.Who,
+              "Only those whose input this one supplies")
+      .oneOf({"local", "network", "peripheral", "image", "guest", "kernel"});
+  Arguments.Scope.declare(Self);
   Self.flag("--summary", Arguments.Summary,
             "Count them by kind, subsystem and privilege");
   Self.flag("--json", Arguments.AsJson, "Print JSON");
-  Self.onRun([&](const GlobalOptions &Global) {
-    std::unique_ptr<Index> Kernel = openIndex(Global);
-    std::vector<EntryId> Found = listEntries(*Kernel, Arguments.Kind);
-    if (Found.empty() && !Arguments.Kind.empty())
-      noteKnownKinds(*Kernel, Arguments.Kind);
-    (Arguments.Summary ? printEntrySummary : printEntryList)(*Kernel, Found,
-                                                             Arguments.AsJson);
-    return 0;
-  });
+  Arguments.Machine.declare(Self);
 });
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "OpenIndex.h"
+#include "PathOptions.h"
 #include "RankOptions.h"
 #include "ScopeOption.h"
 #include "kreach/Detectors/Queries.h"
@@ -12,14 +13,28 @@ struct ExportArguments {
   std::string What;
   ScopeOption Scope;
   RankOptions Rank;
+  CourseOptions Along;
+  PolicyOptions Machine;
   bool WithFeatures = false;
 };
 
-void exportFunctions(const Index &Kernel, const PathScope &Part) {
-  for (FunctionId Id = 0; Id < Kernel.graph().Functions.size();
-       Id = Kernel.graph().variantsOf(Id).end())
-    if (Part.includes(Kernel.graph().file(Id)))
-      printJson(functionJson(Kernel, Id), -1);
+void exportFunctions(const Index &Kernel, const PathScope &Part,
+                     const CourseOptions &Along) {
+  const Graph &Calls = Kernel.graph();
+  Course Wanted = Along.in(Kernel);
+  auto Print = [&](FunctionId Id, const Access &Summary) {
+    if (Part.includes(Calls.file(Id)))
+      printJson(functionJson(Calls, Id, Summary), -1);
+  };
+  if (Along.hasStart()) {
+    for (const auto &[Id, Summary] : Kernel.reach().findReached(Calls, Wanted))
+      Print(Id, Summary);
+    return;
+  }
+  for (FunctionId Id = 0; Id < Calls.Functions.size();
+       Id = Calls.variantsOf(Id).end())
+    if (!Wanted.As || Kernel.reach()[Id].isOpenTo(*Wanted.As))
+      Print(Id, Kernel.reach()[Id]);
 }
 
 void exportCalls(const Graph &Calls, const PathScope &Part) {
@@ -45,10 +60,9 @@ void exportCalls(const Graph &Calls, const PathScope &Part) {
 }
 
 void exportEntries(const Index &Kernel, const PathScope &Part) {
-  for (EntryId Id : listEntries(Kernel, ""))
-    if (Part.includes(
-            Kernel.graph().file(Kernel.reach().entries()[Id].Handler)))
-      printJson(entryJson(Kernel, Id), -1);
+  for (const Entry &Way :
+       listEntries(Kernel.graph(), Kernel.reach().entries(), {.In = Part}))
+    printJson(entryJson(Kernel.graph(), Way), -1);
 }
 
 void exportCommands(const Index &Kernel, const PathScope &Part) {
@@ -98,11 +112,19 @@ const CommandRegistration ExportRegistration(160, [](Command &Root) {
   Arguments.Rank.declare(Self);
   Self.flag("--features", Arguments.WithFeatures,
             "For ranking: add the values that the profile weighs");
+  Arguments.Along.declare(Self, "--from ENTRY");
+  Arguments.Machine.declare(Self);
   Self.onRun([&](const GlobalOptions &Global) {
-    std::unique_ptr<Index> Kernel = openIndex(Global);
+    const CourseOptions &Along = Arguments.Along;
+    if (Arguments.What != "functions" &&
+        (Along.hasStart() || !Along.As.empty()))
+      throw InputError("--from, --via and --as are for `export functions`");
+    if (!Along.Avoid.empty() && !Along.hasStart())
+      throw InputError("--avoid needs --from or --via here");
+    std::unique_ptr<Index> Kernel = Arguments.Machine.open(Global);
     PathScope Part = Arguments.Scope.in(*Kernel);
     if (Arguments.What == "functions")
-      exportFunctions(*Kernel, Part);
+      exportFunctions(*Kernel, Part, Along);
     else if (Arguments.What == "calls")
       exportCalls(Kernel->graph(), Part);
     else if (Arguments.What == "commands")

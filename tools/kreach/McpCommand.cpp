@@ -1,4 +1,5 @@
 #include "ModelTools.h"
+#include "PathOptions.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Mcp/Server.h"
 #include "kreach/Support/Installation.h"
@@ -7,23 +8,62 @@
 namespace kreach {
 namespace {
 
+struct McpArguments {
+  std::string Without, Against;
+  PolicyOptions Machine;
+  bool ForReview = false;
+};
+
+Toolbox toolsFor(const GlobalOptions &Global, const McpArguments &Arguments) {
+  fs::path Build = fs::absolute(Global.Build);
+  auto Context = std::make_shared<ToolContext>(
+      Build, IndexLayout::of(Build, Global.Index));
+  if (!Arguments.Machine.empty())
+    Context->Rules = Arguments.Machine.read();
+  Toolbox All, Tools;
+  for (auto Add : {addIndexTools, addSourceTools, addAdviseTool})
+    Add(All, Context);
+  // Only the user names the other build, since updating an index runs
+  // makefiles.
+  if (!Arguments.ForReview)
+    addAuditTools(All, Context,
+                  Arguments.Against.empty()
+                      ? std::nullopt
+                      : std::optional(IndexLayout::of(
+                            fs::absolute(Arguments.Against), {})));
+  for (const Tool &Offered : All.tools())
+    if (Offered.Name != Arguments.Without)
+      Tools.add(Offered);
+  if (!Arguments.Without.empty() && !All.find(Arguments.Without))
+    throw InputError("there is no tool {}; --without takes one of {}",
+                     Arguments.Without,
+                     join(mapped(All.tools(), &Tool::Name), ", "));
+  return Tools;
+}
+
+int runMcp(const McpArguments &Arguments, const GlobalOptions &Global) {
+  IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
+  if (Global.BuildWasGiven)
+    refuseOtherBuild(Layout, Global.Build);
+  if (!fs::exists(Layout.index()))
+    warn("there is no index in {} yet; run `kreach index`",
+         Layout.Directory.string());
+  serveMcp(toolsFor(Global, Arguments));
+  return 0;
+}
+
 const CommandRegistration McpRegistration(390, [](Command &Root) {
-  auto &Without = Command::storage<std::string>();
   Command Serve =
       Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
                       "codex mcp add kreach -- kreach -C ~/linux mcp");
-  Serve.option("--without TOOL", Without, "A tool not to offer");
+  auto &Arguments = Serve.runs(runMcp);
+  Serve.option("--without TOOL", Arguments.Without, "A tool not to offer");
+  Serve.option("--against BUILD", Arguments.Against,
+               "Offer the diff tool, with this as the earlier build");
+  Serve.flag("--for-review", Arguments.ForReview,
+             "Leave out forward, mitigate, modules and diff, to save tokens");
+  Arguments.Machine.declare(Serve);
   Serve.neverPages();
-  Serve.onRun([&](const GlobalOptions &Global) {
-    IndexLayout Layout = IndexLayout::of(Global.Build, Global.Index);
-    if (Global.BuildWasGiven)
-      refuseOtherBuild(Layout, Global.Build);
-    if (!fs::exists(Layout.index()))
-      warn("there is no index in {} yet; run `kreach index`",
-           Layout.Directory.string());
-    serveMcp(makeLlmTools(Global, Without));
-    return 0;
-  });
 });
 
 } // namespace
@@ -31,18 +71,9 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
 Toolbox makeLlmTools(const GlobalOptions &Global, const std::string &Without) {
   fs::path Build = fs::absolute(Global.Build);
   IndexLayout Layout = IndexLayout::of(Build, Global.Index);
-  auto Context = std::make_shared<ToolContext>(Build, Layout);
-  Toolbox All, Tools;
-  for (auto Add : {addIndexTools, addSourceTools, addAdviseTool})
-    Add(All, Context);
-  for (const Tool &Offered : All.tools())
-    if (Offered.Name != Without)
-      Tools.add(Offered);
-  if (!Without.empty() && !All.find(Without))
-    throw InputError("there is no tool {}; --without takes one of {}", Without,
-                     join(mapped(All.tools(), &Tool::Name), ", "));
-  Tools.ServerCommand = {siblingProgram("kreach"), "mcp", "--index",
-                         Layout.Directory};
+  Toolbox Tools = toolsFor(Global, {.Without = Without, .ForReview = true});
+  Tools.ServerCommand = {siblingProgram("kreach"), "mcp", "--for-review",
+                         "--index", Layout.Directory};
   if (!fs::exists(Layout.index()))
     Tools.ServerCommand.insert(Tools.ServerCommand.end(), {"-C", Build});
   if (!Without.empty())

@@ -6,9 +6,10 @@ namespace kreach {
 
 Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
   FunctionId Id = functionOf(Kernel, From.File, From.Function).Id;
-  Json Access = Id != None ? functionJson(Kernel, Id)
-                           : Json{{"status", nameOf(Status::NotBuilt)},
-                                  {"actors", Json::array()}};
+  Json Access = Id != None
+                    ? functionJson(Kernel.graph(), Id, Kernel.reach()[Id])
+                    : Json{{"status", nameOf(Status::NotBuilt)},
+                           {"actors", Json::array()}};
   Candidate To{
       .Path = From.File,
       .Function = From.Function,

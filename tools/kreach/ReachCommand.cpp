@@ -1,30 +1,70 @@
 #include "OpenIndex.h"
-#include "kreach/Index/Queries.h"
+#include "PathOptions.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Json.h"
 
 namespace kreach {
 namespace {
 
-struct ReachArguments : PathQuery {
-  std::string Function, AsLevel;
-  bool AsJson = false, AsDot = false, AllSteps = false;
+struct ReachArguments {
+  std::string Function;
+  CourseOptions Along;
+  PolicyOptions Machine;
+  unsigned Count = 1;
+  bool AsJson = false, AsDot = false, AllSteps = false, OnlyEntries = false;
 };
 
+void printEntriesTo(const Index &Kernel, const FunctionRef &Subject,
+                    const ReachArguments &Arguments) {
+  const Graph &Calls = Kernel.graph();
+  PathQuery Query{Kernel.resolveBuilt(Arguments.Function), Subject.AskedLine,
+                  Arguments.Along.in(Kernel)};
+  std::vector<Entry> Found =
+      listEntries(Calls, Kernel.reach().findEntries(Calls, Query));
+  warnOf(Kernel.caveatsAbout(Subject));
+  if (Arguments.AsJson)
+    printJson(entriesJson(Calls, Found));
+  else if (Found.empty())
+    note("no credible path leads to {} from an entry point", Subject.Name);
+  else
+    writeText(entriesText(Calls, Found));
+}
+
+int runReach(const ReachArguments &Arguments, const GlobalOptions &Global) {
+  if (Arguments.AsJson && Arguments.AsDot)
+    throw InputError("--json and --dot exclude each other; give one");
+  if (Arguments.OnlyEntries && Arguments.AsDot)
+    throw InputError("--entries and --dot exclude each other; give one");
+  Policy Rules = Arguments.Machine.read();
+  std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
+  FunctionRef Subject = Kernel->resolve(Arguments.Function);
+  Arguments.Machine.apply(Rules, *Kernel);
+  if (Arguments.OnlyEntries) {
+    printEntriesTo(*Kernel, Subject, Arguments);
+    return 0;
+  }
+  ReachAnswer Answer = answerReach(
+      *Kernel, Subject,
+      {.Along = Arguments.Along.in(*Kernel), .Count = Arguments.Count});
+  warnOf(Kernel->caveatsAbout(Answer.Subject, Answer.Paths));
+  if (Arguments.AsJson)
+    printJson(reachJson(*Kernel, Answer));
+  else if (Arguments.AsDot)
+    writeOut(reachDot(*Kernel, Answer));
+  else
+    writeText(reachText(*Kernel, Answer, !Arguments.AllSteps));
+  return 0;
+}
+
 const CommandRegistration ReachRegistration(110, [](Command &Root) {
-  auto &Arguments = Command::storage<ReachArguments>();
   Command Self = Root.subcommand(
       "reach",
       "Say who can reach a function, by which path and past which gates",
       "kreach reach nf_tables_newrule --paths 3");
+  auto &Arguments = Self.runs(runReach);
   Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
       .required();
-  Self.option("--as", Arguments.AsLevel,
-              "Only what a process with this privilege can set up and do")
-      .oneOf({"user", "userns", "root"});
-  Self.option("--from", Arguments.From,
-              "Only paths by this syscall, entry name or entry kind")
-      .valueName("ENTRY");
+  Arguments.Along.declare(Self, "--from ENTRY");
   Self.option("--paths", Arguments.Count,
               "Paths to show, each by another entry")
       .between(1, 1000)
@@ -33,22 +73,9 @@ const CommandRegistration ReachRegistration(110, [](Command &Root) {
             "Show the steps between the syscall and the entry point too");
   Self.flag("--json", Arguments.AsJson, "Print JSON");
   Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
-  Self.onRun([&](const GlobalOptions &Global) {
-    if (Arguments.AsJson && Arguments.AsDot)
-      throw InputError("--json and --dot exclude each other; give one");
-    std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-    Arguments.As = parseLevel(Arguments.AsLevel);
-    ReachAnswer Answer =
-        answerReach(*Kernel, Kernel->resolve(Arguments.Function), Arguments);
-    warnOf(Kernel->caveatsAbout(Answer.Subject, Answer.Paths));
-    if (Arguments.AsJson)
-      printJson(reachJson(*Kernel, Answer));
-    else
-      writeOut(Arguments.AsDot
-                   ? reachDot(*Kernel, Answer)
-                   : reachText(*Kernel, Answer, !Arguments.AllSteps));
-    return 0;
-  });
+  Self.flag("--entries", Arguments.OnlyEntries,
+            "List only the entry points that credibly lead there");
+  Arguments.Machine.declare(Self);
 });
 
 } // namespace

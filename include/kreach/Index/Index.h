@@ -11,7 +11,7 @@ namespace kreach {
 class SourceConditions;
 
 /// Raise it when the layout of any table changes.
-constexpr std::string_view IndexFormat = "index/4";
+constexpr std::string_view IndexFormat = "index/5";
 
 /// A file that Clang could not parse cleanly.
 struct ParseProblem {
@@ -38,6 +38,9 @@ public:
   const Origin &origin() const { return From; }
   const Graph &graph() const { return Calls; }
   const Reachability &reach() const { return Reach; }
+  /// From now on, reach() answers for a machine that has this policy.
+  void apply(const Policy &Rules);
+  SeccompHost seccompHost() const;
   /// For the tables that other analyses stored.
   const TableFile &tables() const { return File; }
   SourceConditions &conditions() const;

@@ -30,6 +30,11 @@ struct ConfigCondition {
   std::vector<std::string> OtherGuards;
 };
 
+/// Changes to a .config, by the options' names without "CONFIG_".
+struct ConfigEdit {
+  std::vector<std::string> Off, On;
+};
+
 /// Texts that stand in for files of the tree, by relative path.
 using TreeOverlay = std::map<std::string, std::string, std::less<>>;
 
@@ -53,6 +58,9 @@ public:
 
   /// \p Option and what it depends on.
   ConfigCondition ofOption(std::string_view Option);
+  /// What turns \p Option off, along with those that select it. None if nothing
+  /// does, or if that takes more than a few changes.
+  std::optional<ConfigEdit> turnOff(std::string_view Option);
   /// With the overlay; empty if there is no such file.
   std::string textOf(std::string_view File) const;
   /// Whether a makefile names the file's object.

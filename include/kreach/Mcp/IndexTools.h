@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kreach/Index/Index.h"
+#include "kreach/Policy/Policy.h"
 #include "kreach/Runner/Toolbox.h"
 
 namespace kreach {
@@ -18,6 +19,11 @@ public:
   const Index &index();
   /// The index's tree; without an index, the build directory if it is one.
   VisibleTree tree();
+  /// Any index, brought up to date and under Rules.
+  std::unique_ptr<Index> open(const IndexLayout &Which) const;
+
+  /// The machine to answer for, if it is not the default one.
+  std::optional<Policy> Rules;
 
 private:
   fs::path Build;
@@ -28,6 +34,10 @@ private:
 /// reach, callers, callees, entries, struct, uses, siblings, warnings and
 /// prompt.
 void addIndexTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context);
+/// forward, mitigate and modules; and diff, if there is an index to compare
+/// with.
+void addAuditTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context,
+                   const std::optional<IndexLayout> &Against);
 /// source and grep.
 void addSourceTools(Toolbox &Tools,
                     const std::shared_ptr<ToolContext> &Context);

@@ -39,6 +39,7 @@ public:
   Section<model::SyscallAbi> Syscalls{this, "syscalls"};
   Section<model::SyscallCost> SyscallCosts{this, "syscall_costs"};
   Section<model::SyscallVariant> SyscallVariants{this, "syscall_variants"};
+  Section<model::NameList> EssentialSyscalls{this, "essential_syscalls"};
   Section<model::File> Files{this, "files"};
   Section<model::FileNote> FileNotes{this, "file_notes"};
   Section<model::Handle> Handles{this, "handles"};
@@ -49,6 +50,8 @@ public:
   Section<model::FunctionGate> FunctionGates{this, "function_gates"};
   Section<model::Tunable> Tunables{this, "tunables"};
   Section<model::StaticKey> StaticKeys{this, "static_keys"};
+  Section<model::UserNamespaces> UserNamespaces{this, "user_namespaces"};
+  Section<model::HandleMaker> HandleMakers{this, "handle_makers"};
   Section<model::Modules> Modules{this, "modules"};
   Section<model::ModuleLoader> ModuleLoaders{this, "module_loaders"};
 

@@ -94,7 +94,8 @@ struct Handler : RowFilter {
 struct Command : Rule {
   Names Functions = list("functions!");
   Position Argument = Position(number("argument", 0, 31).value_or(0));
-  std::string Kind = text("kind"), Syscall = text("syscall");
+  std::string Kind = text("kind"), Syscall = text("syscall"),
+              SeenBy = text("seen_by");
   bool IsSubcommand = flag("subcommand");
 };
 struct Root : Rule {
@@ -172,20 +173,40 @@ struct FunctionGate : Rule {
 };
 struct Tunable : Rule {
   std::string Kind = text("kind!"), Path = text("path!"), Name = text("name!");
-  Names Slots = list("slot!"), UsernsOwns = list("userns_owns");
+  Names Slots = list("slot!"), UsernsOwns = list("userns_owns"),
+        RegisteredBy = list("registered_by");
+  std::string Child = text("child");
 };
 
 struct StaticKey : Rule {
   Names Records = list("records!"), TestedBy = list("tested_by!");
   Position Inverted = position("inverted_argument");
 };
-struct ModuleLoader : FunctionList {
+/// Functions that one value of a sysctl makes useless.
+struct Switched : FunctionList {
+  std::string Sysctl = text("sysctl");
+  int64_t ClosedAt = number("closed_at", 0, 4).value_or(0);
+};
+struct UserNamespaces : Switched {
+  Names Syscalls = list("syscalls!"), SeenBy = list("seen_by");
+  std::string Flag = text("flag");
   Position Argument = position("argument", 0);
+};
+struct HandleMaker : Rule {
+  std::string Slot = text("slot!"), Tables = text("tables!"),
+              Key = text("key!"), Name = text("name!");
+  Names Syscalls = list("syscalls!"), SeenBy = list("seen_by");
+  Position Argument = position("argument", 0);
+};
+struct ModuleLoader : Switched {
+  Position Argument = position("argument", 0);
+  Names ExtendsIn = list("extends_in");
 };
 struct Modules : Rule {
   Names Sections = list("sections"), AliasPrefixes = list("alias_prefixes"),
         HardwareTables = list("hardware_tables"),
-        HardwareAliases = list("hardware_aliases");
+        HardwareAliases = list("hardware_aliases"),
+        SoftDependencies = list("soft_dependencies");
   std::string Syscall = text("syscall"), Gate = text("gate");
 };
 

@@ -16,6 +16,18 @@ std::string_view nameOf(Level Value);
 std::string_view nameOf(Actor Value);
 std::string_view nameOf(Status Value);
 std::optional<Level> parseLevel(std::string_view Name);
+std::optional<Actor> parseActor(std::string_view Name);
+
+/// A kind of attacker, as --as names one.
+struct Attacker {
+  Actor Who = Actor::Local;
+  /// The most that a local one has, as privilege and as setup.
+  Level Has = Level::Root;
+
+  /// "user", "userns", "root", "network", "peripheral", "image" and "guest".
+  static std::vector<std::string> names();
+  static std::optional<Attacker> named(std::string_view Name);
+};
 
 using EntryId = uint32_t;
 
@@ -37,19 +49,21 @@ struct Entry {
   Level Privilege = Level::User;
   /// The same, past the checks at the top of the handler.
   Level Inside = Level::User;
-  uint8_t Unused[3] = {};
+  /// As in an Access.
+  Level Needs = Level::User;
+  /// 0 if a credible path passes through it.
+  uint8_t Doubts = 0;
+  uint8_t Unused = 0;
 };
 
-struct Gate {
+/// A check or a condition on a path.
+struct PathGate {
   /// "capability", "file_mode", "sysctl", "module_param", "hardware", "setup",
   /// "note" (distributions differ), or "unknown" (a guard not understood).
-  Symbol Kind = 0;
-  Symbol Detail = 0;
-  Symbol File = 0;
+  std::string Kind, Detail, File;
   uint32_t Line = 0;
   /// What it asks of the caller, and of whoever came before.
   Level Privilege = Level::User, Setup = Level::User;
-  uint16_t Unused = 0;
 };
 
 /// The answer for one function, in brief.
@@ -82,6 +96,11 @@ struct Access {
   uint16_t Depth = 0, Detours = 0;
 
   bool has(Actor Who) const { return Actors >> unsigned(Who) & 1; }
+  /// Whether a credible path serves that attacker.
+  bool isOpenTo(Attacker One) const {
+    return !IsDoubtful && has(One.Who) &&
+           (One.Who != Actor::Local || Needs <= One.Has);
+  }
   bool mayHave(Actor Who) const { return PossibleActors >> unsigned(Who) & 1; }
 };
 
@@ -110,7 +129,7 @@ struct Path {
   Level Privilege = Level::User, Setup = Level::User;
   unsigned Detours = 0;
   std::vector<PathStep> Steps;
-  std::vector<Gate> Gates;
+  std::vector<PathGate> Gates;
   /// Empty if the path is credible.
   std::vector<Doubt> Doubts;
   /// The step at which the entry point is entered.
