@@ -56,8 +56,8 @@ std::string whyText(const ReviewUnit &Target) {
   std::string Text = fmt::format("access: {}\n", Target.Access);
   if (Target.AskedLine)
     Text += fmt::format("asked about: line {}\n", Target.AskedLine);
-  if (!Target.Parts.empty())
-    Text += fmt::format("score {:.1f} = {}\n", Target.Score, scoreText(Target));
+  if (!Target.Reasons.empty())
+    Text += fmt::format("chosen because {}\n", join(Target.Reasons, "; "));
   return Text;
 }
 

@@ -31,6 +31,12 @@ std::string BodyText::describe(const TaintedUse &Use) const {
                        spelled(At.A));
   case Sink::Shift:
     return "a shift count";
+  case Sink::Divisor:
+    return "a divisor";
+  case Sink::Count:
+    return "the limit of " + spelled(At.A);
+  case Sink::Step:
+    return "the step of " + spelled(At.A);
   case Sink::Comparison:
     return "one side of a bounds check";
   default:

@@ -4,6 +4,7 @@
 
 #include "BodyText.h"
 #include "kreach/Detectors/Signals.h"
+#include "kreach/Flow/Layout.h"
 #include <llvm/ADT/STLExtras.h>
 
 namespace kreach::detectors {

@@ -24,6 +24,7 @@ public:
     loadMemory();
     loadLocking();
     loadUntrusted();
+    loadBuffers();
     loadAuthority();
   }
 
@@ -84,6 +85,7 @@ private:
       Is.Allocates = true;
       Is.Owned = !Rule.Managed;
       Is.Zeroes = Rule.Zeroed;
+      Is.Unfailing = Rule.Unfailing;
       Is.Size = Rule.Size;
       Is.Count = Rule.Count;
     });
@@ -131,6 +133,10 @@ private:
       Is.Arms = Rule.Does;
       Is.Work = Rule.Work;
     });
+    for (const model::WorkRecord &Rule : Model.WorkRecords) {
+      data(Rule, Rule.All, &DataRole::IsWork, true);
+      data(Rule, Rule.All, &DataRole::IsQueued, Rule.IsQueued);
+    }
     flagCalls(Model.RcuOperations, &CallRole::UsesRcu);
     flagCalls(Model.Waits, &CallRole::Waits);
   }
@@ -144,6 +150,10 @@ private:
     for (const model::UntrustedData &Rule : Model.UntrustedData)
       for (const model::Names *Names : {&Rule.Records, &Rule.Fields})
         data(Rule, *Names, &DataRole::Untrusted, Symbols.intern(Rule.Whose));
+    for (const model::UntrustedData &Rule : Model.UntrustedData) {
+      Into.Data.edit(Symbols.intern(Rule.Whose)).IsStored |= Rule.IsStored;
+      data(Rule, Rule.Validated, &DataRole::IsValidated, true);
+    }
     for (const model::UntrustedParameter &Rule : Model.UntrustedParameters) {
       Symbols.intern(Rule.Whose);
       pick(Rule);
@@ -167,6 +177,37 @@ private:
     for (const model::Surface &Rule : Model.Surfaces) {
       data(Rule, Rule.Records, &DataRole::Surface, &Rule);
       pick(Rule);
+    }
+  }
+
+  void loadBuffers() {
+    for (const model::Buffer &Rule : Model.Buffers) {
+      for (auto [Names, Part] :
+           {std::pair(&Rule.Start, BufferPart::Start),
+            std::pair(&Rule.Length, BufferPart::Length),
+            std::pair(&Rule.Memory, BufferPart::Memory),
+            std::pair(&Rule.Extent, BufferPart::Extent),
+            std::pair(&Rule.InputQueues, BufferPart::InputQueue)})
+        data(Rule, *Names, &DataRole::Buffer, Part);
+      auto Set = [&](const model::Names &Names, auto Member, auto Value) {
+        for (Symbol Name : match(Rule, Names, Callees))
+          Into.Calls.edit(Name).*Member = Value;
+      };
+      Set(Rule.ReceivedBy, &CallRole::Receives, true);
+      Set(Rule.MovedBy, &CallRole::MovesBytes, true);
+      Set(Rule.KeptBy, &CallRole::KeepsBytes, true);
+      Set(Rule.EnsuredBy, &CallRole::Ensures, Position(1));
+      Set(Rule.ConsumedBy, &CallRole::Consumes, Position(1));
+    }
+    for (const model::ReceivedBuffer &Rule : Model.ReceivedBuffers) {
+      pick(Rule);
+      // A layer often keeps a handler in a table of its own, and copies it into
+      // the slot.
+      for (const CallSite &Site : Calls.Sites)
+        if (Site.Kind != CallKind::Direct && !Site.Guessed &&
+            llvm::is_contained(Rule.Slots, Calls.text(Site.Through)))
+          for (FunctionId Target : Calls.calleesOf(Site))
+            Into.Picked[&Rule][Calls.variantsOf(Target).First] = true;
     }
   }
 
@@ -223,22 +264,33 @@ void KernelApi::save(TableWriter &Out) const {
   Out.add("api.policy-records", Policies);
 }
 
-bool KernelApi::zeroes(const Body &Code, const Node &Call) const {
-  auto IsZeroingFlag = [&](Symbol Spelled) {
+bool KernelApi::passesFlag(const Body &Code, const Node &Call,
+                           model::Names model::Conventions::*Flags) const {
+  auto IsFlag = [&](Symbol Spelled) {
     return llvm::any_of(Model.Conventions, [&](const model::Conventions &Rule) {
-      return matchesAny(Rule.ZeroingFlags, Functions.text(Spelled));
+      return matchesAny(Rule.*Flags, Functions.text(Spelled));
     });
   };
   llvm::SmallVector<NodeId> Parts(Code.arguments(Call).begin(),
                                   Code.arguments(Call).end());
   while (!Parts.empty()) {
     const Node &Part = Code[Code.origin(Parts.pop_back_val())];
-    if (Part.is(NodeKind::Constant) && IsZeroingFlag(Part.Name))
+    if (Part.is(NodeKind::Constant) && Part.Name && IsFlag(Part.Name))
       return true;
     if (Part.is(NodeKind::Or))
       Parts.append({Part.A, Part.B});
   }
+  return false;
+}
+
+bool KernelApi::cannotFail(const Body &Code, const Node &Call) const {
+  return Calls[Call.Name].Unfailing ||
+         passesFlag(Code, Call, &model::Conventions::UnfailingFlags);
+}
+
+bool KernelApi::zeroes(const Body &Code, const Node &Call) const {
   return Calls[Call.Name].Zeroes ||
+         passesFlag(Code, Call, &model::Conventions::ZeroingFlags) ||
          llvm::any_of(Model.AllocatorNames, [&](const auto &Rule) {
            return Rule.Zeroed &&
                   matchesAny(Rule.All, Functions.text(Call.Macro));

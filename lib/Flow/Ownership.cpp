@@ -9,8 +9,11 @@ NodeId modelledObject(const Body &Code, const Node &Call, const CallRole &Is) {
   NodeId Given = Code.argument(Call, Is.Object);
   if (Given == None)
     return None;
-  return Is.ByCounter ? pointerTo(Code, addressed(Code, Given))
-                      : bare(Code, Given);
+  // A reference to an embedded object is one to the whole.
+  NodeId Part = addressed(Code, Given);
+  return Is.ByCounter || (Part != None && Is.Drops != Drop::Free)
+             ? pointerTo(Code, Part)
+             : bare(Code, Given);
 }
 
 /// Such a function waits to get the object back, as submit_bio_wait does.
@@ -103,6 +106,20 @@ bool escapesAt(const ProgramFlow &Flow, const Body &Code, const Node &At,
   return Found;
 }
 
+bool mayRelease(const ProgramFlow &Flow, const Body &Code, const Node &At,
+                uint32_t Local) {
+  if (!At.is(NodeKind::Call))
+    return false;
+  uint32_t Dropped = At.Name && Flow.Api[At.Name].Drops == Drop::No
+                         ? Flow.summaryOf(Code, At).MayDrop
+                         : ~0U;
+  return Dropped &&
+         llvm::any_of(llvm::enumerate(Code.arguments(At)), [&](auto One) {
+           return hasBit(Dropped, One.index()) &&
+                  carriedBy(Code, One.value()) == Local;
+         });
+}
+
 bool isFresh(const ProgramFlow &Flow, const Body &Code, NodeId Value) {
   if (Value == None)
     return false;
@@ -144,6 +161,10 @@ void ProgramFlow::summariseOwnership(FunctionId Id) {
                   [&](uint32_t One) { Keeps |= One < 32 ? 1U << One : 0; });
     if (Release Found = releaseAt(*this, Code, At))
       Does.Releases.push_back(Found);
+    for (uint32_t Number = 0;
+         Number < std::min(Code.Parameters, 32U) && At.is(NodeKind::Call);
+         ++Number)
+      Does.MayDrop |= mayRelease(*this, Code, At, Number) << Number;
     if (uint32_t Held = ownParameter(Code, referencedAt(*this, Code, At));
         Held != None)
       Does.Held = Position(Held);
@@ -157,6 +178,17 @@ void ProgramFlow::summariseOwnership(FunctionId Id) {
           llvm::is_contained(FreshLocals, carriedBy(Code, At.A));
   }
   Does.Keeps = Keeps;
+  Does.Acquires =
+      llvm::any_of(Code.Nodes,
+                   [&](const Node &At) {
+                     return At.is(NodeKind::Return) && At.A != None &&
+                            Code[At.A].Form == Shape::Pointer;
+                   }) &&
+      llvm::any_of(Code.Nodes, [&](const Node &At) {
+        return At.is(NodeKind::Call) &&
+               (Api[At.Name].Owned || summaryOf(Code, At).Acquires ||
+                referencedAt(*this, Code, At) != None);
+      });
 
   std::optional<Ranges> Values;
   for (const Release &Found : Does.Releases) {

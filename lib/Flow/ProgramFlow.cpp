@@ -93,6 +93,8 @@ void ProgramFlow::analyse() {
     llvm::parallelFor(0, Layer.size(), [&](size_t Number) {
       for (FunctionId Id : Layer[Number]) {
         summariseLocks(Id);
+        Functions[Id].Pointers = summarisePointers(*this, body(Id));
+        Functions[Id].Buffers = summariseBuffers(*this, body(Id));
         summariseOwnership(Id);
         Untrusted.summarise(Id);
       }

@@ -152,8 +152,8 @@ PathWalk::PathWalk(Ranges &Values, NodeId After)
     : Values(Values), After(After),
       Start{After == None ? KnownRanges() : Values.after(After)} {}
 
-PathWalk &PathWalk::assumeValid(NodeId Pointer) {
-  Values.assume(Start, Pointer, ValueRange::of(Positive));
+PathWalk &PathWalk::assume(NodeId Subject, ValueRange Is) {
+  Values.assume(Start, Subject, Is);
   return *this;
 }
 

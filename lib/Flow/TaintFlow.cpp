@@ -21,6 +21,13 @@ void TaintFlow::transfer(const Node &At, State &Known) {
   Values[Code.idOf(At)] = evaluate(At);
 }
 
+static bool isLessChecked(const Taint &One, const Taint &Other) {
+  auto Rank = [](const Taint &What) {
+    return std::tuple(What.danger(), What.OnlyMasked, What && !What.NonZero);
+  };
+  return Rank(One) > Rank(Other);
+}
+
 /// Keeps the less checked of two values. Returns true if anything changed.
 bool TaintFlow::join(State &Into, const State &From) {
   bool Changed = false;
@@ -28,7 +35,7 @@ bool TaintFlow::join(State &Into, const State &From) {
     auto Known = std::ranges::find(Into, One.Place, &Binding::Place);
     if (Known == Into.end())
       Into.push_back(One);
-    else if (One.What.danger() > Known->What.danger())
+    else if (isLessChecked(One.What, Known->What))
       *Known = One;
     else
       continue;
@@ -80,6 +87,7 @@ Taint TaintFlow::partOf(Taint Base, const Node &At) {
   Base.Magnitude = ValueRange::ofBits(At.Bits);
   if (IsAggregate || !At.is(NodeKind::Member))
     return Base;
+  Base.HasUpper |= Flow.Api.data(At.Name).IsValidated;
   for (const TraceStep *Past = Base.History.get(); Past;
        Past = Past->Before.get())
     if (Past->What == Event::FieldCompared && Past->Detail == At.Name) {
@@ -92,14 +100,21 @@ Taint TaintFlow::partOf(Taint Base, const Node &At) {
 }
 
 Taint TaintFlow::readMember(const Node &At) {
-  if (Symbol Origin = Flow.Api.data(At.Name).Untrusted)
-    return source(At, Origin, !At.isInteger());
+  if (Symbol Origin = Flow.Api.data(At.Name).Untrusted) {
+    Taint Value = source(At, Origin, !At.isInteger());
+    // No more can arrive than the buffer holds.
+    Value.HasUpper = Flow.Api.data(At.Name).Buffer == BufferPart::Length;
+    return Value;
+  }
   Taint Part = partOf(Values[At.A], At);
   // The type of a header says whose it is for every caller, unless it is one
-  // that the function builds on its stack.
+  // that the kernel builds on its stack or inside a struct of its own. Stored
+  // data is copied into those.
   Symbol Origin = Flow.Api.data(Code[At.A].Type).Untrusted;
-  if (Origin && (!Part || (Part.Inherited && !Part.HasUpper)) &&
-      pointerTo(Code, Code.idOf(At)) != None)
+  NodeId Whole = Origin ? pointerTo(Code, Code.idOf(At)) : None;
+  if (Whole != None && (!Part || (Part.Inherited && !Part.HasUpper)) &&
+      (Flow.Api.data(Code[Whole].Type).Untrusted ||
+       Flow.Api.data(Origin).IsStored))
     return partOf(source(At, Origin, true), At);
   if (Part || !At.isInteger() || Depth > 0)
     return Part;
@@ -139,6 +154,11 @@ Taint TaintFlow::assign(const Node &At) {
     Value = source(At, Flow.Api.UserMemory, false);
     Value.Magnitude = ValueRange::ofBits(std::min(Place.Bits, Code[At.B].Bits));
   }
+  if (const Node &Sum =
+          Code[At.B].is(NodeKind::Cast) ? Code[Code[At.B].A] : Code[At.B];
+      (Sum.is(NodeKind::Add) || Sum.is(NodeKind::Subtract)) &&
+      Place.is(NodeKind::Local) && pathOf(Code, Sum.A) == pathOf(Code, At.A))
+    use(Sink::Step, At, Sum.B);
   if (Place.is(NodeKind::Local)) {
     if (bare(Code, At.A) != At.A)
       return Value;
@@ -193,6 +213,8 @@ bool TaintFlow::follow(const Block &From, uint32_t Way, State &Known) {
   } else if (!Last.Is.allows(Zero) && Code[Last.Subject].isPlace() &&
              Code[Last.Subject].Form == Shape::Unsigned) {
     Limit(Last.Subject, Bound::Lower);
+  } else if (!Last.Is.allows(Zero)) {
+    Limit(Last.Subject, Bound::NotZero);
   }
   return true;
 }
@@ -233,7 +255,10 @@ void TaintFlow::limit(NodeId Operand, Bound Side, const Node &Check,
 
 Taint TaintFlow::limited(Taint What, Bound Side, bool IsSigned,
                          const Node &Check, Event How) {
-  if (What.bounded() && (What.HasLower || Side != Bound::Lower))
+  What.NonZero |= Side != Bound::Upper;
+  What.OnlyMasked &= Side == Bound::Lower || Side == Bound::NotZero;
+  if (Side == Bound::NotZero ||
+      (What.bounded() && (What.HasLower || Side != Bound::Lower)))
     return What;
   if (Side != Bound::Lower) {
     What.MayBeNegative = Side == Bound::Upper && IsSigned && !What.HasLower;
@@ -273,12 +298,14 @@ void TaintFlow::limitPlace(NodeId Place, Bound Side, bool IsSigned,
   bind(Place, Limited(Old));
 
   const Node &Member = Code[bare(Code, Place)];
-  if (!Member.is(NodeKind::Member) || Side == Bound::Lower)
+  if (!Member.is(NodeKind::Member))
     return;
   // A field is often set first and validated afterwards.
   for (auto &[Field, Stored] : Result.Stored)
     if (Field == Member.Name)
       Stored = Limited(Stored);
+  if (Side == Bound::Lower || Side == Bound::NotZero)
+    return;
   // The contents remember the check, for the callees that they are passed to.
   uint32_t Root = rootLocal(Code, Place);
   if (Binding *Base = Root == None ? nullptr : find(pathOfLocal(Root));

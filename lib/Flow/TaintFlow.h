@@ -11,6 +11,12 @@ inline bool clearsLowBits(const Body &Code, NodeId Mask, unsigned Bits) {
          wrapInteger(constantAt(Code, Mask).value_or(0), Bits, true) < 0;
 }
 
+/// True for a call that a copy's own macro makes. It can see only the sizes
+/// that the compiler knows, and at best turns an overflow into a crash.
+inline bool hardensCopy(const KernelApi &Api, const Node &Call) {
+  return Api[Call.Macro].Copies != Transfer::No;
+}
+
 class TaintFlow {
 public:
   /// A \p Depth above 0 evaluates a small callee for one call, and adds no
@@ -36,7 +42,7 @@ public:
 
 private:
   using Event = TraceStep::Event;
-  enum class Bound : uint8_t { Upper, Lower, Both };
+  enum class Bound : uint8_t { Upper, Lower, Both, NotZero };
 
   // TaintFlow.cpp: places and checks.
   Binding *find(AccessPath Place);

@@ -56,7 +56,8 @@ void TaintPropagation::findComparisons(FunctionId Id) {
     if (At.Kind >= NodeKind::Less && At.Kind <= NodeKind::GreaterEqual) {
       Note(At.A, 0);
       Note(At.B, 0);
-    } else if (At.is(NodeKind::Call)) {
+    } else if (At.is(NodeKind::Call) && !hardensCopy(Flow.Api, At) &&
+               Flow.Api[At.Name].Copies == Transfer::No) {
       for (size_t Depth : {0, 1})
         for (uint32_t Rest = Flow.summaryOf(Code, At).Compares[Depth]; Rest;
              Rest &= Rest - 1)

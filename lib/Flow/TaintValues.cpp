@@ -35,12 +35,18 @@ Taint TaintFlow::evaluate(const Node &At) {
     if (!At.is(NodeKind::Equal) && !At.is(NodeKind::NotEqual))
       for (NodeId Operand : {At.A, At.B})
         use(Sink::Comparison, At, Operand);
+    if ((At.is(NodeKind::Less) || At.is(NodeKind::LessEqual)) &&
+        !Values[At.A] && Code[bare(Code, At.A)].is(NodeKind::Local) &&
+        !At.Macro)
+      use(Sink::Count, At, At.B);
     return {};
   }
   if (At.Form == Shape::Pointer) {
     use(Sink::Index, At, At.B);
     return Values[At.A].Contents ? Values[At.A] : Taint();
   }
+  if (At.is(NodeKind::Divide) || At.is(NodeKind::Remainder))
+    use(Sink::Divisor, At, At.B);
   if (!At.isInteger() || (!Values[At.A].isNumber() && !Values[At.B].isNumber()))
     return {};
   return At.is(NodeKind::And) || At.is(NodeKind::Remainder) ? mask(At)
@@ -87,8 +93,10 @@ Taint TaintFlow::mask(const Node &At) {
   if (int64_t Mask = constantAt(Code, Other).value_or(-1); Mask >= 0)
     Value.Magnitude =
         ValueRange::apply(At.Kind, Value.Magnitude, ValueRange::exactly(Mask));
-  if (!Value.bounded())
+  if (!Value.bounded()) {
     Value = extend(Value, At, Event::Masked);
+    Value.OnlyMasked = constantAt(Code, Other).has_value();
+  }
   Value.HasUpper = true;
   Value.MayBeNegative = false;
   Value.Flaw = nullptr;
@@ -130,6 +138,10 @@ Taint TaintFlow::arithmetic(const Node &At) {
     Value = extend(Value, At, Event::Wrapped);
     Value.Flaw = Value.History.get();
   }
+  // What is left after a shift by a trusted amount is a hash or a bucket.
+  Value.HasUpper |= At.is(NodeKind::ShiftRight) && !Constant;
+  // A sum is taken to have a part that is not zero.
+  Value.NonZero |= At.is(NodeKind::Add) || At.is(NodeKind::Or);
   Value.Magnitude = Result;
   Value.fitIn(At.Bits);
   return Value;
@@ -293,8 +305,9 @@ Taint TaintFlow::call(const Node &At) {
   Taint Value = Callee == None           ? storedResultOf(At)
                 : At.Form == Shape::Void ? Taint()
                                          : resultOf(At, Callee);
-  uint32_t Compared =
-      At.Form == Shape::Void ? 0 : Flow.summaryOf(Code, At).Compares.back();
+  uint32_t Compared = At.Form == Shape::Void || hardensCopy(Flow.Api, At)
+                          ? 0
+                          : Flow.summaryOf(Code, At).Compares.back();
   for (uint32_t Number = 0; NodeId Given : Arguments) {
     if (Values[Given].isNumber() && !Values[Given].bounded() && Number < 32 &&
         (Compared >> Number & 1))

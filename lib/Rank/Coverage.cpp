@@ -32,7 +32,8 @@ Coverage coverageOf(const Index &Kernel, const Profile &Chosen) {
 
   const KernelBuild &Build = Kernel.origin().Build;
   size_t RootLength = (Build.SourceRoot / "").native().size();
-  walkTree(Build.SourceRoot, [&](TreeWalk &Entry) {
+  // A count that falls short only understates what could be indexed.
+  std::ignore = walkTree(Build.SourceRoot, [&](TreeWalk &Entry) {
     std::string Path = Entry->path().native().substr(RootLength);
     std::error_code Ignored;
     if (!Entry->is_directory(Ignored))

@@ -1,13 +1,11 @@
 #include "Features.h"
+#include "CveDensity.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <cmath>
 
 namespace kreach {
 namespace {
-
-/// Opening a function and finding one's bearings costs about this many lines.
-constexpr double ReadingOverhead = 20;
 
 std::vector<std::string_view> fixedNames(std::string_view Group) {
   std::vector<std::string_view> Names;
@@ -21,6 +19,10 @@ std::vector<std::string_view> fixedNames(std::string_view Group) {
              "depth",     "detour",    "handler"};
   if (Group == "history")
     Names = {"function", "neighbour", "file", "subsystem"};
+  if (Group == "cves")
+    appendRows(Names, CveDensity::Names);
+  if (Group == "warnings")
+    Names = {"own", "file"};
   if (Group == "nearby")
     Names = {"file-functions", "file-length",
              "file-suspects",  "file-locks",
@@ -62,6 +64,14 @@ struct SignalCounts {
              Allocations + Has.Allocations, Rcu + Has.Rcu};
   }
 };
+
+/// From 0 towards 2: about how many of a function's warnings will hold up.
+double warningStrength(Table<Signal> Hits) {
+  double Expected = 0;
+  for (const Signal &Hit : Hits)
+    Expected += Hit.isWarning() ? Hit.kind().precision() : 0;
+  return saturated(2 * Expected);
+}
 
 } // namespace
 
@@ -125,6 +135,7 @@ void FeatureTable::addSignals(FunctionId Id) {
   Table<Signal> Hits = Found.in(Id);
   if (Hits.empty())
     return;
+  add("warnings", "own", warningStrength(Hits));
   constexpr double CheckedShare = 1.0 / 3;
   std::vector<double> Counts(signalKinds().size());
   for (const Signal &Hit : Hits)
@@ -135,7 +146,7 @@ void FeatureTable::addSignals(FunctionId Id) {
 
 void FeatureTable::addShape(FunctionId Id) {
   const Function &Own = Calls[Id];
-  double Lines = Own.EndLine - std::min(Own.Line, Own.EndLine) + 1;
+  double Lines = linesOf(Own);
   add("size", "lines", std::log(Lines));
   add("size", "reading-cost", std::log(Lines + ReadingOverhead));
   const FunctionFacts &Facts = Found.factsOf(Id);
@@ -197,11 +208,11 @@ void FeatureTable::addFile(Symbol File) {
 
   Range All = Calls.functionsIn(Path);
   SignalCounts Having;
-  double Lines = 0;
+  double Lines = 0, Warned = 0;
   for (FunctionId Id = All.First; Id < All.end(); ++Id) {
     Having.addPresenceIn(Found.in(Id));
-    Lines +=
-        Calls[Id].EndLine - std::min(Calls[Id].Line, Calls[Id].EndLine) + 1;
+    Warned += warningStrength(Found.in(Id));
+    Lines += linesOf(Calls[Id]);
   }
   // A few functions say little of a file, so shares are pulled towards 0.
   constexpr double LeastThemeShare = 0.08;
@@ -213,6 +224,7 @@ void FeatureTable::addFile(Symbol File) {
   for (auto [Type, Count] : Users)
     if (Count / Functions >= LeastThemeShare)
       add("theme", Calls.text(Type), std::sqrt(Count / Functions));
+  add("warnings", "file", std::sqrt(Warned / Functions));
   add("nearby", "file-functions", std::log(All.Count));
   add("nearby", "file-length", std::log(Lines / All.Count));
   add("nearby", "file-suspects", Having.Suspects / Functions);

@@ -8,6 +8,13 @@
 
 namespace kreach {
 
+/// Opening a function and finding one's bearings costs about this many lines.
+inline constexpr double ReadingOverhead = 20;
+
+inline double linesOf(const Function &Own) {
+  return Own.EndLine - std::min(Own.Line, Own.EndLine) + 1;
+}
+
 /// 1 for one hit, and less for each further one, towards 2.
 inline double saturated(double Hits) { return 2 * Hits / (Hits + 1); }
 

@@ -1,8 +1,10 @@
 #include "kreach/Rank/Ranking.h"
+#include "CveDensity.h"
 #include "Features.h"
 #include "Members.h"
 #include "Overlap.h"
 #include "Patterns.h"
+#include "Reasons.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Support/Console.h"
@@ -37,10 +39,12 @@ std::vector<ScorePart> summedParts(const std::vector<ScorePart> &Parts) {
 } // namespace
 
 struct Ranking::State {
-  State(const Index &Kernel, Profile Chosen, std::vector<PastBug> Bugs)
+  State(const Index &Kernel, Profile Chosen, std::vector<PastBug> Bugs,
+        std::span<const PastCve> Records)
       : Kernel(Kernel), Calls(Kernel.graph()), Found(Calls, Kernel.tables()),
         Weights(std::move(Chosen)), Features(Kernel, Found, Weights),
-        Past(Calls, std::move(Bugs)), Patterns(Kernel, Weights) {}
+        Past(Calls, std::move(Bugs)), Cves(Calls, Records),
+        Patterns(Kernel, Weights) {}
 
   /// Calls \p Take with the group, name, value and weight of each feature.
   template <typename Taker> void eachFeature(FunctionId Id, Taker Take) {
@@ -50,6 +54,10 @@ struct Ranking::State {
     for (size_t Level = 0; double Strength : Past.strengths(Id)) {
       if (std::string Name(Overlap::Levels[Level++]); Strength > 0)
         Take("history", Name, Strength, Weights.weight("history", Name));
+    }
+    for (size_t Which = 0; double Value : Cves.valuesOf(Id)) {
+      if (std::string_view Name = CveDensity::Names[Which++]; Value != 0)
+        Take("cves", Name, Value, Weights.weight("cves", std::string(Name)));
     }
     std::map<const LinePattern *, double> Counts;
     for (const PatternHit &Hit : Patterns.hitsIn(Id))
@@ -80,6 +88,7 @@ struct Ranking::State {
   Profile Weights;
   FeatureTable Features;
   Overlap Past;
+  CveDensity Cves;
   PatternMatcher Patterns;
 };
 
@@ -118,9 +127,9 @@ FunctionRef functionOf(const Index &Kernel, const std::string &File,
 }
 
 Ranking::Ranking(const Index &Kernel, Profile Weights,
-                 std::vector<PastBug> Bugs)
-    : Self(std::make_unique<State>(Kernel, std::move(Weights),
-                                   std::move(Bugs))) {}
+                 std::vector<PastBug> Bugs, std::span<const PastCve> Cves)
+    : Self(std::make_unique<State>(Kernel, std::move(Weights), std::move(Bugs),
+                                   Cves)) {}
 
 Ranking::~Ranking() = default;
 
@@ -187,6 +196,7 @@ ReviewUnit Ranking::unitOf(FunctionId Anchor) const {
                     .Parts = partsOf(Id),
                     .Members = membersOf(Self->Found, Self->Kernel.reach(), Id),
                     .Leads = Self->Past.leadsFor(Id, Self->Weights)};
+  Result.Reasons = reasonsFor(Result, Self->Found.in(Id));
   Self->describeAccess(Id, Result);
   Self->listSignals(Id, Result);
   return Result;

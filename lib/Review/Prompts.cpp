@@ -72,6 +72,13 @@ std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
   ReviewUnit Target =
       Id == None ? Ranker->unitFor(Asked.Target) : Ranker->unitOf(Id);
   const Candidate &Ranked = Directory.candidate(Asked.Rank);
+  // The scan may have had CVE records, which are not read again.
+  if (!Previous && Now.Line == Ranked.Line) {
+    Target.Reasons = Ranked.Reasons;
+    std::erase_if(Target.Reasons, [](const std::string &Reason) {
+      return Reason.starts_with("access: ") || Reason.starts_with("score: ");
+    });
+  }
   BundleOptions Options{.Budget = Units.TokenBudget,
                         .Templates = Units.Templates};
   if (Previous) {

@@ -72,6 +72,10 @@ std::vector<Warning> findWarnings(const Index &Kernel,
       Found.push_back(
           {Hit, keyOf(Kernel, Hit),
            exposureOf(Kernel.reach()[Hit.In]) * Hit.kind().precision()});
+  // Warnings of one kind in one function mostly stand or fall together.
+  std::map<std::pair<FunctionId, uint16_t>, unsigned> Seen;
+  for (Warning &One : Found)
+    One.Priority /= ++Seen[{One.Hit.In, One.Hit.Kind}];
   std::ranges::stable_sort(Found, std::greater(), &Warning::Priority);
   return Found;
 }

@@ -27,7 +27,18 @@ int correlated(struct item *item, int failed) {
 }
 int put(struct sock *sk) {
   sock_put(sk);
+  return sk->state; // use-after-put checked
+}
+struct sock *find(void);
+int put_own(void) {
+  struct sock *sk = find();
+  sock_put(sk);
   return sk->state; // use-after-put
+}
+static int value_at(int *where) { return *where; }
+int by_callee(struct item *item) {
+  kfree(item);
+  return value_at(&item->value); // use-after-free
 }
 int balanced(struct sock *sk) { sock_hold(sk); sock_put(sk); return sk->state; }
 int timers(struct sock *sk) { if (del_timer(sk)) sock_put(sk); return sk->state; }
@@ -89,6 +100,16 @@ int dangles(struct device *device) {
   if (!step())
     return 0;
   kfree(device->name); // dangling-field
+  return -12;
+}
+int cleans_up(struct device *device) {
+  int error = dangles(device);
+  if (error)
+    kfree(device->name), device->name = NULL;
+  return error;
+}
+int nobody_cleans_up(struct device *device) {
+  kfree(device->name); // dangling-field checked
   return -12;
 }
 int clears(struct device *device) { kfree(device->name); device->name = NULL; return -12; }

@@ -133,7 +133,7 @@ u32 look(struct sk_buff *skb, struct map *map) {
   memcpy(&word, map, skb->data[0]); // untrusted-length
   word += map->all[skb->data[1]];
   word += map->few[skb->data[2] & 15];
-  word += map->few[skb->data[3] & 31]; // untrusted-index checked
+  word += map->few[skb->data[3] & 31]; // untrusted-index
   return word + map->all[skb->data[4] + 1]; // untrusted-index
 }
 )");
@@ -150,7 +150,7 @@ void sizes(struct nlattr *attribute, struct state *state, u32 limit) {
   u32 narrow = n * 16; // untrusted-wrap
   keep(kmalloc(narrow, 0));
   keep(kmalloc(n * sizeof(long), 0));
-  state->count = n; // untrusted-narrowing
+  state->count = n; // untrusted-narrowing checked
   state->count = n >> 16;
   if (n > 100)
     return;
@@ -159,7 +159,7 @@ void sizes(struct nlattr *attribute, struct state *state, u32 limit) {
 }
 int range(struct nlattr *attribute, u32 limit) {
   u32 offset = nla_get_u32(attribute);
-  return offset + 8 > limit; // untrusted-wrap
+  return offset + 8 > limit; // untrusted-wrap checked
 }
 )")
       .expect({"untrusted-wrap", "untrusted-narrowing"});
@@ -243,7 +243,7 @@ void attribute(struct nlattr *first, struct nlattr *second, struct state *state)
   if (nla_len(first) > 32)
     return;
   state->count = nla_len(first);
-  state->count = nla_len(second); // untrusted-narrowing
+  state->count = nla_len(second); // untrusted-narrowing checked
 }
 int is_valid(struct tlv *tlv) { if (tlv->length < 2) return 0; return 1; }
 void parse(struct sk_buff *skb, struct state *state) {

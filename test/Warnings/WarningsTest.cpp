@@ -75,7 +75,7 @@ TEST_CASE("warnings come in the order of who can reach them") {
              has("net/ring/ring.c:8: use-after-free in ring_drop") &&
                  has("access: local (user)") && has("line 7: kfree frees b") &&
                  has("The first 1 of 3 warnings.") && !has("ring_admin"));
-  CHECK(Kernel.functions({"--detector", "double-fetch"}).empty());
+  CHECK(Kernel.functions({"--detector", "short-read"}).empty());
   Kernel.refuses({"--detector", "free"}, "use-after-free");
 
   std::string Lines = Kernel.run({"export", "signals"}).Out;
@@ -84,6 +84,16 @@ TEST_CASE("warnings come in the order of who can reach them") {
     Json Hit = parseJson(Line, "a signal");
     CHECK(Hit["warning"] == (Hit["name"] == "use-after-free"));
   }
+}
+
+TEST_CASE("one function does not fill the top of the list") {
+  FaultyKernel Kernel;
+  Kernel.write("fs/disk/disk.c",
+               Preamble +
+                   "long twice(struct box *a, struct box *b) {\n"
+                   "kfree(a); kfree(b);\nreturn a->size +\nb->size; }\n" +
+                   faulty("once"));
+  CHECK(Kernel.functions({"--in", "fs"}) == Names{"twice", "once", "twice"});
 }
 
 TEST_CASE("--in takes a directory or a file, however it is spelt") {
@@ -107,7 +117,8 @@ TEST_CASE("--in takes a directory or a file, however it is spelt") {
   CHECK(Kernel.run({"export", "entries", "--in", "fs"}).Out == "");
   CHECK_THAT(
       Kernel.run({"scan", "--in", "fs/disk", "--out", Kernel.Home.path()}).Out,
-      has("disk_drop") && !has("ring_drop"));
+      has("disk_drop") && !has("ring_drop") &&
+          has("points: it has 1 warning (use-after-free at line 4)"));
 }
 
 TEST_CASE("a dismissal follows its line, and ends when the line changes") {

@@ -73,7 +73,8 @@ void exportRanking(const Index &Kernel, const PathScope &Part,
   const Graph &Calls = Kernel.graph();
   Profile Chosen = Arguments.Rank.profile();
   confine(Chosen, Part);
-  Ranking Ranker(Kernel, std::move(Chosen), Arguments.Rank.bugs());
+  Ranking Ranker(Kernel, std::move(Chosen), Arguments.Rank.bugs(),
+                 Arguments.Rank.cves());
   for (auto [Id, Score] : Ranker.order()) {
     Json Line = {{"name", Calls.name(Id)},
                  {"file", Calls.file(Id)},

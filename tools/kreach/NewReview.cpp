@@ -9,21 +9,21 @@ Candidate candidateOf(const Index &Kernel, const ReviewUnit &From) {
   Json Access = Id != None ? functionJson(Kernel, Id)
                            : Json{{"status", nameOf(Status::NotBuilt)},
                                   {"actors", Json::array()}};
-  Candidate To{
-      .Path = From.File,
-      .Function = From.Function,
-      .Line = From.Line,
-      .EndLine = From.EndLine,
-      .Subsystem = From.File.substr(
-          0, From.File.find('/', From.File.find_first_not_of("./"))),
-      .Entrypoint = From.Entry,
-      .Score = From.Score,
-      .Status = loose::text(Access, "status"),
-      .Privilege = loose::text(Access, "privilege"),
-      .Setup = loose::text(Access, "setup"),
-      .Needs = loose::text(Access, "needs"),
-      .Actors = Access["actors"],
-      .Reasons = {"access: " + From.Access, "score: " + scoreText(From)}};
+  Candidate To{.Path = From.File,
+               .Function = From.Function,
+               .Line = From.Line,
+               .EndLine = From.EndLine,
+               .Subsystem = From.File.substr(
+                   0, From.File.find('/', From.File.find_first_not_of("./"))),
+               .Entrypoint = From.Entry,
+               .Score = From.Score,
+               .Status = loose::text(Access, "status"),
+               .Privilege = loose::text(Access, "privilege"),
+               .Setup = loose::text(Access, "setup"),
+               .Needs = loose::text(Access, "needs"),
+               .Actors = Access["actors"],
+               .Reasons = {"access: " + From.Access}};
+  appendRows(To.Reasons, From.Reasons);
   for (const ScorePart &Part : From.Parts) {
     To.ScoreParts.push_back({Part.Group + ':' + Part.Name, Part.Points});
     if (Part.Group == "path")

@@ -13,9 +13,9 @@ struct PromptArguments {
 
 int runPrompt(const PromptArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-  ReviewUnit Target =
-      Ranking(*Kernel, Arguments.Rank.profile(), Arguments.Rank.bugs())
-          .unitFor(Arguments.Function);
+  ReviewUnit Target = Ranking(*Kernel, Arguments.Rank.profile(),
+                              Arguments.Rank.bugs(), Arguments.Rank.cves())
+                          .unitFor(Arguments.Function);
   FunctionRef Subject = Kernel->resolve(Target.File + ':' + Target.Function);
   warnOf(Kernel->caveatsAbout(Subject));
   warnOfBudgets(*Kernel, Subject.Id);

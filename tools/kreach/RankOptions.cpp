@@ -11,6 +11,8 @@ void RankOptions::declare(Command &On) {
   On.option("--syzbot-json FILE", SyzbotFile, "A cache made by syzbot-fetch");
   On.option("--history FILE", HistoryFile,
             "A database made by `kreach history`");
+  On.option("--cves DIR", CveDirectory,
+            "The kernel CNA's records of past CVEs");
 }
 
 Profile RankOptions::profile() const {
@@ -20,6 +22,11 @@ Profile RankOptions::profile() const {
 
 std::vector<PastBug> RankOptions::bugs() const {
   return loadPastBugs(SyzbotFile, HistoryFile);
+}
+
+std::vector<PastCve> RankOptions::cves() const {
+  return CveDirectory.empty() ? std::vector<PastCve>()
+                              : loadPastCves(CveDirectory);
 }
 
 void confine(Profile &Chosen, const PathScope &Part) {

@@ -9,11 +9,13 @@
 namespace kreach {
 
 struct RankOptions {
-  std::string ProfileName = "default", ProfileFile, SyzbotFile, HistoryFile;
+  std::string ProfileName = "default", ProfileFile, SyzbotFile, HistoryFile,
+              CveDirectory;
 
   void declare(Command &On);
   Profile profile() const;
   std::vector<PastBug> bugs() const;
+  std::vector<PastCve> cves() const;
 };
 
 /// Makes the profile rank that part of the tree, and not its own directories.

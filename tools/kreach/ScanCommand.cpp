@@ -21,7 +21,8 @@ void printScanUnits(std::span<const ReviewUnit> Units) {
     printLine("{:3}. {}  {}:{}", Rank++, One.Function, One.File, One.Line);
     printLine("     {}{}", One.Access,
               One.Entry.empty() ? "" : ", by " + One.Entry);
-    printLine("     {:.1f} points: {}", One.Score, scoreText(One));
+    printLine("     {:.1f} points{}{}", One.Score,
+              One.Reasons.empty() ? "" : ": ", join(One.Reasons, "; "));
   }
 }
 
@@ -53,6 +54,7 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   // A mistake in these should not wait for an index.
   Profile Chosen = Arguments.Rank.profile();
   std::vector<PastBug> Bugs = Arguments.Rank.bugs();
+  std::vector<PastCve> Cves = Arguments.Rank.cves();
   bool NamesPart = !Arguments.Path.empty() && Global.BuildWasGiven;
   if (!Arguments.Path.empty() && !Global.BuildWasGiven)
     Global = {Arguments.Path, Global.Index, true};
@@ -72,7 +74,7 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   confine(Chosen, Parts.in(*Kernel));
 
   std::vector<ReviewUnit> Units =
-      Ranking(*Kernel, Chosen, std::move(Bugs)).units(Arguments.Limit);
+      Ranking(*Kernel, Chosen, std::move(Bugs), Cves).units(Arguments.Limit);
   if (Units.empty())
     throw InputError("the index has no function in the {} profile's "
                      "directories ({}); choose another "

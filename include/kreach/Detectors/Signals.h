@@ -16,8 +16,8 @@ struct SignalKind {
   std::string_view Group;
   /// What a hit claims.
   std::string_view Claim;
-  /// How many of a random sample of its hits were read, and how many of those
-  /// held up. docs/signals.md gives the method.
+  /// How many of a random sample of its unchecked hits were read, and how many
+  /// of those were worth a maintainer's look. docs/signals.md gives the method.
   unsigned Held = 0, Read = 0;
 
   bool suspects() const { return Group != "api" && Group != "surface"; }

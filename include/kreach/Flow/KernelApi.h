@@ -18,6 +18,17 @@ using model::Transfer;
 enum class CapabilityScope : uint8_t { No, Initial, Given, Object };
 enum class ErrorPointer : uint8_t { No, Test, TestOrNull, SameValue };
 
+/// What a field is to a buffer of received bytes (Buffers.h). Memory is another
+/// pointer to the bytes than Start, and Extent another measure than Length.
+enum class BufferPart : uint8_t {
+  No,
+  Start,
+  Length,
+  Memory,
+  Extent,
+  InputQueue
+};
+
 /// The meaning of one function or macro. Most have none.
 struct CallRole {
   /// For a lock operation: the lock, unless it is the first argument.
@@ -29,7 +40,7 @@ struct CallRole {
   /// For a capability check that the model lists: its row in CapabilityGates.
   uint32_t Gate = None;
 
-  bool Allocates = false, Zeroes = false;
+  bool Allocates = false, Zeroes = false, Unfailing = false;
   /// The caller must release the result, or hand it on.
   bool Owned = false;
   Position Size = -1, Count = -1;
@@ -75,7 +86,16 @@ struct CallRole {
   /// It is some check, for comparing siblings.
   bool IsCheck = false;
   ErrorPointer Errors = ErrorPointer::No;
-  uint8_t Unused[3] = {};
+
+  /// For the buffer that is its first argument: the argument that says how many
+  /// bytes it finds to be there, or takes off the front.
+  Position Ensures = -1, Consumes = -1;
+  bool MovesBytes = false;
+  /// It gives a buffer that has just come in.
+  bool Receives = false;
+  /// It moves the bytes only of buffers that its callers never have.
+  bool KeepsBytes = false;
+  uint8_t Unused = 0;
 
   /// True if this says all that the function does with its arguments.
   bool describesData() const {
@@ -103,6 +123,13 @@ struct DataRole {
   /// The record of a netlink policy's entries, and a field of it that narrows
   /// an attribute's values.
   bool IsPolicy = false, LimitsAttribute = false;
+  BufferPart Buffer = BufferPart::No;
+  /// An origin whose data is validated when it is loaded, and used much later.
+  bool IsStored = false;
+  /// A field of untrusted data that the core limits before others see it.
+  bool IsValidated = false;
+  /// The record is a timer or work; draining a queue waits for it.
+  bool IsWork = false, IsQueued = false;
 };
 
 class KernelApi {
@@ -120,6 +147,11 @@ public:
 
   /// For a call that Allocates: by its function, its macro or its flags.
   bool zeroes(const Body &Code, const Node &Call) const;
+  /// For an allocation: by its function or its flags.
+  bool cannotFail(const Body &Code, const Node &Call) const;
+  /// True if a constant among the arguments is spelt as one of these flags.
+  bool passesFlag(const Body &Code, const Node &Call,
+                  model::Names model::Conventions::*Flags) const;
   /// True if the function's name or declaration says that it takes or drops a
   /// lock for its caller.
   bool isLockWrapper(Symbol Function) const;

@@ -30,6 +30,11 @@ bool references(const ProgramFlow &Flow, const Body &Code, AccessPath Object);
 bool escapesAt(const ProgramFlow &Flow, const Body &Code, const Node &At,
                uint32_t Local);
 
+/// True if \p At gives the pointer in the local to a function that may release
+/// it, or that is not known.
+bool mayRelease(const ProgramFlow &Flow, const Body &Code, const Node &At,
+                uint32_t Local);
+
 /// True if \p Value is what an allocator, or a wrapper of one, has just given.
 bool isFresh(const ProgramFlow &Flow, const Body &Code, NodeId Value);
 

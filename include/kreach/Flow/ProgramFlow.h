@@ -6,8 +6,10 @@
 // is then taken from the summaries that the whole kernel's index has stored.
 #pragma once
 
+#include "kreach/Flow/Buffers.h"
 #include "kreach/Flow/Locks.h"
 #include "kreach/Flow/Ownership.h"
+#include "kreach/Flow/Pointers.h"
 #include "kreach/Flow/Policies.h"
 #include "kreach/Flow/Ranges.h"
 #include "kreach/Flow/Taint.h"
@@ -22,6 +24,10 @@ struct Summary {
   LockSet HeldOnEntry;
   /// The parameters that it may store, return or release.
   uint32_t Keeps = ~0U;
+  /// Those that it may release.
+  uint32_t MayDrop = 0;
+  PointerSummary Pointers;
+  BufferSummary Buffers;
   /// Those that are compared within 0, 1 and 2 further calls.
   std::array<uint32_t, 3> Compares{};
   /// What it does to the parameter Dropped on every path.
@@ -34,8 +40,14 @@ struct Summary {
   /// False if callers that the index lacks may hold more locks.
   bool HasCallers = false;
   bool RunsAfterBoot = true;
-  uint8_t Unused = 0;
+  /// It returns a pointer, and allocates or takes a reference on the way.
+  bool Acquires = false;
 };
+
+/// True if a set of parameters has the one at \p Number.
+inline bool hasBit(uint32_t Set, size_t Number) {
+  return Number < 32 && (Set >> Number & 1);
+}
 
 struct FunctionFlow : Summary {
   std::vector<Release> Releases;

@@ -71,8 +71,11 @@ public:
 
   /// Starts after the node \p After; at the entry if that is None.
   PathWalk(Ranges &Values, NodeId After);
+  PathWalk &assume(NodeId Subject, ValueRange Is);
   /// Takes \p Pointer to be neither null nor an error.
-  PathWalk &assumeValid(NodeId Pointer);
+  PathWalk &assumeValid(NodeId Pointer) {
+    return assume(Pointer, ValueRange::of(Positive));
+  }
   /// Takes a status that is not zero to be negative, as most error codes are.
   bool NonZeroIsError = false;
   /// Returns true if some path left the function without being ended.

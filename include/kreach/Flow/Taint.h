@@ -54,6 +54,9 @@ struct Taint {
   /// It holds or points to untrusted bytes, and is not itself a number.
   bool Contents = false;
   bool HasUpper = false, HasLower = false;
+  bool NonZero = false;
+  /// Its upper bound is no more than Magnitude says.
+  bool OnlyMasked = false;
   /// The upper bound came from a signed comparison, with no lower one.
   bool MayBeNegative = false;
   /// It came from a caller or through a field, so it holds for some calls only.
@@ -72,7 +75,20 @@ struct Taint {
   }
 };
 
-enum class Sink : uint8_t { Length, Index, Size, Shift, Comparison, Store };
+enum class Sink : uint8_t {
+  Length,
+  Index,
+  Size,
+  Shift,
+  Divisor,
+  /// The limit of a loop's counter.
+  Count,
+  /// What a variable is advanced or lessened by.
+  Step,
+  // These are recorded only for a value with a Flaw.
+  Comparison,
+  Store
+};
 
 struct TaintedUse {
   Sink How = Sink::Length;

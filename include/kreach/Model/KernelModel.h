@@ -74,12 +74,15 @@ public:
   Section<model::LockName> LockNames{this, "lock_names"};
   Section<model::NameList> RcuOperations{this, "rcu_operations"};
   Section<model::WorkOperation> WorkOperations{this, "work_operations"};
+  Section<model::WorkRecord> WorkRecords{this, "work_records"};
   Section<model::NameList> Waits{this, "waits"};
 
   Section<model::UntrustedResult> UntrustedResults{this, "untrusted_results"};
   Section<model::UntrustedData> UntrustedData{this, "untrusted_data"};
   Section<model::UntrustedParameter> UntrustedParameters{
       this, "untrusted_parameters"};
+  Section<model::Buffer> Buffers{this, "buffers"};
+  Section<model::ReceivedBuffer> ReceivedBuffers{this, "received_buffers"};
   Section<model::NameList> Conversions{this, "conversions"};
   Section<model::RecordList> Bookkeeping{this, "bookkeeping"};
   Section<model::NameList> AttributeReaders{this, "attribute_readers"};

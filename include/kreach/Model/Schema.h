@@ -27,7 +27,8 @@ struct Conventions : Rule {
         InitialNamespace = list("initial_namespace"),
         NameSuffixes = list("name_suffixes"),
         ZeroingFlags = list("zeroing_flags"),
-        LockWrappers = list("lock_wrappers"),
+        UnfailingFlags = list("unfailing_flags"),
+        QuietFlags = list("quiet_flags"), LockWrappers = list("lock_wrappers"),
         StartMacros = list("start_macros"),
         ExportMacros = list("export_macros"), Removers = list("removers"),
         SymbolLookups = list("symbol_lookups");
@@ -261,6 +262,7 @@ struct AllocatorName : NameList {
 };
 struct Allocator : AllocatorName {
   Position Size = position("size"), Count = position("count");
+  bool Unfailing = flag("unfailing");
 };
 struct Copy : NameList {
   Transfer Kind = choice<Transfer>(
@@ -298,6 +300,10 @@ struct WorkOperation : NameList {
   Position Work = position("work", 0);
 };
 
+struct WorkRecord : RecordList {
+  bool IsQueued = flag("queued");
+};
+
 // Untrusted input, and who may send it.
 
 struct UntrustedResult : NameList {
@@ -308,7 +314,9 @@ struct UntrustedResult : NameList {
 struct UntrustedData : Rule {
   std::string Whose = text("origin!");
   Names Records = list("records"), Fields = list("fields"),
-        Types = list("types"), Files = list("files");
+        Types = list("types"), Files = list("files"),
+        Validated = list("validated");
+  bool IsStored = flag("stored");
 };
 /// Picks functions by name, or by a slot that they fill.
 struct FunctionFilter : Rule {
@@ -318,6 +326,18 @@ struct UntrustedParameter : FunctionFilter {
   std::string Whose = text("origin!");
   Position Parameter = position("parameter");
   uint8_t Bits = bits("bits");
+};
+struct Buffer : Rule {
+  Names Start = list("start"), Length = list("length!"),
+        Memory = list("memory"), Extent = list("extent"),
+        InputQueues = list("input_queues"), ReceivedBy = list("received_by"),
+        EnsuredBy = list("ensured_by"), ConsumedBy = list("consumed_by"),
+        MovedBy = list("moved_by"), KeptBy = list("kept_by");
+};
+struct ReceivedBuffer : FunctionFilter {
+  Position Object = position("object"), Data = position("data"),
+           Length = position("length");
+  uint32_t Least = number("least").value_or(0);
 };
 struct AttributeParser : NameList {
   Position Attributes = position("attributes!"), Policy = position("policy!");

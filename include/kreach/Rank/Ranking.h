@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kreach/Index/Index.h"
+#include "kreach/Rank/PastCves.h"
 #include "kreach/Rank/Profile.h"
 #include "kreach/Rank/ReviewUnit.h"
 
@@ -42,7 +43,8 @@ struct Feature {
 class Ranking {
 public:
   /// Quick: functions are scored when they are asked for.
-  Ranking(const Index &Kernel, Profile Weights, std::vector<PastBug> Bugs = {});
+  Ranking(const Index &Kernel, Profile Weights, std::vector<PastBug> Bugs = {},
+          std::span<const PastCve> Cves = {});
   ~Ranking();
 
   const Profile &profile() const;

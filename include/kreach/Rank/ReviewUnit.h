@@ -50,14 +50,13 @@ struct ReviewUnit {
   /// The sum of Parts.
   double Score = 0;
   std::vector<ScorePart> Parts;
+  /// What adds most to the score, in words.
+  std::vector<std::string> Reasons;
   std::vector<ReviewMember> Members;
   std::vector<ReviewSignal> Signals;
   std::vector<ReviewLead> Leads;
   /// The LINE of a target that was named as FILE:LINE, else 0.
   unsigned AskedLine = 0;
 };
-
-/// "code 61.0 + path 9.2 - reach 1.5".
-std::string scoreText(const ReviewUnit &Target);
 
 } // namespace kreach

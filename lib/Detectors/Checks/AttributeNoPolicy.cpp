@@ -130,7 +130,7 @@ void checkPolicies(FunctionCheck &In) {
 
 const Detector AttributeNoPolicy{
     {{"attribute-no-policy", "untrusted",
-      "a netlink attribute is read that its policy does not describe", 2, 2}},
+      "a netlink attribute is read that its policy does not describe", 1, 10}},
     checkPolicies};
 
 } // namespace kreach::detectors

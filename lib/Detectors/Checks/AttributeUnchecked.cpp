@@ -72,6 +72,7 @@ private:
 };
 
 void checkPresence(FunctionCheck &In) {
+  size_t First = In.Found.size();
   for (const Node &At : In.Code.Nodes)
     if (NodeId Element = attributeReadBy(In.Api, In.Code, At);
         Element != None &&
@@ -82,13 +83,17 @@ void checkPresence(FunctionCheck &In) {
                 In.calledName(At), In.spelled(Element))
           .step(In.Code.Line, "no test from here on, or within three callers")
           .step(At.Line, "reads it");
+  // Code that tests so few relies on a check of the whole message.
+  constexpr size_t MostSlips = 2;
+  for (Finding &One : llvm::drop_begin(In.Found, First))
+    One.Checked = In.Found.size() - First > MostSlips;
 }
 
 } // namespace
 
 const Detector AttributeUnchecked{
     {{"attribute-unchecked", "untrusted",
-      "a netlink attribute is read with no test of its presence"}},
+      "a netlink attribute is read with no test of its presence", 0, 9}},
     checkPresence};
 
 } // namespace kreach::detectors

@@ -5,6 +5,15 @@
 namespace kreach::detectors {
 namespace {
 
+/// True if the pointer comes from a call that gives one reference. Any other
+/// object may have a second, for the list that it is on.
+bool hasOneReference(const FunctionCheck &In, NodeId Object) {
+  return llvm::any_of(In.Code.Nodes, [&](const Node &At) {
+    return At.is(NodeKind::Assign) && In.Api[In.Code[At.B].Name].Owned &&
+           pathOf(In.Code, At.A) == pathOf(In.Code, Object);
+  });
+}
+
 void checkDrops(FunctionCheck &In) {
   const Body &Code = In.Code;
   for (const Release &First : In.Does.Releases) {
@@ -39,7 +48,8 @@ void checkDrops(FunctionCheck &In) {
     In.report("double-drop", Second->Line, "{} after {} at line {}", Again,
               In.calledName(Call), Call.Line)
         .step(Call.Line, In.describe(First))
-        .step(Second->Line, Again);
+        .step(Second->Line, Again)
+        .Checked = First.How == Drop::Put && !hasOneReference(In, First.Object);
   }
 }
 
@@ -47,7 +57,7 @@ void checkDrops(FunctionCheck &In) {
 
 const Detector DoubleDrop{
     {{"double-drop", "lifetime",
-      "one path frees or drops the same object twice", 10, 10}},
+      "one path frees or drops the same object twice", 2, 5}},
     checkDrops};
 
 } // namespace kreach::detectors

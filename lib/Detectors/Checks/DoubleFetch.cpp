@@ -68,7 +68,7 @@ void checkFetches(FunctionCheck &In) {
 } // namespace
 
 const Detector DoubleFetch{{{"double-fetch", "untrusted",
-                             "the same user memory is read twice", 6, 10}},
+                             "the same user memory is read twice", 2, 10}},
                            checkFetches};
 
 } // namespace kreach::detectors

@@ -1,46 +1,133 @@
-// A path to an error return from an allocation, from a lookup that takes a
-// reference, or from taking a reference that another path drops. On that path
-// the pointer is not released, stored, returned or passed to a function that
-// may keep it.
+// A path to a return from an allocation, from a lookup that takes a reference,
+// or from taking a reference that another path drops. On that path the pointer
+// is not released, stored or returned. A call that may keep it ends the path,
+// unless the function itself still releases it further on.
+//
+// A function whose callers mostly release its result counts as such a lookup.
 #include "Detector.h"
 
 namespace kreach::detectors {
 namespace {
 
-/// Follows \p Pointer, which \p Call gave or took a reference to, from \p
-/// Start.
-void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
-                    const Node &Call) {
-  const Body &Code = In.Code;
-  PathWalk Paths = In.pathsAfter(Start).assumeValid(Pointer);
-  Paths.NonZeroIsError = true;
-  uint32_t Branch = 0;
-  const Node *Exit = Paths.find([&](const Node &At, PathWalk::Path &On) {
-    if (redefines(Code, At, Pointer) ||
-        escapesAt(In.Flow, Code, At, Code[Pointer].A))
-      return Visit::End;
-    Branch = On.BranchLine;
-    return Paths.returnsError(At, On) ? Visit::Found : Visit::GoOn;
-  });
-  if (!Exit)
-    return;
-  std::string Name = In.spelled(Pointer);
-  Finding &Found = In.report("error-leak", Exit->Line,
-                             "an error is returned, and {} from {} at line {} "
-                             "is not released",
-                             Name, In.calledName(Call), Call.Line)
-                       .step(Call.Line, fmt::format("{} gives {}",
-                                                    In.calledName(Call), Name));
-  if (Branch)
-    Found.step(Branch, "the last branch on the way");
-  // A reference is often taken for some other object, which then drops it.
-  Found.step(Exit->Line, "returns an error").Checked =
-      In.Api[Call.Name].Holds && !In.Api[Call.Name].Owned;
-}
+/// The callers of the function Key release its result.
+struct OwnedResult {
+  Symbol Key;
+  uint32_t Released = 0, All = 0;
+  CodeLine Example;
+};
 
 bool isPlainVariable(const Body &Code, NodeId Id) {
   return Id != None && Code[Id].is(NodeKind::Local) && !Code[Id].Macro &&
          Code.Locals[Code[Id].A].Name && !Code.Locals[Code[Id].A].AddressTaken;
+}
+
+/// The direct call whose result \p At puts into a variable; else null.
+const Node *keptResult(const Body &Code, const Node &At) {
+  if (!At.is(NodeKind::Assign) || !isPlainVariable(Code, At.A) ||
+      Code[At.A].Form != Shape::Pointer || Code[At.B].is(NodeKind::Assign) ||
+      (Code[At.B].is(NodeKind::Local) && !Code[At.B].Macro))
+    return nullptr;
+  const Node &Value = Code[Code.origin(At.B)];
+  return Value.is(NodeKind::Call) && Value.Name ? &Value : nullptr;
+}
+
+/// The last release of \p Pointer, if it comes after the node \p After.
+const Release *laterRelease(const FunctionFlow &Does, const Body &Code,
+                            NodeId Pointer, NodeId After) {
+  for (const Release &Gone : llvm::reverse(Does.Releases))
+    if (Gone.Call > After && pathOf(Code, Gone.Object) == pathOf(Code, Pointer))
+      return &Gone;
+  return nullptr;
+}
+
+void surveyOwnedResults(ProgramFacts &Program) {
+  constexpr uint32_t LeastReleased = 2;
+  const ProgramFlow &Flow = Program.Flow;
+  std::map<Symbol, OwnedResult> Results;
+  for (FunctionId Id : Flow.Order)
+    for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
+      if (const Node *Call = keptResult(Code, At);
+          Call && Flow.summaryOf(Code, *Call).Acquires) {
+        OwnedResult &Sum = Results[Call->Name];
+        Sum.Key = Call->Name;
+        ++Sum.All;
+        if (const Release *Gone = laterRelease(Flow[Id], Code, At.A, At.A);
+            Gone && !references(Flow, Code, pathOf(Code, At.A)) &&
+            Sum.Released++ == 0)
+          Sum.Example = {Code.Name, Code.File, Code[Gone->Call].Line};
+      }
+  std::vector<OwnedResult> Owned;
+  for (const OwnedResult &Sum : llvm::make_second_range(Results))
+    if (Sum.Released >= LeastReleased && Sum.Released * 3 >= Sum.All * 2)
+      Owned.push_back(Sum);
+  Program.Survey.add("owned-results", std::move(Owned));
+}
+
+/// True for `error = status_of(p)`, which decides the later branches in a way
+/// that is not followed.
+bool isTurnedIntoStatus(const FunctionCheck &In, const Node &At,
+                        NodeId Pointer) {
+  const PointerSummary &Does = In.Flow.summaryOf(In.Code, At).Pointers;
+  return At.is(NodeKind::Call) && At.Form == Shape::Signed && Does.Tests &&
+         !Does.Follows &&
+         pathOf(In.Code, In.Code.argument(At, 0)) == pathOf(In.Code, Pointer);
+}
+
+/// Follows \p Pointer, which \p Call gave or took a reference to, from \p
+/// Start.
+void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
+                    const Node &Call, const OwnedResult *Usual = nullptr) {
+  const Body &Code = In.Code;
+  uint32_t Variable = Code[Pointer].A;
+  const Release *Last = laterRelease(In.Does, Code, Pointer, Start);
+  bool IsHeld = In.Api[Call.Name].Holds && !In.Api[Call.Name].Owned;
+  bool Escapes = llvm::any_of(Code.Nodes, [&](const Node &At) {
+    return escapesAt(In.Flow, Code, At, Variable) ||
+           (At.is(NodeKind::Return) && At.A != None &&
+            Code[At.A].Form == Shape::Pointer);
+  });
+  PathWalk Paths = In.pathsAfter(Start).assumeValid(Pointer);
+  Paths.NonZeroIsError = true;
+  uint32_t Branch = 0;
+  bool IsError = false;
+  const Node *Exit = Paths.find([&](const Node &At, PathWalk::Path &On) {
+    if (redefines(Code, At, Pointer) || isTurnedIntoStatus(In, At, Pointer) ||
+        mayRelease(In.Flow, Code, At, Variable))
+      return Visit::End;
+    if (escapesAt(In.Flow, Code, At, Variable)) {
+      if (!At.is(NodeKind::Call) || !Last || Last->Call < Code.idOf(At))
+        return Visit::End;
+      On.Mark = 1;
+    }
+    if (!At.is(NodeKind::Return))
+      return Visit::GoOn;
+    Branch = On.BranchLine;
+    IsError = Paths.returnsError(At, On);
+    // The function goes on to release it, had it not left early.
+    bool SkipsRelease = Last && Branch < Code[Last->Call].Line &&
+                        At.Line < Code[Last->Call].Line;
+    bool Leaks = On.Mark != None
+                     ? IsError && SkipsRelease
+                     : IsError || (!IsHeld && (SkipsRelease || !Escapes));
+    return Leaks ? Visit::Found : Visit::End;
+  });
+  if (!Exit)
+    return;
+  std::string Name = In.spelled(Pointer);
+  Finding &Found = In.report(
+      "error-leak", Exit->Line, "{}, and {} from {} at line {} is not released",
+      IsError ? "an error is returned" : "the function returns", Name,
+      In.calledName(Call), Call.Line);
+  if (Usual)
+    In.stepElsewhere(Usual->Example,
+                     fmt::format("{} of {} callers release the result, as here",
+                                 Usual->Released, Usual->All));
+  Found.step(Call.Line, fmt::format("{} gives {}", In.calledName(Call), Name));
+  if (Branch)
+    Found.step(Branch, "the last branch on the way");
+  // A reference is often taken for some other object, which then drops it.
+  Found.step(Exit->Line, IsError ? "returns an error" : "returns").Checked =
+      IsHeld;
 }
 
 void checkAcquisitions(FunctionCheck &In) {
@@ -51,19 +138,17 @@ void checkAcquisitions(FunctionCheck &In) {
     // A call with a result may have failed to take its reference.
     if (NodeId Held = referencedAt(In.Flow, Code, At);
         isPlainVariable(Code, Held) && At.Form == Shape::Void &&
-        In.Api[At.Name].Holds &&
-        llvm::any_of(In.Does.Releases, [&](const Release &Gone) {
-          return Gone.Call > Held &&
-                 pathOf(Code, Gone.Object) == pathOf(Code, Held);
-        }))
+        In.Api[At.Name].Holds && laterRelease(In.Does, Code, Held, Held))
       followAcquired(In, Code.idOf(At), Held, At);
-    if (!At.is(NodeKind::Assign) || !isPlainVariable(Code, At.A) ||
-        Code[At.B].is(NodeKind::Assign) ||
-        (Code[At.B].is(NodeKind::Local) && !Code[At.B].Macro))
+    const Node *Call = keptResult(Code, At);
+    if (!Call)
       continue;
-    if (const Node &Value = Code[Code.origin(At.B)];
-        Value.is(NodeKind::Call) && In.Api[Value.Name].Owned)
-      followAcquired(In, Code.idOf(At), At.A, Value);
+    if (In.Api[Call->Name].Owned)
+      followAcquired(In, Code.idOf(At), At.A, *Call);
+    else if (!In.Api[Call->Name].Allocates)
+      for (const OwnedResult &Usual :
+           In.Program.Survey.find<OwnedResult>("owned-results", Call->Name))
+        followAcquired(In, Code.idOf(At), At.A, *Call, &Usual);
   }
 }
 
@@ -71,9 +156,9 @@ void checkAcquisitions(FunctionCheck &In) {
 
 const Detector ErrorLeak{
     {{"error-leak", "lifetime",
-      "an error path neither releases nor hands on what the function "
-      "acquired",
-      1, 4}},
-    checkAcquisitions};
+      "a path neither releases nor hands on what the function acquired", 5,
+      10}},
+    checkAcquisitions,
+    surveyOwnedResults};
 
 } // namespace kreach::detectors

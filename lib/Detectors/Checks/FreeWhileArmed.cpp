@@ -181,7 +181,7 @@ void checkFrees(FunctionCheck &In) {
 
 const Detector FreeWhileArmed{
     {{"free-while-armed", "lifetime",
-      "an object is freed and nothing near cancels its timer or work", 4, 6}},
+      "an object is freed and nothing near cancels its timer or work", 3, 10}},
     checkFrees,
     surveyWork};
 

@@ -62,7 +62,7 @@ void checkNamespaces(FunctionCheck &In) {
 
 const Detector NamespaceMismatch{
     {{"namespace-mismatch", "authority",
-      "a capability is checked in another namespace than the object's", 8, 10}},
+      "a capability is checked in another namespace than the object's"}},
     checkNamespaces};
 
 } // namespace kreach::detectors

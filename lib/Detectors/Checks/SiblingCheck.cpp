@@ -143,7 +143,7 @@ void compareWithSiblings(FunctionCheck &In) {
 
 const Detector SiblingCheck{
     {{"sibling-check", "authority",
-      "a handler lacks a check that most of its siblings make", 9, 10}},
+      "a handler lacks a check that most of its siblings make", 0, 10}},
     compareWithSiblings,
     surveySiblings};
 

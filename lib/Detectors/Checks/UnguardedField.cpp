@@ -1,7 +1,7 @@
 // A plain access to a field without the lock that nearly all its other accesses
 // hold. Left out: READ_ONCE and its kin, code that builds or tears down the
 // object, functions that assert a lock, and those whose callers are unknown.
-#include "Detector.h"
+#include "Exclusion.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach::detectors {
@@ -68,30 +68,13 @@ void surveyGuards(ProgramFacts &Program) {
   Program.Survey.add("guards", Guards);
 }
 
-bool hasObjectToItself(const ProgramFlow &Flow, FunctionId Id, Symbol Record) {
-  const Body &Code = Flow.body(Id);
-  for (const Release &Gone : Flow[Id].Releases)
-    if (Gone.How == Drop::Free && Code[Gone.Object].Type == Record)
-      return true;
-  return llvm::any_of(Code.Nodes, [&](const Node &At) {
-    return Flow.Api[At.Macro].Locks == Locking::Initialise ||
-           (At.is(NodeKind::Assign) && Code[At.A].Type == Record &&
-            isFresh(Flow, Code, At.B));
-  });
-}
-
-bool mayGoUnguarded(const FunctionCheck &In, Symbol Field) {
-  Symbol Record = In.Flow.Linked.Symbols.find(recordOf(In.text(Field)));
-  for (const MacroUse &Macro : In.Flow.Calls.macrosOf(In.Id))
-    if (In.Api[Macro.Name].Locks == Locking::Assert)
-      return true;
-  // A copy on the stack is nobody else's.
-  for (const Local &Variable : In.Code.Locals)
-    if (Variable.Type == Record && Variable.Form == Shape::Record)
-      return true;
-  return llvm::any_of(In.Flow.callersWithin(In.Id, 2), [&](FunctionId Near) {
-    return hasObjectToItself(In.Flow, Near, Record);
-  });
+/// A stale number does little harm, and a global lock is often held by chance.
+bool mayCorrupt(const FunctionCheck &In, const FieldUse &Use, Symbol Lock) {
+  const Field *Part = fieldNamed(In.Flow.Calls, Use.Field);
+  return In.text(Lock).find('.') != std::string_view::npos &&
+         (Use.Kind == UseKind::Write ||
+          (Part && Part->Form == Shape::Pointer)) &&
+         !mayInherit(In, Lock);
 }
 
 void checkGuards(FunctionCheck &In) {
@@ -121,7 +104,7 @@ void checkGuards(FunctionCheck &In) {
                   fmt::format("{} under {}", Verb,
                               Use.Locks ? In.text(Use.Locks)
                                         : "no lock that all callers hold"))
-            .Checked = Use.Locks;
+            .Checked = Use.Locks || !mayCorrupt(In, Use, Guard.Lock);
       }
 }
 
@@ -131,7 +114,7 @@ const Detector UnguardedField{
     {{"unguarded-field", "locking",
       "a field is accessed without the lock that nearly all its accesses "
       "hold",
-      9, 10}},
+      2, 10}},
     checkGuards,
     surveyGuards};
 

@@ -25,6 +25,27 @@ std::string gapsIn(const FunctionCheck &In, const RecordLayout &Layout,
   return {};
 }
 
+/// An array in the object that only a copy of variable length sets; else 0.
+Symbol partlyFilled(const FunctionCheck &In, uint32_t Object,
+                    const Node &Before) {
+  const Body &Code = In.Code;
+  std::map<Symbol, bool> IsPartial;
+  for (const Node &At :
+       llvm::ArrayRef(Code.Nodes).take_front(Code.idOf(Before))) {
+    const CallRole &Is = In.Api[At.Name];
+    NodeId To = At.is(NodeKind::Call) ? Code.argument(At, Is.To) : None;
+    if (To != None && rootLocal(Code, To) == Object &&
+        Code[bare(Code, To)].is(NodeKind::Member))
+      IsPartial.try_emplace(Code[bare(Code, To)].Name, true).first->second &=
+          Is.Copies == Transfer::Memory &&
+          !constantAt(Code, Code.argument(At, Is.Length));
+  }
+  for (auto [Field, Partial] : IsPartial)
+    if (Partial && Code.Locals[Object].Form == Shape::Record)
+      return Field;
+  return 0;
+}
+
 void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
                  Position Which) {
   const Body &Code = In.Code;
@@ -53,6 +74,9 @@ void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
                         return IsLent || Now.Touched.contains({Number, Part});
                       },
                       Bytes.value_or(Layouts[0].Size));
+  if (Symbol Partial =
+          IsRecord && Gaps.empty() ? partlyFilled(In, Number, Call) : 0)
+    Gaps = fmt::format("{} filled only in part", memberOf(In.text(Partial)));
   std::string_view Name = In.text(Object.Name), Type = In.text(Object.Type);
   std::string Copied =
       fmt::format("{} copies out {}", In.calledName(Call), Name);
@@ -99,7 +123,7 @@ void checkUnsetMemory(FunctionCheck &In) {
 
 const Detector UninitialisedCopy{
     {{"uninitialised-copy", "disclosure",
-      "padding or unset fields are copied to userspace"},
+      "padding or unset fields are copied to userspace", 1, 2},
      {"unzeroed-allocation", "api", "allocates memory without zeroing it"},
      {"unzeroed-length", "api", "a length covers memory that is not zeroed"}},
     checkUnsetMemory};

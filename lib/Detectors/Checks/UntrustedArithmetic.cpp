@@ -1,7 +1,7 @@
 // Arithmetic that can wrap, or a conversion that drops bits, on an untrusted
 // value with no upper bound, where the result then matters. It is reported at
 // the arithmetic. A field that nearby code tests is taken to be validated.
-#include "Detector.h"
+#include "Validation.h"
 #include <algorithm>
 
 namespace kreach::detectors {
@@ -13,9 +13,8 @@ bool matters(const TraceStep &Flaw, const Node &At, FunctionId User, Sink How) {
     return true;
   // Sequence numbers and counters wrap by design, and are stored. A difference
   // that is compared is usually being checked for just that.
-  return How < Sink::Comparison ||
-         (How == Sink::Comparison && Flaw.In == User &&
-          !At.is(NodeKind::Subtract));
+  return How < Sink::Divisor || (How == Sink::Comparison && Flaw.In == User &&
+                                 !At.is(NodeKind::Subtract));
 }
 
 /// True for `a + b < a`.
@@ -28,35 +27,15 @@ bool testsForWrap(const Body &Code, const Node &Sum, const TaintedUse &Use) {
          (pathOf(Code, Sum.A) == Other || pathOf(Code, Sum.B) == Other);
 }
 
-/// Adds the integer fields that a value is computed from.
-void addFieldsBehind(const Body &Code, NodeId Value, unsigned Depth,
-                     std::set<Symbol> &Into) {
-  if (Value == None || Depth == 0 || !Code[Value].isInteger())
-    return;
-  const Node &At = Code[Value];
-  if (At.is(NodeKind::Member)) {
-    Into.insert(At.Name);
-  } else if (At.is(NodeKind::Local)) {
-    addFieldsBehind(Code, Code.Locals[At.A].Definition, Depth - 1, Into);
-  } else if (At.is(NodeKind::Call)) {
-    addFieldsBehind(Code, Code.argument(At, 0), Depth - 1, Into);
-  } else if (!At.isPlace()) {
-    addFieldsBehind(Code, At.left(), Depth - 1, Into);
-    addFieldsBehind(Code, At.right(), Depth - 1, Into);
-  }
-}
-
-constexpr unsigned ExpressionDepth = 8;
-
 /// True if a branch before node \p End, other than the one on line \p Except,
 /// depends on one of the fields.
-bool branchesOn(const Body &Code, const std::set<Symbol> &Fields, NodeId End,
-                uint32_t Except) {
+bool branchesOn(const ProgramFlow &Flow, const Body &Code,
+                const std::set<Symbol> &Fields, NodeId End, uint32_t Except) {
   std::set<Symbol> Tested;
   for (const Block &Here : Code.Blocks)
     if (Here.Condition < End && Code[Here.Condition].Line != Except &&
         !Code[Here.Condition].Macro)
-      addFieldsBehind(Code, Here.Condition, ExpressionDepth, Tested);
+      addFieldsBehind(Flow, Code, Here.Condition, Tested);
   return std::ranges::find_first_of(Fields, Tested) != Fields.end();
 }
 
@@ -65,19 +44,29 @@ bool branchesOn(const Body &Code, const std::set<Symbol> &Fields, NodeId End,
 bool isValidatedNearby(const ProgramFlow &Flow, const TraceStep &Flaw) {
   const Body &Code = Flow.body(Flaw.In);
   const Node &At = Code[Flaw.At];
-  std::set<Symbol> Fields;
-  addFieldsBehind(Code, Flaw.At, ExpressionDepth, Fields);
-  for (const TraceStep *Past = &Flaw; Past; Past = Past->Before.get())
-    if (Past->What == TraceStep::Event::Assigned)
-      addFieldsBehind(Flow.body(Past->In), Flow.body(Past->In)[Past->At].B,
-                      ExpressionDepth, Fields);
+  std::set<Symbol> Fields = fieldsBehind(Flow, Code, Flaw.At, &Flaw);
   if (!At.is(NodeKind::Subtract))
-    return branchesOn(Code, Fields, Flaw.At, At.Line);
+    return branchesOn(Flow, Code, Fields, Flaw.At, At.Line);
   Range InFile = Flow.Calls.functionsIn(Flow.Calls.file(Flaw.In));
   for (FunctionId Id = InFile.First; Id < InFile.end(); ++Id)
-    if (branchesOn(Flow.body(Id), Fields, Id == Flaw.In ? Flaw.At : None, 0))
+    if (branchesOn(Flow, Flow.body(Id), Fields, Id == Flaw.In ? Flaw.At : None,
+                   0))
       return true;
   return false;
+}
+
+/// True if the result goes on to address memory, or to guard that, close to
+/// where it was read. Offsets on a disk are mostly compared to order them.
+bool mayOverrun(const FunctionCheck &In, const TaintedUse &Use,
+                const Node &Arithmetic) {
+  if (Use.What.Hops > 0)
+    return false;
+  const Node &Test = In.Code[Use.At];
+  return Use.How <= Sink::Size ||
+         (Use.How == Sink::Comparison && Arithmetic.is(NodeKind::Add) &&
+          Arithmetic.Bits <= 32 &&
+          !In.Api.data(Use.What.History->origin()).IsStored &&
+          !constantAt(In.Code, Arithmetic.B) && !constantAt(In.Code, Test.B));
 }
 
 void checkUntrustedArithmetic(FunctionCheck &In) {
@@ -96,6 +85,9 @@ void checkUntrustedArithmetic(FunctionCheck &In) {
                                describeStep(In.Flow, *Flaw), In.describe(Use),
                                In.text(Flaw->origin()));
     addHistory(In.Flow, Use.What, Found);
+    Found.Checked = !mayOverrun(In, Use, At);
+    if (!Found.Checked)
+      noteValidation(In, Use, Limit::Upper, Found);
     Found.step(In.Code[Use.At].Line, "it is " + In.describe(Use)).In = Flaw->In;
   }
 }
@@ -104,9 +96,9 @@ void checkUntrustedArithmetic(FunctionCheck &In) {
 
 const Detector UntrustedArithmetic{
     {{"untrusted-wrap", "untrusted",
-      "arithmetic on an unbounded untrusted value can wrap", 5, 10},
+      "arithmetic on an unbounded untrusted value can wrap", 4, 10},
      {"untrusted-narrowing", "untrusted",
-      "an unbounded untrusted value loses its high bits", 7, 10}},
+      "an unbounded untrusted value loses its high bits", 1, 2}},
     checkUntrustedArithmetic};
 
 } // namespace kreach::detectors

@@ -1,6 +1,7 @@
-// An object that is looked up under a lock, or under RCU, and followed after
-// every lock that the lookup ran under is released. Passing the object to any
-// call first may pin or unlink it, and ends the search.
+// An object that is looked up under a lock or RCU, or loaded from a field that
+// is cleared under that lock, and followed after every lock that the lookup ran
+// under is released. Passing the object to any call first may pin or unlink it,
+// and ends the search.
 #include "Detector.h"
 
 namespace kreach::detectors {
@@ -44,7 +45,7 @@ void followLookup(FunctionCheck &In, const Node &Lookup, const LockSet &Locks) {
               return Visit::End;
             Unlock = On.Mark;
             if (On.Mark != None)
-              return pathOf(Code, dereferenced(Code, At)) == pathOfLocal(Object)
+              return follows(In.Flow, Code, At, pathOfLocal(Object))
                          ? Visit::Found
                          : Visit::GoOn;
             // Only a release counts, and not a join with a path that took no
@@ -58,7 +59,9 @@ void followLookup(FunctionCheck &In, const Node &Lookup, const LockSet &Locks) {
           });
   if (!Use)
     return;
-  std::string Name = In.spelled(Lookup.A), Used = In.spelled(Code.idOf(*Use)),
+  std::string Name = In.spelled(Lookup.A),
+              Used =
+                  Use->is(NodeKind::Call) ? Name : In.spelled(Code.idOf(*Use)),
               Lock = Locks.spell(In.Flow.Linked.Symbols);
   In.report("use-after-unlock", Use->Line,
             "{} is used after {}; {} was found under {}", Used,
@@ -69,9 +72,48 @@ void followLookup(FunctionCheck &In, const Node &Lookup, const LockSet &Locks) {
       .Checked = !In.Flow.heldAt(In.Id, Code.idOf(*Use)).empty();
 }
 
+/// Some function clears the pointer in the field Key under a lock.
+struct ClearedField {
+  Symbol Key, Lock;
+};
+
+void surveyClearedFields(ProgramFacts &Program) {
+  const ProgramFlow &Flow = Program.Flow;
+  std::set<std::pair<Symbol, Symbol>> Seen;
+  std::vector<ClearedField> Cleared;
+  for (FunctionId Id : Flow.Order)
+    for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
+      if (At.is(NodeKind::Assign) && Code[At.A].is(NodeKind::Member) &&
+          Code[At.A].Form == Shape::Pointer && constantAt(Code, At.B) == 0)
+        for (Symbol Lock : Flow.locksAt(Id, Code.idOf(At)).Taken)
+          if (Seen.emplace(Code[At.A].Name, Lock).second)
+            Cleared.push_back({Code[At.A].Name, Lock});
+  Program.Survey.add("cleared-fields", std::move(Cleared));
+}
+
+/// True for `p = owner->field` under the lock that another function clears the
+/// field with. A function that sets the field itself has taken the object over.
+bool loadsClearedField(const FunctionCheck &In, const Node &Assign) {
+  const Body &Code = In.Code;
+  const Node &Place = Code[Assign.A], &Value = Code[Assign.B];
+  return Place.is(NodeKind::Local) && !Place.Macro &&
+         Code.Locals[Place.A].Name && Value.is(NodeKind::Member) &&
+         llvm::any_of(
+             In.Program.Survey.find<ClearedField>("cleared-fields", Value.Name),
+             [&](const ClearedField &One) {
+               return One.Lock != In.Api.Rcu &&
+                      In.Flow.locksAt(In.Id, Code.idOf(Assign))
+                          .Taken.contains(One.Lock);
+             }) &&
+         llvm::none_of(Code.Nodes, [&](const Node &At) {
+           return At.has(Node::Written) && At.Name == Value.Name;
+         });
+}
+
 void checkLookups(FunctionCheck &In) {
   for (const Node &At : In.Code.Nodes)
-    if (At.is(NodeKind::Assign) && isLookup(In.Api, In.Code, At))
+    if (At.is(NodeKind::Assign) &&
+        (isLookup(In.Api, In.Code, At) || loadsClearedField(In, At)))
       if (LockSet Locks = In.Flow.locksAt(In.Id, In.Code.idOf(At)).Taken;
           !Locks.empty() &&
           !references(In.Flow, In.Code, pathOf(In.Code, At.A)))
@@ -84,7 +126,8 @@ const Detector UseAfterUnlock{
     {{"use-after-unlock", "lifetime",
       "an object found under a lock is used after it, with no reference "
       "taken",
-      1, 3}},
-    checkLookups};
+      4, 10}},
+    checkLookups,
+    surveyClearedFields};
 
 } // namespace kreach::detectors
