@@ -51,7 +51,7 @@ std::string sideText(const std::optional<Access> &Side) {
   if (Side->has(Actor::Local))
     Names[0] = Side->Privilege == Side->Needs
                    ? std::string(nameOf(Side->Needs))
-                   : fmt::format("{} after {}'s setup", nameOf(Side->Privilege),
+                   : fmt::format("{} after {} setup", nameOf(Side->Privilege),
                                  nameOf(Side->Needs));
   return join(Names, ", ");
 }

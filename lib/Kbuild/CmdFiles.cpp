@@ -127,7 +127,7 @@ void forEachCmdFile(const fs::path &Root,
                     const std::function<void(const fs::path &)> &Visit) {
   std::vector<fs::path> Found;
   std::error_code Ignored;
-  walkTree(Root, [&](TreeWalk &Entry) {
+  std::ignore = walkTree(Root, [&](TreeWalk &Entry) {
     std::string Name = Entry->path().filename();
     if (Name.starts_with('.') && Name.ends_with(".cmd"))
       Found.push_back(Entry->path());

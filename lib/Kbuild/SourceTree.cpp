@@ -42,7 +42,7 @@ std::vector<std::string> SourceTree::kernelSources(
   constexpr std::string_view Outside[] = {"Documentation", "samples", "scripts",
                                           "tools", "usr"};
   std::vector<std::string> Files;
-  walkTree(Root / Directory, [&](TreeWalk &Entry) {
+  std::ignore = walkTree(Root / Directory, [&](TreeWalk &Entry) {
     std::string File = Entry->path().native().substr(Root.native().size() + 1);
     if (File[File.rfind('/') + 1] == '.' || std::ranges::count(Outside, File))
       Entry.disable_recursion_pending();

@@ -41,7 +41,7 @@ void addAuditTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context,
                    const std::optional<IndexLayout> &Against) {
   auto Add = [&](const char *Name, const char *Description,
                  std::vector<std::string> Parameters,
-                 const std::vector<std::string> &Required, auto Run) {
+                 const std::vector<std::string> &Required, const auto &Run) {
     Parameters.insert(Parameters.end(), {AttackerParameter, OffsetParameter});
     Tools.add({Name, Description, objectSchema(Parameters, Required),
                [=](const Json &Given) {

@@ -48,13 +48,14 @@ private:
               Rules.Modules.blocks(Name, One.HasSoftDependency)) {
         Made.Withheld[One.Loading] =
             addClause(Made, *From, "keeps " + Name + " from loading");
-      } else if ((From = Rules.Modules.invites(Name))) {
-        addClause(Made, *From, "loads " + Name);
+      } else if (const PolicyLine *Inviting = Rules.Modules.invites(Name)) {
+        addClause(Made, *Inviting, "loads " + Name);
         Made.Invited.push_back(One.Loading);
         Made.Opens = true;
-      } else if ((From = Rules.Modules.hidesAliasesOf(Name))) {
+      } else if (const PolicyLine *Hiding =
+                     Rules.Modules.hidesAliasesOf(Name)) {
         Hidden[One.Component] = Made.NotGiven[One.Loading] =
-            addClause(Made, *From, "blacklists " + Name);
+            addClause(Made, *Hiding, "blacklists " + Name);
       }
     }
     if (!Made.Withheld.empty())
@@ -100,10 +101,12 @@ private:
     if (Reason Why = Table(Gone)[Request.Subject]; Why || !Request.Name)
       return Why;
     const PolicyLine *From = nullptr;
-    for (llvm::StringRef Alias : llvm::split(Calls.text(Request.Name), ' '))
-      if (!(From = Rules.Modules.diverts(asModprobeReads(Alias),
-                                         nameOf(Request.Subject))))
+    for (llvm::StringRef Alias : llvm::split(Calls.text(Request.Name), ' ')) {
+      From = Rules.Modules.diverts(asModprobeReads(Alias),
+                                   nameOf(Request.Subject));
+      if (!From)
         return Hidden.lookup(Request.Subject);
+    }
     return From ? addClause(Made, *From,
                             fmt::format("diverts {}", Calls.text(Request.Name)))
                 : 0;
@@ -200,7 +203,9 @@ Restrictions Restrictions::ofFilters(const Routes &Map, const Graph &Calls,
   llvm::DenseMap<Symbol, Reason> Whole;
   std::multimap<std::string_view, Symbol> Allowed;
   for (const SyscallGroups &One : Map.Syscalls)
-    if (!(Whole[One.Name] = Refuses(One.Name, nullptr)))
+    if (Reason Why = Refuses(One.Name, nullptr))
+      Whole[One.Name] = Why;
+    else
       Allowed.emplace(withoutAbi(Calls.text(One.Name)), One.Name);
 
   // An entry that is no syscall names one only as an example of its kind.

@@ -31,7 +31,7 @@ inline uint32_t allowanceFrom(const RouteLabel &Start) {
 /// In a search from one start, whether the path has come so far that only
 /// direct calls are still credible.
 inline bool isPastHandlers(const Routes &Map, const RouteLabel &Label) {
-  constexpr unsigned FarthestHandler = 32;
+  constexpr unsigned FarthestHandler = 35;
   return Map.Allowance != None &&
          Label.Cost > Map.Allowance + FarthestHandler && !Label.Groups;
 }

@@ -284,10 +284,8 @@ Claim AccessCheck::checkPrivilege() const {
     if (!isUsualEntry(From) || !By.Summary.has(Actor::Local))
       continue;
     Most = std::max({Most, By.Paths[0].Privilege, By.Paths[0].Setup});
-    if (Named.size() == 1) {
-      Raise(By.Summary.Floor, "the path from " + From);
-      Likely = std::max(Likely, By.Summary.Privilege);
-    }
+    if (Named.size() == 1)
+      Raise(By.Summary.Privilege, "the path from " + From);
   }
 
   Level Claimed = parseLevel(Said.Privilege).value_or(Level::User);

@@ -89,7 +89,7 @@ std::vector<std::string> VisibleTree::filesUnder(std::string_view Path) const {
   std::optional<fs::path> Start = resolve(root() / Path);
   if (Start && isFile(*Start) && isSourceName(*Start))
     return {Start->lexically_relative(root())};
-  walkTree(Start.value_or(""), [&](TreeWalk &At) {
+  std::ignore = walkTree(Start.value_or(""), [&](TreeWalk &At) {
     if (isHiddenName(At->path().filename()))
       At.disable_recursion_pending();
     else if (!At->is_symlink() && At->is_regular_file() &&

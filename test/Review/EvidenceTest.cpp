@@ -246,6 +246,8 @@ SYSCALL_DEFINE1(guarded, n)
   CHECK(Claiming("", "root", {{"sys_guarded"}}) == "");
   CHECK_THAT(Claiming("", "user", {{"sys_guarded"}}),
              contradicted("through sys_guarded needs root"));
+  CHECK_THAT(Claiming("guarded", "user", {}),
+             contradicted("from guarded needs root"));
 }
 
 TEST_CASE("a strong verdict needs its five fields, and a weak one does not") {
