@@ -49,6 +49,15 @@ void ObjectMakers::addUserNamespaces() {
 void ObjectMakers::addHandles(const model::HandleMaker &Rule,
                               const TableReader &Tables,
                               Prerequisites &Needed) {
+  // Another syscall makes such an object only if the table has a function of
+  // its own for that, and not the stub that fails.
+  std::set<int64_t> Paired;
+  for (const std::string &Name : Rule.SeenBy)
+    if (Symbol Slot = Pool.Symbols.find(Rule.Tables + '.' + Name))
+      for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs))
+        if (Where.Slot == Slot &&
+            Parts.ofFunction(Where.Target) == Parts.ofInstall(Id))
+          Paired.insert(Tables.number(Tables.of(Where), Rule.Key).value_or(0));
   std::map<int64_t, PrerequisiteId> ByKey;
   for (Symbol Slot : Pool.symbols(Rule, {Rule.Slot}))
     for (auto [Id, Where] : llvm::enumerate(Pool.Calls.Installs)) {
@@ -63,8 +72,11 @@ void ObjectMakers::addHandles(const model::HandleMaker &Rule,
             Needed.add("to make " + Tables.expand(Tables.of(Where), Rule.Name),
                        Where.File, Where.Line, Gate::Role::Handle);
       std::string Name = Tables.expand(Tables.of(Where), '{' + Rule.Key + '}');
-      ByFunction[Where.Target] = {Known->second, 0,
-                                  Pool.addSyscallGroup(Rule, Rule.Syscalls)};
+      ByFunction[Where.Target] = {
+          Known->second, 0,
+          Pool.addSyscallGroup(Rule, Paired.contains(*Key)
+                                         ? syscallsWithPairs(Rule)
+                                         : Rule.Syscalls)};
       ByInstall[Id].Tests =
           testsOf(Rule.SeenBy, {.Value = uint64_t(*Key),
                                 .Position = uint32_t(Rule.Argument),

@@ -248,8 +248,7 @@ struct Provision {
   GateSetId Gates = 0;
   /// It outlasts the caller, as an inode's operations do.
   bool Lasts = true;
-  /// If not 0, only a process makes it for itself, by a syscall that does this
-  /// group's job.
+  /// If not 0, only a process makes it for itself, by a syscall of this group.
   uint8_t SyscallGroup = 0;
   uint16_t Unused = 0;
 };

@@ -29,8 +29,10 @@ RoutePool::RoutePool(Program &Linked, KernelModel &Model,
   // All groups must be known before the first syscall asks for its own.
   for (const model::Handler &Rule : Model.Handlers)
     addSyscallGroup(Rule, Rule.Syscalls);
-  for (const model::HandleMaker &Rule : Model.HandleMakers)
+  for (const model::HandleMaker &Rule : Model.HandleMakers) {
     addSyscallGroup(Rule, Rule.Syscalls);
+    addSyscallGroup(Rule, syscallsWithPairs(Rule));
+  }
   for (const model::UserNamespaces &Rule : Model.UserNamespaces)
     addSyscallGroup(Rule, Rule.Syscalls);
   for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})

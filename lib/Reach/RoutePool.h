@@ -18,6 +18,12 @@ using GateList = llvm::SmallVector<GateId, 4>;
 /// "FOO" of "FOO - FOO_BASE" or "_IOC_NR(FOO)"; the number if it has no name.
 std::string constantName(const Node &Constant, const SymbolPool &Symbols);
 
+inline model::Names syscallsWithPairs(const model::HandleMaker &Rule) {
+  model::Names All = Rule.Syscalls;
+  appendRows(All, Rule.SeenBy);
+  return All;
+}
+
 class RoutePool {
 public:
   RoutePool(Program &Linked, KernelModel &Model, const flow::KernelApi &Api,

@@ -298,7 +298,7 @@ private:
     const RouteLabel &By = Walk.label(Label);
     if (One.SyscallGroup &&
         (By.Who != Actor::Local || By.Loading ||
-         !groupsOf(Map, By.Syscall).serves(One.SyscallGroup)))
+         !(groupsOf(Map, By.Syscall).Groups & groupBit(One.SyscallGroup))))
       return;
     if (PrerequisiteId Missing = resolve(One.Gates); Missing != None)
       return Waiting[Missing].push_back({Label, Row, true});

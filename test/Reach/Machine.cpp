@@ -8,7 +8,8 @@ constexpr const char *MachineHeader = R"(
 #define PF_LAN 30
 #define PF_CORE 2
 struct socket { const struct proto_ops *ops; };
-struct proto_ops { int family; int (*bind)(struct socket *); };
+struct proto_ops { int family; int (*bind)(struct socket *); int (*socketpair)(void); };
+int sock_no_socketpair(void);
 struct net_proto_family { int family; int (*create)(struct socket *); };
 struct ctl_table { const char *procname; void *data; struct ctl_table *child; };
 void register_sysctl(const char *path, struct ctl_table *table);
@@ -18,9 +19,9 @@ int __request_module(_Bool wait, const char *format, ...);
 int lan_library(void);
 #define module_init(f) static void *start __attribute__((used)) = f
 #define INFO(name, text) static const char name[] __attribute__((used, section(".modinfo"))) = text
-#define PROTOCOL(name, number) \
+#define PROTOCOL(name, number, pair) \
   int name##_bind(struct socket *s) { return name##_work(); } \
-  const struct proto_ops name##_ops = { number, name##_bind }; \
+  const struct proto_ops name##_ops = { number, name##_bind, pair }; \
   int name##_create(struct socket *s) { s->ops = &name##_ops; return 0; } \
   const struct net_proto_family name##_family = { number, name##_create }; \
   int __init name##_init(void) { sock_register(&name##_family); return 0; }
@@ -38,20 +39,22 @@ machineFiles(std::map<std::string, std::string> Files) {
         }
         int bind_socket(struct socket *s) { return s->ops->bind(s); }
         long sys_socket(int family, struct socket *s) { return make_socket(family, s); }
+        int sock_no_socketpair(void) { return -EINVAL; }
+        long sys_socketpair(int family, struct socket *s) { return make_socket(family, s); }
         long sys_bind(struct socket *s) { return bind_socket(s); }
         long sys_socketcall(int *words, struct socket *s) {
           return words[0] ? make_socket(words[1], s) : bind_socket(s);
         })"},
       {"net/lan/lan.c", R"(// module
         int lan_work(void) { return lan_library(); }
-        PROTOCOL(lan, PF_LAN) module_init(lan_init);
+        PROTOCOL(lan, PF_LAN, sock_no_socketpair) module_init(lan_init);
         INFO(alias, "alias=net-pf-30");)"},
       {"net/lan/lan_base.c", "// module\nLEAF(lan_library)"},
       {"net/lan/spare.c",
        "// module\nint __init spare_init(void) { return 0; }\n"
        "module_init(spare_init);"},
-      {"net/inet/inet.c",
-       "LEAF(inet_work) PROTOCOL(inet, PF_CORE) module_init(inet_init);"},
+      {"net/inet/inet.c", "LEAF(inet_work) LEAF(inet_pair) PROTOCOL(inet, "
+                          "PF_CORE, inet_pair) module_init(inet_init);"},
       {"kernel/userns.c", "int create_user_ns(void) { return unknown(); }"},
       {"kernel/sys.c", R"(
         LEAF(in_namespace) LEAF(ring) LEAF(profile) LEAF(forward_packets)

@@ -105,6 +105,9 @@ TEST_CASE("a seccomp profile refuses syscalls and arguments, and is passed by "
   CHECK(Needs("lan_work", Family) == "user");
   CHECK(Needs("lan_work", Family + ',' + rule("socketcall")) == "root");
   CHECK(Needs("inet_work", Family + ',' + rule("socketcall")) == "user");
+  CHECK(Needs("inet_work", rule("socket") + ',' + rule("socketcall")) ==
+        "user");
+  CHECK(Needs("lan_work", rule("socket") + ',' + rule("socketcall")) == "root");
   std::string Command =
       rule("ioctl", R"({"index": 1, "op": "SCMP_CMP_EQ", "value": 7})");
   CHECK(Needs("toy_spin", Command) == "none");
