@@ -3,7 +3,6 @@
 #include "kreach/Policy/SeccompFilter.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
-#include <llvm/ADT/StringRef.h>
 
 namespace kreach {
 
@@ -155,10 +154,13 @@ private:
     if (Names.empty())
       Names.push_back(text(At + "/name"));
     for (const std::string &Name : Names) {
-      if (Name != llvm::StringRef(Name).lower())
-        reject(At, fmt::format("a runtime ignores \"{:.40}\"; write a "
-                               "syscall's name in lower case",
-                               Name));
+      if (Name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") !=
+          Name.npos)
+        reject(At,
+               fmt::format(
+                   "a runtime ignores \"{:.40}\"; write a syscall's name in "
+                   "lower case, with nothing around it",
+                   Name));
       Filter.Rules.emplace(Name, Made);
     }
   }

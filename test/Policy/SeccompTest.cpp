@@ -68,6 +68,8 @@ TEST_CASE("a malformed profile is refused with its line") {
       has("a.json:2") && has("\"arg\" is not a key"));
   CHECK_THROWS_WITH(Read(R"({"action": "SCMP_ACT_KILL"})"),
                     has("a.json:2: a rule needs"));
+  CHECK_THROWS_WITH(Read(R"({"name": "bpf ", "action": "SCMP_ACT_KILL"})"),
+                    has("a.json:2: a runtime ignores"));
   CHECK_THROWS_WITH(Read("{,"), has("a.json") && has("line 2"));
 }
 
