@@ -19,10 +19,13 @@ std::vector<Item> functionsOf(const Index &Kernel) {
   const Graph &Calls = Kernel.graph();
   std::vector<Item> All;
   forEachFunction(Calls, [&](FunctionId Id) {
-    All.push_back({.Function = Calls.name(Id),
-                   .File = Calls.file(Id),
-                   .Lines = linesOf(Calls[Id]),
-                   .Summary = Kernel.reach()[Id]});
+    // A header's inline is part of its callers, and a config swaps many for
+    // stubs.
+    if (!Calls[Id].has(Definition::Shared))
+      All.push_back({.Function = Calls.name(Id),
+                     .File = Calls.file(Id),
+                     .Lines = linesOf(Calls[Id]),
+                     .Summary = Kernel.reach()[Id]});
   });
   return All;
 }

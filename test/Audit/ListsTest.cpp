@@ -60,7 +60,9 @@ TEST_CASE("two builds are compared by what each opens") {
                           "sys_moved(void) { return 0; }"}},
              "");
   Sketch New({{"a/use.c", Source("ns_capable(current_ns, CAP_SYS_ADMIN)")},
-              {"b/new.c", "long sys_moved(void) { return 0; }\nLEAF(unused)"}},
+              {"b/new.c", "#include <stub.h>\nlong sys_moved(void) { return "
+                          "stub(); }\nLEAF(unused)"},
+              {"include/stub.h", "static inline int stub(void) { return 0; }"}},
              "");
   auto Diff = [](const Sketch &Before, const Sketch &After,
                  std::vector<std::string> Options) {
