@@ -37,6 +37,7 @@ Steering::Steering(const Routes &Base, const Graph &Calls, const Course &Wanted)
 /// The survey's own paths that go on from a seed count however far they lead.
 void Steering::restart(const std::vector<RouteLabel> &Seeds) {
   Walk.forget();
+  Actors = 0;
   if (Seeds.empty())
     return;
   Map.Allowance =
@@ -47,6 +48,7 @@ void Steering::restart(const std::vector<RouteLabel> &Seeds) {
   std::vector<bool> Starts(Map.Edges.size()), Follows(Map.labelCount());
   for (const RouteLabel &Seed : Seeds) {
     Walk.offer(Seed);
+    Actors |= 1U << unsigned(Seed.Who) % 8;
     Steps.insert({Seed.Edge, Seed.Parent});
     Starts.at(Seed.Edge) = true;
   }
@@ -138,24 +140,52 @@ std::vector<uint32_t> Steering::arriveAt(llvm::ArrayRef<ContextId> Goals) {
     return All;
   };
   auto IsCredible = [&](uint32_t Label) { return !Walk.label(Label).Doubts; };
+  constexpr std::array Regions = {size_t(3000), size_t(50000), SIZE_MAX};
   if (Walk.Inherits) {
-    for (unsigned MostDoubts : {0U, unsigned(RouteLabel::MostDoubts)}) {
-      if (Avoided.empty() || (MostDoubts && llvm::any_of(Ends(), IsCredible)))
-        break;
+    if (Avoided.empty())
+      return Ends();
+    auto Repair = [&](unsigned MostDoubts, size_t MostContexts) {
       Walk.Wanted.TakesDoubts = MostDoubts;
-      searchAround(Goals, SIZE_MAX, [&](const RouteEdge &Edge) {
+      searchAround(Goals, MostContexts, [&](const RouteEdge &Edge) {
         return (MostDoubts || !Edge.Doubt) && !Avoided.Absent.at(Edge.From) &&
                Harm.ofContext(Edge.From, MostDoubts);
       });
-    }
+    };
+    for (size_t MostContexts : Regions)
+      if (!matchSurvey(Goals, Ends(), None))
+        Repair(0, MostContexts);
+    if (llvm::none_of(Ends(), IsCredible))
+      Repair(RouteLabel::MostDoubts, Regions[0]);
+    for (size_t MostContexts : llvm::drop_begin(Regions))
+      if (Ends().empty())
+        Repair(RouteLabel::MostDoubts, MostContexts);
     return Ends();
   }
-  spread();
+  if (llvm::none_of(Ends(), IsCredible) || !matchSurvey(Goals, Ends(), Actors))
+    spread();
   Walk.Wanted.TakesDoubts = true;
-  for (size_t MostContexts : {size_t(3000), size_t(50000), SIZE_MAX})
+  for (size_t MostContexts : Regions)
     if (Ends().empty())
       searchAround(Goals, MostContexts, [](const RouteEdge &) { return true; });
   return Ends();
+}
+
+bool Steering::matchSurvey(llvm::ArrayRef<ContextId> Goals,
+                           llvm::ArrayRef<uint32_t> Ends,
+                           unsigned Among) const {
+  auto IsMatched = [&](uint32_t Stored) {
+    const RouteLabel &Best = Map.label(Stored);
+    return Best.Doubts || !(Among >> unsigned(Best.Who) % 8 & 1) ||
+           llvm::any_of(Ends, [&](uint32_t End) {
+             const RouteLabel &Own = Walk.label(End);
+             return !Own.Doubts && Own.Who == Best.Who &&
+                    Own.Asks.atMost(Best.Asks) &&
+                    Map.contextOf(Own) == Map.contextOf(Best);
+           });
+  };
+  return llvm::all_of(Goals, [&](ContextId Id) {
+    return llvm::all_of(Map.labelsAt(Id), IsMatched);
+  });
 }
 
 } // namespace kreach

@@ -31,6 +31,10 @@ public:
 private:
   void startAtEntries(std::string_view Name);
   void restart(const std::vector<RouteLabel> &Seeds);
+  /// Whether \p Ends ask as little as the survey's best paths, for the actors
+  /// with a bit in \p Among. No search can do better.
+  bool matchSurvey(llvm::ArrayRef<ContextId> Goals,
+                   llvm::ArrayRef<uint32_t> Ends, unsigned Among) const;
   void searchAround(llvm::ArrayRef<ContextId> Goals, size_t MostContexts,
                     llvm::function_ref<bool(const RouteEdge &)> Counts);
 
@@ -39,6 +43,8 @@ private:
   Restrictions Avoided;
   Fallout Harm{Map, Avoided, /*SparesProviders=*/true};
   Search Walk{Map};
+  /// A bit for each actor that the paths start with.
+  unsigned Actors = 0;
 };
 
 } // namespace kreach
