@@ -3,7 +3,6 @@
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
@@ -13,13 +12,15 @@ namespace kreach {
 namespace {
 
 struct SectionRule {
-  const char *Value, *Language;
+  /// Sections with one Value share a fence.
+  std::string_view Value, Language;
   /// A section's nth piece is taken at turn First + n * Stride.
   double First, Stride;
 };
 
 constexpr SectionRule SectionRules[] = {
     {"paths", "text", 0, 9},  {"signals", "text", 1, 1},
+    {"callees", "c", 0.5, 0}, {"types", "c", 1.5, 0},
     {"members", "c", 3, 2},   {"fields", "text", 2, 1.2},
     {"callees", "c", 4.5, 2}, {"types", "c", 4, 1.5},
     {"sibling", "c", 8, 0},   {"history", "text", 2.5, 2}};
@@ -144,7 +145,10 @@ void BundleWriter::gather() {
     return;
   Evidence Found(Kernel, Target, Kernel.graph().variantsOf(Subject.Id).First);
   Found.addSignals();
+  Found.addHandlers();
+  Found.addSizes();
   Found.addMembers();
+  Found.addCallers();
   Found.addFields();
   Found.addCallees();
   Found.addTables();
@@ -244,14 +248,13 @@ void BundleWriter::choose(size_t Tokens) {
 }
 
 std::string BundleWriter::render() {
-  for (size_t In = 0; const SectionRule &Rule : SectionRules) {
+  for (const SectionRule &Rule : SectionRules) {
     std::vector<std::string> Texts;
     for (const Piece &One : Kept)
-      if (size_t(One.In) == In)
+      if (SectionRules[size_t(One.In)].Value == Rule.Value)
         Texts.push_back(One.Text);
-    Values[Rule.Value] =
+    Values[std::string(Rule.Value)] =
         Texts.empty() ? "" : fenced(join(Texts, "\n"), Rule.Language);
-    ++In;
   }
   std::string All = join(Dropped, "\n") + '\n',
               List(headWithin(All, DroppedTokens - HeadingTokens));
@@ -270,12 +273,7 @@ Bundle BundleWriter::write() {
             {"why", fenced(whyText(Target))},
             {"instruction", Options.Instruction},
             {"attachments", Json::array()},
-            {"answer_schema",
-             fenced(dumpJson(readJson(profilesDirectory() /
-                                          "schemas/review-answer.json",
-                                      MiB),
-                             -1),
-                    "json")}};
+            {"answer_schema", schemaForPrompt("review-answer.json")}};
   auto Room = [&] {
     size_t Used = estimateTokens(render()) + DroppedTokens;
     return Options.Budget - std::min<size_t>(Options.Budget, Used);

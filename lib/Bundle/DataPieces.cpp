@@ -1,5 +1,6 @@
 // The signals, fields, tables, records and macros of the anchor.
 #include "Evidence.h"
+#include "Sizes.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Text.h"
@@ -46,8 +47,17 @@ void Evidence::addSignals() {
         {Section::Signals, "the lines of API and surface signals", Lines});
 }
 
+void Evidence::addSizes() {
+  if (std::vector<std::string> Sizes = sizesIn(Kernel, Found, Anchor);
+      !Sizes.empty())
+    Pieces.push_back({Section::Sizes, "sizes", join(Sizes, "\n") + '\n'});
+}
+
 void Evidence::addFields() {
-  constexpr size_t MaxFields = 16, MaxSites = 6, BriefSites = 2, Everyday = 400;
+  constexpr size_t MaxFields = 16, MaxSites = 6, BriefSites = 2;
+  // Other directories' uses of a field that is used this often are about other
+  // objects, and so are other files' uses of an everyday one.
+  constexpr size_t Widespread = 60, Everyday = 400;
   std::vector<std::pair<double, Piece>> Ranked;
   for (Table<FieldUse> Uses : Found.fieldsOf(Anchor)) {
     std::string_view Name = Calls.text(Uses[0].Field);
@@ -62,10 +72,11 @@ void Evidence::addFields() {
       Own.insert(
           fmt::format("{} [{}]", nameOf(Use.Kind), Calls.text(Use.Locks)));
     }
+    unsigned Farthest = (Uses.size() <= Widespread) + (Uses.size() <= Everyday);
     // Readers are the other half of a race only if the anchor changes it.
     for (const FieldUse &Use : Uses)
       if (Use.In != Anchor && (Changes || Use.Kind != UseKind::Read) &&
-          (Uses.size() <= Everyday || distanceTo(Calls.file(Use.In)) == 0))
+          distanceTo(Calls.file(Use.In)) <= Farthest)
         Others.push_back(&Use);
     if (Others.empty() || !anchorSpells(memberOf(Name)))
       continue;

@@ -6,10 +6,12 @@
 
 namespace kreach {
 
-/// Each is one value of the template, and one fence.
+/// The pieces of one section compete for room with those of the others.
 enum class Section : uint8_t {
   Paths,
   Signals,
+  Handlers,
+  Sizes,
   Members,
   Fields,
   Callees,
@@ -35,12 +37,15 @@ public:
 
   std::vector<Piece> Pieces;
 
-  // Code.cpp
+  // CodePieces.cpp
+  void addHandlers();
   void addMembers();
+  void addCallers();
   void addCallees();
   void addSibling();
-  // Data.cpp
+  // DataPieces.cpp
   void addSignals();
+  void addSizes();
   void addFields();
   void addTables();
   void addRecordsAndMacros();
@@ -49,9 +54,15 @@ private:
   /// A comment line, then numbered lines.
   std::string excerpt(std::string_view What, std::string_view File,
                       unsigned First, unsigned Last) const;
-  /// Adds a function once. A long one is shown around \p Focus.
+  /// Adds a function once. A long one is shown around \p Focus, but a handler
+  /// is shown whole if there is room.
   void addFunction(Section In, FunctionId Id, std::string_view Why,
                    unsigned Focus);
+  /// Adds what a function promises, without its body.
+  void addContract(FunctionId Id, unsigned CalledAt);
+  /// The function that a line of the anchor names and calls, unless it is one
+  /// that every reviewer knows; else None.
+  FunctionId calleeAt(const CallSite &Site) const;
   std::string quotedLine(FunctionId In, unsigned Line) const;
   /// 0 for the anchor's file, 1 for its directory, else 2.
   unsigned distanceTo(std::string_view File) const;

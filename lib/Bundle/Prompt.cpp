@@ -1,5 +1,7 @@
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Index.h"
+#include "kreach/Support/Installation.h"
+#include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
@@ -64,22 +66,30 @@ std::string escapedName(std::string_view Name) {
   return Text;
 }
 
+std::string schemaForPrompt(std::string_view Name) {
+  return fenced(
+      dumpJson(readJson(profilesDirectory() / "schemas" / Name, MiB), -1),
+      "json");
+}
+
 std::string numberedSource(const Index &Kernel, std::string_view File,
                            unsigned First, unsigned Last) {
-  constexpr size_t LongestLine = 400;
   const std::vector<std::string> &Lines = Kernel.sourceLines(File);
   std::string Text;
   for (size_t Line = std::max(First, 1U);
-       Line <= std::min<size_t>(Last, Lines.size()); ++Line) {
-    std::string_view Own = Lines[Line - 1];
-    size_t End = std::min(Own.size(), LongestLine);
-    while (End < Own.size() && (Own[End] & 0xC0) == 0x80)
-      ++End;
-    Text +=
-        fmt::format("{}{}{}{}\n", Line, Own.empty() ? "" : "\t",
-                    Own.substr(0, End), End < Own.size() ? " [line cut]" : "");
-  }
+       Line <= std::min<size_t>(Last, Lines.size()); ++Line)
+    Text += numberedLine(Line, Lines[Line - 1]);
   return Text;
+}
+
+std::string numberedLine(size_t Number, std::string_view Text) {
+  constexpr size_t LongestLine = 400;
+  size_t End = std::min(Text.size(), LongestLine);
+  while (End < Text.size() && (Text[End] & 0xC0) == 0x80)
+    ++End;
+  return fmt::format("{}{}{}{}\n", Number, Text.empty() ? "" : "\t",
+                     Text.substr(0, End),
+                     End < Text.size() ? " [line cut]" : "");
 }
 
 } // namespace kreach

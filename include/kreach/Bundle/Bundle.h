@@ -1,8 +1,8 @@
 // A unit as a prompt within a token budget.
 //
-// The prompt is profiles/prompts/review.md. It ends with the audit procedure
-// (procedure.md), the contract (contract.md) and the answer format
-// (answer-format.md).
+// The prompt is profiles/prompts/review.md. It begins with what all prompts
+// share, so that a provider can cache that: the audit procedure (procedure.md),
+// the contract (contract.md) and the answer format (answer-format.md).
 #pragma once
 
 #include "kreach/Index/Index.h"
@@ -21,7 +21,7 @@ struct BundleOptions {
   unsigned Budget = DefaultBudget;
   /// A directory of templates that replace the shipped ones of the same name.
   fs::path Templates;
-  /// The user's own words; they are not fenced.
+  /// kreach's or the user's own words; they are not fenced.
   std::string Instruction;
   /// Fenced, and cut short if they would take over a third of the budget.
   std::vector<Attachment> Attachments;

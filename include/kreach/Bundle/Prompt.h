@@ -21,6 +21,11 @@ std::string escapedName(std::string_view Name);
 /// Lines \p First to \p Last of a file in the tree, each after its number.
 std::string numberedSource(const Index &Kernel, std::string_view File,
                            unsigned First, unsigned Last);
+/// One such line. A very long one is cut, and says so.
+std::string numberedLine(size_t Number, std::string_view Text);
+
+/// The file \p Name of profiles/schemas, on one line and fenced.
+std::string schemaForPrompt(std::string_view Name);
 
 /// Renders the Mustache template \p Name ("review.md"). It and its partials are
 /// taken from \p Overrides if they are there, else from profiles/prompts.
