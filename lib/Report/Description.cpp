@@ -2,7 +2,6 @@
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Review/Findings.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -55,9 +54,12 @@ Json surfaceOf(const Index &Kernel) {
 
 Description::Description(Review &Work)
     : Home(Work.session()), Kernel(Work.subject()), Sources(Kernel.sources()),
-      State(readState(Home.directory())) {
+      State(Work.snapshot()) {
   for (const SetAsideTask &Each : State.SetAside)
-    SetAside[Each.Asked.Rank] = Each.Reason;
+    if (Each.Asked.isInvestigation())
+      SetAside[Each.Asked.Rank] = Each.Reason;
+  for (const ReviewFinding &Found : findingsOf(State))
+    Findings[Found.Id] = Found;
 }
 
 Json Description::head() const {
@@ -82,7 +84,7 @@ Json Description::head() const {
 
 std::vector<unsigned> Description::ranks(size_t Limit) const {
   std::vector<unsigned> Ranks;
-  for (unsigned Rank = 1; Rank <= Home.manifest().Candidates.size(); ++Rank)
+  for (unsigned Rank = 1; Rank <= Home.unitCount(); ++Rank)
     if (Rank <= Limit || State.lastRulingOn(Rank) || SetAside.contains(Rank))
       Ranks.push_back(Rank);
   std::ranges::stable_partition(Ranks, [&](unsigned Rank) {
@@ -95,7 +97,7 @@ std::vector<unsigned> Description::ranks(size_t Limit) const {
 CodeVersion Description::shownCodeOf(unsigned Rank) {
   CodeVersion Code;
   for (const Ruling *Made : State.rulingsOn(Rank))
-    if (!Made->Asked.Depth)
+    if (Made->Asked.isUnit())
       Code = Kernel.codeOf(*Made);
   return Sources.keptLines(Code)->empty() ? Sources.scanned(Rank) : Code;
 }
@@ -213,8 +215,12 @@ Json Description::verdict(const Ruling &Made, const Candidate &Reviewed,
   CodeVersion Code = Kernel.codeOf(Made);
   Json Described = toJson(Made);
   Described.erase("cited_lines");
+  auto Found = Findings.find(State.numberOf(Made));
+  bool IsListed = Found != Findings.end();
   Described.update(
-      {{"superseded", State.isSuperseded(Made)},
+      standingJson(State, IsListed ? Found->second : findingOf(State, Made)));
+  Described.update(
+      {{"superseded", !IsListed && State.isSuperseded(Made)},
        {"lack", Made.Checked.lack()},
        {"tree", driftJson(Code)},
        {"trajectory",

@@ -3,6 +3,7 @@
 // unit at a time, so that its size is the only cost of a long review.
 #pragma once
 
+#include "kreach/Review/Findings.h"
 #include "kreach/Review/Review.h"
 
 namespace kreach {
@@ -36,6 +37,8 @@ private:
   KeptSource &Sources;
   ReviewState State;
   std::map<unsigned, std::string> SetAside;
+  /// By id.
+  std::map<unsigned, ReviewFinding> Findings;
 };
 
 } // namespace kreach

@@ -68,7 +68,7 @@ std::string htmlReport(Review &Work) {
                        "sarif, or `kreach status --json`",
                        PageLimit / MiB);
   }
-  if (size_t Left = Work.session().manifest().Candidates.size() - Ranks.size())
+  if (size_t Left = Work.session().unitCount() - Ranks.size())
     Head["caveats"].push_back(
         fmt::format("{} units past rank {} have no verdict and are left out",
                     Left, MaxUnansweredUnits));

@@ -84,11 +84,15 @@ public:
   void addUnit(const Json &Reviewed) {
     bool Settled = false;
     for (const Json &Made : Reviewed["verdicts"]) {
-      if (Made["superseded"] == true || Made["verdict"] == "needs_more_context")
+      // A refutation is a result only if it is itself a finding.
+      if (Made["superseded"] == true ||
+          Made["verdict"] == "needs_more_context" ||
+          (Made.contains("outcome") && Made["support"].is_null()))
         continue;
       Settled |=
           Made["outdated"] == false || Made["verdict"] != "not_cve_candidate";
-      if (Made["verdict"] != "not_cve_candidate")
+      if (Made["verdict"] != "not_cve_candidate" &&
+          Made["merged_into"].is_null())
         addVerdict(Reviewed, Made);
     }
     if (!Settled)
@@ -139,18 +143,40 @@ private:
         std::find_if(Places.begin(), Places.end(), [&](const Json &Place) {
           return Place["file"] == splitTarget(Target).File;
         });
-    std::string Rule = Made["supported"] == false
+    const Json &Mark = Made["mark"], &Refutation = Made["refutation"];
+    bool IsValidated = !Mark.is_null() && Made["stands"] == true;
+    std::string Rule = Made["supported"] == false && !IsValidated
                            ? Made["support"].get<std::string>() + "_finding"
                            : Judged;
     Json Result = resultOf(
         Rule,
-        fmt::format(
-            "{} in {}: {} Evidence check: {}. A person must validate it.",
-            Judged, Target, oneLine(Made.value("notes", ""), 2 * KiB),
-            evidenceFrom(Made["evidence"]).summary()),
+        fmt::format("{} in {}: {} Evidence check: {}.{} {}", Judged, Target,
+                    oneLine(Made.value("notes", ""), 2 * KiB),
+                    evidenceFrom(Made["evidence"]).summary(),
+                    Refutation.is_null()
+                        ? ""
+                        : fmt::format(" Refutation: {}.",
+                                      Refutation.value("outcome", "")),
+                    Mark.is_null() ? "A person must validate it."
+                                   : fmt::format("A person has marked it {}.",
+                                                 Mark.value("mark", ""))),
         Own == Places.end() ? unitPlace(Reviewed) : *Own,
         Made.value("route", Reviewed["route"]), Reviewed, Made["tree"]);
     Result["properties"]["bucket"] = Made["classification"]["bucket"];
+    Result["properties"].update(
+        {{"id", Made["id"]}, {"merged", Made["merged"]}});
+    if (Made["stands"] == false) {
+      // Not every viewer heeds a suppression.
+      Result["level"] = "note";
+      Result["suppressions"].push_back(
+          {{"kind", "external"},
+           {"justification",
+            Mark.is_null()
+                ? "Refuted: " +
+                      oneLine(Refutation.value("summary", ""), 2 * KiB)
+                : "Marked false: " +
+                      oneLine(Mark.value("notes", ""), 2 * KiB)}});
+    }
     for (size_t Id = 0; const Json &Place : Places) {
       Json Related = sarifLocation(Place);
       Related.update(

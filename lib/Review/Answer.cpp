@@ -55,15 +55,6 @@ std::string wordAmong(const std::string &Text,
   return std::ranges::count(Words, Plain) ? Plain : "";
 }
 
-/// What a terminal or a web page adds to text that is copied from it.
-std::string withoutDisplayMarks(std::string Text) {
-  static const RE2 Colour(R"(\x1b\[[0-9;]*[mK]|[\x{200B}\x{FEFF}])"),
-      HardSpace(R"([\x{A0}\x{202F}])");
-  RE2::GlobalReplace(&Text, Colour, "");
-  RE2::GlobalReplace(&Text, HardSpace, " ");
-  return Text;
-}
-
 } // namespace
 
 const std::vector<std::string> &verdictNames() {
@@ -106,7 +97,9 @@ Answer answerFrom(const Json &Object) {
       .Summary = looseText(Object, "summary"),
       .Judged = *Judged,
       .NextTarget = cleanTarget(looseText(Object, "next_target")),
-      .NextQuestion = looseText(Object, "next_question")};
+      .NextQuestion = looseText(Object, "next_question"),
+      .RootCause = unlessNothing(looseText(Object, "root_cause")),
+      .Assumption = unlessNothing(looseText(Object, "assumption"))};
   for (const Json &Item : looseList(Object, "citations"))
     if (Item.is_object())
       Said.Citations.push_back(
@@ -127,9 +120,7 @@ Answer answerFrom(const Json &Object) {
 }
 
 Answer parseAnswer(std::string_view Given) {
-  if (Given.size() > MaxAnswerSize)
-    throw InputError("it is longer than the limit of 1 MiB");
-  Answer Said = readLastWord(withoutDisplayMarks(cleanText(Given)));
+  Answer Said = readLastWord(answerText(Given));
   if (std::max({Said.Citations.size(), Said.CallPath.size(),
                 Said.References.size()}) > MaxAnswerItems)
     throw InputError("it has more than {} citations, call steps or references",
@@ -150,26 +141,37 @@ Json toJson(const Answer &Said) {
     Steps.push_back({{"function", Each.Function}, {"file", Each.File}});
   for (const Reference &Each : Said.References)
     References.push_back({{"id", Each.Id}, {"same_bug", Each.SameBug}});
-  return {{"target", Said.Target},
-          {"citations", Citations},
-          {"call_path", Steps},
-          {"entry_point", Said.EntryPoint},
-          {"actor", Said.Actor.empty() ? "unknown" : Said.Actor},
-          {"privilege", Said.Privilege.empty() ? "unknown" : Said.Privilege},
-          {"controlled_state", Said.ControlledState},
-          {"broken_invariant", Said.BrokenInvariant},
-          {"impact", Said.Impact},
-          {"why_checks_fail", Said.WhyChecksFail},
-          {"references", References},
-          {"summary", Said.Summary},
-          {"verdict", nameOf(Said.Judged)},
-          {"next_target", Said.NextTarget.empty() ? "none" : Said.NextTarget},
-          {"next_question", Said.NextQuestion}};
+  Json Whole{
+      {"target", Said.Target},
+      {"citations", Citations},
+      {"call_path", Steps},
+      {"entry_point", Said.EntryPoint},
+      {"actor", Said.Actor.empty() ? "unknown" : Said.Actor},
+      {"privilege", Said.Privilege.empty() ? "unknown" : Said.Privilege},
+      {"controlled_state", Said.ControlledState},
+      {"broken_invariant", Said.BrokenInvariant},
+      {"impact", Said.Impact},
+      {"why_checks_fail", Said.WhyChecksFail},
+      {"references", References},
+      {"summary", Said.Summary},
+      {"verdict", nameOf(Said.Judged)},
+      {"next_target", Said.NextTarget.empty() ? "none" : Said.NextTarget},
+      {"next_question", Said.NextQuestion}};
+  if (!Said.RootCause.empty())
+    Whole["root_cause"] = Said.RootCause;
+  if (!Said.Assumption.empty())
+    Whole["assumption"] = Said.Assumption;
+  return Whole;
 }
 
 std::string answerSchema() {
-  return dumpJson(
-      readJson(profilesDirectory() / "schemas/review-answer.json", MiB), -1);
+  Json Schema =
+           readJson(profilesDirectory() / "schemas/review-answer.json", MiB),
+       Keys = Json::array();
+  for (const auto &Property : Schema["properties"].items())
+    Keys.push_back(Property.key());
+  Schema["required"] = Keys;
+  return dumpJson(Schema, -1);
 }
 
 std::string answerInstructions() {

@@ -1,6 +1,8 @@
 #include "kreach/Review/Autopilot.h"
 #include "AutopilotLog.h"
+#include "kreach/Bundle/Prompt.h"
 #include "kreach/Review/Findings.h"
+#include "kreach/Review/Progress.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
@@ -16,22 +18,36 @@ constexpr size_t MaxFailuresInARow = 5;
 /// A unit whose code changes under this many runs is set aside.
 constexpr unsigned MaxRunsOnChangingCode = 3;
 
-std::string complaintAbout(const std::string &Text) {
-  try {
-    parseAnswer(Text);
-    return {};
-  } catch (const InputError &Error) {
-    return Error.what();
-  }
+/// Says what \p Read finds wrong with an answer.
+template <typename Reader> auto complaintsOf(const Reader &Read) {
+  return [Read](const std::string &Text) -> std::string {
+    try {
+      Read(Text);
+      return {};
+    } catch (const InputError &Error) {
+      return Error.what();
+    }
+  };
 }
+
+/// What the runs of one stage have shown.
+struct StageRecord {
+  /// The most tokens that one has taken, or one of an earlier stage.
+  uint64_t Dearest = 0;
+  bool HasRun = false;
+  std::vector<Task> FailedInARow;
+};
 
 /// Each worker holds the mutex except while its runner is running.
 class Pilot {
 public:
-  Pilot(Review &Work, const Runner &Llm, const Toolbox &Tools,
+  Pilot(Review &Work, const StageRunners &Llms, const Toolbox &Tools,
         const AutopilotOptions &Options)
-      : Work(Work), Llm(Llm), Tools(Tools), Options(Options),
-        Log(Work.session()) {}
+      : Work(Work), Llms(Llms), Tools(Tools), Options(Options),
+        Log(Work.session()) {
+    for (const auto &[Stage, Llm] : Llms)
+      Stages.insert(Stage);
+  }
 
   AutopilotSummary fly() {
     OnInterrupt CleanUp([&Home = Work.session()] {
@@ -40,6 +56,7 @@ public:
     });
     checkTree();
     resume();
+    announceCost();
     {
       std::vector<std::jthread> Workers;
       Workers.reserve(Options.Jobs);
@@ -51,10 +68,12 @@ public:
       foldJournalIfFree(Work.session());
       std::rethrow_exception(Crash);
     }
-    if (Summary.StopReason == "runner_failing") {
-      Work.restore(FailedInARow);
-      Summary.SetAside -= FailedInARow.size();
-    }
+    for (const auto &[Stage, Past] : Records)
+      if (Summary.StopReason == "runner_failing" &&
+          !Past.FailedInARow.empty()) {
+        Work.restore(Past.FailedInARow);
+        Summary.SetAside -= Past.FailedInARow.size();
+      }
     Work.flush();
     Log.say("stop_reason=" + Summary.StopReason);
     showStatus(Summary.StopReason == "finding"          ? "stopped_on_finding"
@@ -105,17 +124,64 @@ private:
     Work.restore(Options.RetrySetAside
                      ? mapped(Work.state().SetAside, &SetAsideTask::Asked)
                      : std::vector<Task>());
-    if (!Options.RunnerKeepsLimit)
+    if (!Options.RunnerKeepsLimit) {
       for (const Ruling &Earlier : Work.state().History)
-        Dearest = std::max(Dearest, Earlier.Tokens);
+        noteCost(Earlier.Asked.Stage, Earlier.Tokens);
+      for (const SweepResult &Earlier : Work.state().Sweeps)
+        noteCost(ReviewStage::Sweep, Earlier.Tokens);
+    }
 
-    Collected Waiting = Work.collect("");
-    if (Waiting.How == Collected::End::Recorded)
-      noteRuling(Waiting.Made,
-                 "from " + Work.session().responseFile().string());
-    else if (Waiting.How != Collected::End::NoFile)
-      Log.say(fmt::format("an answer was moved to {}: {}",
-                          Waiting.Archive.string(), Waiting.Why));
+    // What a person has brought back is not asked again.
+    std::vector<Collected> Waiting = Work.collectBatch();
+    Waiting.push_back(Work.collect(""));
+    for (const Collected &Taken : Waiting)
+      if (Taken.How == Collected::End::Recorded && Taken.Asked.isSweep())
+        noteSweep(Taken.Swept, "from a saved answer");
+      else if (Taken.How == Collected::End::Recorded)
+        noteRuling(Taken.Made, "from a saved answer");
+      else if (Taken.How != Collected::End::NoFile)
+        Log.say(fmt::format("an answer was moved to {}: {}",
+                            Taken.Archive.string(), Taken.Why));
+  }
+
+  void announceCost() {
+    std::vector<StageForecast> Costs =
+        forecast(Work.session().manifest(), Work.state(), Stages);
+    for (const StageForecast &One : Costs)
+      Log.say(forecastText(One));
+    if (Options.TokenBudget && totalTokens(Costs) > Options.TokenBudget)
+      Log.say(fmt::format("all of that takes about {} tokens, so the run will "
+                          "stop early, within --token-budget {}",
+                          totalTokens(Costs), Options.TokenBudget));
+  }
+
+  /// A later stage is taken to cost no less than an earlier one.
+  void noteCost(ReviewStage Stage, uint64_t Tokens) {
+    for (ReviewStage Each : Stages)
+      if (Each >= Stage)
+        Records[Each].Dearest = std::max(Records[Each].Dearest, Tokens);
+  }
+
+  std::vector<Task> runningTasks() const {
+    return mapped(Running,
+                  [](const auto &Entry) { return Entry.second.Asked; });
+  }
+
+  /// A sweep gets no tools: what it wants to look up becomes a suspect.
+  RunRequest requestFor(const Task &Asked, const std::string &Prompt) {
+    RunRequest Request{.Prompt = Prompt, .Tree = Work.subject().tree().root()};
+    if (Asked.isSweep()) {
+      Request.AnswerSchema = sweepSchema();
+      Request.Check = complaintsOf(
+          [Shown = Work.subject().sweptBy(Asked)](const std::string &Text) {
+            placeSuspects(parseSweepAnswer(Text), Shown);
+          });
+    } else {
+      Request.AnswerSchema = answerSchema();
+      Request.Check = complaintsOf(&parseAnswer);
+      Request.Tools = &Tools;
+    }
+    return Request;
   }
 
   void work() {
@@ -123,7 +189,7 @@ private:
     try {
       while (std::optional<Job> Next = takeJob(Held)) {
         Next->Number = Log.beginRun(Next->Request.Prompt);
-        Running.emplace(Next->Asked.Rank, *Next);
+        Running.emplace(Next->Asked.id(), *Next);
         Log.say(fmt::format("{}: {} started as run {}; {} left",
                             Next->Asked.label(), Next->Asked.Target,
                             Next->Number,
@@ -132,9 +198,9 @@ private:
                                                .count())));
         showStatus();
         Held.unlock();
-        RunResult Result = Llm.run(Next->Request);
+        RunResult Result = Llms.at(Next->Asked.Stage)->run(Next->Request);
         Held.lock();
-        Running.erase(Next->Asked.Rank);
+        Running.erase(Next->Asked.id());
         finish(*Next, Result);
         showStatus();
         JobEnded.notify_all();
@@ -153,30 +219,24 @@ private:
     if (!IsFresh)
       Work.subject().refresh();
     IsFresh = false;
-    std::set<unsigned> Busy;
-    for (const auto &[Rank, Each] : Running)
-      Busy.insert(Rank);
     while (true) {
       const ReviewState &State = Work.state();
-      std::optional<Task> Asked =
-          State.nextTask(Work.session().manifest(), Busy);
-      if (!Asked)
+      std::vector<Task> Due =
+          State.dueTasks(Work.session().manifest(), Stages, 1, runningTasks());
+      if (Due.empty())
         return std::nullopt;
+      Task &Asked = Due[0];
       try {
         Subject::Prompt Made =
-            Work.subject().promptFor(*Asked, State, Options.IncludeSnippet);
-        Asked->Code = Made.Code;
+            Work.subject().promptFor(Asked, State, Options.IncludeSnippet);
+        Asked.Code = Made.Code;
+        Asked.Swept = Made.Swept;
         for (const std::string &Caveat : Work.subject().caveatsAbout(Made.Code))
           if (Warned.insert(Caveat).second)
             Log.say("warning: " + Caveat);
-        return Job{*Asked,
-                   {.Prompt = Made.Text,
-                    .AnswerSchema = answerSchema(),
-                    .Check = complaintAbout,
-                    .Tree = Work.subject().tree().root(),
-                    .Tools = &Tools}};
+        return Job{Asked, requestFor(Asked, Made.Text)};
       } catch (const UnitGone &Gone) {
-        setAside(*Asked, Gone.what());
+        setAside(Asked, Gone.what());
       }
     }
   }
@@ -210,19 +270,22 @@ private:
     return std::nullopt;
   }
 
-  /// A run is expected to cost what the dearest one did. One that cannot be
-  /// ended in time needs room for twice that.
-  bool fundJob(Job &Next) const {
+  /// A run is expected to cost what the dearest one like it did. One that
+  /// cannot be ended in time needs room for twice that.
+  bool fundJob(Job &Next) {
     if (!Options.TokenBudget)
       return true;
     uint64_t Taken = Summary.Tokens.total();
-    for (const auto &[Rank, Each] : Running)
+    for (const auto &[Id, Each] : Running)
       Taken += Each.Reserved;
-    Next.Reserved = std::max(roughTokens(Next.Request.Prompt), Dearest) *
+    const StageRecord &Past = Records[Next.Asked.Stage];
+    Next.Reserved = std::max<uint64_t>({roughTokens(Next.Request.Prompt),
+                                        estimateTokens(Next.Request.Prompt),
+                                        Past.Dearest}) *
                     (Options.RunnerKeepsLimit ? 1 : 2);
     // Until one run has shown its cost, no other starts beside it.
     if (Taken + Next.Reserved > Options.TokenBudget ||
-        (!Summary.Runs && !Running.empty()))
+        (!Past.HasRun && !Running.empty()))
       return false;
     uint64_t Share =
         (Options.TokenBudget - Taken) / (Options.Jobs - Running.size());
@@ -233,7 +296,8 @@ private:
   void finish(const Job &Done, const RunResult &Result) {
     ++Summary.Runs;
     Summary.Tokens += Result.Tokens;
-    Dearest = std::max(Dearest, Result.Tokens.total());
+    noteCost(Done.Asked.Stage, Result.Tokens.total());
+    Records[Done.Asked.Stage].HasRun = true;
     std::string Trajectory = Log.endRun(Done.Number, Done.Asked, Result);
     for (const RunEvent &Event : Result.Events)
       if (Event.Kind == "warning" && Warned.insert(Event.Name).second)
@@ -241,30 +305,34 @@ private:
     if (!Result.answered())
       return giveUp(Done, Result);
 
-    FailedInARow.clear();
+    Records[Done.Asked.Stage].FailedInARow.clear();
     Work.subject().refresh();
     IsFresh = true;
+    Submission Given{
+        {}, Result.Answer, "autopilot", Trajectory, Result.Tokens.total()};
+    std::string Cost = fmt::format("{} tokens, {}", Result.Tokens.total(),
+                                   formatDuration(Result.Seconds)),
+                TooLate =
+                    Done.Asked.label() + ": answered meanwhile by someone else";
+    if (Done.Asked.isSweep()) {
+      std::optional<SweepResult> Swept = Work.submitSweep(Done.Asked, Given);
+      return Swept ? noteSweep(*Swept, Cost) : Log.say(TooLate);
+    }
+    Given.Said = parseAnswer(Result.Answer);
     Ruling Made;
-    Submitted How =
-        Work.submitFirst(Done.Asked,
-                         {parseAnswer(Result.Answer), Result.Answer,
-                          "autopilot", Trajectory, Result.Tokens.total()},
-                         Made);
+    Submitted How = Work.submitFirst(Done.Asked, Given, Made);
     if (How == Submitted::AnsweredMeanwhile)
-      return Log.say(Done.Asked.label() +
-                     ": answered meanwhile by someone else");
+      return Log.say(TooLate);
     if (How == Submitted::CodeChanged) {
       Log.say(Done.Asked.label() + ": its code changed during the run, so the "
                                    "answer is only kept in responses/stale");
-      if (++RunsOnChangingCode[Done.Asked.Rank] >= MaxRunsOnChangingCode)
+      if (++RunsOnChangingCode[Done.Asked.id()] >= MaxRunsOnChangingCode)
         setAside(Done.Asked, "its code changed during each run");
       return;
     }
-    noteRuling(Made, fmt::format("{} tokens, {}; {} of {} units done",
-                                 Result.Tokens.total(),
-                                 formatDuration(Result.Seconds),
+    noteRuling(Made, fmt::format("{}; {} of {} units done", Cost,
                                  Work.state().completedRanks().size(),
-                                 Work.session().manifest().Candidates.size()));
+                                 Work.session().unitCount()));
   }
 
   void giveUp(const Job &Done, const RunResult &Result) {
@@ -277,12 +345,13 @@ private:
     }
     Summary.LastError = Result.Error;
     if (Result.How == Unreadable) {
-      Work.archive("unparsable", Done.Asked.Target, Result.Answer);
+      Work.archive("unparsable", Done.Asked.archiveName(), Result.Answer);
       Summary.LastError = "the answer could not be read: " + Result.Error;
     }
     setAside(Done.Asked, Summary.LastError);
-    FailedInARow.push_back(Done.Asked);
-    if (FailedInARow.size() >= MaxFailuresInARow)
+    std::vector<Task> &InARow = Records[Done.Asked.Stage].FailedInARow;
+    InARow.push_back(Done.Asked);
+    if (InARow.size() >= MaxFailuresInARow)
       stop("runner_failing");
   }
 
@@ -293,8 +362,29 @@ private:
                         Reason));
   }
 
+  void noteSweep(const SweepResult &Done, const std::string &Cost) {
+    ++Summary.Sweeps;
+    Summary.Suspects += Done.Units.size();
+    Log.say(fmt::format("{}: {} has {}; {}", Done.Asked.label(),
+                        Done.Asked.Target,
+                        counted(Done.Units.size(), "suspect"), Cost));
+    for (const std::string &Text : Done.Unplaced)
+      Log.say(fmt::format("{}: in none of its functions: {}",
+                          Done.Asked.label(), Text));
+  }
+
+  void stopIfWanted(const Ruling &Made) {
+    if (Options.StopOnFinding && Made.isSupported() && !Made.Outdated &&
+        Made.Origin.Sorted == Bucket::NewCandidate)
+      Summary.StopReason = "finding";
+  }
+
   void noteRuling(const Ruling &Made, const std::string &Cost) {
-    ++Summary.Verdicts;
+    ++(Made.Asked.isRefutation() ? Summary.Refutations : Summary.Verdicts);
+    Summary.Refuted += Made.Outcome == Challenge::Refuted;
+    // Where findings are challenged, only one that survives stops the run.
+    if (Made.Outcome && Made.Outcome != Challenge::Refuted)
+      stopIfWanted(Work.state().History[Made.Asked.Number - 1]);
     Log.say(fmt::format("{}: {} {}; {}", Made.Asked.label(), Made.Asked.Target,
                         verdictLabel(Made), Cost));
     if (!Made.isFinding())
@@ -304,9 +394,8 @@ private:
     Summary.Unverified += Made.Checked.support() == Support::Unverified;
     Log.say(fmt::format("{}: evidence: {}", Made.Asked.label(),
                         Made.Checked.summary()));
-    if (Options.StopOnFinding && Made.isSupported() && !Made.Outdated &&
-        Made.Origin.Sorted == Bucket::NewCandidate)
-      Summary.StopReason = "finding";
+    if (!Stages.contains(ReviewStage::Refute))
+      stopIfWanted(Made);
   }
 
   void stop(const char *Reason) {
@@ -315,12 +404,12 @@ private:
   }
 
   void showStatus(std::string_view Stage = "running") const {
-    auto TaskOf = [](const auto &Entry) { return Entry.second.Asked; };
-    Log.writeStatus(Stage, Summary, mapped(Running, TaskOf));
+    Log.writeStatus(Stage, Summary, runningTasks());
   }
 
   Review &Work;
-  const Runner &Llm;
+  const StageRunners &Llms;
+  StageSet Stages;
   const Toolbox &Tools;
   const AutopilotOptions &Options;
   AutopilotLog Log;
@@ -328,12 +417,10 @@ private:
 
   std::mutex Turn;
   std::condition_variable JobEnded;
-  /// By rank: a unit and its follow-ups run one after the other.
-  std::map<unsigned, Job> Running;
-  std::vector<Task> FailedInARow;
-  std::map<unsigned, unsigned> RunsOnChangingCode;
-  /// The most tokens that one run has taken.
-  uint64_t Dearest = 0;
+  /// These two are by a task's id.
+  std::map<std::string, Job> Running;
+  std::map<std::string, unsigned> RunsOnChangingCode;
+  std::map<ReviewStage, StageRecord> Records;
   /// The index was checked for the last verdict, just before this prompt.
   bool IsFresh = false;
   std::set<std::string> Warned;
@@ -343,10 +430,10 @@ private:
 
 } // namespace
 
-AutopilotSummary runAutopilot(Review &Work, const Runner &Llm,
+AutopilotSummary runAutopilot(Review &Work, const StageRunners &Llms,
                               const Toolbox &Tools,
                               const AutopilotOptions &Options) {
-  return Pilot(Work, Llm, Tools, Options).fly();
+  return Pilot(Work, Llms, Tools, Options).fly();
 }
 
 } // namespace kreach

@@ -116,6 +116,7 @@ std::string AutopilotLog::endRun(unsigned Number, const Task &Asked,
   Json Trajectory = trajectoryJson(Result);
   Trajectory["unit"] = Asked.Rank;
   Trajectory["follow_up"] = Asked.Depth;
+  Trajectory["prompt"] = Asked.id();
   Trajectory["target"] = Asked.Target;
   return Keep("trajectory.json", dumpJson(Trajectory) + '\n');
 }

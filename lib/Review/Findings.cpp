@@ -1,108 +1,116 @@
 #include "kreach/Review/Findings.h"
 #include "Fields.h"
-#include "kreach/Bundle/Prompt.h"
-#include "kreach/Support/Text.h"
+#include "kreach/Support/OneLine.h"
 
 namespace kreach {
 namespace {
 
-constexpr const char *AllFindings = "AUTOPILOT_FINDINGS.txt",
-                     *FindingLines = "AUTOPILOT_FINDINGS.jsonl";
-
-struct BucketPlace {
-  Bucket Sorted;
-  const char *Directory, *List;
-};
-
-constexpr BucketPlace BucketPlaces[] = {
-    {Bucket::NewCandidate, "new", "AUTOPILOT_FINDINGS_NEW.txt"},
-    {Bucket::KnownIssue, "known", "AUTOPILOT_KNOWN_ISSUES.txt"},
-    {Bucket::DirtyTreeSuspect, "suspects", "AUTOPILOT_SUSPECTS.txt"},
-    {Bucket::ProvenanceUnknown, "unknown", "AUTOPILOT_PROVENANCE_UNKNOWN.txt"}};
-
-const BucketPlace &placeOf(Bucket Sorted) {
-  return *std::find_if(
-      BucketPlaces, std::end(BucketPlaces) - 1,
-      [&](const BucketPlace &Place) { return Place.Sorted == Sorted; });
+/// Equal for the findings of one bug; empty if that cannot be told. Two bugs
+/// often share a cited line, so without a root cause all must be the same.
+std::vector<std::string> causeKey(const Ruling &Made) {
+  auto Key = [](const std::string &File, int64_t Line, std::string_view Text) {
+    return fmt::format("{}:{}:{}", File, Line, Text);
+  };
+  if (Made.Cause)
+    return {Key(Made.Cause.File, Made.Cause.Line, Made.Cause.Text)};
+  std::vector<std::string> Keys;
+  for (size_t I = 0;
+       I < std::min(Made.CitedLines.size(), Made.Said.Citations.size()); ++I)
+    if (const std::optional<std::string> &Text = Made.CitedLines[I])
+      Keys.push_back(
+          Key(Made.Said.Citations[I].File, Made.Said.Citations[I].Line, *Text));
+  sortDistinct(Keys);
+  return Keys;
 }
 
-void refreshFile(const fs::path &Path, const std::string &Text) {
-  if (tryReadFile(Path, 1024 * MiB) != Text)
-    writeFile(Path, Text);
-}
-
-/// Indented, so that no line of an answer can pass for one of ours.
-std::string paragraph(const char *Title, std::string_view Text) {
-  std::string Result = Text.empty() ? "" : fmt::format("\n{}\n", Title);
-  for (std::string_view Line : splitLines(Text))
-    Result += fmt::format("  {}\n", Line);
-  return Result;
-}
-
-std::string findingText(const Ruling &Made, bool Superseded) {
-  const Answer &Said = Made.Said;
-  std::string Cited;
-  for (const Citation &Each : Said.Citations)
-    if (!Each.Shows.empty())
-      Cited += fmt::format("{}:{}  {}\n", Each.File, Each.Line, Each.Shows);
-  return printable(
-      fmt::format(
-          "target={}\nrank={}\nverdict={}\nsupported={:d}\n"
-          "support={}\noutdated={:d}\nsuperseded={:d}\nbucket={}\nreason={}"
-          "\nrepo_head={}\n"
-          "novelty_proven=0\nanswer_file={}\ntrajectory_file={}\n\n{}\n",
-          escapedName(Made.Asked.Target), Made.Asked.Rank, nameOf(Said.Judged),
-          Made.isSupported(), nameOf(Made.Checked.support()), Made.Outdated,
-          Superseded, nameOf(Made.Origin.Sorted), Made.Origin.Reason,
-          Made.Origin.Head, Made.AnswerFile, Made.TrajectoryFile,
-          ValidationNotice) +
-      paragraph("Why it is not supported", Made.Checked.lack()) +
-      paragraph("Summary", Said.Summary) +
-      paragraph("Entry point", Said.EntryPoint) +
-      paragraph("Controlled state", Said.ControlledState) +
-      paragraph("Broken invariant", Said.BrokenInvariant) +
-      paragraph("Impact", Said.Impact) +
-      paragraph("Why the checks fail", Said.WhyChecksFail) +
-      paragraph("Cited lines", Cited) +
-      paragraph("Possibly known", join(Made.Origin.Matches, "\n")) +
-      fmt::format("\nEvidence check: {}\n", Made.Checked.summary()) +
-      evidenceText(Made.Checked));
-}
-
-/// Writes a finding's own file, and adds it to the texts of its lists.
-void describeFinding(const fs::path &Home, const ReviewState &State,
-                     const Ruling &Made,
-                     std::map<std::string, std::string> &Lists) {
-  if (!Made.isFinding())
-    return;
-  const BucketPlace &Place = placeOf(Made.Origin.Sorted);
-  bool Superseded = State.isSuperseded(Made);
-  fs::path File = fmt::format("findings/{}/finding-{:04}-{}.txt",
-                              Place.Directory, &Made - State.History.data() + 1,
-                              flatName(Made.Asked.Target));
-  refreshFile(Home / File, findingText(Made, Superseded));
-
-  std::string Entry = printable(fmt::format(
-      "{}  {}  {}{}\n  {}\n  evidence: {}\n  {}\n  {}\n\n", Made.Asked.label(),
-      escapedName(Made.Asked.Target), verdictLabel(Made),
-      Superseded ? ", superseded" : "", oneLine(Made.Said.Summary),
-      Made.Checked.summary(), File.string(), ValidationNotice));
-  Lists[AllFindings] += Entry;
-  Lists[Place.List] += Entry;
-  Json Line{{"schema", "kreach.finding/1"},
-            {"bucket", nameOf(Made.Origin.Sorted)},
-            {"reason", Made.Origin.Reason},
-            {"superseded", Superseded},
-            {"finding_file", ("autopilot" / File).string()},
-            {"notice", ValidationNotice}};
-  Line.update(toJson(Made));
-  Lists[FindingLines] += dumpJson(Line, -1) + '\n';
+/// The least leads, so that a finding which stands is never hidden under one
+/// that does not.
+auto weaknessOf(const ReviewFinding &Found) {
+  return std::tuple(!Found.stands(), !Found.Mark, Found.Made->Outdated,
+                    Found.Made->Checked.support(),
+                    Found.refutationName() != nameOf(Challenge::Upheld),
+                    Found.Made->Said.Judged, Found.Id);
 }
 
 } // namespace
 
+bool ReviewFinding::stands() const {
+  return Mark ? Mark->Mark != FindingMark::False
+              : !Refutation || Refutation->Outcome != Challenge::Refuted;
+}
+
+std::string_view ReviewFinding::refutationName() const {
+  return Refutation && Refutation->Outcome ? nameOf(*Refutation->Outcome)
+                                           : "none";
+}
+
+std::string_view ReviewFinding::markName() const {
+  return Mark ? nameOf(Mark->Mark) : "none";
+}
+
+ReviewFinding findingOf(const ReviewState &State, const Ruling &Made) {
+  auto Mark = State.Marks.find(State.numberOf(Made));
+  return {State.numberOf(Made), &Made, State.refutationOf(Made),
+          Mark == State.Marks.end() ? nullptr : &Mark->second};
+}
+
+std::vector<ReviewFinding> findingsOf(const ReviewState &State) {
+  std::vector<ReviewFinding> All;
+  std::map<std::vector<std::string>, std::vector<size_t>> ByCause;
+  for (const Ruling &Made : State.History) {
+    if (!Made.isFinding())
+      continue;
+    ReviewFinding Found = findingOf(State, Made);
+    if (State.isSuperseded(Made) && !(Found.Mark && Found.stands()))
+      continue;
+    if (std::vector<std::string> Key = causeKey(Made); !Key.empty())
+      ByCause[Key].push_back(All.size());
+    All.push_back(Found);
+  }
+  for (const auto &[Key, Places] : ByCause) {
+    size_t Leader = std::ranges::min(
+        Places, {}, [&](size_t Place) { return weaknessOf(All[Place]); });
+    for (size_t Place : Places)
+      if (Place != Leader) {
+        All[Place].MergedInto = All[Leader].Id;
+        All[Leader].Merged.push_back(All[Place].Id);
+      }
+  }
+  return All;
+}
+
+Json standingJson(const ReviewState &State, const ReviewFinding &Found) {
+  Json Refutation, Mark;
+  if (Found.Refutation)
+    Refutation = {{"id", State.numberOf(*Found.Refutation)},
+                  {"outcome", Found.refutationName()},
+                  {"verdict", nameOf(Found.Refutation->Said.Judged)},
+                  {"summary", Found.Refutation->Said.Summary}};
+  if (Found.Mark)
+    Mark = {{"mark", Found.markName()},
+            {"notes", Found.Mark->Notes},
+            {"marked_at", Found.Mark->MarkedAt}};
+  return {{"id", Found.Id},
+          {"refutation", Refutation},
+          {"mark", Mark},
+          {"stands", Found.stands()},
+          {"merged_into", Found.MergedInto ? Json(Found.MergedInto) : Json()},
+          {"merged", Found.Merged}};
+}
+
+Json toJson(const ReviewState &State, const ReviewFinding &Found) {
+  Json Whole = standingJson(State, Found), Verdict = toJson(*Found.Made);
+  for (const char *Key : {"unit", "target", "code", "verdict", "notes",
+                          "root_cause", "support", "evidence", "source"})
+    Whole[Key] = member(Verdict, Key);
+  Whole["bucket"] = nameOf(Found.Made->Origin.Sorted);
+  return Whole;
+}
+
 std::string verdictLabel(const Ruling &Made) {
   std::string Label(nameOf(Made.Said.Judged));
+  if (Made.Outcome)
+    Label = fmt::format("{}: {}", nameOf(*Made.Outcome), Label);
   if (Made.isFinding())
     Label += fmt::format(" ({}, {})", nameOf(Made.Checked.support()),
                          nameOf(Made.Origin.Sorted));
@@ -119,41 +127,6 @@ std::string evidenceText(const CheckedEvidence &Checked) {
         oneLine(Each.Text),
         Each.Detail.empty() ? "" : "  (" + oneLine(Each.Detail) + ")");
   return Text;
-}
-
-void publishFindings(const Session &Directory, const ReviewState &State) {
-  fs::path Home = Directory.directory() / "autopilot";
-  std::map<std::string, std::string> Lists{{AllFindings, ""},
-                                           {FindingLines, ""}};
-  for (const Ruling &Made : State.History)
-    describeFinding(Home, State, Made, Lists);
-  for (const auto &[Name, Text] : Lists)
-    refreshFile(Home / Name, Text);
-}
-
-void publishLatest(const Session &Directory, const ReviewState &State) {
-  fs::path Home = Directory.directory() / "autopilot";
-  std::map<std::string, std::string> Lists;
-  describeFinding(Home, State, State.History.back(), Lists);
-  for (const auto &[Name, Text] : Lists)
-    appendToFile(Home / Name, Text, Durability::Cache);
-}
-
-fs::path findingLinesOf(const Session &Directory) {
-  return Directory.directory() / "autopilot" / FindingLines;
-}
-
-void keepHarnessFiles(const Session &Directory) {
-  const fs::path &Root = Directory.directory();
-  std::vector<fs::path> Files{Root / "review_state.json",
-                              Root / "autopilot" / AllFindings,
-                              Root / "autopilot" / FindingLines};
-  for (const BucketPlace &Place : BucketPlaces)
-    Files.push_back(Root / "autopilot" / Place.List);
-  for (const fs::path &File : Files)
-    if (fs::path Copy = Root / "kernel-harness" / File.filename();
-        fs::exists(File) && !fs::exists(Copy))
-      writeFile(Copy, readFile(File, 1024 * MiB));
 }
 
 } // namespace kreach

@@ -145,15 +145,19 @@ public:
   explicit LastWordReader(std::string Given)
       : Text(std::move(Given)), Prose(Text) {}
 
+  Json readList(std::string_view Key) {
+    findObjects(Key, &Json::is_array);
+    refuseBrokenJson(Statements.empty() ? 0 : Statements.back().Begin);
+    if (Statements.empty())
+      throw InputError("it holds no JSON object with a list of \"{}\"", Key);
+    const Statement &Last = Statements.back();
+    if (takesBack(prose(Last.End)))
+      throw InputError("it doubts or takes back its list, and gives no other");
+    return parseJson(Text.substr(Last.Begin, Last.End - Last.Begin), "it");
+  }
+
   Answer read() {
-    if (trim(Text).empty())
-      throw InputError("it is empty");
-    findObjects();
-    dropThinking();
-    dropStruckOut();
-    std::erase_if(Statements, [&](const Statement &Each) {
-      return Text[Each.Begin] != '{';
-    });
+    findObjects("verdict", &Json::is_primitive);
     findLabels();
     std::ranges::sort(Statements, {}, &Statement::Begin);
     if (Statements.size() > MaxStatements)
@@ -224,15 +228,23 @@ private:
     return Piece.data() - Prose.data();
   }
 
-  void findObjects() {
-    for (std::string_view Key : {"", "verdict"})
+  /// Those outside the model's thinking whose member \p Wanted is of that kind.
+  void findObjects(std::string_view Wanted, bool (Json::*IsOfKind)() const) {
+    if (trim(Text).empty())
+      throw InputError("it is empty");
+    for (std::string_view Key : {std::string_view(), Wanted})
       for (std::string_view Object : findJsonObjects(Text, Key)) {
         size_t Begin = Object.data() - Text.data();
         Prose.replace(Begin, Object.size(), Object.size(), ' ');
-        // A schema that the model repeats has a "verdict" too.
-        if (!Key.empty() && member(parseJson(Object, "it"), Key).is_primitive())
+        // A schema that the model repeats has that member too.
+        if (!Key.empty() && (member(parseJson(Object, "it"), Key).*IsOfKind)())
           Statements.push_back({Begin, Begin + Object.size(), {}, true});
       }
+    dropThinking();
+    dropStruckOut();
+    std::erase_if(Statements, [&](const Statement &Each) {
+      return Text[Each.Begin] != '{';
+    });
   }
 
   /// Some servers send the closing mark alone.
@@ -379,6 +391,21 @@ private:
 };
 
 } // namespace
+
+std::string answerText(std::string_view Given) {
+  static const RE2 Colour(R"(\x1b\[[0-9;]*[mK]|[\x{200B}\x{FEFF}])"),
+      HardSpace(R"([\x{A0}\x{202F}])");
+  if (Given.size() > MaxAnswerSize)
+    throw InputError("it is longer than the limit of 1 MiB");
+  std::string Text = cleanText(Given);
+  RE2::GlobalReplace(&Text, Colour, "");
+  RE2::GlobalReplace(&Text, HardSpace, " ");
+  return Text;
+}
+
+Json readLastList(std::string Text, std::string_view Key) {
+  return LastWordReader(std::move(Text)).readList(Key);
+}
 
 Answer readLastWord(std::string Text) {
   return LastWordReader(std::move(Text)).read();

@@ -1,4 +1,5 @@
 #include "kreach/Review/LongJson.h"
+#include "kreach/Support/Error.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <fmt/core.h>
@@ -14,6 +15,11 @@ void writeJsonWithList(const Json &Head, std::string_view Key, size_t Count,
     return Value.dump(Indent, ' ', true, Json::error_handler_t::replace);
   };
   std::string Text = Dump(Head, 2);
+  if (Text.size() > MaxRecordSize)
+    throw InputError("the review's sweeps and suspects would pass the limit of "
+                     "{} MiB; scan a part of the tree with --in, or lower "
+                     "--tokens",
+                     MaxRecordSize / MiB);
   Text.resize(Text.rfind('\n'));
   Text += fmt::format(",\n  \"{}\": [", Key);
   for (size_t I = 0; I < Count; ++I) {

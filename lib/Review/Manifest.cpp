@@ -32,6 +32,83 @@ std::vector<std::string> textsOf(const Json &Object, const char *Key) {
   return Texts;
 }
 
+Json sweptJson(const SweptFunction &Swept) {
+  Json Object = toJson(Swept.Code);
+  Object["attackers"] = Swept.Attackers;
+  return Object;
+}
+
+SweptFunction sweptFrom(const Json &Object) {
+  SweptFunction Swept{codeFrom(Object), textsOf(Object, "attackers")};
+  if (!Swept.Code || Swept.Code.Function.empty())
+    throw InputError("a swept function has no \"file\" or no \"function\"");
+  return Swept;
+}
+
+Manifest manifestFrom(const Json &Root) {
+  const Json &Origin = member(Root, "origin");
+  Manifest Units{
+      .Version = schemaVersion(Root, "targets", Manifest::NewestVersion),
+      .RepoRoot = field(Root, "repo_root"),
+      .BuildDirectory = field(Origin, "build_directory"),
+      .IndexDirectory = field(Origin, "index_directory"),
+      .Profile = field(Origin, "profile"),
+      .KernelConfig = inputFrom(member(Origin, "kernel_config")),
+      .ProfileFile = inputFrom(member(Origin, "profile_file")),
+      .SyzbotData = inputFrom(member(Origin, "syzbot_data")),
+      .HistoryFile = field(Origin, "history"),
+      .Templates = field(Origin, "templates"),
+      .TokenBudget = field(Origin, "token_budget", Manifest().TokenBudget),
+      .TopN = field<unsigned>(Root, "top_n"),
+      .CreatedAt = field(Origin, "created_at"),
+      .CreatedBy = field(Origin, "created_by"),
+      .GitHead = field(Origin, "git_head"),
+      .GitDirty = field<bool>(Origin, "git_dirty"),
+      .Kernel = {field(Origin, "kernel_version"), field(Origin, "arch"),
+                 field(Origin, "files_digest"), field(Origin, "index_digest")}};
+  if (Units.RepoRoot.empty() || !Root.contains("candidates"))
+    throw InputError("\"repo_root\" or \"candidates\" is missing");
+  listField(Root, "candidates");
+  for (const Json &Item : listField(Root, "sweeps"))
+    Units.Sweeps.push_back({field(Item, "title"),
+                            field<unsigned>(Item, "tokens"),
+                            mapped(listField(Item, "functions"), sweptFrom)});
+  for (const SweepPrompt &Sweep : Units.Sweeps)
+    if (Sweep.Functions.empty())
+      throw InputError("a sweep has no \"functions\"");
+  Units.SweptEarlier = mapped(listField(Root, "swept_earlier"), sweptFrom);
+  for (const Json &Item : listField(Root, "surface"))
+    Units.Surface[field(Item, "attacker")] = {
+        field<uint64_t>(Item, "functions"), field<uint64_t>(Item, "lines")};
+  return Units;
+}
+
+} // namespace
+
+std::string Candidate::target() const {
+  return Function.empty() ? Path : Path + "::" + Function;
+}
+
+std::vector<std::string> Candidate::attackers() const {
+  std::vector<std::string> Names = Actors;
+  std::ranges::replace(Names, std::string("local"),
+                       Needs.empty() ? Privilege : Needs);
+  return Names;
+}
+
+void addToSurface(SurfaceTotals &Totals, std::string_view File, unsigned Lines,
+                  const std::vector<std::string> &Attackers) {
+  if (Attackers.empty() || !File.ends_with(".c"))
+    return;
+  auto Add = [&](CodeAmount &To) {
+    ++To.Functions;
+    To.Lines += Lines;
+  };
+  Add(Totals["all"]);
+  for (const std::string &Name : Attackers)
+    Add(Totals[Name]);
+}
+
 Candidate candidateFrom(const Json &Item) {
   Candidate Reviewed{.Path = field(Item, "path"),
                      .Function = field(Item, "function"),
@@ -49,7 +126,10 @@ Candidate candidateFrom(const Json &Item) {
                      .PathSignals = textsOf(Item, "path_signals"),
                      .Reasons = textsOf(Item, "reasons"),
                      .Instruction = field(Item, "instruction"),
-                     .SourceDigest = field(Item, "source_digest")};
+                     .SourceDigest = field(Item, "source_digest"),
+                     .AskedLine = field<unsigned>(Item, "asked_line"),
+                     .Suspicion = field(Item, "suspicion"),
+                     .Sweep = field<unsigned>(Item, "sweep")};
   if (Reviewed.Path.empty())
     throw InputError("a candidate has no \"path\"");
   for (const Json &Part : listField(Item, "score_parts"))
@@ -71,39 +151,6 @@ Candidate candidateFrom(const Json &Item) {
     Reviewed.Attachments.emplace_back(field(Text, "title"),
                                       field(Text, "text"));
   return Reviewed;
-}
-
-Manifest manifestFrom(const Json &Root) {
-  const Json &Origin = member(Root, "origin");
-  Manifest Units{
-      .Version = schemaVersion(Root, "targets", Manifest::CurrentVersion),
-      .RepoRoot = field(Root, "repo_root"),
-      .BuildDirectory = field(Origin, "build_directory"),
-      .IndexDirectory = field(Origin, "index_directory"),
-      .Profile = field(Origin, "profile"),
-      .KernelConfig = inputFrom(member(Origin, "kernel_config")),
-      .ProfileFile = inputFrom(member(Origin, "profile_file")),
-      .SyzbotData = inputFrom(member(Origin, "syzbot_data")),
-      .HistoryFile = field(Origin, "history"),
-      .Templates = field(Origin, "templates"),
-      .TokenBudget = field(Origin, "token_budget", Manifest().TokenBudget),
-      .TopN = field<unsigned>(Root, "top_n"),
-      .CreatedAt = field(Origin, "created_at"),
-      .CreatedBy = field(Origin, "created_by"),
-      .GitHead = field(Origin, "git_head"),
-      .GitDirty = field<bool>(Origin, "git_dirty"),
-      .Kernel = {field(Origin, "kernel_version"), field(Origin, "arch"),
-                 field(Origin, "files_digest"), field(Origin, "index_digest")}};
-  if (Units.RepoRoot.empty() || !Root.contains("candidates"))
-    throw InputError("\"repo_root\" or \"candidates\" is missing");
-  listField(Root, "candidates");
-  return Units;
-}
-
-} // namespace
-
-std::string Candidate::target() const {
-  return Function.empty() ? Path : Path + "::" + Function;
 }
 
 InputFile InputFile::of(const fs::path &Path) {
@@ -160,33 +207,53 @@ Json toJson(const Candidate &Reviewed) {
     Whole["instruction"] = Reviewed.Instruction;
   for (const auto &[Title, Text] : Reviewed.Attachments)
     Whole["attachments"].push_back({{"title", Title}, {"text", Text}});
+  if (Reviewed.AskedLine)
+    Whole["asked_line"] = Reviewed.AskedLine;
+  if (!Reviewed.Suspicion.empty())
+    Whole["suspicion"] = Reviewed.Suspicion;
+  if (Reviewed.Sweep)
+    Whole["sweep"] = Reviewed.Sweep;
   return Whole;
 }
 
 Json headOf(const Manifest &Units) {
-  return {
-      {"schema", fmt::format("kreach.targets/{}", Manifest::CurrentVersion)},
-      {"repo_root", Units.RepoRoot.string()},
-      {"candidate_count", Units.Candidates.size()},
-      {"top_n", Units.TopN},
-      {"origin",
-       {{"created_at", Units.CreatedAt},
-        {"created_by", Units.CreatedBy},
-        {"git_head", loose::orNull(Units.GitHead)},
-        {"git_dirty", Units.GitDirty},
-        {"build_directory", loose::orNull(Units.BuildDirectory.native())},
-        {"index_directory", loose::orNull(Units.IndexDirectory.native())},
-        {"kernel_config", inputJson(Units.KernelConfig)},
-        {"profile", Units.Profile},
-        {"profile_file", inputJson(Units.ProfileFile)},
-        {"syzbot_data", inputJson(Units.SyzbotData)},
-        {"history", loose::orNull(Units.HistoryFile.native())},
-        {"templates", loose::orNull(Units.Templates.native())},
-        {"token_budget", Units.TokenBudget},
-        {"kernel_version", Units.Kernel.Version},
-        {"arch", Units.Kernel.Arch},
-        {"files_digest", Units.Kernel.Files},
-        {"index_digest", Units.Kernel.Index}}}};
+  Json Head{{"schema", Units.Sweeps.empty() && Units.SweptEarlier.empty()
+                           ? "kreach.targets/1"
+                           : "kreach.targets/2"},
+            {"repo_root", Units.RepoRoot.string()},
+            {"candidate_count", Units.Candidates.size()},
+            {"top_n", Units.TopN},
+            {"origin",
+             {{"created_at", Units.CreatedAt},
+              {"created_by", Units.CreatedBy},
+              {"git_head", loose::orNull(Units.GitHead)},
+              {"git_dirty", Units.GitDirty},
+              {"build_directory", loose::orNull(Units.BuildDirectory.native())},
+              {"index_directory", loose::orNull(Units.IndexDirectory.native())},
+              {"kernel_config", inputJson(Units.KernelConfig)},
+              {"profile", Units.Profile},
+              {"profile_file", inputJson(Units.ProfileFile)},
+              {"syzbot_data", inputJson(Units.SyzbotData)},
+              {"history", loose::orNull(Units.HistoryFile.native())},
+              {"templates", loose::orNull(Units.Templates.native())},
+              {"token_budget", Units.TokenBudget},
+              {"kernel_version", Units.Kernel.Version},
+              {"arch", Units.Kernel.Arch},
+              {"files_digest", Units.Kernel.Files},
+              {"index_digest", Units.Kernel.Index}}}};
+  for (const auto &[Name, Amount] : Units.Surface)
+    Head["surface"].push_back({{"attacker", Name},
+                               {"functions", Amount.Functions},
+                               {"lines", Amount.Lines}});
+  for (unsigned Number = 0; const SweepPrompt &Sweep : Units.Sweeps)
+    Head["sweeps"].push_back(
+        {{"number", ++Number},
+         {"title", Sweep.Title},
+         {"tokens", Sweep.Tokens},
+         {"functions", mapped(Sweep.Functions, sweptJson)}});
+  if (!Units.SweptEarlier.empty())
+    Head["swept_earlier"] = mapped(Units.SweptEarlier, sweptJson);
+  return Head;
 }
 
 void writeCandidates(const Json &Head, const Manifest &Units, size_t Count,

@@ -1,17 +1,15 @@
-// The prompts of a review's units and follow-ups.
+// The prompts of a review's units, follow-ups and refutations.
 #include "Fields.h"
+#include "StagePrompts.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Rank/Ranking.h"
-#include "kreach/Review/Findings.h"
 #include "kreach/Review/Subject.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
 namespace {
-
-constexpr size_t BundleLimit = 16 * MiB;
 
 /// A follow-up's question is a model's text, so it goes in here, to be fenced.
 std::string earlierAnswer(const Task &Asked, const Ruling &Previous) {
@@ -22,13 +20,7 @@ std::string earlierAnswer(const Task &Asked, const Ruling &Previous) {
   if (!Asked.Question.empty())
     Text +=
         fmt::format("To settle now: {}\n", oneLine(Asked.Question, 4 * KiB));
-  CheckedEvidence Wrong = Previous.Checked;
-  std::erase_if(Wrong.Claims, [](const Claim &Each) {
-    return Each.Found < Claim::Result::Missing;
-  });
-  if (!Wrong.Claims.empty())
-    Text += "Faults in its evidence:\n" + evidenceText(Wrong);
-  return Text;
+  return Text + faultsText(Previous);
 }
 
 Profile profileOf(const Manifest &Units) {
@@ -39,24 +31,37 @@ Profile profileOf(const Manifest &Units) {
                             : "default");
 }
 
-/// The verdict that asked for the follow-up \p Asked; null for a unit.
+/// The verdict that asked for the follow-up \p Asked, or that it is to refute;
+/// null for a unit.
 const Ruling *causeOf(const Task &Asked, const ReviewState &State) {
+  if (Asked.isRefutation())
+    return &State.History.at(Asked.Number - 1);
   const Ruling *Cause = nullptr;
   for (const Ruling *Each : State.rulingsOn(Asked.Rank))
-    if (Asked.Depth && !Each->Outdated)
+    if (Asked.Depth && !Each->Outdated && Each->Asked.isInvestigation())
       Cause = Each;
   return Cause;
 }
 
+std::string movedSentence(unsigned Then, unsigned Now) {
+  return Then == Now
+             ? ""
+             : fmt::format(" That was when the function began at line {}.",
+                           Then);
+}
+
 } // namespace
 
-/// Empty if the index has no function that the target could mean.
-std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
-                               const Ruling *Previous) {
+void storePrompt(fs::path &File, const std::string &Stored,
+                 const std::string &Text) {
+  if (!Stored.empty() && Stored != Text)
+    File.replace_extension(
+        fmt::format(".{:08x}.md", uint32_t(hashBytes(Text))));
+  writeFile(File, Text);
+}
+
+const Ranking &Subject::ranker() {
   const Manifest &Units = Directory.manifest();
-  if (!Now ||
-      (Now.Function.empty() && !Kernel->graph().functionsIn(Now.File).Count))
-    return {};
   auto IfPresent = [](const fs::path &File) {
     return fs::exists(File) ? File : fs::path();
   };
@@ -65,15 +70,42 @@ std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
         std::make_unique<Ranking>(*Kernel, profileOf(Units),
                                   loadPastBugs(IfPresent(Units.SyzbotData.Path),
                                                IfPresent(Units.HistoryFile)));
+  return *Ranker;
+}
+
+/// Where a unit's line is in \p Now; 0 if it has none or its function changed.
+unsigned Subject::askedLine(unsigned Rank, const CodeVersion &Now) {
+  const Candidate &Unit = Directory.candidate(Rank);
+  return Unit.AskedLine && Sources->isSameText(Sources->scanned(Rank), Now)
+             ? Unit.AskedLine + Now.Line - Unit.Line
+             : 0;
+}
+
+std::string Subject::refuteInstruction(const Ruling &Challenged,
+                                       const CodeVersion &Now) {
+  std::string Text(trim(renderTemplate(
+      "refute.md", {{"finding", Challenged.isFinding() ? "yes" : ""}},
+      Directory.manifest().Templates)));
+  unsigned Then = codeOf(Challenged).Line;
+  return Then ? Text + movedSentence(Then, Now.Line) : Text;
+}
+
+/// Empty if the index has no function that the target could mean.
+std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
+                               const Ruling *Previous) {
+  const Manifest &Units = Directory.manifest();
+  if (!Now ||
+      (Now.Function.empty() && !Kernel->graph().functionsIn(Now.File).Count))
+    return {};
   // A target that names a line or a file says more than its function does.
   FunctionId Id = splitTarget(Asked.Target).Function.empty()
                       ? None
                       : functionOf(*Kernel, Now.File, Now.Function).Id;
   ReviewUnit Target =
-      Id == None ? Ranker->unitFor(Asked.Target) : Ranker->unitOf(Id);
+      Id == None ? ranker().unitFor(Asked.Target) : ranker().unitOf(Id);
   const Candidate &Ranked = Directory.candidate(Asked.Rank);
   // The scan may have had CVE records, which are not read again.
-  if (!Previous && Now.Line == Ranked.Line) {
+  if (!Previous && Now.Line == Ranked.Line && !Ranked.Reasons.empty()) {
     Target.Reasons = Ranked.Reasons;
     std::erase_if(Target.Reasons, [](const std::string &Reason) {
       return Reason.starts_with("access: ") || Reason.starts_with("score: ");
@@ -81,29 +113,41 @@ std::string Subject::bundleFor(const Task &Asked, const CodeVersion &Now,
   }
   BundleOptions Options{.Budget = Units.TokenBudget,
                         .Templates = Units.Templates};
-  if (Previous) {
+  if (unsigned Line = askedLine(Asked.Rank, Now))
+    Target.AskedLine = Line;
+  if (Previous && Asked.isRefutation()) {
+    Options.Instruction = refuteInstruction(*Previous, Now);
+    Options.Attachments = {{"The answer to break", argumentText(*Previous)}};
+    addCitedFunctions(*Kernel, *Previous, Target);
+  } else if (Previous) {
     Options.Instruction = fmt::format(
         "This is follow-up {} of at most {} to the review of {}. Settle what "
         "the attached answer left open, and do not start over.",
         Asked.Depth, MaxFollowUps, escapedName(Ranked.target()));
     Options.Attachments = {
         {"The answer that led here", earlierAnswer(Asked, *Previous)}};
+  } else if (!Ranked.Suspicion.empty()) {
+    Options.Instruction = trim(renderTemplate(
+        "suspect.md",
+        {{"line", Target.AskedLine ? std::to_string(Target.AskedLine) : ""}},
+        Units.Templates));
+    Options.Attachments = {
+        {"What a first reading suspected", Ranked.Suspicion}};
   } else if (!Ranked.Instruction.empty()) {
-    Options.Instruction = Ranked.Instruction;
-    if (Now.Line != Ranked.Line)
-      Options.Instruction += fmt::format(
-          " That was when the function began at line {}.", Ranked.Line);
+    Options.Instruction =
+        Ranked.Instruction + movedSentence(Ranked.Line, Now.Line);
     for (const auto &[Title, Text] : Ranked.Attachments)
       Options.Attachments.push_back({Title, Text});
   }
   return makeBundle(*Kernel, Target, Options).Text;
 }
 
-std::string Subject::plainPromptFor(const Task &Asked, const Ruling *Previous,
+std::string Subject::plainPromptFor(const Task &Asked, const CodeVersion &Now,
+                                    const Ruling *Previous,
                                     const std::string &WhyPlain) {
   const Candidate &Ranked = Directory.candidate(Asked.Rank);
   std::string Signals;
-  if (!Asked.Depth)
+  if (Asked.isUnit())
     for (const CandidateSignal &Hit : Ranked.Signals)
       Signals +=
           fmt::format("{}: {}  [{}]\n", Hit.Line, oneLine(Hit.Text), Hit.Name);
@@ -113,7 +157,10 @@ std::string Subject::plainPromptFor(const Task &Asked, const Ruling *Previous,
               {"format", answerInstructions()}};
   if (!Signals.empty())
     Values["signals"] = fenced(Signals);
-  if (Previous)
+  if (Previous && Asked.isRefutation())
+    Values.update({{"earlier", fenced(argumentText(*Previous))},
+                   {"instruction", refuteInstruction(*Previous, Now)}});
+  else if (Previous)
     Values["earlier"] = fenced(earlierAnswer(Asked, *Previous));
   // The verdict will settle the unit, so the unit must be in view.
   constexpr unsigned MaxLines = 400;
@@ -133,7 +180,7 @@ std::string Subject::snippetFor(const Task &Asked) const {
   std::optional<std::string> Snippet = tryReadFile(
       Directory.bundleFile(Asked.Rank).replace_extension(".snippet.txt"),
       BundleLimit);
-  if (Asked.Depth || !Snippet)
+  if (!Asked.isUnit() || !Snippet)
     return {};
   return "\n## Source around the signals\n" + fenced(cleanText(*Snippet), "c");
 }
@@ -157,14 +204,27 @@ Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
   bool IsHarness = !Directory.manifest().Version;
   if (!Kernel && !IsHarness)
     throw InputError("a prompt needs the index: {}", WhyNoIndex);
+  if (Asked.isSweep())
+    return sweepPromptFor(Asked);
   Prompt Made{.File = Directory.bundleFile(Asked.Rank),
               .Code = keep(locate(Asked.Target))};
-  if (!Made.Code && !Asked.Depth && !IsHarness)
+  if (!Made.Code && Asked.isUnit() && !IsHarness)
     throw UnitGone("{} is no longer in the tree; `kreach scan` ranks the code "
                    "that is there",
                    escapedName(Asked.Target));
+  const Ruling *Previous = causeOf(Asked, State);
+  // Code that has been fixed since would refute a finding that was true.
+  if (Asked.isRefutation() &&
+      Sources->driftOf(codeOf(*Previous)).How == Drift::Kind::Changed)
+    throw UnitGone("{} has changed since verdict {}; `kreach codex --rank {}` "
+                   "asks about it again",
+                   escapedName(Asked.Target), Asked.Number, Asked.Rank);
   std::string Stored;
-  if (Asked.Depth)
+  if (Asked.isRefutation())
+    Made.File =
+        Directory.directory() / "refutations" /
+        fmt::format("{:04}-{}.md", Asked.Number, flatName(Asked.Target));
+  else if (Asked.Depth)
     Made.File.replace_filename(fmt::format("{:02}-follow-up-{}-{}.md",
                                            Asked.Rank, Asked.Depth,
                                            flatName(Asked.Target)));
@@ -179,7 +239,6 @@ Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
              isScanCurrent(Asked.Rank, Made.Code)) {
     Made.Text = Stored;
   } else {
-    const Ruling *Previous = causeOf(Asked, State);
     if (Kernel)
       Made.Text = bundleFor(Asked, Made.Code, Previous);
     if (Made.Text.empty()) {
@@ -188,15 +247,11 @@ Subject::Prompt Subject::promptFor(const Task &Asked, const ReviewState &State,
       if (Kernel)
         warn("{} gets a prompt without its source: {}",
              escapedName(Asked.Target), Why);
-      Made.Text = plainPromptFor(Asked, Previous, Why);
+      Made.Text = plainPromptFor(Asked, Made.Code, Previous, Why);
     }
-    // An earlier prompt stays, as the record of what was asked then.
-    if (!Stored.empty() && Stored != Made.Text)
-      Made.File.replace_extension(
-          fmt::format(".{:08x}.md", uint32_t(hashBytes(Made.Text))));
     // Without an index, a later run may do better.
-    if (Kernel || Asked.Depth)
-      writeFile(Made.File, Made.Text);
+    if (Kernel || !Asked.isUnit())
+      storePrompt(Made.File, Stored, Made.Text);
   }
   if (IncludeSnippet)
     Made.Text += snippetFor(Asked);

@@ -45,7 +45,8 @@ struct ProseSections {
         Checks("why .*(checks?|guards?|mitigations?).*|existing checks.*"),
         Privilege(
             "(required |minimum |least )?privileges?( required| needed)?"),
-        Path("call (path|chain)"),
+        Path("call (path|chain)"), Cause("root cause"),
+        Assumption("assumptions?"),
         Summary("(one line )?summary|conclusion|notes?|reason(ing)?"),
         Other(".*verdict|.*next (best )?target|evidence|citations|references|"
               "confidence|bug class|(suggested )?fix|next steps");
@@ -57,6 +58,8 @@ struct ProseSections {
         {Impact, Said.Impact},
         {Privilege, Said.Privilege},
         {Path, CallPath},
+        {Cause, Said.RootCause},
+        {Assumption, Said.Assumption},
         {Summary, Said.Summary},
         {Other, Ignored}};
     for (const auto &[Pattern, Section] : Sections)
@@ -204,6 +207,8 @@ Answer readProse(std::string_view Text) {
   Answer Said = std::move(Sections.Said);
   Said.Target = findProseTarget(Text);
   Said.Privilege = privilegeIn(Said.Privilege);
+  Said.RootCause = unlessNothing(Said.RootCause);
+  Said.Assumption = unlessNothing(Said.Assumption);
   Said.CallPath = stepsIn(Sections.CallPath);
   Said.Citations = citationsIn(Text);
   Said.References = referencesIn(Text);

@@ -31,6 +31,10 @@ std::vector<Citation> citationsIn(std::string_view Text);
 /// True for "", "N/A", "unknown" and the like.
 bool saysNothing(std::string_view Text);
 
+inline std::string unlessNothing(std::string Text) {
+  return saysNothing(Text) ? "" : std::move(Text);
+}
+
 /// The CVEs, commits, syzbot reports and phrases such as "known issue" in
 /// \p Text, each with whether it is said to be this very bug.
 std::vector<Reference> referencesIn(std::string_view Text);

@@ -1,6 +1,6 @@
 #include "kreach/Review/Review.h"
 #include "Fields.h"
-#include "kreach/Support/Console.h"
+#include "kreach/Review/Findings.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -11,65 +11,13 @@ std::string digestOf(const Submission &Given) {
                      hashBytes(Given.Text + dumpJson(toJson(Given.Said), -1)));
 }
 
-std::string waitingText(const fs::path &ResponseFile) {
-  std::string Text = cleanText(readIfThere(ResponseFile, 64 * MiB));
-  return trim(Text).empty() ? "" : Text;
-}
-
 /// It comes first, so that it is done even if the index is then refused.
 Session &settled(Session &Home) {
   settleReview(Home);
   return Home;
 }
 
-fs::path onlyWaiting(const fs::path &Given,
-                     const std::vector<std::string> &Waiting) {
-  if (Waiting.size() > 1)
-    throw InputError("{} reviews wait for an answer; name the one that it is "
-                     "for:\n  {}",
-                     Waiting.size(), join(Waiting, "\n  "));
-  if (Waiting.empty())
-    return Given;
-  note("using {}, the review whose prompt is pending", Waiting[0]);
-  return Waiting[0];
-}
-
 } // namespace
-
-fs::path reviewAwaiting(const fs::path &Given, unsigned Rank,
-                        const std::string &Target) {
-  std::vector<fs::path> Sessions = sessionsIn(Given);
-  if (Sessions.size() == 1)
-    return Given;
-  // An answer may name a callee, so its target only tells reviews apart.
-  std::vector<std::string> ByRank, ByTarget;
-  for (const fs::path &Each : Sessions) {
-    ReviewState State = readState(Each);
-    std::vector<Task> Open = Rank ? State.Issued : std::vector<Task>();
-    if (State.Pending)
-      Open.push_back(*State.Pending);
-    std::erase_if(Open,
-                  [&](const Task &One) { return Rank && One.Rank != Rank; });
-    if (!Open.empty())
-      ByRank.push_back(Each);
-    if (std::ranges::any_of(Open, [&](const Task &One) {
-          return targetsAgree(One.Target, Target);
-        }))
-      ByTarget.push_back(Each);
-  }
-  return onlyWaiting(Given, ByTarget.empty() ? ByRank : ByTarget);
-}
-
-fs::path reviewWithResponse(const fs::path &Given) {
-  std::vector<fs::path> Sessions = sessionsIn(Given);
-  std::vector<std::string> Waiting;
-  for (const fs::path &Each : Sessions)
-    if (Sessions.size() > 1 &&
-        !waitingText(Session(Each, {}).responseFile()).empty() &&
-        readState(Each).Pending)
-      Waiting.push_back(Each);
-  return onlyWaiting(Given, Waiting);
-}
 
 Review::Review(const fs::path &Directory, const fs::path &IndexDirectory,
                IndexNeed Need)
@@ -87,85 +35,61 @@ fs::path Review::archive(const fs::path &Shelf, const std::string &Target,
   return File;
 }
 
-std::optional<IssuedPrompt> Review::issue(std::optional<unsigned> Rank,
-                                          bool IncludeSnippet) {
-  StateStore::Change Change(Store);
-  ReviewState &State = Change.State;
-  std::optional<IssuedPrompt> Issued;
-  while (!Issued) {
-    std::optional<Task> Next =
-        Rank ? Task{*Rank, 0, Home.candidate(*Rank).target()}
-             : State.nextTask(Home.manifest());
-    if (!Next) {
-      Change.commit();
-      return std::nullopt;
-    }
-    try {
-      Issued = {*Next, Kernel.promptFor(*Next, State, IncludeSnippet)};
-    } catch (const UnitGone &Gone) {
-      if (Rank)
-        throw;
-      warn("{} is set aside: {}", Next->label(), Gone.what());
-      State.setAside(*Next, Gone.what());
-    }
-  }
-  Task &Asked = Issued->Asked;
-  Asked.Code = Issued->Prompt.Code;
-  CodeVersion Shown = shownCode(State, Asked, false);
-  if (!State.Pending || !State.Pending->sameAs(Asked) ||
-      (Shown && !Kernel.sources().isSameText(Shown, Asked.Code))) {
-    // The file goes before the new prompt is pending, or it would answer that.
-    if (std::string Text = waitingText(Home.responseFile()); !Text.empty()) {
-      Issued->StaleArchive =
-          archive("stale", State.Pending ? State.Pending->Target : "", Text);
-      fs::remove(Home.responseFile());
-    }
-    State.RepairRequested = false;
-  }
-  std::erase_if(State.Issued,
-                [&](const Task &Old) { return Old.sameAs(Asked); });
-  State.Issued.push_back(Asked);
-  State.Pending = Asked;
-  State.PendingSource = Issued->Prompt.File;
-  Change.commit();
-  return Issued;
+ReviewState Review::snapshot() {
+  ReviewState State = readState(Home.directory());
+  Home.follow(State.Added);
+  return State;
 }
 
 Task Review::identify(const ReviewState &State, unsigned Rank,
-                      const std::string &Target) const {
+                      const std::string &Target, bool ByHand) const {
+  bool IsNamed = Rank || !Target.empty();
   auto Fits = [&](const Task &Open) {
     return (!Rank || Open.Rank == Rank) &&
            (Target.empty() || targetsAgree(Target, Open.Target));
   };
-  if (State.Pending && Fits(*State.Pending))
+  // A person who names a unit judges it, and does not answer its refutation.
+  if (State.Pending && !State.Pending->isSweep() && Fits(*State.Pending) &&
+      !(ByHand && IsNamed && State.Pending->isRefutation()))
     return *State.Pending;
-  if (!Rank && Target.empty())
-    throw InputError("no prompt is pending; say which unit this is about with "
-                     "--rank");
-  const std::vector<Candidate> &Units = Home.manifest().Candidates;
+  if (!IsNamed)
+    throw InputError("{}; say which unit this is about with --rank",
+                     State.Pending
+                         ? "the pending prompt is a sweep, which takes "
+                           "suspects and no verdict"
+                         : "no prompt is pending");
   for (const Task &Open : State.FollowUps)
     if (Fits(Open) && Target == Open.Target)
       return Open;
-  for (unsigned Each = 1; Each <= Units.size(); ++Each)
-    if (Task Reviewed{Each, 0, Units[Each - 1].target()}; Fits(Reviewed))
-      return Reviewed;
+  std::vector<Task> Units;
+  for (unsigned Each = 1; Each <= Home.unitCount(); ++Each)
+    if (Task Reviewed{Each, 0, Home.candidate(Each).target()}; Fits(Reviewed))
+      Units.push_back(std::move(Reviewed));
+  if (!Units.empty() &&
+      std::ranges::count(Units, Units[0].Target, &Task::Target) > 1)
+    throw InputError("{} has several units in this review; give its --rank",
+                     Units[0].Target);
+  if (!Units.empty())
+    return Units[0];
   for (const Task &Open : State.FollowUps)
     if (Fits(Open))
       return Open;
   for (const Ruling &Earlier : State.History)
-    if (Fits(Earlier.Asked))
+    if (Earlier.Asked.isInvestigation() && Fits(Earlier.Asked))
       return Earlier.Asked;
 
   if (!Rank)
-    throw InputError("{} is no unit of this review; give its --rank", Target);
+    throw InputError("{} is no unit of this review; give its --rank, or record "
+                     "a finding on it with --function",
+                     Target);
   std::string Reviewed = Home.candidate(Rank).target();
   // kernel-harness takes any words as a target, and only another unit's name is
   // surely a slip.
-  for (size_t Other = 0; Other < Units.size(); ++Other)
-    if (targetsAgree(Target, Units[Other].target()))
+  for (unsigned Other = 1; Other <= Home.unitCount(); ++Other)
+    if (targetsAgree(Target, Home.candidate(Other).target()))
       throw InputError("rank {} is {}, and {} is rank {}; correct --rank or "
                        "--target",
-                       Rank, Reviewed, Target, Other + 1);
+                       Rank, Reviewed, Target, Other);
   return {Rank, 0, Target};
 }
 
@@ -181,6 +105,7 @@ bool Review::isAboutAnother(const ReviewState &State, const Answer &Said,
     return false;
   return std::ranges::any_of(Home.manifest().Candidates, Names,
                              &Candidate::target) ||
+         std::ranges::any_of(State.Added, Names, &Candidate::target) ||
          std::ranges::any_of(State.History, [&](const Ruling &Earlier) {
            return Names(Earlier.Asked.Target);
          });
@@ -196,17 +121,20 @@ CodeVersion Review::shownCode(const ReviewState &State, const Task &Asked,
   bool IsPending = State.Pending && State.Pending->sameAs(Asked);
   if (ByHand && !IsPending)
     return {};
+  if (Asked.isRefutation())
+    return Kernel.codeOf(State.History.at(Asked.Number - 1));
   CodeVersion Code;
   for (const Ruling *Each : State.rulingsOn(Asked.Rank))
     if (Each->Asked.sameAs(Asked))
       Code = Kernel.codeOf(*Each);
-  if (!Code && !Asked.Depth &&
+  if (!Code && Asked.isUnit() &&
       (IsPending || Asked.Rank <= Home.manifest().TopN))
     return Kernel.sources().scanned(Asked.Rank);
   return Code;
 }
 
-Ruling Review::assessed(const Task &Asked, const Submission &Given) {
+Ruling Review::assessed(const ReviewState &State, const Task &Asked,
+                        const Submission &Given) {
   Ruling Made{.Asked = Asked,
               .Said = Given.Said,
               .Source = Given.Source,
@@ -215,7 +143,8 @@ Ruling Review::assessed(const Task &Asked, const Submission &Given) {
               .Tokens = Given.Tokens,
               .Digest = digestOf(Given)};
   Made.Said.NextTarget = Kernel.tree().relative(Made.Said.NextTarget);
-  Kernel.assess(Made);
+  Kernel.assess(Made, Asked.isRefutation() ? &State.History.at(Asked.Number - 1)
+                                           : nullptr);
   return Made;
 }
 
@@ -228,26 +157,138 @@ const Ruling &Review::append(ReviewState &State, Ruling Made,
   return State.History.back();
 }
 
-Ruling Review::submit(unsigned Rank, const std::string &Target,
-                      const Submission &Given) {
-  StateStore::Change Change(Store);
-  ReviewState &State = Change.State;
-  Task Asked = identify(State, Rank, Kernel.tree().relative(Target));
-  if (isAboutAnother(State, Given.Said, Asked))
-    throw InputError("this answer is about {}, not {}; it is kept as {}",
-                     Given.Said.Target, Asked.Target,
-                     archive("stale", Given.Said.Target, Given.Text).string());
+/// A command that is run again adds nothing.
+Ruling Review::appendOnce(ReviewState &State, Task Asked,
+                          const Submission &Given) {
   Asked.Code = shownCode(State, Asked, Given.Source == "record");
-  Ruling Made = assessed(Asked, Given);
-  const Ruling *Last = State.lastRulingOn(Asked.Rank);
+  Ruling Made = assessed(State, Asked, Given);
+  const Ruling *Last = nullptr;
+  for (const Ruling *Each : State.rulingsOn(Asked.Rank))
+    if (Each->Asked.inSeriesWith(Asked))
+      Last = Each;
   bool Repeated = Last && Last->Asked.sameAs(Asked) &&
                   Last->Digest == Made.Digest &&
                   Last->Outdated == Made.Outdated &&
                   toJson(Last->Asked.Code) == toJson(Made.Asked.Code) &&
-                  !(State.Pending && State.Pending->sameAs(Asked));
-  Made = Repeated ? *Last : append(State, Made, Given);
+                  !(State.Pending && State.Pending->sameAs(Asked)) &&
+                  std::ranges::none_of(State.Issued, [&](const Task &Open) {
+                    return Open.sameAs(Asked);
+                  });
+  return Repeated ? *Last : append(State, Made, Given);
+}
+
+Ruling Review::submit(unsigned Rank, const std::string &Target,
+                      const Submission &Given) {
+  StateStore::Change Change(Store);
+  ReviewState &State = Change.State;
+  Task Asked = identify(State, Rank, Kernel.tree().relative(Target),
+                        Given.Source == "record");
+  if (isAboutAnother(State, Given.Said, Asked))
+    throw InputError("this answer is about {}, not {}; it is kept as {}",
+                     Given.Said.Target, Asked.Target,
+                     archive("stale", Given.Said.Target, Given.Text).string());
+  Ruling Made = appendOnce(State, Asked, Given);
   Change.commit();
   return Made;
+}
+
+/// The unit of that function and line, which is added if there is none.
+unsigned Review::rankOf(StateStore::Change &Change, Candidate Unit) {
+  auto Offset = [](const Candidate &One) {
+    return One.AskedLine ? int64_t(One.AskedLine) - One.Line : INT64_MIN;
+  };
+  KeptSource &Sources = Kernel.sources();
+  for (unsigned Rank = 1; Rank <= Home.unitCount(); ++Rank)
+    if (const Candidate &Old = Home.candidate(Rank);
+        Old.Function == Unit.Function && Old.Path == Unit.Path &&
+        Offset(Old) == Offset(Unit) &&
+        // In another text, the same line may be another statement.
+        (!Unit.AskedLine ||
+         Sources.isSameText(Sources.scanned(Rank),
+                            {Unit.Path, Unit.Function, Unit.Line, Unit.EndLine,
+                             Unit.SourceDigest})))
+      return Rank;
+  return Change.addUnit(std::move(Unit));
+}
+
+Ruling Review::submitOn(const std::string &Function, Submission Given) {
+  StateStore::Change Change(Store);
+  Candidate Unit = Kernel.unitNamed(Function);
+  if (Answer &Said = Given.Said; Unit.AskedLine) {
+    if (Said.RootCause.empty())
+      Said.RootCause = fmt::format("{}:{}", Unit.Path, Unit.AskedLine);
+    if (Said.Citations.empty())
+      Said.Citations.push_back({Unit.Path, Unit.AskedLine});
+  }
+  Task Asked{.Target = Unit.target()};
+  Asked.Rank = rankOf(Change, std::move(Unit));
+  Ruling Made = appendOnce(Change.State, Asked, Given);
+  Change.commit();
+  return Made;
+}
+
+std::vector<unsigned> Review::mark(unsigned Id, std::optional<FindingMark> Mark,
+                                   const std::string &Notes, bool Alone) {
+  StateStore::Change Change(Store);
+  std::vector<ReviewFinding> All = findingsOf(Change.State);
+  auto Named = std::ranges::find(All, Id, &ReviewFinding::Id);
+  if (Named == All.end())
+    throw InputError("there is no finding {}; `kreach status` lists the ids",
+                     Id);
+  auto LeaderOf = [](const ReviewFinding &Found) {
+    return Found.MergedInto ? Found.MergedInto : Found.Id;
+  };
+  std::vector<unsigned> Ids;
+  for (const ReviewFinding &Found : All)
+    if (Alone ? Found.Id == Id : LeaderOf(Found) == LeaderOf(*Named))
+      Ids.push_back(Found.Id);
+  for (unsigned Each : Ids)
+    if (Mark)
+      Change.State.Marks[Each] = {*Mark, Notes, utcNow()};
+    else
+      Change.State.Marks.erase(Each);
+  Change.commit();
+  return Ids;
+}
+
+SweepResult Review::appendSweep(StateStore::Change &Change, const Task &Asked,
+                                const PlacedSuspects &Suspects,
+                                const Submission &Given) {
+  SweepResult Done{.Asked = Asked,
+                   .Unplaced = Suspects.Unplaced,
+                   .Source = Given.Source,
+                   .RecordedAt = utcNow(),
+                   .AnswerFile = archive("", Asked.id(), Given.Text)
+                                     .lexically_relative(Home.directory()),
+                   .TrajectoryFile = Given.TrajectoryFile,
+                   .Tokens = Given.Tokens};
+  for (const PlacedSuspect &One : Suspects.Placed) {
+    Candidate Unit = Kernel.unitAt(One.Code, One.Line);
+    Unit.Suspicion = One.Reason;
+    Unit.Sweep = Asked.Number;
+    Done.Units.push_back(rankOf(Change, std::move(Unit)));
+  }
+  // The same answer again takes the place of the first.
+  std::erase_if(Change.State.Sweeps, [&](const SweepResult &Old) {
+    return Old.AnswerFile == Done.AnswerFile && !Old.Tokens;
+  });
+  Change.State.record(Done);
+  return Done;
+}
+
+std::optional<SweepResult> Review::submitSweep(const Task &Asked,
+                                               const Submission &Given) {
+  StateStore::Change Change(Store);
+  if (Change.State.isAnswered(Asked)) {
+    archive("stale", Asked.id(), Given.Text);
+    return std::nullopt;
+  }
+  SweepResult Done = appendSweep(
+      Change, Asked,
+      placeSuspects(parseSweepAnswer(Given.Text), Kernel.sweptBy(Asked)),
+      Given);
+  Change.commit();
+  return Done;
 }
 
 Submitted Review::submitFirst(const Task &Asked, const Submission &Given,
@@ -262,7 +303,7 @@ Submitted Review::submitFirst(const Task &Asked, const Submission &Given,
                                         })
                   : !State.isAnswered(Asked);
   if (StillOpen)
-    Made = assessed(Asked, Given);
+    Made = assessed(State, Asked, Given);
   if (!StillOpen || Made.Outdated) {
     archive("stale", Asked.Target, Given.Text);
     return StillOpen ? Submitted::CodeChanged : Submitted::AnsweredMeanwhile;
@@ -270,49 +311,6 @@ Submitted Review::submitFirst(const Task &Asked, const Submission &Given,
   Made = append(Change.State, Made, Given);
   Change.commitRuling();
   return Submitted::Recorded;
-}
-
-Collected Review::collect(const std::string &NextPrompt) {
-  using enum Collected::End;
-  StateStore::Change Change(Store);
-  ReviewState &State = Change.State;
-  std::string Text = waitingText(Home.responseFile());
-  if (Text.empty())
-    return {};
-  auto Shelve = [&](Collected::End How, const char *Shelf,
-                    const std::string &Target, std::string Why) {
-    Collected Result{How, {}, archive(Shelf, Target, Text), std::move(Why)};
-    fs::remove(Home.responseFile());
-    return Result;
-  };
-  if (!State.Pending)
-    return Shelve(Stale, "stale", "", "no prompt was pending");
-
-  Task Asked = *State.Pending;
-  Answer Said;
-  try {
-    Said = parseAnswer(Text);
-  } catch (const InputError &Error) {
-    Collected Result = Shelve(State.RepairRequested ? SetAside : NeedsRepair,
-                              "unparsable", Asked.Target, Error.what());
-    if (std::exchange(State.RepairRequested, true))
-      State.setAside(Asked, "the answer could not be read: " + Result.Why);
-    Change.commit();
-    return Result;
-  }
-  if (isAboutAnother(State, Said, Asked))
-    return Shelve(Stale, "stale", Said.Target,
-                  fmt::format("it is about {}, and {} is pending", Said.Target,
-                              Asked.Target));
-  if (!NextPrompt.empty())
-    Said.NextQuestion = NextPrompt;
-  Asked.Code = shownCode(State, Asked, false);
-  Submission Given{Said, Text, "loop"};
-  Collected Result{Recorded, append(State, assessed(Asked, Given), Given)};
-  // Killed between these two, the file is left with nothing pending: stale.
-  Change.commit();
-  fs::remove(Home.responseFile());
-  return Result;
 }
 
 void Review::setAside(const Task &Asked, const std::string &Reason) {

@@ -10,15 +10,24 @@ namespace {
 std::string unitsDiffer(const Session &Home, const Index &Kernel,
                         KeptSource &Sources, bool Exactly) {
   constexpr size_t MaxCompared = 200;
-  const std::vector<Candidate> &Units = Home.manifest().Candidates;
-  size_t Compared = std::min(Units.size(), MaxCompared), Unlike = 0;
+  const Manifest &Units = Home.manifest();
+  size_t Own = Units.Candidates.size(),
+         Compared = std::min(Own + Units.Sweeps.size(), MaxCompared),
+         Unlike = 0;
   for (unsigned Rank = 1; Rank <= Compared; ++Rank) {
-    const Candidate &Reviewed = Units[Rank - 1];
+    // A sweep's first function stands for it.
+    CodeVersion Swept = Rank <= Own
+                            ? CodeVersion()
+                            : Units.Sweeps[Rank - Own - 1].Functions[0].Code;
+    Candidate Reviewed = Swept ? Candidate{Swept.File, Swept.Function}
+                               : Units.Candidates[Rank - 1];
     bool IsThere = Reviewed.Function.empty()
                        ? Kernel.tree().find(Reviewed.Path).has_value()
                        : Kernel.idOf(Reviewed.Path, Reviewed.Function) != None;
-    if (Exactly && (!IsThere || Sources.driftOf(Sources.scanned(Rank)).How ==
-                                    Drift::Kind::Changed))
+    if (Exactly &&
+        (!IsThere ||
+         Sources.driftOf(Swept ? Swept : Sources.scanned(Rank)).How ==
+             Drift::Kind::Changed))
       return fmt::format("{} {}", Reviewed.target(),
                          IsThere ? "differs there" : "is not in it");
     Unlike += !IsThere;

@@ -3,6 +3,7 @@
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Review/GitState.h"
+#include "kreach/Review/NewUnits.h"
 #include "kreach/Review/State.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Dates.h"
@@ -19,6 +20,12 @@ fs::path bundleName(const Candidate &Reviewed, unsigned Rank) {
   return fmt::format("bundles/{:02}-{}.md", Rank, flatName(Reviewed.Path));
 }
 
+fs::path sweepName(const Manifest &Units, unsigned Number) {
+  return fmt::format(
+      "bundles/{:04}-{}.md", Number,
+      flatName(Units.Sweeps.at(Number - 1).Functions.at(0).Code.File));
+}
+
 fs::path newestSession(const fs::path &Given) {
   std::vector<fs::path> Sessions = sessionsIn(Given);
   if (Sessions.size() > 1)
@@ -27,7 +34,22 @@ fs::path newestSession(const fs::path &Given) {
   return Sessions.back();
 }
 
-std::string sessionOverview(const Manifest &Units) {
+std::string sweepOverview(const Manifest &Units) {
+  std::string Text = fmt::format(
+      "# Review of {}\n\nProfile {}, {}, made {}.\n\n"
+      "| Sweep | Of | Functions | Tokens | Prompt |\n|---|---|---|---|---|\n",
+      escapedName(Units.RepoRoot.string()), escapedName(Units.Profile),
+      counted(Units.Sweeps.size(), "sweep"), Units.CreatedAt);
+  for (unsigned Number = 0; const SweepPrompt &Sweep : Units.Sweeps) {
+    ++Number;
+    Text += fmt::format("| {} | `{}` | {} | {} | {} |\n", Number,
+                        escapedName(Sweep.Title), Sweep.Functions.size(),
+                        Sweep.Tokens, sweepName(Units, Number).string());
+  }
+  return Text;
+}
+
+std::string unitOverview(const Manifest &Units) {
   std::string Text = fmt::format(
       "# Review of {}\n\nProfile {}, {} units, made {}. A rank orders the work "
       "and is not a finding.\n\n"
@@ -43,10 +65,16 @@ std::string sessionOverview(const Manifest &Units) {
         Reviewed.Privilege, Reviewed.Setup,
         Rank <= Units.TopN ? bundleName(Reviewed, Rank).string() : "on demand");
   }
-  return Text +
+  return Text;
+}
+
+std::string sessionOverview(const Manifest &Units) {
+  return (Units.Sweeps.empty() ? unitOverview(Units) : sweepOverview(Units)) +
          "\nIn this directory:\n\n"
          "- `kreach next .` prints the next prompt. Save the answer as "
          "`codex_response.txt`, then run `kreach loop .`\n"
+         "- `kreach batch .` writes several prompts at once, and records their "
+         "answers.\n"
          "- `kreach autopilot .` does the same with a model, unattended.\n"
          "- `kreach status .` shows the verdicts so far.\n";
 }
@@ -82,13 +110,20 @@ void describeOrigin(Manifest &Units) {
 
 void keepSources(const fs::path &Draft, const Index &Kernel, Manifest &Units) {
   std::map<std::string, std::string> Digests;
-  for (Candidate &Reviewed : Units.Candidates) {
-    auto [Known, IsNew] = Digests.try_emplace(Reviewed.Path);
-    if (const SourceLines &Lines = Kernel.sourceLines(Reviewed.Path);
+  auto DigestOf = [&](const std::string &File) {
+    auto [Known, IsNew] = Digests.try_emplace(File);
+    if (const SourceLines &Lines = Kernel.sourceLines(File);
         IsNew && !Lines.empty())
       Known->second = keepSource(Draft, Lines, Durability::Cache);
-    Reviewed.SourceDigest = Known->second;
-  }
+    return Known->second;
+  };
+  for (Candidate &Reviewed : Units.Candidates)
+    Reviewed.SourceDigest = DigestOf(Reviewed.Path);
+  for (SweepPrompt &Sweep : Units.Sweeps)
+    for (SweptFunction &Swept : Sweep.Functions)
+      Swept.Code.Digest = DigestOf(Swept.Code.File);
+  for (SweptFunction &Swept : Units.SweptEarlier)
+    Swept.Code.Digest = DigestOf(Swept.Code.File);
 }
 
 void writeManifest(const fs::path &File, const Manifest &Units) {
@@ -150,21 +185,36 @@ Session::Session(const fs::path &Given)
     : Directory(newestSession(Given)),
       Units(readManifest(Directory / ManifestName)) {}
 
+void Session::follow(const std::vector<Candidate> &AddedUnits) {
+  Added.resize(std::min(Added.size(), AddedUnits.size()));
+  Added.insert(Added.end(), AddedUnits.begin() + std::ssize(Added),
+               AddedUnits.end());
+}
+
 const Candidate &Session::candidate(unsigned Rank) const {
-  if (Rank < 1 || Rank > Units.Candidates.size())
+  if (Rank < 1 || Rank > unitCount())
     throw InputError("there is no rank {}: this review has {} units; `kreach "
                      "inspect` lists them",
-                     Rank, Units.Candidates.size());
-  return Units.Candidates[Rank - 1];
+                     Rank, unitCount());
+  size_t Own = Units.Candidates.size();
+  return Rank <= Own ? Units.Candidates[Rank - 1] : Added[Rank - Own - 1];
 }
 
 fs::path Session::bundleFile(unsigned Rank) const {
-  return Directory / bundleName(candidate(Rank), Rank);
+  fs::path Name = bundleName(candidate(Rank), Rank);
+  return Directory / (Rank <= Units.Candidates.size()
+                          ? Name
+                          : "investigations" / Name.filename());
+}
+
+fs::path Session::sweepFile(unsigned Number) const {
+  return Directory / sweepName(Units, Number);
 }
 
 Session createSession(const fs::path &Out, Manifest Units,
                       const std::vector<std::string> &Bundles,
-                      const Index *Kernel) {
+                      const Index *Kernel,
+                      const std::function<void(const Session &)> &Complete) {
   ScratchDirectory Scratch(Out);
   makeIgnoredDirectory(Scratch.path());
   fs::path Draft = Scratch / "session";
@@ -172,16 +222,22 @@ Session createSession(const fs::path &Out, Manifest Units,
   describeOrigin(Units);
   if (Kernel) {
     Units.Kernel = identityOf(*Kernel);
+    Units.Surface = surfaceTotalsOf(*Kernel);
     keepSources(Draft, *Kernel, Units);
   }
   Units.TopN = std::min(Bundles.size(), Units.Candidates.size());
   for (unsigned Rank = 1; Rank <= Units.TopN; ++Rank)
     writeFile(Draft / bundleName(Units.Candidates[Rank - 1], Rank),
               Bundles[Rank - 1], Durability::Cache);
+  for (unsigned Number = 1; Number <= Units.Sweeps.size(); ++Number)
+    writeFile(Draft / sweepName(Units, Number), Bundles.at(Number - 1),
+              Durability::Cache);
   writeFile(Draft / "SESSION.md", sessionOverview(Units));
   writeFile(Draft / "finding_template.json",
             dumpJson(findingTemplate()) + '\n');
   writeManifest(Draft / ManifestName, Units);
+  if (Complete)
+    Complete(Session(Draft, Units));
   Session Made(fs::canonical(publishSession(Draft, Out)), std::move(Units));
   FileLock Lock = FileLock::acquire(Made.lockFile());
   writeState(Made, readState(Made.directory()));

@@ -1,12 +1,37 @@
 #include "kreach/Review/State.h"
+#include "kreach/Support/Error.h"
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace kreach {
 
-std::string Task::label() const {
-  return Depth ? fmt::format("rank {}, follow-up {}", Rank, Depth)
-               : fmt::format("rank {}", Rank);
+const std::vector<std::string> &challengeNames() {
+  static const std::vector<std::string> Names{"upheld", "refuted", "undecided"};
+  return Names;
+}
+
+const std::vector<std::string> &markNames() {
+  static const std::vector<std::string> Names{"confirmed", "false", "reported"};
+  return Names;
+}
+
+Challenge outcomeOf(const Ruling &Refutation, const Ruling &Challenged) {
+  if (Refutation.Said.Judged == Verdict::NeedsMoreContext)
+    return Challenge::Undecided;
+  if (isStrong(Refutation.Said.Judged) == isStrong(Challenged.Said.Judged))
+    return Challenge::Upheld;
+  // A bug that is claimed becomes a finding, whose own check shows its faults.
+  if (isStrong(Refutation.Said.Judged) || Refutation.Source == "record")
+    return Challenge::Refuted;
+  bool Quotes = false;
+  for (const Claim &Each : Refutation.Checked.Claims) {
+    Quotes |= Each.Kind == "quote" && Each.Found == Claim::Result::Confirmed;
+    // The index may be wrong about paths and privileges; the source is not.
+    if (Each.Found == Claim::Result::Contradicted &&
+        (Each.Kind == "line" || Each.Kind == "quote" ||
+         Each.Kind == "function"))
+      return Challenge::Undecided;
+  }
+  return Quotes ? Challenge::Refuted : Challenge::Undecided;
 }
 
 std::vector<const Ruling *> ReviewState::rulingsOn(unsigned Rank) const {
@@ -16,24 +41,23 @@ std::vector<const Ruling *> ReviewState::rulingsOn(unsigned Rank) const {
   return Rulings;
 }
 
-bool ReviewState::isClosed(unsigned Rank) const {
-  return Completed.contains(Rank) ||
-         std::ranges::any_of(SetAside, [&](const SetAsideTask &Each) {
-           return Each.Asked.Rank == Rank;
-         });
+bool ReviewState::isSetAside(const Task &Asked) const {
+  return std::ranges::any_of(SetAside, [&](const SetAsideTask &Each) {
+    return Each.Asked.inSeriesWith(Asked);
+  });
 }
 
-std::optional<Task>
-ReviewState::nextTask(const Manifest &Units,
-                      const std::set<unsigned> &Busy) const {
-  for (const Task &Open : FollowUps)
-    if (!Busy.contains(Open.Rank))
-      return Open;
-  for (unsigned Rank = std::max(CurrentRank, 1U);
-       Rank <= Units.Candidates.size(); ++Rank)
-    if (!isClosed(Rank) && !Busy.contains(Rank))
-      return Task{Rank, 0, Units.Candidates[Rank - 1].target()};
-  return std::nullopt;
+bool ReviewState::isClosed(unsigned Rank) const {
+  return Completed.contains(Rank) || isSetAside({Rank});
+}
+
+const Ruling *ReviewState::refutationOf(const Ruling &Made) const {
+  const Ruling *Latest = nullptr;
+  for (const Ruling *Each : rulingsOn(Made.Asked.Rank))
+    if (Each->Asked.isRefutation() && Each->Asked.Number == numberOf(Made) &&
+        !Each->Outdated)
+      Latest = Each;
+  return Latest;
 }
 
 const Ruling *ReviewState::lastRulingOn(unsigned Rank) const {
@@ -42,12 +66,19 @@ const Ruling *ReviewState::lastRulingOn(unsigned Rank) const {
 }
 
 bool ReviewState::isAnswered(const Task &Asked) const {
+  if (Asked.isSweep())
+    return std::ranges::any_of(Sweeps, [&](const SweepResult &Done) {
+      return Done.Asked.sameAs(Asked);
+    });
   return std::ranges::any_of(rulingsOn(Asked.Rank), [&](const Ruling *Each) {
     return Each->Asked.sameAs(Asked) && !Each->Outdated;
   });
 }
 
 bool ReviewState::isSuperseded(const Ruling &Earlier) const {
+  if (Earlier.Asked.isRefutation() &&
+      isSuperseded(History[Earlier.Asked.Number - 1]))
+    return true;
   return std::ranges::any_of(
       rulingsOn(Earlier.Asked.Rank), [&](const Ruling *Later) {
         return Later > &Earlier && Later->Asked.sameAs(Earlier.Asked) &&
@@ -55,9 +86,10 @@ bool ReviewState::isSuperseded(const Ruling &Earlier) const {
       });
 }
 
-void ReviewState::withdrawPrompts(unsigned Rank) {
-  std::erase_if(Issued, [&](const Task &Open) { return Open.Rank == Rank; });
-  if (Pending && Pending->Rank == Rank) {
+void ReviewState::withdrawPrompts(const Task &Asked) {
+  std::erase_if(Issued,
+                [&](const Task &Open) { return Open.inSeriesWith(Asked); });
+  if (Pending && Pending->inSeriesWith(Asked)) {
     Pending.reset();
     PendingSource.clear();
     RepairRequested = false;
@@ -66,11 +98,11 @@ void ReviewState::withdrawPrompts(unsigned Rank) {
 
 void ReviewState::close(const Task &Asked) {
   std::erase_if(FollowUps,
-                [&](const Task &Open) { return Open.Rank == Asked.Rank; });
+                [&](const Task &Open) { return Open.inSeriesWith(Asked); });
   std::erase_if(SetAside, [&](const SetAsideTask &Each) {
-    return Each.Asked.Rank == Asked.Rank;
+    return Each.Asked.inSeriesWith(Asked);
   });
-  withdrawPrompts(Asked.Rank);
+  withdrawPrompts(Asked);
 }
 
 void ReviewState::advance() {
@@ -80,34 +112,43 @@ void ReviewState::advance() {
 }
 
 void ReviewState::remember(Ruling Made) {
+  if (Made.Asked.isRefutation() &&
+      (Made.Asked.Number - 1 >= History.size() ||
+       History[Made.Asked.Number - 1].Asked.Rank != Made.Asked.Rank))
+    throw InputError("a refutation names no earlier verdict of its unit");
   PlacesByRank.emplace(Made.Asked.Rank, History.size());
-  if (!Made.Outdated)
+  if (!Made.Outdated && Made.Asked.isInvestigation())
     Completed.insert(Made.Asked.Rank);
   History.push_back(std::move(Made));
 }
 
 void ReviewState::record(Ruling Made, bool Advance) {
   remember(std::move(Made));
-  Ruling &Added = History.back();
-  std::string &Next = Added.Said.NextTarget;
-  if (Added.Outdated) {
+  Ruling &Latest = History.back();
+  std::string &Next = Latest.Said.NextTarget;
+  if (Latest.Outdated) {
     Next.clear();
-    return withdrawPrompts(Added.Asked.Rank);
+    return withdrawPrompts(Latest.Asked);
   }
-  close(Added.Asked);
+  close(Latest.Asked);
   unsigned Used = 0;
-  for (const Ruling *Each : rulingsOn(Added.Asked.Rank)) {
+  for (const Ruling *Each : rulingsOn(Latest.Asked.Rank)) {
     Used = std::max(Used, Each->Asked.Depth);
     if (Each->Asked.Target == Next)
       Next.clear();
   }
-  if (Used >= MaxFollowUps)
+  if (Used >= MaxFollowUps || Latest.Asked.isRefutation())
     Next.clear();
   if (!Next.empty())
     FollowUps.push_back(
-        {Added.Asked.Rank, Used + 1, Next, Added.Said.NextQuestion});
+        {Latest.Asked.Rank, Used + 1, Next, Latest.Said.NextQuestion});
   if (Advance)
     advance();
+}
+
+void ReviewState::record(SweepResult Done) {
+  close(Done.Asked);
+  Sweeps.push_back(std::move(Done));
 }
 
 void ReviewState::setAside(const Task &Asked, std::string Reason) {

@@ -1,5 +1,5 @@
-// kernel-harness's fields come first and keep their meaning: a follow-up has a
-// null rank, and the manual_* fields describe the first open one.
+// kernel-harness's fields come first and keep their meaning: only a unit has
+// a rank, and the manual_* fields describe the first open one.
 #include "Fields.h"
 #include "StoredTies.h"
 #include "kreach/Support/Text.h"
@@ -7,25 +7,76 @@
 namespace kreach {
 namespace {
 
-constexpr unsigned StateVersion = 1;
+constexpr unsigned NewestStateVersion = 2;
 constexpr size_t StateLimit = 512 * MiB;
 
 Json harnessRank(const Task &Asked) {
-  return Asked.Depth ? Json() : Json(Asked.Rank);
+  return Asked.isUnit() ? Json(Asked.Rank) : Json();
+}
+
+void addStage(const Task &Asked, Json &To) {
+  if (Asked.isInvestigation())
+    return;
+  To.update({{"stage", nameOf(Asked.Stage)}, {"number", Asked.Number}});
+  for (const CodeVersion &Code : Asked.Swept)
+    To["swept"].push_back(toJson(Code));
 }
 
 Json taskJson(const Task &Asked) {
-  return {{"unit", Asked.Rank},
-          {"follow_up", Asked.Depth},
-          {"target", Asked.Target},
-          {"question", Asked.Question},
-          {"code", toJson(Asked.Code)}};
+  Json Object{{"unit", Asked.Rank},
+              {"follow_up", Asked.Depth},
+              {"target", Asked.Target},
+              {"question", Asked.Question},
+              {"code", toJson(Asked.Code)}};
+  addStage(Asked, Object);
+  return Object;
 }
 
 Task taskFrom(const Json &Object) {
-  return {field<unsigned>(Object, "unit"), field<unsigned>(Object, "follow_up"),
-          field(Object, "target"), field(Object, "question"),
-          codeFrom(member(Object, "code"))};
+  return {field<unsigned>(Object, "unit"),
+          field<unsigned>(Object, "follow_up"),
+          field(Object, "target"),
+          field(Object, "question"),
+          codeFrom(member(Object, "code")),
+          Object.contains("stage")
+              ? enumField<ReviewStage>(Object, "stage", stageNames())
+              : ReviewStage::Investigate,
+          field<unsigned>(Object, "number"),
+          mapped(listField(Object, "swept"), codeFrom)};
+}
+
+Json sweepResultJson(const SweepResult &Done) {
+  Json Object = taskJson(Done.Asked);
+  Object.update({{"units", Done.Units},
+                 {"unplaced", Done.Unplaced},
+                 {"source", Done.Source},
+                 {"recorded_at", Done.RecordedAt},
+                 {"answer_file", loose::orNull(Done.AnswerFile)},
+                 {"trajectory_file", loose::orNull(Done.TrajectoryFile)},
+                 {"tokens", Done.Tokens}});
+  return Object;
+}
+
+SweepResult sweepResultFrom(const Json &Item) {
+  return {taskFrom(Item),
+          field<std::vector<unsigned>>(Item, "units"),
+          field<std::vector<std::string>>(Item, "unplaced"),
+          field(Item, "source"),
+          field(Item, "recorded_at"),
+          field(Item, "answer_file"),
+          field(Item, "trajectory_file"),
+          field<uint64_t>(Item, "tokens")};
+}
+
+/// A program that knows only format 1 would drop or misread these, so a state
+/// that has one says that it is of format 2.
+bool needsFormat2(const ReviewState &State) {
+  auto IsNew = [](const Task &Asked) { return !Asked.isInvestigation(); };
+  return !State.Added.empty() || !State.Sweeps.empty() ||
+         !State.Marks.empty() ||
+         std::ranges::any_of(State.History, IsNew, &Ruling::Asked) ||
+         std::ranges::any_of(State.SetAside, IsNew, &SetAsideTask::Asked) ||
+         std::ranges::any_of(State.Issued, IsNew);
 }
 
 /// The task after \p Previous, in kernel-harness's terms.
@@ -42,7 +93,13 @@ Ruling rulingFrom(const Json &Item, const Ruling *Previous) {
               .TrajectoryFile = field(Item, "trajectory_file"),
               .Tokens = field<uint64_t>(Item, "tokens"),
               .Digest = field(Item, "digest"),
-              .Outdated = field<bool>(Item, "outdated")};
+              .Outdated = field<bool>(Item, "outdated"),
+              .CarriedFrom = field(Item, "carried_from")};
+  const Json &Cause = member(Item, "root_cause");
+  Made.Cause = {field(Cause, "file"), field<int64_t>(Cause, "line"),
+                field(Cause, "text")};
+  if (Item.contains("outcome"))
+    Made.Outcome = enumField<Challenge>(Item, "outcome", challengeNames());
   Made.Asked = Item.contains("unit")
                    ? taskFrom(Item)
                    : harnessTask(field<unsigned>(Item, "rank"),
@@ -82,7 +139,7 @@ void readHarnessProgress(const Json &Root, ReviewState &State) {
 }
 
 void readHead(const Json &Root, ReviewState &State) {
-  State.Versioned = schemaVersion(Root, "review-state", StateVersion);
+  State.Versioned = schemaVersion(Root, "review-state", NewestStateVersion);
   State.CurrentRank = field<unsigned>(Root, "current_rank", 1);
   State.PendingSource = field(Root, "pending_prompt_source");
   State.WrittenPrivately = Root.contains("issued");
@@ -96,6 +153,12 @@ void readHead(const Json &Root, ReviewState &State) {
   if (const Json &Pending = member(Root, "pending"); !Pending.is_null())
     State.Pending = taskFrom(Pending);
   State.RepairRequested = field<bool>(Root, "repair_requested");
+  State.Added = mapped(listField(Root, "added_units"), candidateFrom);
+  State.Sweeps = mapped(listField(Root, "sweeps"), sweepResultFrom);
+  for (const Json &Item : listField(Root, "marks"))
+    State.Marks[field<unsigned>(Item, "id")] = {
+        enumField<FindingMark>(Item, "mark", markNames()), field(Item, "notes"),
+        field(Item, "marked_at")};
 }
 
 /// Each line says how many verdicts came before it, so one that the state holds
@@ -126,32 +189,43 @@ Json toJson(const Ruling &Made) {
   Json Cited = Json::array();
   for (const std::optional<std::string> &Text : Made.CitedLines)
     Cited.push_back(Text ? Json(*Text) : Json());
-  return {{"rank", harnessRank(Made.Asked)},
-          {"target", Made.Asked.Target},
-          {"verdict", nameOf(Made.Said.Judged)},
-          {"notes", Made.Said.Summary},
-          {"next_target", Made.Said.NextTarget},
-          {"next_prompt", Made.Said.NextQuestion},
-          {"classification", toJson(Made.Origin)},
-          {"unit", Made.Asked.Rank},
-          {"follow_up", Made.Asked.Depth},
-          {"question", Made.Asked.Question},
-          {"supported", Made.isFinding() ? Json(Made.isSupported()) : Json()},
-          {"evidence", toJson(Made.Checked)},
-          {"answer", toJson(Made.Said)},
-          {"source", Made.Source},
-          {"recorded_at", Made.RecordedAt},
-          {"answer_file", loose::orNull(Made.AnswerFile)},
-          {"trajectory_file", loose::orNull(Made.TrajectoryFile)},
-          {"tokens", Made.Tokens},
-          {"digest", Made.Digest},
-          {"support",
-           Made.isFinding() ? Json(nameOf(Made.Checked.support())) : Json()},
-          {"quotes_unit", Made.Checked.QuotesUnit},
-          {"reaches_unit", Made.Checked.ReachesReviewed},
-          {"code", toJson(Made.Asked.Code)},
-          {"cited_lines", Cited},
-          {"outdated", Made.Outdated}};
+  Json Whole{
+      {"rank", harnessRank(Made.Asked)},
+      {"target", Made.Asked.Target},
+      {"verdict", nameOf(Made.Said.Judged)},
+      {"notes", Made.Said.Summary},
+      {"next_target", Made.Said.NextTarget},
+      {"next_prompt", Made.Said.NextQuestion},
+      {"classification", toJson(Made.Origin)},
+      {"unit", Made.Asked.Rank},
+      {"follow_up", Made.Asked.Depth},
+      {"question", Made.Asked.Question},
+      {"supported", Made.isFinding() ? Json(Made.isSupported()) : Json()},
+      {"evidence", toJson(Made.Checked)},
+      {"answer", toJson(Made.Said)},
+      {"source", Made.Source},
+      {"recorded_at", Made.RecordedAt},
+      {"answer_file", loose::orNull(Made.AnswerFile)},
+      {"trajectory_file", loose::orNull(Made.TrajectoryFile)},
+      {"tokens", Made.Tokens},
+      {"digest", Made.Digest},
+      {"support",
+       Made.isFinding() ? Json(nameOf(Made.Checked.support())) : Json()},
+      {"quotes_unit", Made.Checked.QuotesUnit},
+      {"reaches_unit", Made.Checked.ReachesReviewed},
+      {"code", toJson(Made.Asked.Code)},
+      {"cited_lines", Cited},
+      {"outdated", Made.Outdated}};
+  addStage(Made.Asked, Whole);
+  if (Made.Outcome)
+    Whole["outcome"] = nameOf(*Made.Outcome);
+  if (Made.Cause)
+    Whole["root_cause"] = {{"file", Made.Cause.File},
+                           {"line", Made.Cause.Line},
+                           {"text", Made.Cause.Text}};
+  if (!Made.CarriedFrom.empty())
+    Whole["carried_from"] = Made.CarriedFrom;
+  return Whole;
 }
 
 fs::path stateFileOf(const fs::path &Directory) {
@@ -210,7 +284,16 @@ ReviewState readState(const fs::path &Directory) {
 Json headOf(const Session &Directory, const ReviewState &State) {
   Task Open = State.FollowUps.empty() ? Task() : State.FollowUps[0];
   const std::optional<Task> &Pending = State.Pending;
-  return {{"schema", fmt::format("kreach.review-state/{}", StateVersion)},
+  Json Units = Json::array(), Marks = Json::array();
+  for (const Candidate &Unit : State.Added)
+    Units.push_back(toJson(Unit));
+  for (const auto &[Id, Marked] : State.Marks)
+    Marks.push_back({{"id", Id},
+                     {"mark", nameOf(Marked.Mark)},
+                     {"notes", Marked.Notes},
+                     {"marked_at", Marked.MarkedAt}});
+  return {{"schema", needsFormat2(State) ? "kreach.review-state/2"
+                                         : "kreach.review-state/1"},
           {"current_rank", State.CurrentRank},
           {"manual_next_target", Open.Target},
           {"manual_next_prompt", Open.Question},
@@ -223,7 +306,10 @@ Json headOf(const Session &Directory, const ReviewState &State) {
           {"repair_requested", State.RepairRequested},
           {"follow_ups", mapped(State.FollowUps, taskJson)},
           {"set_aside", mapped(State.SetAside, setAsideJson)},
-          {"issued", mapped(State.Issued, taskJson)}};
+          {"issued", mapped(State.Issued, taskJson)},
+          {"added_units", Units},
+          {"sweeps", mapped(State.Sweeps, sweepResultJson)},
+          {"marks", Marks}};
 }
 
 void writeState(const Session &Directory, const ReviewState &State) {

@@ -1,7 +1,7 @@
 #include "kreach/Review/StateStore.h"
 #include "AutopilotLog.h"
 #include "Fields.h"
-#include "kreach/Review/Findings.h"
+#include "FindingFiles.h"
 #include "kreach/Support/Console.h"
 #include <fstream>
 #include <sys/stat.h>
@@ -60,6 +60,8 @@ StateStore::Change::Change(StateStore &Store)
     return;
   State = {};
   State = readState(Store.Home.directory());
+  Store.Home.follow({});
+  Store.Home.follow(State.Added);
   // Another process's journal may end in half a line.
   if (fs::exists(journalOf(Store.Home.directory())))
     commit();
@@ -80,6 +82,12 @@ void StateStore::Change::commit() {
   Store.NextCommit = Start + OneIn * (Clock::now() - Start);
 }
 
+unsigned StateStore::Change::addUnit(Candidate Unit) {
+  State.Added.push_back(std::move(Unit));
+  Store.Home.follow(State.Added);
+  return Store.Home.unitCount();
+}
+
 bool StateStore::Change::isCommitCheap() const {
   constexpr size_t FewEntries = 50;
   return State.History.size() + State.SetAside.size() <= FewEntries ||
@@ -87,7 +95,8 @@ bool StateStore::Change::isCommitCheap() const {
 }
 
 void StateStore::Change::commitRuling() {
-  if (isCommitCheap())
+  // A refutation changes an earlier finding's files.
+  if (isCommitCheap() || State.History.back().Asked.isRefutation())
     return commit();
   appendToFile(journalOf(Store.Home.directory()), journalLineOfRuling(State),
                Durability::Synced);
@@ -95,7 +104,7 @@ void StateStore::Change::commitRuling() {
 }
 
 void StateStore::Change::commitSetAside() {
-  if (isCommitCheap())
+  if (isCommitCheap() || !State.SetAside.back().Asked.isInvestigation())
     return commit();
   appendToFile(journalOf(Store.Home.directory()), journalLineOfSetAside(State),
                Durability::Synced);

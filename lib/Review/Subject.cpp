@@ -1,4 +1,5 @@
 #include "kreach/Review/Subject.h"
+#include "Prose.h"
 #include "SameKernel.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/History/SyzbotCache.h"
@@ -6,7 +7,9 @@
 #include "kreach/Kbuild/SourceConditions.h"
 #include "kreach/Rank/Ranking.h"
 #include "kreach/Review/GitState.h"
+#include "kreach/Review/NewUnits.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
@@ -160,9 +163,41 @@ CodeVersion Subject::codeOf(const Ruling &Made) {
   const Task &Asked = Made.Asked;
   if (Asked.Code && !Asked.Code.Digest.empty())
     return Asked.Code;
-  return Asked.Depth || Asked.Rank - 1 >= Directory.manifest().Candidates.size()
+  return !Asked.isUnit() || Asked.Rank - 1 >= Directory.unitCount()
              ? CodeVersion()
              : Sources->scanned(Asked.Rank);
+}
+
+Candidate Subject::unitAt(const CodeVersion &Shown, unsigned Line) {
+  constexpr size_t MaxSignals = 8;
+  CodeVersion Now = keep(locate(Shown.File + "::" + Shown.Function));
+  if (!Kernel || !Sources->isSameText(Shown, Now))
+    return {.Path = Shown.File,
+            .Function = Shown.Function,
+            .Line = Shown.Line,
+            .EndLine = Shown.EndLine,
+            .SourceDigest = Shown.Digest,
+            .AskedLine = Line};
+  Candidate Unit =
+      candidateOf(*Kernel, ranker().unitFor(Now.File + ':' + Now.Function));
+  // The state holds it, and is written again and again.
+  Unit.ScoreParts.clear();
+  Unit.Signals.resize(std::min(Unit.Signals.size(), MaxSignals));
+  Unit.SourceDigest = Now.Digest;
+  Unit.AskedLine = Line ? Line + Now.Line - Shown.Line : 0;
+  return Unit;
+}
+
+Candidate Subject::unitNamed(std::string Function) {
+  if (!Kernel)
+    throw InputError("a function is looked up in the index: {}", WhyNoIndex);
+  if (size_t Colons = Function.find("::"); Colons != std::string::npos)
+    Function.erase(Colons, 1);
+  FunctionRef Found = Kernel->resolve(Function);
+  CodeVersion Code = keep({Found.File, Found.Name, Found.Line, Found.EndLine});
+  if (!Code)
+    throw InputError("cannot read {}; run `kreach index` again", Found.File);
+  return unitAt(Code, Found.AskedLine);
 }
 
 /// The author of an answer may have read the prompt or the tree. Where those
@@ -194,13 +229,20 @@ void Subject::checkAgainstCode(Ruling &Made) {
     if (IsEarlier)
       Made.Checked = Then;
   }
-  for (const Citation &Cited : Said.Citations) {
+  auto TextAt = [&](const Citation &Cited) -> std::optional<std::string> {
     std::shared_ptr<const SourceLines> Lines =
         IsEarlier && Earlier.has(Cited.File, Cited.Line)
             ? Kept
             : Sources->treeLines(Cited.File);
     const std::string *Text = lineOf(*Lines, Cited.Line);
-    Made.CitedLines.push_back(Text ? std::optional(*Text) : std::nullopt);
+    return Text ? std::optional(*Text) : std::nullopt;
+  };
+  Made.CitedLines = mapped(Said.Citations, TextAt);
+  if (std::vector<Citation> Named = citationsIn(Said.RootCause);
+      !Named.empty()) {
+    Named[0].File = tree().relative(Named[0].File);
+    if (std::optional<std::string> Text = TextAt(Named[0]))
+      Made.Cause = {Named[0].File, Named[0].Line, *Text};
   }
   Made.Outdated = IsEarlier && !Sources->isSameText(Shown, Now);
   // A whole copy is better than the lines in a prompt.
@@ -209,7 +251,10 @@ void Subject::checkAgainstCode(Ruling &Made) {
     Shown = Now;
 }
 
-void Subject::assess(Ruling &Made) {
+void Subject::assess(Ruling &Made, const Ruling *Challenged) {
+  checkAgainstCode(Made);
+  if (Challenged)
+    Made.Outcome = outcomeOf(Made, *Challenged);
   const fs::path &Syzbot = Directory.manifest().SyzbotData.Path;
   if (!Bugs && Made.isFinding()) {
     Bugs = std::make_unique<std::vector<SyzbotBug>>();
@@ -223,7 +268,6 @@ void Subject::assess(Ruling &Made) {
       warn("findings are not compared with syzbot's: {}", Error.what());
     }
   }
-  checkAgainstCode(Made);
   if (Made.isFinding())
     Made.Origin = classify(Made.Said, Made.Asked.Target, tree().root(), *Bugs);
 }

@@ -31,11 +31,18 @@ function driftNote(tree) {
 
 const LEVELS = ["user", "userns", "root"];
 const OUTCOMES = ["cve_candidate", "plausible_security_bug", "unverified", "unsupported", "latent_bug",
-  "not_cve_candidate", "needs_more_context", "outdated", "set_aside", "not_reviewed"];
+  "refuted", "marked_false", "merged", "not_cve_candidate", "needs_more_context", "outdated", "set_aside", "not_reviewed"];
 
+function outcomeOfVerdict(made) {
+  if (made.supported !== null && !made.stands) return made.mark ? "marked_false" : "refuted";
+  if (made.merged_into) return "merged";
+  if (made.mark) return made.verdict;
+  return made.supported === false ? made.support : made.outdated && !made.supported ? "outdated" : made.verdict;
+}
+
+/** A refutation counts only if it is itself a finding. */
 function outcomeOf(unit) {
-  const found = unit.verdicts.filter((made) => !made.superseded)
-    .map((made) => (made.supported === false ? made.support : made.outdated && !made.supported ? "outdated" : made.verdict));
+  const found = unit.verdicts.filter((made) => !made.superseded && (!made.outcome || made.supported !== null)).map(outcomeOfVerdict);
   return OUTCOMES.find((name) => found.includes(name)) ?? (unit.set_aside ? "set_aside" : "not_reviewed");
 }
 
@@ -142,12 +149,16 @@ function verdictView(made) {
     made.superseded && tag("superseded"),
     made.outdated && [tag("outdated"), el("p.caveat.small", "This verdict is about an earlier version of the code.")],
     isFinding && made.lack && el("p.caveat.small", `It is ${made.support} because ${made.lack}.`),
+    isFinding && el("p.small", `Finding ${made.id}`, made.merged_into && `, with the same root cause as finding ${made.merged_into}`),
+    made.outcome && el("p.small", `An attempt to refute verdict ${made.number}: ${made.outcome}`),
+    made.refutation && el("p.small", `Refutation: ${made.refutation.outcome}`),
+    made.mark && el("p.small", `Marked ${made.mark.mark}. ${made.mark.notes}`),
     made.follow_up > 0 && el("p.small", `Follow-up ${made.follow_up}: `, el("code", made.target)),
     el("p", made.notes), el("table", fields),
     made.classification.matches.map((text) => el("p.small", `Possibly known: ${text}`)),
     made.evidence.length > 0 && evidenceView(made),
     made.trajectory && trajectoryView(made.trajectory),
-    isFinding && el("p.caveat.small", data.notice));
+    isFinding && !made.mark && el("p.caveat.small", data.notice));
 }
 
 /** A gate is drawn at the step whose line is nearest after it, else at the entry. */
@@ -219,6 +230,7 @@ function showUnit(unit) {
   $("#detail").replaceChildren(el("div",
     el("h2", unit.name),
     el("p", `Rank ${unit.rank} `, place({ file: unit.path, line: unit.line }), " ", unit.access.map((name) => tag(name))),
+    unit.suspicion && section(`Suspected at line ${unit.asked_line}`, el("p", unit.suspicion)),
     (unit.verdicts.length > 0 || unit.set_aside) && section("Verdict", unit.verdicts.map(verdictView),
       unit.set_aside && el("p.caveat", `Set aside: ${unit.set_aside}`)),
     unit.abridged ? el("p.muted", "Its path and source are left out to keep the page small.")

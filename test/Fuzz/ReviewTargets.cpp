@@ -6,7 +6,9 @@
 #include "kreach/Mcp/Server.h"
 #include "kreach/Model/KernelModel.h"
 #include "kreach/Rank/Profile.h"
-#include "kreach/Review/State.h"
+#include "kreach/Review/Findings.h"
+#include "kreach/Review/Progress.h"
+#include "kreach/Review/SweepAnswer.h"
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
@@ -44,6 +46,15 @@ const Target ModelAnswer("model-answer", [](std::string_view Bytes) {
   return answerFrom(toJson(Said)).Judged == Said.Judged;
 });
 
+const Target SuspectList("sweep-answer", [](std::string_view Bytes) {
+  const std::vector<CodeVersion> Shown{{"net/a.c", "parse", 10, 40},
+                                       {"net/b.c", "release", 5, 20}};
+  PlacedSuspects Found = placeSuspects(parseSweepAnswer(Bytes), Shown);
+  for (const PlacedSuspect &One : Found.Placed)
+    expect(One.Code.contains(One.Line), "a suspect lies in its function");
+  return !Found.Placed.empty();
+});
+
 const Target Duration("duration", [](std::string_view Bytes) {
   return parseDuration(trim(Bytes), "--timeout").count() > 0;
 });
@@ -69,7 +80,12 @@ const Target ReviewProgress("review-state", [](std::string_view Bytes) {
           .parent_path());
   saveInput("review/review_state.json", Bytes);
   ReviewState State = readState(Directory.directory());
-  State.nextTask(Directory.manifest());
+  State.dueTasks(
+      Directory.manifest(),
+      {ReviewStage::Sweep, ReviewStage::Investigate, ReviewStage::Refute});
+  surfaceRead(Directory.manifest(), State);
+  for (const ReviewFinding &Found : findingsOf(State))
+    dumpJson(toJson(State, Found));
   for (const Ruling &Made : State.History)
     dumpJson(toJson(Made));
   return !dumpJson(headOf(Directory, State)).empty();

@@ -65,6 +65,47 @@ TEST_CASE("a review directory of format 1 opens and goes on") {
              has("An unchecked index.") && has("kreach.trajectory/1"));
 }
 
+TEST_CASE("a review of format 1 is refuted, marked and carried over") {
+  TinyKernel Kernel(sampleFiles());
+  Kernel.index();
+  ScratchDirectory Copy, Out;
+  fs::copy(projectRoot() / "test/Review/format-1", Copy.path(),
+           fs::copy_options::recursive);
+  CHECK_THAT(Kernel.run({"batch", Copy.path(), "--stage", "refute"}).Out,
+             has("pending id=refute-2"));
+  CHECK(runKreach({"mark", Copy.path(), "2", "confirmed"}).succeeded());
+  // Only its prompts tell what text a review of that format has read.
+  bool HasSource = GENERATE(true, false);
+  std::string Prompt = "```c\n// net/demo.c\n";
+  for (size_t Line = 4; HasSource && Line <= 12; ++Line)
+    Prompt += fmt::format("{}\t{}\n", Line,
+                          splitLines(sampleFiles().at("net/demo.c"))[Line - 1]);
+  writeFile(Copy / "bundles/01-net__demo.c.md", Prompt + "```\n");
+  CHECK(Kernel.run({"scan", "--carry-over", Copy.path(), "--out", Out.path()})
+            .succeeded());
+  Json Status = parseJson(runKreach({"status", Out.path(), "--json"}).Out, "");
+  REQUIRE(Status["findings"].size() == size_t(HasSource));
+  if (HasSource) {
+    CHECK(Status["findings"][0]["mark"]["mark"] == "confirmed");
+    CHECK(Status["history"][0]["tree"] == "same");
+  }
+}
+
+TEST_CASE("a review directory of format 2 opens") {
+  ScratchDirectory Copy;
+  fs::copy(projectRoot() / "test/Review/format-2", Copy.path(),
+           fs::copy_options::recursive);
+  Json Status = validated("status",
+                          runKreach({"status", Copy.path(), "--json"}).Out),
+       Stored = readJson(Copy / "review_state.json", MiB);
+  for (const char *Key : {"added_units", "sweeps", "marks", "issued"}) {
+    CHECK_FALSE(Stored[Key].empty());
+    CHECK(Status[Key] == Stored[Key]);
+  }
+  CHECK(Status["findings"][0]["refutation"]["outcome"] == "upheld");
+  CHECK(Status["findings"][0]["mark"]["mark"] == "reported");
+}
+
 TEST_CASE("a finding of format 1 is supported only if its claims show it") {
   ScratchDirectory Copy;
   fs::copy(projectRoot() / "test/Review/format-1", Copy.path(),

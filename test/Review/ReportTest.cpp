@@ -18,7 +18,9 @@ struct ReportedReview : SampleReview {
     Said.Target.clear();
     Said.Summary = Markup;
     run({"ingest", "--rank", "1"}, dumpJson(toJson(Said)));
+    Said.RootCause = "net/demo.c:19";
     run({"ingest", "--rank", "4"}, dumpJson(toJson(Said)));
+    Said.RootCause.clear();
     Said.Citations[0].Line = 8;
     run({"ingest", "--rank", "2"}, dumpJson(toJson(Said)));
     run({"record", "--rank", "3", "--verdict", "not_cve_candidate"});

@@ -45,7 +45,7 @@ TEST_CASE("manifests of kernel-harness load, and later formats do not") {
   CHECK(Old.manifest().Version == 0);
   CHECK(Old.candidate(1).target() == "fs/x.c");
 
-  writeFile(Scratch / "targets.json", R"({"schema": "kreach.targets/2"})");
+  writeFile(Scratch / "targets.json", R"({"schema": "kreach.targets/3"})");
   CHECK_THROWS_WITH(Session(Scratch.path()), has("reads up to"));
   writeFile(Scratch / "targets.json",
             R"({"repo_root": "/linux", "candidates": [{"path": 3}]})");

@@ -33,7 +33,10 @@ void showCandidates(std::span<const Candidate> Units) {
 int runInspect(const InspectOptions &Options, const GlobalOptions &) {
   Session Home(Options.Directory);
   settleReview(Home);
-  const Manifest &Units = Home.manifest();
+  Manifest Units = Home.manifest();
+  // All the units of a review that begins with a sweep are in its state.
+  if (!Units.Sweeps.empty())
+    Units.Candidates = readState(Home.directory()).Added;
   size_t Count = Units.Candidates.size();
   if (Options.AsJson) {
     Json Listed = headOf(Units);
@@ -44,10 +47,13 @@ int runInspect(const InspectOptions &Options, const GlobalOptions &) {
   printFields({{"session", Home.directory().string()},
                {"repo_root", Units.RepoRoot.string()},
                {"candidate_count", Count}});
+  if (!Units.Sweeps.empty())
+    printSweeps(Units, Options.Top);
   std::span Shown =
       std::span(Units.Candidates).first(std::min<size_t>(Count, Options.Top));
   if (stdoutIsTerminal()) {
-    showCandidates(Shown);
+    if (!Shown.empty())
+      showCandidates(Shown);
     return 0;
   }
   for (unsigned Rank = 0; const Candidate &Unit : Shown) {
@@ -67,8 +73,9 @@ int runInspect(const InspectOptions &Options, const GlobalOptions &) {
 }
 
 const CommandRegistration InspectRegistration(300, [](Command &Root) {
-  Command Inspect = Root.subcommand("inspect", "List a review's ranked units",
-                                    "kreach inspect artifacts --top 20");
+  Command Inspect =
+      Root.subcommand("inspect", "List a review's sweeps and ranked units",
+                      "kreach inspect artifacts --top 20");
   auto &Options = Inspect.runs(runInspect);
   addReviewDirectory(Inspect, Options.Directory);
   Inspect.option("--top N", Options.Top, "How many");

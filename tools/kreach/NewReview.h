@@ -2,11 +2,10 @@
 #pragma once
 
 #include "RankOptions.h"
+#include "kreach/Review/NewUnits.h"
 #include "kreach/Review/Session.h"
 
 namespace kreach {
-
-Candidate candidateOf(const Index &Kernel, const ReviewUnit &From);
 
 /// Without candidates.
 Manifest newManifest(const Index &Kernel, const GlobalOptions &Global,

@@ -11,17 +11,21 @@ struct NextOptions {
   std::string Directory, Extra, NextPrompt;
   /// Empty for the next unit.
   std::optional<unsigned> Rank;
+  StageOption Stages;
   bool IncludeSnippet = false;
 };
 
 /// Marks a prompt as pending and prints it; the next one, without a Rank.
 /// Returns the exit code: 1 if nothing is left.
 int printReviewPrompt(Review &Work, const NextOptions &Options) {
-  std::optional<IssuedPrompt> Issued =
-      Work.issue(Options.Rank, Options.IncludeSnippet);
+  std::optional<IssuedPrompt> Issued = Work.issue(
+      Options.Rank, Options.Stages.in(Work.session()), Options.IncludeSnippet);
   std::string Directory = Work.session().directory();
   if (!Issued) {
-    note("every unit has been reviewed or set aside; see `kreach status {}`",
+    note("{}; see `kreach status {}`",
+         Options.Stages.Names.empty()
+             ? "every unit has been reviewed or set aside"
+             : "no prompt of that stage is due",
          Directory);
     return 1;
   }
@@ -42,6 +46,9 @@ int printReviewPrompt(Review &Work, const NextOptions &Options) {
   note("{}: {} is pending. Save the answer as {}, then run `kreach loop {}`",
        Issued->Asked.label(), escapedName(Issued->Asked.Target), Response,
        Directory);
+  if (Issued->Asked.isRefutation())
+    note("give it to a new conversation, which has not seen the answer that it "
+         "is to break");
   return 0;
 }
 
@@ -69,6 +76,7 @@ const CommandRegistration NextRegistration(310, [](Command &Root) {
   auto &Options = Next.runs(runNext);
   Next.neverPages();
   addReviewDirectory(Next, Options.Directory);
+  Options.Stages.declare(Next);
   addSnippetFlag(Next, Options.IncludeSnippet);
 });
 
@@ -81,9 +89,13 @@ int runLoop(const NextOptions &Options, const GlobalOptions &Global) {
   case Collected::End::NoFile:
     break;
   case Collected::End::Recorded:
-    printFields({{"ingested_verdict", nameOf(Taken.Made.Said.Judged)},
-                 {"ingested_next_target", Taken.Made.Said.NextTarget}});
-    printAssessment(Taken.Made);
+    if (Taken.Asked.isSweep()) {
+      printSuspects(Work->session(), Taken.Swept);
+    } else {
+      printFields({{"ingested_verdict", nameOf(Taken.Made.Said.Judged)},
+                   {"ingested_next_target", Taken.Made.Said.NextTarget}});
+      printAssessment(Work->state(), Taken.Made);
+    }
     printLine("");
     break;
   case Collected::End::Stale:
@@ -105,7 +117,8 @@ int runLoop(const NextOptions &Options, const GlobalOptions &Global) {
     printFields({{"unparsable_response_archive", Archive}});
     printLine(
         "\nYour answer could not be read: {}. Give your final answer.\n\n{}",
-        Taken.Why, answerInstructions());
+        Taken.Why,
+        Taken.Asked.isSweep() ? sweepInstructions() : answerInstructions());
     return 0;
   }
   return printReviewPrompt(*Work, Options);
@@ -118,6 +131,7 @@ const CommandRegistration LoopRegistration(340, [](Command &Root) {
   auto &Options = Loop.runs(runLoop);
   Loop.neverPages();
   addReviewDirectory(Loop, Options.Directory);
+  Options.Stages.declare(Loop);
   addSnippetFlag(Loop, Options.IncludeSnippet);
   Loop.option("--next-prompt TEXT", Options.NextPrompt,
               "What the follow-up is to settle");

@@ -1,20 +1,107 @@
+#include "Fields.h"
 #include "NewReview.h"
 #include "OpenIndex.h"
+#include "ReviewCommon.h"
 #include "ScopeOption.h"
 #include "kreach/Indexer/Indexer.h"
+#include "kreach/Review/CarryOver.h"
+#include "kreach/Review/Progress.h"
+#include "kreach/Review/StateStore.h"
 #include "kreach/Support/Installation.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach {
 namespace {
 
 struct ScanArguments {
-  std::string Path, Out = "artifacts";
-  unsigned Limit = 80, Top = 20;
-  bool AsJson = false;
+  std::string Path, Out = "artifacts", EarlierReview;
+  unsigned Limit = 80, Top = 20, Tokens = 1'000'000;
+  bool Sweep = false, AsJson = false;
+  /// The options that only units take, and those that only a sweep takes.
+  std::vector<Option> ForUnits, ForSweep;
   ScopeOption Scope;
   RankOptions Rank;
   PromptOptions Prompt;
 };
+
+/// A review before it is written.
+struct ScanDraft {
+  const Index &Kernel;
+  Ranking Ranker;
+  /// May be null.
+  const CarryOver *Earlier;
+  Manifest Made;
+  std::vector<ReviewUnit> Units;
+  std::vector<std::string> Bundles;
+
+  void addUnits(const ScanArguments &Arguments) {
+    Units =
+        Ranker.units(Arguments.Limit + (Earlier ? Earlier->keptUnits() : 0));
+    requireSome(Units.size());
+    std::erase_if(Units, [&](const ReviewUnit &One) {
+      return Earlier && Earlier->settles(One.File, One.Function, false);
+    });
+    Units.resize(std::min<size_t>(Units.size(), Arguments.Limit));
+    for (const ReviewUnit &One : Units) {
+      Made.Candidates.push_back(candidateOf(Kernel, One));
+      if (Bundles.size() < Arguments.Top)
+        Bundles.push_back(
+            makeBundle(Kernel, One, Arguments.Prompt.bundle()).Text);
+    }
+  }
+
+  void addSweeps(const ScanArguments &Arguments) {
+    const Graph &Calls = Kernel.graph();
+    std::vector<RankedFunction> Order = Ranker.order();
+    requireSome(Order.size());
+    std::erase_if(Order, [&](const RankedFunction &One) {
+      return Earlier && Earlier->settles(std::string(Calls.file(One.Id)),
+                                         std::string(Calls.name(One.Id)), true);
+    });
+    if (Order.empty())
+      throw InputError("{} has read every function of this scan, and none has "
+                       "changed; go on with that review",
+                       Arguments.EarlierReview);
+    SweepPlan Plan =
+        planSweep(Kernel, Order, Arguments.Tokens, Arguments.Prompt.bundle());
+    auto NameOf = [&](FunctionId Id) { return std::string(Calls.name(Id)); };
+    if (!Plan.TooLong.empty())
+      warn("no sweep has room for {}: {}; raise --budget, or use `kreach "
+           "prompt`",
+           counted(Plan.TooLong.size(), "long function"),
+           join(abridged(mapped(Plan.TooLong, NameOf), 5), ", "));
+    for (SweepBundle &One : Plan.Bundles) {
+      Made.Sweeps.push_back(sweepPromptOf(Kernel, One));
+      Bundles.push_back(std::move(One.Text));
+    }
+  }
+
+  void requireSome(size_t Count) const {
+    if (!Count)
+      throw InputError("the index has no function in the {} profile's "
+                       "directories ({}); choose another "
+                       "--profile, or index a config that builds them",
+                       Ranker.profile().Name,
+                       join(Ranker.profile().IncludeDirs, ", "));
+  }
+};
+
+/// The sweeps' `sweeps`, `functions` and `tokens`, and the `estimated_tokens`
+/// of the whole review.
+Json sweepTotals(const Session &Review) {
+  const Manifest &Made = Review.manifest();
+  size_t Functions = 0, Tokens = 0;
+  for (const SweepPrompt &One : Made.Sweeps) {
+    Functions += One.Functions.size();
+    Tokens += One.Tokens;
+  }
+  return {{"sweeps", Made.Sweeps.size()},
+          {"functions", Functions},
+          {"tokens", Tokens},
+          {"estimated_tokens",
+           totalTokens(forecast(Made, readState(Review.directory()),
+                                defaultStages(Made)))}};
+}
 
 void printScanUnits(std::span<const ReviewUnit> Units) {
   for (unsigned Rank = 1; const ReviewUnit &One : Units) {
@@ -35,6 +122,10 @@ void printScanResult(const Session &Review, std::span<const ReviewUnit> Units,
               Review.directory().string(), Made.RepoRoot.string(), Made.Profile,
               Units.size(), Made.TopN, Review.responseFile().string());
   constexpr size_t LeastShown = 10;
+  if (!Made.Sweeps.empty()) {
+    printFields(sweepTotals(Review));
+    printSweeps(Made, LeastShown);
+  }
   printScanUnits(
       Units.first(std::min(Units.size(), Made.TopN ? Made.TopN : LeastShown)));
   printLine("\nA rank is not a finding. The index holds {} of the {} that the "
@@ -45,13 +136,27 @@ void printScanResult(const Session &Review, std::span<const ReviewUnit> Units,
     printLine("For more, index a source tree with --kconfig {}",
               fs::weakly_canonical(profilesDirectory() / "kconfig/broad.config")
                   .string());
-  printLine("Kept {} and wrote {}. To start the review:\n  kreach next {}",
-            counted(Units.size(), "unit"), counted(Made.TopN, "prompt"),
+  printLine("{}. To start the review:\n  kreach next {}",
+            Made.Sweeps.empty()
+                ? fmt::format("Kept {} and wrote {}",
+                              counted(Units.size(), "unit"),
+                              counted(Made.TopN, "prompt"))
+                : "Wrote " + counted(Made.Sweeps.size(), "sweep"),
             Review.directory().string());
 }
 
 int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   // A mistake in these should not wait for an index.
+  for (const Option &Other :
+       Arguments.Sweep ? Arguments.ForUnits : Arguments.ForSweep)
+    if (Other.wasGiven())
+      throw InputError(
+          "{} {}", Other.name(),
+          Arguments.Sweep
+              ? "counts units; set the size of a sweep with --tokens"
+              : "is the size of a sweep; add --sweep");
+  if (!Arguments.EarlierReview.empty())
+    sessionsIn(Arguments.EarlierReview);
   Profile Chosen = Arguments.Rank.profile();
   std::vector<PastBug> Bugs = Arguments.Rank.bugs();
   std::vector<PastCve> Cves = Arguments.Rank.cves();
@@ -73,38 +178,48 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
     Parts.Paths.push_back(Arguments.Path);
   confine(Chosen, Parts.in(*Kernel));
 
-  std::vector<ReviewUnit> Units =
-      Ranking(*Kernel, Chosen, std::move(Bugs), Cves).units(Arguments.Limit);
-  if (Units.empty())
-    throw InputError("the index has no function in the {} profile's "
-                     "directories ({}); choose another "
-                     "--profile, or index a config that builds them",
-                     Chosen.Name, join(Chosen.IncludeDirs, ", "));
-  Manifest Made = newManifest(*Kernel, Global, Chosen, Arguments.Prompt);
-  Made.ProfileFile = {Arguments.Rank.ProfileFile};
-  Made.SyzbotData = {Arguments.Rank.SyzbotFile};
-  Made.HistoryFile = Arguments.Rank.HistoryFile;
-  std::vector<std::string> Bundles;
-  for (const ReviewUnit &One : Units) {
-    Made.Candidates.push_back(candidateOf(*Kernel, One));
-    if (Bundles.size() < Arguments.Top)
-      Bundles.push_back(
-          makeBundle(*Kernel, One, Arguments.Prompt.bundle()).Text);
-  }
+  std::optional<CarryOver> Earlier;
+  if (!Arguments.EarlierReview.empty())
+    Earlier.emplace(Arguments.EarlierReview, *Kernel);
+  ScanDraft Draft{*Kernel, Ranking(*Kernel, Chosen, std::move(Bugs), Cves),
+                  Earlier ? &*Earlier : nullptr,
+                  newManifest(*Kernel, Global, Chosen, Arguments.Prompt)};
+  Draft.Made.ProfileFile = {Arguments.Rank.ProfileFile};
+  Draft.Made.SyzbotData = {Arguments.Rank.SyzbotFile};
+  Draft.Made.HistoryFile = Arguments.Rank.HistoryFile;
+  if (Earlier)
+    Draft.Made.SweptEarlier = Earlier->swept();
+  if (Arguments.Sweep)
+    Draft.addSweeps(Arguments);
+  else
+    Draft.addUnits(Arguments);
   Session Review =
-      createSession(Arguments.Out, std::move(Made), Bundles, Kernel.get());
+      createSession(Arguments.Out, std::move(Draft.Made), Draft.Bundles,
+                    Kernel.get(), [&](const Session &New) {
+                      if (Earlier)
+                        Earlier->writeInto(New);
+                    });
+  if (Earlier) {
+    settleReview(Review);
+    note("carried over {} and {}; {} with a verdict must be read again",
+         counted(Earlier->keptUnits(), "unit"),
+         counted(Review.manifest().SweptEarlier.size(), "swept function"),
+         counted(Earlier->changedUnits(), "unit"));
+  }
 
   Coverage Built = coverageOf(*Kernel, Chosen);
   if (!Arguments.AsJson) {
-    printScanResult(Review, Units, Built);
+    printScanResult(Review, Draft.Units, Built);
     return 0;
   }
-  writeCandidates({{"schema", "kreach.scan/1"},
-                   {"session", Review.directory().string()},
-                   {"profile", Chosen.Name},
-                   {"files", Built.Files},
-                   {"files_indexed", Built.Indexed}},
-                  Review.manifest(), Arguments.Limit, writeOut);
+  Json Head{{"schema", "kreach.scan/1"},
+            {"session", Review.directory().string()},
+            {"profile", Chosen.Name},
+            {"files", Built.Files},
+            {"files_indexed", Built.Indexed}};
+  if (Arguments.Sweep)
+    Head["sweep"] = sweepTotals(Review);
+  writeCandidates(Head, Review.manifest(), Arguments.Limit, writeOut);
   return 0;
 }
 
@@ -119,9 +234,21 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
   Arguments.Scope.declare(Self);
   Arguments.Rank.declare(Self);
   Self.option("--out DIR", Arguments.Out, "Where the review directory is made");
-  Self.option("--limit", Arguments.Limit, "Units to keep").between(1, 100'000);
-  Self.option("--top", Arguments.Top,
-              "Prompts to write now; later ones are written on demand");
+  Arguments.ForUnits = {
+      Self.option("--limit", Arguments.Limit, "Units to keep")
+          .between(1, 100'000),
+      Self.option("--top", Arguments.Top,
+                  "Prompts to write now; later ones are written on demand")};
+  Self.flag(
+      "--sweep", Arguments.Sweep,
+      "Write prompts of many functions each, whose suspects become the units");
+  Arguments.ForSweep = {
+      Self.option("--tokens N", Arguments.Tokens,
+                  "The most that all of a sweep's prompts may take")
+          .between(1, 50'000'000)};
+  Self.option("--carry-over DIR", Arguments.EarlierReview,
+              "An earlier review: keep its verdicts on unchanged code, and "
+              "rank the rest");
   Arguments.Prompt.declare(Self);
   Self.flag("--json", Arguments.AsJson, "Print JSON");
 });

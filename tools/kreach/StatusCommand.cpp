@@ -1,7 +1,10 @@
 #include "Fields.h"
 #include "ReviewCommon.h"
 #include "kreach/Bundle/Prompt.h"
+#include "kreach/Reach/Access.h"
 #include "kreach/Review/Findings.h"
+#include "kreach/Review/Progress.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach {
 namespace {
@@ -15,7 +18,7 @@ constexpr size_t RecentVerdicts = 5;
 
 /// Python's spelling of no rank, as kernel-harness prints it.
 std::string statusRank(const std::optional<Task> &Asked) {
-  return Asked && !Asked->Depth ? std::to_string(Asked->Rank) : "None";
+  return Asked && Asked->isUnit() ? std::to_string(Asked->Rank) : "None";
 }
 
 void printStatusProgress(const Session &Home, const ReviewState &State) {
@@ -26,8 +29,7 @@ void printStatusProgress(const Session &Home, const ReviewState &State) {
             "current_rank={}\nmanual_next_target={}\npending_rank={}\n"
             "pending_target={}\nfixed_response_file={}",
             Home.directory().string(), Home.manifest().RepoRoot.string(),
-            Home.manifest().Candidates.size(), join(Completed, ", "),
-            State.CurrentRank,
+            Home.unitCount(), join(Completed, ", "), State.CurrentRank,
             State.FollowUps.empty() ? ""
                                     : escapedName(State.FollowUps[0].Target),
             statusRank(State.Pending),
@@ -38,13 +40,6 @@ void printStatusProgress(const Session &Home, const ReviewState &State) {
 /// What has become of the code that a verdict is about.
 Drift::Kind driftUnder(Review &Work, const Ruling &Made) {
   return Work.subject().sources().driftOf(Work.subject().codeOf(Made)).How;
-}
-
-uint64_t tokensSpent(const ReviewState &State) {
-  uint64_t Tokens = 0;
-  for (const Ruling &Made : State.History)
-    Tokens += Made.Tokens;
-  return Tokens;
 }
 
 bool isOutdated(Review &Work, const Ruling &Made) {
@@ -78,6 +73,109 @@ void printStatusVerdicts(Review &Work, const ReviewState &State) {
   }
 }
 
+struct SurfaceRow {
+  std::string Attacker;
+  /// Whole is 0 in a review that did not record it.
+  CodeAmount Read, Whole;
+};
+
+std::vector<SurfaceRow> surfaceRows(const Manifest &Units,
+                                    const ReviewState &State) {
+  SurfaceTotals Read = surfaceRead(Units, State), Whole = Units.Surface;
+  std::vector<std::string> Names = Attacker::names();
+  Names.emplace_back("all");
+  std::vector<SurfaceRow> Rows;
+  for (const std::string &Name : Names)
+    if (Read.contains(Name) || Whole.contains(Name))
+      Rows.push_back({Name, Read[Name], Whole[Name]});
+  return Rows;
+}
+
+std::string shareText(uint64_t Part, uint64_t Whole, std::string_view Noun) {
+  return Whole ? fmt::format("{} of {} ({:.1f}%)", Part, counted(Whole, Noun),
+                             100.0 * Part / Whole)
+               : counted(Part, Noun);
+}
+
+/// Of all three stages, since any review can have its findings refuted.
+std::vector<StageForecast> forecastOf(const Session &Home,
+                                      const ReviewState &State) {
+  std::vector<StageForecast> All =
+      forecast(Home.manifest(), State, defaultStages(Home.manifest()));
+  if (Home.manifest().Sweeps.empty())
+    appendRows(All, forecast(Home.manifest(), State, {ReviewStage::Refute}));
+  return All;
+}
+
+size_t sweepsAnswered(const ReviewState &State) {
+  std::set<unsigned> Numbers;
+  for (const SweepResult &Done : State.Sweeps)
+    Numbers.insert(Done.Asked.Number);
+  return Numbers.size();
+}
+
+void printStatusStages(const Session &Home, const ReviewState &State) {
+  auto OrNone = [](uint64_t Count) {
+    return Count ? std::to_string(Count) : "None";
+  };
+  for (const ReviewFinding &Found : findingsOf(State))
+    printLine("standing id={} rank={} stands={:d} refutation={} mark={} "
+              "merged_into={} target={}",
+              Found.Id, Found.Made->Asked.Rank, Found.stands(),
+              Found.refutationName(), Found.markName(),
+              OrNone(Found.MergedInto), escapedName(Found.Made->Asked.Target));
+  printLine("sweep_count={}\nswept={}\npending_prompt={}",
+            Home.manifest().Sweeps.size(), sweepsAnswered(State),
+            State.Pending ? State.Pending->id() : "");
+  for (const StageForecast &One : forecastOf(Home, State))
+    printLine("due stage={} prompts={} expected={} estimate={}",
+              nameOf(One.Stage), One.Due, One.Expected, One.Tokens);
+  for (const SurfaceRow &One : surfaceRows(Home.manifest(), State))
+    printLine("read attacker={} functions={}/{} lines={}/{}", One.Attacker,
+              One.Read.Functions, OrNone(One.Whole.Functions), One.Read.Lines,
+              OrNone(One.Whole.Lines));
+}
+
+Json stagesJson(const Session &Home, const ReviewState &State) {
+  Json Findings = Json::array(), Due = Json::array(), Read = Json::array();
+  for (const ReviewFinding &Found : findingsOf(State))
+    Findings.push_back(toJson(State, Found));
+  for (const StageForecast &One : forecastOf(Home, State))
+    Due.push_back({{"stage", nameOf(One.Stage)},
+                   {"prompts", One.Due},
+                   {"expected", One.Expected},
+                   {"tokens", One.Tokens},
+                   {"measured", One.IsMeasured}});
+  auto OrNull = [](uint64_t Count) { return Count ? Json(Count) : Json(); };
+  for (const SurfaceRow &One : surfaceRows(Home.manifest(), State))
+    Read.push_back({{"attacker", One.Attacker},
+                    {"functions_read", One.Read.Functions},
+                    {"functions", OrNull(One.Whole.Functions)},
+                    {"lines_read", One.Read.Lines},
+                    {"lines", OrNull(One.Whole.Lines)}});
+  return {{"sweep_count", Home.manifest().Sweeps.size()},
+          {"due", Due},
+          {"surface", Read},
+          {"findings", Findings}};
+}
+
+/// What follows a finding's verdict on its line.
+std::string findingDetail(const ReviewFinding &Found) {
+  const CheckedEvidence &Checked = Found.Made->Checked;
+  std::string Text;
+  if (Found.Mark)
+    Text += fmt::format(", marked {}", Found.markName());
+  if (Found.Refutation)
+    Text += fmt::format(", {}", Found.refutationName());
+  for (unsigned Other : Found.Merged)
+    Text += fmt::format(", also id {}", Other);
+  return Text + fmt::format(", {}, {}{}", nameOf(Found.Made->Origin.Sorted),
+                            nameOf(Checked.support()),
+                            Checked.support() == Support::Unverified
+                                ? ": " + Checked.lack()
+                                : "");
+}
+
 void showStatusSection(const char *Title, const TextTable &Rows) {
   if (!Rows.empty())
     writeVerbatim("\n" + Styled(Title, Style::Heading) + "\n" +
@@ -90,12 +188,15 @@ void showStatus(Review &Work, const ReviewState &State) {
   printFields(
       {{"review", Home.directory().string()},
        {"source", Home.manifest().RepoRoot.string()},
-       {"progress",
-        fmt::format("{} of {} done, with {} and {}",
-                    State.completedRanks().size(),
-                    counted(Home.manifest().Candidates.size(), "unit"),
-                    counted(State.History.size(), "verdict"),
-                    counted(tokensSpent(State), "token"))},
+       {"sweeps", Home.manifest().Sweeps.empty()
+                      ? ""
+                      : fmt::format("{} of {} done", sweepsAnswered(State),
+                                    Home.manifest().Sweeps.size())},
+       {"progress", fmt::format("{} of {} done, with {} and {}",
+                                State.completedRanks().size(),
+                                counted(Home.unitCount(), "unit"),
+                                counted(State.History.size(), "verdict"),
+                                counted(tokensSpent(State), "token"))},
        {"next follow-up",
         State.FollowUps.empty() ? "" : escapedName(State.FollowUps[0].Target)},
        {"pending", State.Pending ? State.Pending->label() + ": " +
@@ -107,30 +208,40 @@ void showStatus(Review &Work, const ReviewState &State) {
     return std::vector<Styled>{
         Asked.label(), {escapedName(Asked.Target), Style::Name}, Detail};
   };
-  TextTable Recent(2), SetAside(2), Findings(2), Outdated(2);
+  TextTable Recent(2), SetAside(2), Findings(2), Fallen(2), Outdated(2),
+      Read(2), ToCome(2);
   for (size_t Left = State.History.size(); const Ruling &Made : State.History) {
-    Styled Verdict(nameOf(Made.Said.Judged),
+    Styled Verdict(Made.Outcome ? nameOf(*Made.Outcome)
+                                : nameOf(Made.Said.Judged),
                    Made.isFinding() ? Style::Bad : Style::Plain);
     if (Left-- <= RecentVerdicts)
       Recent.add(Row(Made.Asked, Verdict));
-    if (State.isSuperseded(Made))
-      continue;
-    if (Made.isFinding())
-      Findings.add(Row(
-          Made.Asked,
-          Verdict + fmt::format(", {}, {}{}", nameOf(Made.Origin.Sorted),
-                                nameOf(Made.Checked.support()),
-                                Made.Checked.support() == Support::Unverified
-                                    ? ": " + Made.Checked.lack()
-                                    : "")));
-    if (isOutdated(Work, Made))
+    if (!State.isSuperseded(Made) && isOutdated(Work, Made))
       Outdated.add(Row(Made.Asked, Verdict));
   }
+  for (const ReviewFinding &Found : findingsOf(State))
+    if (!Found.MergedInto)
+      (Found.stands() ? Findings : Fallen)
+          .add({fmt::format("id {}, rank {}", Found.Id, Found.Made->Asked.Rank),
+                {escapedName(Found.Made->Asked.Target), Style::Name},
+                Styled(nameOf(Found.Made->Said.Judged),
+                       Found.stands() ? Style::Bad : Style::Plain) +
+                    findingDetail(Found)});
+  for (const SurfaceRow &One : surfaceRows(Home.manifest(), State))
+    Read.add({One.Attacker,
+              shareText(One.Read.Functions, One.Whole.Functions, "function"),
+              shareText(One.Read.Lines, One.Whole.Lines, "line")});
+  for (const StageForecast &One : forecastOf(Home, State))
+    if (One.Tokens)
+      ToCome.add({forecastText(One)});
   for (const SetAsideTask &Each : State.SetAside)
     SetAside.add(Row(Each.Asked, oneLine(Each.Reason)));
+  showStatusSection("Attack surface read", Read);
+  showStatusSection("To come", ToCome);
   showStatusSection("Latest verdicts", Recent);
   showStatusSection("Set aside", SetAside);
   showStatusSection("Findings", Findings);
+  showStatusSection("Refuted, or marked false", Fallen);
   showStatusSection("Verdicts on code that has changed since", Outdated);
 }
 
@@ -140,10 +251,11 @@ void printStatus(Review &Work, const ReviewState &State) {
   } else {
     printStatusProgress(Work.session(), State);
     printStatusVerdicts(Work, State);
+    printStatusStages(Work.session(), State);
   }
   std::fflush(stdout);
-  if (std::ranges::any_of(State.History, [&](const Ruling &Made) {
-        return Made.isFinding() && !State.isSuperseded(Made);
+  if (std::ranges::any_of(findingsOf(State), [](const ReviewFinding &Found) {
+        return Found.stands() && !Found.Mark;
       }))
     note("a person must validate each finding; they are in {}",
          (Work.session().directory() / "autopilot/findings").string());
@@ -153,7 +265,7 @@ int runStatus(const StatusOptions &Options, const GlobalOptions &Global) {
   std::unique_ptr<Review> Work =
       openReview(Global, Options.Directory, IndexNeed::Unused);
   const Session &Home = Work->session();
-  ReviewState State = readState(Home.directory());
+  ReviewState State = Work->snapshot();
   if (!Options.AsJson) {
     printStatus(*Work, State);
     return 0;
@@ -161,10 +273,11 @@ int runStatus(const StatusOptions &Options, const GlobalOptions &Global) {
   Json Whole{{"schema", nullptr},
              {"session", Home.directory().string()},
              {"repo_root", Home.manifest().RepoRoot.string()},
-             {"candidate_count", Home.manifest().Candidates.size()},
+             {"candidate_count", Home.unitCount()},
              {"completed", State.completedRanks()},
              {"notice", ValidationNotice}};
   Whole.update(headOf(Home, State));
+  Whole.update(stagesJson(Home, State));
   Whole["schema"] = "kreach.status/1";
   writeJsonWithList(
       Whole, "history", State.History.size(),

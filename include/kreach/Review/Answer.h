@@ -54,6 +54,8 @@ struct Answer {
   std::string Summary;
   Verdict Judged = Verdict::NeedsMoreContext;
   std::string NextTarget, NextQuestion;
+  /// FILE:LINE, and what the verdict takes for granted.
+  std::string RootCause, Assumption;
 };
 
 constexpr size_t MaxAnswerSize = MiB;
@@ -70,7 +72,8 @@ Json toJson(const Answer &Said);
 /// Throws InputError without a verdict. Other fields of a wrong type are empty.
 Answer answerFrom(const Json &Object);
 
-/// The text of the schema, and the words that ask a model to follow it.
+/// The text of the schema, with every field required as a strict server wants
+/// it, and the words that ask a model to follow it.
 std::string answerSchema();
 std::string answerInstructions();
 

@@ -7,6 +7,9 @@
 
 namespace kreach {
 
+/// The stages to run, each with its own model.
+using StageRunners = std::map<ReviewStage, std::unique_ptr<Runner>>;
+
 struct AutopilotOptions {
   std::chrono::milliseconds Duration = std::chrono::hours(1),
                             PerRunTimeout = std::chrono::minutes(20);
@@ -24,14 +27,16 @@ struct AutopilotSummary {
   std::string StopReason;
   unsigned Runs = 0, Verdicts = 0, Findings = 0, Supported = 0, Unverified = 0,
            SetAside = 0;
+  /// The answers to sweeps and to refutations, and what came of them.
+  unsigned Sweeps = 0, Suspects = 0, Refutations = 0, Refuted = 0;
   TokenCount Tokens;
-  /// Of the last run that gave no verdict.
+  /// Of the last run that gave no answer.
   std::string LastError;
 };
 
 /// Throws InputError if a clean tree is required and not there, and Failure if
 /// another autopilot is at work in the directory.
-AutopilotSummary runAutopilot(Review &Work, const Runner &Llm,
+AutopilotSummary runAutopilot(Review &Work, const StageRunners &Llms,
                               const Toolbox &Tools,
                               const AutopilotOptions &Options);
 

@@ -12,7 +12,8 @@ using TextSink = std::function<void(std::string_view)>;
 
 /// Writes the members of \p Head, which has at least one, and then the list
 /// \p Key of \p Count items. All but ASCII is escaped. In a list of thousands,
-/// an item takes one line.
+/// an item takes one line. Throws InputError if \p Head is too large to be read
+/// back.
 void writeJsonWithList(const Json &Head, std::string_view Key, size_t Count,
                        const std::function<Json(size_t)> &Item,
                        const TextSink &Write);

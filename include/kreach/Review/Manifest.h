@@ -2,6 +2,7 @@
 // made from. A superset of kernel-harness's file, which loads as version 0.
 #pragma once
 
+#include "kreach/Review/KeptSource.h"
 #include "kreach/Review/LongJson.h"
 #include "kreach/Support/Files.h"
 #include <vector>
@@ -55,10 +56,42 @@ struct Candidate {
   std::vector<std::pair<std::string, std::string>> Attachments;
   /// Names the kept copy of its file; createSession fills it in.
   std::string SourceDigest;
+  /// The line in question, if the unit is not about its whole function.
+  unsigned AskedLine = 0;
+  /// Why a sweep suspects that line, in a model's words, and the sweep's
+  /// number.
+  std::string Suspicion;
+  unsigned Sweep = 0;
 
   /// FILE::FUNCTION, or FILE.
   std::string target() const;
+  /// What a local attacker needs, and the other actors, in the words of `--as`.
+  std::vector<std::string> attackers() const;
 };
+
+struct SweptFunction {
+  CodeVersion Code;
+  /// As Candidate::attackers.
+  std::vector<std::string> Attackers;
+};
+
+/// One prompt of many functions.
+struct SweepPrompt {
+  /// The file or the directory that holds them all.
+  std::string Title;
+  unsigned Tokens = 0;
+  /// File by file.
+  std::vector<SweptFunction> Functions;
+};
+
+struct CodeAmount {
+  uint64_t Functions = 0, Lines = 0;
+};
+/// By attacker, and under "all" for what any of them reaches.
+using SurfaceTotals = std::map<std::string, CodeAmount>;
+/// Counts one function, unless it lies in a header or nobody reaches it.
+void addToSurface(SurfaceTotals &Totals, std::string_view File, unsigned Lines,
+                  const std::vector<std::string> &Attackers);
 
 /// An input, named so that a later change to it can be noticed.
 struct InputFile {
@@ -78,9 +111,11 @@ struct KernelIdentity {
 
 struct Manifest {
   static constexpr size_t SizeLimit = 512 * MiB;
-  static constexpr unsigned CurrentVersion = 1;
+  /// A review has format 2 only if it has sweeps, which a program that knows
+  /// format 1 would overlook.
+  static constexpr unsigned NewestVersion = 2;
 
-  unsigned Version = CurrentVersion;
+  unsigned Version = 1;
   /// The source tree, its build directory and the index's directory.
   fs::path RepoRoot, BuildDirectory, IndexDirectory;
   std::string Profile;
@@ -94,15 +129,23 @@ struct Manifest {
   unsigned TokenBudget = 12000;
   /// Best first: the rank of a candidate is its position, counted from 1.
   std::vector<Candidate> Candidates;
+  /// In reading order, and numbered likewise.
+  std::vector<SweepPrompt> Sweeps;
+  /// What an earlier review has swept and has not changed since.
+  std::vector<SweptFunction> SweptEarlier;
 
   // Filled in by createSession.
   unsigned TopN = 0;
   std::string CreatedAt, CreatedBy, GitHead;
   bool GitDirty = false;
   KernelIdentity Kernel;
+  /// Empty if it was not recorded.
+  SurfaceTotals Surface;
 };
 
 Json toJson(const Candidate &Reviewed);
+/// Throws InputError.
+Candidate candidateFrom(const Json &Item);
 /// All of targets.json but the candidates.
 Json headOf(const Manifest &Units);
 /// Writes \p Head with the first \p Count candidates.

@@ -5,11 +5,13 @@
 
 #include "kreach/Review/StateStore.h"
 #include "kreach/Review/Subject.h"
+#include "kreach/Review/SweepAnswer.h"
 
 namespace kreach {
 
-/// A verdict on its way into the history.
+/// An answer on its way into the state.
 struct Submission {
+  /// Unused for a sweep.
   Answer Said;
   /// The answer as it came, to be archived; may be empty.
   std::string Text;
@@ -19,12 +21,14 @@ struct Submission {
   bool Advance = true;
 };
 
-/// What became of codex_response.txt.
+/// What became of an answer that a person brought.
 struct Collected {
   enum class End : uint8_t { NoFile, Recorded, Stale, NeedsRepair, SetAside };
   End How = End::NoFile;
-  /// If Recorded.
+  Task Asked;
+  /// If Recorded, the first or, for a sweep, the second.
   Ruling Made;
+  SweepResult Swept;
   /// Otherwise where the text went, and why.
   fs::path Archive;
   std::string Why;
@@ -46,6 +50,8 @@ enum class Submitted : uint8_t { Recorded, AnsweredMeanwhile, CodeChanged };
 /// are 0 and empty. Throws InputError if several wait.
 fs::path reviewAwaiting(const fs::path &Given, unsigned Rank,
                         const std::string &Target);
+/// Likewise, the one that has issued the prompt \p Id.
+fs::path reviewAwaiting(const fs::path &Given, std::string_view Id);
 /// Likewise, the one that has an answer in its codex_response.txt.
 fs::path reviewWithResponse(const fs::path &Given);
 
@@ -60,10 +66,13 @@ public:
   Subject &subject() { return Kernel; }
   /// Valid until the next call of any function here.
   const ReviewState &state() { return StateStore::Change(Store).State; }
+  /// The state, without taking the lock, so a directory may be read-only.
+  ReviewState snapshot();
 
-  /// Marks the prompt of \p Rank, or else the next one, as pending. Empty if
-  /// all is reviewed.
+  /// Marks the prompt of \p Rank, or else the next one of \p Stages, as
+  /// pending. Empty if there is none.
   std::optional<IssuedPrompt> issue(std::optional<unsigned> Rank,
+                                    const StageSet &Stages,
                                     bool IncludeSnippet);
 
   /// Records a person's verdict on the task that \p Rank and \p Target name; 0
@@ -71,14 +80,38 @@ public:
   /// InputError if the two disagree or the answer is about another target.
   Ruling submit(unsigned Rank, const std::string &Target,
                 const Submission &Given);
+  /// Likewise on any function, named as NAME, FILE:NAME or FILE:LINE. It
+  /// becomes a unit if it is none.
+  Ruling submitOn(const std::string &Function, Submission Given);
+
+  /// Marks a finding and, unless \p Alone, those of the same root cause; an
+  /// empty
+  /// \p Mark takes theirs away. Returns their ids.
+  std::vector<unsigned> mark(unsigned Id, std::optional<FindingMark> Mark,
+                             const std::string &Notes, bool Alone);
 
   /// Records a runner's answer, which is then \p Made. End a series of these,
   /// and of setAside, with flush.
   Submitted submitFirst(const Task &Asked, const Submission &Given,
                         Ruling &Made);
+  /// Likewise for a sweep; empty if someone else has answered it meanwhile.
+  std::optional<SweepResult> submitSweep(const Task &Asked,
+                                         const Submission &Given);
 
   /// Takes codex_response.txt as the answer to the pending prompt.
   Collected collect(const std::string &NextPrompt);
+  /// Takes Given.Text as the answer to the prompt \p Id.
+  Collected answer(std::string_view Id, const Submission &Given,
+                   const std::string &NextPrompt);
+
+  /// Writes the prompts \p Ids, or without any the first \p Limit that are due,
+  /// each to its batchPromptFile.
+  std::vector<IssuedPrompt> issueBatch(const std::vector<std::string> &Ids,
+                                       const StageSet &Stages, size_t Limit);
+  /// Takes each batchAnswerFile as the answer to its prompt.
+  std::vector<Collected> collectBatch();
+  fs::path batchPromptFile(const Task &Asked) const;
+  fs::path batchAnswerFile(const Task &Asked) const;
 
   /// Keeps \p Text under responses/\p Shelf, and returns its path.
   fs::path archive(const fs::path &Shelf, const std::string &Target,
@@ -90,13 +123,26 @@ public:
   void flush() { StateStore::Change(Store).commit(); }
 
 private:
+  IssuedPrompt prepare(const ReviewState &State, Task Asked,
+                       bool IncludeSnippet);
+  std::vector<IssuedPrompt> prepareDue(ReviewState &State,
+                                       const StageSet &Stages, size_t Limit,
+                                       bool IncludeSnippet);
+  Collected take(StateStore::Change &Change, Task Asked, Submission Given,
+                 const std::string &NextPrompt);
   CodeVersion shownCode(const ReviewState &State, const Task &Asked,
                         bool ByHand);
-  Ruling assessed(const Task &Asked, const Submission &Given);
+  Ruling assessed(const ReviewState &State, const Task &Asked,
+                  const Submission &Given);
   const Ruling &append(ReviewState &State, Ruling Made,
                        const Submission &Given);
+  Ruling appendOnce(ReviewState &State, Task Asked, const Submission &Given);
+  SweepResult appendSweep(StateStore::Change &Change, const Task &Asked,
+                          const PlacedSuspects &Suspects,
+                          const Submission &Given);
+  unsigned rankOf(StateStore::Change &Change, Candidate Unit);
   Task identify(const ReviewState &State, unsigned Rank,
-                const std::string &Target) const;
+                const std::string &Target, bool ByHand) const;
   bool isAboutAnother(const ReviewState &State, const Answer &Said,
                       const Task &Asked) const;
 

@@ -10,10 +10,10 @@ namespace kreach {
 
 class StateStore {
 public:
-  explicit StateStore(const Session &Home) : Home(Home) {}
+  explicit StateStore(Session &Home) : Home(Home) {}
 
   /// Holds the directory's lock. The state is read again only if another
-  /// process has changed it.
+  /// process has changed it, and the session follows its added units.
   class Change {
   public:
     explicit Change(StateStore &Store);
@@ -27,6 +27,9 @@ public:
     /// review they mostly add to the journal, so end a series with commit.
     void commitRuling();
     void commitSetAside();
+
+    /// Returns its rank.
+    unsigned addUnit(Candidate Unit);
 
     ReviewState &State;
 
@@ -45,7 +48,7 @@ private:
   using Stamp = std::array<int64_t, 6>;
   Stamp stampNow() const;
 
-  const Session &Home;
+  Session &Home;
   ReviewState State;
   std::optional<Stamp> ReadAt;
   Clock::time_point NextCommit;

@@ -20,7 +20,7 @@ enum class IndexNeed : uint8_t {
   Unused,
 };
 
-/// A unit's function is no longer in the tree, so it can have no prompt.
+/// The code that a task is about is no longer there, so it can have no prompt.
 class UnitGone : public InputError {
 public:
   using InputError::InputError;
@@ -53,10 +53,20 @@ public:
   /// The code that a verdict is about, as far as the review has kept it.
   CodeVersion codeOf(const Ruling &Made);
 
+  /// The functions that a sweep's prompt showed.
+  std::vector<CodeVersion> sweptBy(const Task &Asked) const;
+
+  /// A unit for a line of \p Shown, or for all of it if \p Line is 0.
+  Candidate unitAt(const CodeVersion &Shown, unsigned Line);
+  /// Likewise for NAME, FILE:NAME or FILE:LINE. Throws InputError.
+  Candidate unitNamed(std::string Function);
+
   struct Prompt {
     std::string Text;
     fs::path File;
+    /// As in Task.
     CodeVersion Code;
+    std::vector<CodeVersion> Swept;
   };
   /// The scan's prompt if nothing has changed since, else a new one. Throws
   /// UnitGone.
@@ -65,15 +75,22 @@ public:
 
   /// Fills in the evidence check, the provenance and whether the verdict is
   /// outdated. Made.Asked.Code is what its author was shown, if that is known.
-  void assess(Ruling &Made);
+  /// A refutation also gets its outcome for the verdict \p Challenged.
+  void assess(Ruling &Made, const Ruling *Challenged);
 
 private:
   void open(const fs::path &IndexDirectory, IndexNeed Need, bool WasChosen);
   CodeVersion keep(CodeVersion Code);
+  const Ranking &ranker();
+  Prompt sweepPromptFor(const Task &Asked);
+  unsigned askedLine(unsigned Rank, const CodeVersion &Now);
+  std::string refuteInstruction(const Ruling &Challenged,
+                                const CodeVersion &Now);
   bool isScanCurrent(unsigned Rank, const CodeVersion &Now);
   std::string bundleFor(const Task &Asked, const CodeVersion &Now,
                         const Ruling *Previous);
-  std::string plainPromptFor(const Task &Asked, const Ruling *Previous,
+  std::string plainPromptFor(const Task &Asked, const CodeVersion &Now,
+                             const Ruling *Previous,
                              const std::string &WhyPlain);
   std::string snippetFor(const Task &Asked) const;
   void checkAgainstCode(Ruling &Made);
