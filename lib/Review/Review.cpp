@@ -183,6 +183,11 @@ Ruling Review::submit(unsigned Rank, const std::string &Target,
   ReviewState &State = Change.State;
   Task Asked = identify(State, Rank, Kernel.tree().relative(Target),
                         Given.Source == "record");
+  // A command that is run again must not uphold its own verdict.
+  if (Rank && Asked.isRefutation())
+    if (const Ruling &Challenged = State.History.at(Asked.Number - 1);
+        Challenged.Digest == digestOf(Given))
+      return Challenged;
   if (isAboutAnother(State, Given.Said, Asked))
     throw InputError("this answer is about {}, not {}; it is kept as {}",
                      Given.Said.Target, Asked.Target,

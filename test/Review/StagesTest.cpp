@@ -229,6 +229,8 @@ TEST_CASE(
   CHECK_THAT(Sample.text("review_state.json"), has("kreach.review-state/1"));
   CHECK_THAT(Sample.run({"status"}).Out, has("due stage=refute prompts=1"));
   CHECK_THAT(Sample.run({"next", "--stage", "refute"}).Err, has("refuting 1"));
+  CHECK_THAT(Sample.ingest(1, trueAnswer()),
+             has("finding_id=1") && !has("refutation="));
   CHECK_THAT(Sample.ingest(1, dismissal()), has("refutation=refuted"));
   CHECK_THAT(Sample.text("review_state.json"), has("kreach.review-state/2"));
 }
