@@ -2,6 +2,8 @@
 #include "kreach/Support/Sarif.h"
 #include "Description.h"
 #include "kreach/Report/Report.h"
+#include "kreach/Support/Console.h"
+#include "kreach/Support/Http.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
@@ -124,7 +126,7 @@ private:
                 {"message", sarifMessage(Text + Drifted)},
                 {"locations", Json::array({sarifLocation(Place)})},
                 {"partialFingerprints",
-                 {{"primaryLocationLineHash",
+                 {{SarifFingerprint,
                    fmt::format("{:016x}:{}", Hash, ++Occurrences[Hash])}}},
                 {"properties",
                  {{"rank", Reviewed["rank"]},
@@ -182,6 +184,11 @@ private:
       Related.update(
           {{"id", ++Id}, {"message", sarifMessage(Place.value("shows", ""))}});
       Result["relatedLocations"].push_back(std::move(Related));
+      // GitHub shows only the related locations that the message links to.
+      Result["message"]["text"].get_ref<std::string &>() +=
+          fmt::format("{} [{}:{}]({})", Id == 1 ? " It cites" : ",",
+                      percentEncode(Place["file"].get<std::string>(), "/"),
+                      Place["line"].get<unsigned>(), Id);
     }
     add(Result);
   }
@@ -228,10 +235,12 @@ std::string sarifReport(Review &Work) {
   for (unsigned Rank : Ranks)
     Found.addUnit(Described.unit(Rank, Description::Detail::Source));
 
-  std::string Log = dumpJson(sarifLog(Head["kreach"].get<std::string>(),
-                                      Head["repo_root"].get<std::string>(),
-                                      sarifRules(Head["notice"]))) +
-                    '\n';
+  std::string Log =
+      dumpJson(sarifLog(Head["kreach"].get<std::string>(),
+                        Head["repo_root"].get<std::string>(),
+                        "review/" + Head["profile"].get<std::string>(),
+                        sarifRules(Head["notice"]))) +
+      '\n';
   // The results are the last list, and go into it a line each.
   size_t At = Log.rfind("[]") + 1, Size = Log.size(), Count = 0;
   std::string End = Log.substr(At);
@@ -244,6 +253,9 @@ std::string sarifReport(Review &Work) {
     for (const std::string &Text : Texts)
       if (Count++ < MaxSarifResults)
         (Log += Count > 1 ? ",\n" : "\n") += Text;
+  if (std::max<size_t>(Count, Work.session().manifest().Candidates.size()) >
+      MaxSarifResults)
+    warn("SARIF takes at most {} results, findings first", MaxSarifResults);
   Log += End;
   return Log;
 }

@@ -6,11 +6,12 @@
 namespace kreach {
 
 Json sarifMessage(std::string_view Text) {
-  // Brackets make links and braces make placeholders.
+  // Braces make placeholders, and "](" makes a link. VS Code's viewer takes a
+  // backslash for text, so a space breaks the link.
   std::string Escaped;
   for (char C : oneLine(Text, 4 * KiB)) {
-    if (C == '[' || C == ']' || C == '\\')
-      Escaped += '\\';
+    if (C == '(' && Escaped.ends_with(']'))
+      Escaped += ' ';
     Escaped.append(C == '{' || C == '}' ? 2 : 1, C);
   }
   return {{"text", Escaped.empty() ? "Cited" : Escaped}};
@@ -34,13 +35,15 @@ Json sarifLocation(const Json &Place) {
             {"region", Region}}}};
 }
 
-Json sarifLog(std::string_view Version, std::string_view Root, Json Rules) {
+Json sarifLog(std::string_view Version, std::string_view Root,
+              std::string_view Category, Json Rules) {
   Json Run{
       {"tool",
        {{"driver",
          {{"name", "kreach"},
           {"semanticVersion", Version},
           {"rules", std::move(Rules)}}}}},
+      {"automationDetails", {{"id", "kreach/" + std::string(Category) + '/'}}},
       {"originalUriBaseIds",
        {{"SRCROOT", {{"uri", "file://" + percentEncode(Root, "/") + '/'}}}}},
       {"columnKind", "unicodeCodePoints"},

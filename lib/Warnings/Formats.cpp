@@ -37,18 +37,17 @@ Json ruleOf(const SignalKind &Kind) {
 
 Json resultOf(const Index &Kernel, const Warning &One, size_t Rule) {
   const Graph &Calls = Kernel.graph();
-  Json Result{
-      {"ruleId", One.Key.Detector},
-      {"ruleIndex", Rule},
-      {"level", "warning"},
-      {"rank", std::round(One.Priority * 100)},
-      {"message",
-       sarifMessage(fmt::format("In {}, {}. Access: {}.", One.Key.Function,
-                                Calls.text(One.Hit.Summary),
-                                accessText(Kernel.reach()[One.Hit.In])))},
-      {"locations",
-       Json::array({locationOf(Kernel, One.Hit.In, One.Hit.Line)})},
-      {"partialFingerprints", {{"primaryLocationLineHash", One.Key.id()}}}};
+  Json Result{{"ruleId", One.Key.Detector},
+              {"ruleIndex", Rule},
+              {"level", "warning"},
+              {"rank", std::round(One.Priority * 100)},
+              {"message", sarifMessage(fmt::format(
+                              "In {}, {}. Access: {}.", One.Key.Function,
+                              Calls.text(One.Hit.Summary),
+                              accessText(Kernel.reach()[One.Hit.In])))},
+              {"locations",
+               Json::array({locationOf(Kernel, One.Hit.In, One.Hit.Line)})},
+              {"partialFingerprints", {{SarifFingerprint, One.Key.id()}}}};
   Json Steps = Json::array();
   for (const SignalStep &Step :
        Signals(Calls, Kernel.tables()).chainOf(One.Hit)) {
@@ -130,8 +129,8 @@ Json warningsSarif(const Index &Kernel, std::span<const Warning> Found) {
       Rules.push_back(ruleOf(One.Hit.kind()));
     Results.push_back(resultOf(Kernel, One, Rule->second));
   }
-  Json Log =
-      sarifLog(version(), Kernel.tree().root().string(), std::move(Rules));
+  Json Log = sarifLog(version(), Kernel.tree().root().string(), "warnings",
+                      std::move(Rules));
   Log["runs"][0]["results"] = std::move(Results);
   return Log;
 }

@@ -74,8 +74,9 @@ TEST_CASE("SARIF has findings first, with code flows, by GitHub's rules") {
              ["id"] == Result["ruleId"]);
     CHECK(Result["locations"][0]["physicalLocation"]["region"].contains(
         "endColumn"));
-    Fingerprints.insert(Result["partialFingerprints"]["primaryLocationLineHash"]
-                            .get<std::string>());
+    CHECK(Result["partialFingerprints"].size() == 1);
+    Fingerprints.insert(
+        Result["partialFingerprints"]["kreach/v1"].get<std::string>());
   }
   CHECK(Rules == std::vector<std::string>{"cve_candidate", "unverified_finding",
                                           "unsupported_finding",
@@ -87,7 +88,10 @@ TEST_CASE("SARIF has findings first, with code flows, by GitHub's rules") {
   CHECK(Place["artifactLocation"]["uri"] == "net/demo.c");
   CHECK(Place["region"]["startLine"] == 7);
   CHECK_THAT(Finding["message"]["text"].get<std::string>(),
-             has(R"({{{{data}}}} \[x\](y))") && has("A person must validate"));
+             has(R"({{{{data}}}} [x] (y))") && has("A person must validate") &&
+                 has("[net/demo.c:7](1)"));
+  CHECK(Finding["relatedLocations"][0]["id"] == 1);
+  CHECK(Run["automationDetails"]["id"] == "kreach/review/default/");
   std::vector<std::string> Steps;
   for (Json &Step : Finding["codeFlows"][0]["threadFlows"][0]["locations"])
     Steps.push_back(Step["location"]["message"]["text"]);

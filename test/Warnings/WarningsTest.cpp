@@ -226,6 +226,18 @@ TEST_CASE("--since leaves out what an earlier build had") {
   After.refuses({"--since", After.Home.path()}, "no index");
 }
 
+TEST_CASE("SARIF holds no more results than GitHub keeps, and says so") {
+  FaultyKernel Kernel;
+  CHECK_THAT(Kernel.warnings({"--out", "a.sarif"}).Err, !has("only the first"));
+  std::string Many = Preamble;
+  for (int Number = 0; Number < 5000; ++Number)
+    Many += faulty("drop_" + std::to_string(Number));
+  Kernel.write("fs/disk/disk.c", Many);
+  CHECK_THAT(Kernel.warnings({"--out", "a.sarif"}).Err, has("only the first"));
+  CHECK(readJson(Kernel.Home / "a.sarif", 64 * MiB)["runs"][0]["results"]
+            .size() == 5000);
+}
+
 TEST_CASE("SARIF has the chain as a code flow, and marks what is dismissed") {
   FaultyKernel Kernel;
   Kernel.warnings({"--dismiss", "fs/disk/disk.c:4", "--reason", "unused"});
@@ -234,8 +246,9 @@ TEST_CASE("SARIF has the chain as a code flow, and marks what is dismissed") {
   Json &Results = Run["results"];
   REQUIRE(Results.size() == 3);
   CHECK(Run["tool"]["driver"]["rules"][0]["id"] == Results[0]["ruleId"]);
-  CHECK(Results[0]["partialFingerprints"]["primaryLocationLineHash"] ==
-        Kernel.list()[0]["id"]);
+  CHECK(Results[0]["partialFingerprints"] ==
+        Json{{"kreach/v1", Kernel.list()[0]["id"]}});
+  CHECK(Run["automationDetails"]["id"] == "kreach/warnings/");
   CHECK(member(Results[0],
                "/codeFlows/0/threadFlows/0/locations/0/location/"
                "physicalLocation/region/snippet/text") == "  kfree(b);");

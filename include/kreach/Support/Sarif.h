@@ -1,6 +1,5 @@
 // The parts of a SARIF 2.1.0 log, by GitHub's rules: it reads only a result's
-// first location and one fingerprint, takes no empty string, and wants all four
-// bounds of a region.
+// first location, takes no empty string, and wants all four bounds of a region.
 #pragma once
 
 #include "kreach/Support/JsonFwd.h"
@@ -8,7 +7,12 @@
 
 namespace kreach {
 
-constexpr size_t MaxSarifResults = 25000;
+/// GitHub keeps no more of a run, and would choose them by its own measure.
+constexpr size_t MaxSarifResults = 5000;
+
+/// The key of kreach's own fingerprint. GitHub's, primaryLocationLineHash, is
+/// left to its upload action, which warns of any value but the one it computes.
+constexpr const char *SarifFingerprint = "kreach/v1";
 
 /// \p Text stays text: it can make no link and no placeholder.
 Json sarifMessage(std::string_view Text);
@@ -16,7 +20,9 @@ Json sarifMessage(std::string_view Text);
 /// \p Place has a `file`, a `line` and perhaps that line's `text`.
 Json sarifLocation(const Json &Place);
 
-/// One run over the tree at \p Root. Its `results` are empty, and come last.
-Json sarifLog(std::string_view Version, std::string_view Root, Json Rules);
+/// One run over the tree at \p Root. Its `results` are empty, and come last. On
+/// GitHub, a run closes the missing alerts of the same \p Category alone.
+Json sarifLog(std::string_view Version, std::string_view Root,
+              std::string_view Category, Json Rules);
 
 } // namespace kreach
