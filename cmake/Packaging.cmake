@@ -16,6 +16,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # programs with which the kernel's build system generates headers.
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libarchive13, libcurl4, libgmime-3.0-0, libclang-common-${llvm}-dev, bc, bison, flex, gcc, git, libc6-dev, make, perl")
+  "libarchive13, libcurl4, libgmime-3.0-0, libmicrohttpd12, libclang-common-${llvm}-dev, bc, bison, flex, gcc, git, libc6-dev, make, perl")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clang-${llvm}, lld-${llvm}, llvm-${llvm}, python3")
 include(CPack)

@@ -148,7 +148,19 @@ std::unique_ptr<Index> ToolContext::open(const IndexLayout &Which) const {
   return Opened;
 }
 
+void ToolContext::prepare() {
+  Prepared = false;
+  try {
+    index();
+    Prepared = true;
+  } catch (const std::exception &) {
+    Kernel.reset();
+  }
+}
+
 const Index &ToolContext::index() {
+  if (std::exchange(Prepared, false))
+    return *Kernel;
   // Applying a policy takes seconds, and opening an index does not.
   if (!Rules || !Kernel || !Kernel->isCurrent())
     Kernel = open(Layout);

@@ -6,14 +6,6 @@
 namespace kreach {
 namespace {
 
-std::string boundedAnswer(std::string Text) {
-  if (Text.size() <= Toolbox::AnswerLimit)
-    return Text;
-  size_t End = Text.rfind('\n', Toolbox::AnswerLimit - 100);
-  Text.resize(End == std::string::npos ? Toolbox::AnswerLimit - 100 : End);
-  return Text + "\n[cut at the size limit; ask for less]";
-}
-
 void checkArguments(const Tool &Chosen, const Json &Given) {
   Json Schema = parseJson(Chosen.Parameters, Chosen.Name);
   std::string Wrong = schemaViolation(Schema, Given);
@@ -27,6 +19,14 @@ void checkArguments(const Tool &Chosen, const Json &Given) {
 }
 
 } // namespace
+
+std::string boundedAnswer(std::string Text, size_t Limit) {
+  if (Text.size() <= Limit)
+    return Text;
+  size_t Room = Limit - std::min<size_t>(Limit, 100);
+  Text.resize(std::min(Text.rfind('\n', Room), Room));
+  return Text + "\n[cut at the size limit; ask for less]";
+}
 
 const Tool *Toolbox::find(std::string_view Name) const {
   auto Found = std::ranges::find(Tools, Name, &Tool::Name);

@@ -3,6 +3,6 @@ target_compile_definitions(kreachSupport PRIVATE KREACH_VERSION="${PROJECT_VERSI
 
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 # These are loaded on first use (SharedLibrary.h), so only their headers are needed here.
-pkg_check_modules(LOADED REQUIRED gmime-3.0 libarchive libcurl)
+pkg_check_modules(LOADED REQUIRED gmime-3.0 libarchive libcurl libmicrohttpd)
 target_include_directories(kreachSupport SYSTEM PRIVATE ${LOADED_INCLUDE_DIRS})
 target_link_libraries(kreachSupport PRIVATE PkgConfig::RE2 ${CMAKE_DL_LIBS})

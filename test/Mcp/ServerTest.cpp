@@ -78,6 +78,12 @@ TEST_CASE("a bad argument is the model's to fix, a bad request the client's") {
         "a");
 }
 
+TEST_CASE("an error has its request's id, or none, and never null") {
+  CHECK(sendLine(R"({"id":"a"})")["id"] == "a");
+  for (const char *Line : {"{", "[]", R"({"id":null,"method":"ping"})"})
+    CHECK_FALSE(sendLine(Line).contains("id"));
+}
+
 TEST_CASE("a damaged message gets one line of JSON or nothing") {
   std::mt19937 Random(5);
   for (int Round = 0; Round < 500; ++Round) {

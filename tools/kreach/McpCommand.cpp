@@ -2,6 +2,7 @@
 #include "PathOptions.h"
 #include "kreach/Indexer/Indexer.h"
 #include "kreach/Mcp/Server.h"
+#include "kreach/Support/HttpServer.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Lists.h"
 
@@ -12,9 +13,12 @@ struct McpArguments {
   std::string Without, Against;
   PolicyOptions Machine;
   bool ForReview = false;
+  unsigned Port = 0;
+  std::optional<Option> Http;
 };
 
-Toolbox toolsFor(const GlobalOptions &Global, const McpArguments &Arguments) {
+ServedTools toolsFor(const GlobalOptions &Global,
+                     const McpArguments &Arguments) {
   fs::path Build = fs::absolute(Global.Build);
   auto Context = std::make_shared<ToolContext>(
       Build, IndexLayout::of(Build, Global.Index));
@@ -38,7 +42,7 @@ Toolbox toolsFor(const GlobalOptions &Global, const McpArguments &Arguments) {
     throw InputError("there is no tool {}; --without takes one of {}",
                      Arguments.Without,
                      join(mapped(All.tools(), &Tool::Name), ", "));
-  return Tools;
+  return {std::move(Tools), [Context] { Context->prepare(); }};
 }
 
 int runMcp(const McpArguments &Arguments, const GlobalOptions &Global) {
@@ -48,15 +52,28 @@ int runMcp(const McpArguments &Arguments, const GlobalOptions &Global) {
   if (!fs::exists(Layout.index()))
     warn("there is no index in {} yet; run `kreach index`",
          Layout.Directory.string());
-  serveMcp(toolsFor(Global, Arguments));
+  ServedTools Served = toolsFor(Global, Arguments);
+  if (Arguments.Http->wasGiven()) {
+    LoopbackPort Port(Arguments.Port);
+    printLine("http://127.0.0.1:{}/mcp", Port.Number);
+    std::fflush(stdout);
+    serveMcpHttp(Served, std::move(Port));
+  }
+  serveMcp(Served);
   return 0;
 }
 
 const CommandRegistration McpRegistration(390, [](Command &Root) {
   Command Serve =
-      Root.subcommand("mcp", "Serve the index to a model, over MCP on stdio",
+      Root.subcommand("mcp", "Serve the index to a model, over MCP",
                       "codex mcp add kreach -- kreach -C ~/linux mcp");
   auto &Arguments = Serve.runs(runMcp);
+  Arguments.Http =
+      Serve
+          .option("--http PORT", Arguments.Port,
+                  "Listen on this port of 127.0.0.1, and not on standard "
+                  "input; 0 takes a free one")
+          .between(0, 65535);
   Serve.option("--without TOOL", Arguments.Without, "A tool not to offer");
   Serve.option("--against BUILD", Arguments.Against,
                "Offer the diff tool, with this as the earlier build");
@@ -71,7 +88,8 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
 Toolbox makeLlmTools(const GlobalOptions &Global, const std::string &Without) {
   fs::path Build = fs::absolute(Global.Build);
   IndexLayout Layout = IndexLayout::of(Build, Global.Index);
-  Toolbox Tools = toolsFor(Global, {.Without = Without, .ForReview = true});
+  Toolbox Tools =
+      toolsFor(Global, {.Without = Without, .ForReview = true}).Tools;
   Tools.ServerCommand = {siblingProgram("kreach"), "mcp", "--for-review",
                          "--index", Layout.Directory};
   if (!fs::exists(Layout.index()))

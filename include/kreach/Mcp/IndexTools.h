@@ -17,6 +17,9 @@ public:
 
   /// Brings it up to date, or throws. Valid until the next call of either.
   const Index &index();
+  /// Does the work of the next index() ahead of time. If that fails, index()
+  /// tries again and says why.
+  void prepare();
   /// The index's tree; without an index, the build directory if it is one.
   VisibleTree tree();
   /// Any index, brought up to date and under Rules.
@@ -29,6 +32,7 @@ private:
   fs::path Build;
   IndexLayout Layout;
   std::unique_ptr<Index> Kernel;
+  bool Prepared = false;
 };
 
 /// reach, callers, callees, entries, struct, uses, siblings, warnings and

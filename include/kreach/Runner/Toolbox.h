@@ -46,6 +46,11 @@ private:
   std::unique_ptr<std::mutex> Turn = std::make_unique<std::mutex>();
 };
 
+/// \p Text, cut at a line's end if it is longer than \p Limit, with a last line
+/// that says so.
+std::string boundedAnswer(std::string Text,
+                          size_t Limit = Toolbox::AnswerLimit);
+
 /// How \p Value departs from \p Schema; empty if it follows it.
 std::string schemaViolation(const Json &Schema, const Json &Value);
 
