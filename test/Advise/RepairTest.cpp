@@ -47,6 +47,29 @@ TEST_CASE("a draft is revised until it applies, compiles and passes review") {
   CHECK(readFile(fooKernel().root() / "net/foo/dev.c", MiB) == Before);
 }
 
+TEST_CASE("a history can be added to while the model drafts") {
+  ScratchDirectory Out;
+  fs::copy_file(fooHistory(), Out / "history.db");
+  writeFile(Out / "bugs/new.json",
+            dumpJson({{"id", std::string(40, 'e')}, {"title", "BUG in bar"}}));
+  std::optional<ProcessResult> Import;
+  {
+    MockServer Llm([&](const MockRequest &) {
+      if (Import)
+        return chatAnswer(Acceptance);
+      Import = runKreach(
+          {"history", "import", Out / "bugs", "--history", Out / "history.db"},
+          {.Timeout = std::chrono::seconds(20)});
+      return chatAnswer(GoodDraft);
+    });
+    adviseFoo({"--history", Out / "history.db", "--runner", "openai",
+               "--base-url", Llm.url("/v1"), "--out", Out / "p"});
+  }
+  CHECK(Import.value().succeeded());
+  CHECK(readFile(Out / "history.db", 64 * MiB) !=
+        readFile(fooHistory(), 64 * MiB));
+}
+
 TEST_CASE("the rounds are bounded, and edits stay inside the tree") {
   std::string Outside = savedInput("outside.h", "int mine;\n");
   MockServer Llm(
