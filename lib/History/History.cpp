@@ -1,6 +1,7 @@
 // Lifecycles to and from their tables.
 #include "Store.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/DataDirectory.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
@@ -180,9 +181,7 @@ void insertLifecycle(Database &Data, const Lifecycle &Life) {
 fs::path defaultHistoryFile() {
   if (const char *Chosen = std::getenv("KREACH_HISTORY"); Chosen && *Chosen)
     return Chosen;
-  const char *Data = std::getenv("XDG_DATA_HOME"), *Home = std::getenv("HOME");
-  return (Data && *Data ? Data : fs::path(Home ? Home : ".") / ".local/share") /
-         "kreach/history.db";
+  return dataDirectory() / "history.db";
 }
 
 History::History(const fs::path &File)

@@ -31,6 +31,26 @@ inline RunCutShort runOutOfTokens() {
   return {RunResult::End::OutOfTokens, "the token budget ran out"};
 }
 
+/// The conversation cannot go on, but a new one without tools may yet answer.
+class RunOutOfRoom : public Failure {
+public:
+  RunOutOfRoom(bool ContextIsFull, const std::string &Message)
+      : Failure("{}", Message), ContextIsFull(ContextIsFull) {}
+  /// Otherwise the turns are used up.
+  bool ContextIsFull;
+};
+
+bool saysContextIsFull(std::string_view Complaint);
+RunOutOfRoom contextIsFull(std::string_view Detail);
+
+constexpr const char *NoMoreToolCalls =
+    "No more tool calls are possible. Give your answer now.";
+
+/// The run's tool calls with their answers, as many as fit in \p Room bytes.
+std::string toolAnswersOf(const RunResult &Result, size_t Room);
+std::string lastAnswerPrompt(const std::string &Prompt,
+                             const std::string &ToolAnswers);
+
 /// A request is not worth sending with less room than this for its reply.
 constexpr uint64_t SmallestReplyTokens = 256;
 
@@ -46,6 +66,9 @@ std::string environmentValue(const std::string &Name);
 
 /// Null unless \p Text is JSON within the limit of nesting.
 Json jsonOrNull(std::string_view Text);
+
+/// The end of what a program printed, which says why it failed.
+std::string lastLines(std::string_view Printed);
 
 /// Options.Program, or the program of the runner's name, as a whole path.
 /// Throws InputError with \p InstallHint if it is missing.

@@ -16,6 +16,7 @@ constexpr const char *KeptClaudeKeys[] = {
 
 /// Claude Code's own limit for one reply.
 constexpr uint64_t ClaudeReplyTokens = 32000;
+constexpr unsigned ClaudeAnswerTurns = 5;
 
 Json keptClaudeSettings() {
   fs::path File = agentHome("CLAUDE_CONFIG_DIR", ".claude") / "settings.json";
@@ -45,10 +46,15 @@ public:
   void conclude(const std::string &Ending) override {
     std::string Subtype = loose::text(Final, "/subtype"),
                 Text = loose::text(Final, "/result");
+    if (Subtype == "error_max_turns")
+      throw RunOutOfRoom(false, "claude used all of its --max-turns");
     if (!Final.is_null() &&
-        (Subtype != "success" || member(Final, "/is_error") == true))
+        (Subtype != "success" || member(Final, "/is_error") == true)) {
+      if (saysContextIsFull(Text))
+        throw contextIsFull(oneLine(Text));
       throw Failure("claude failed: {}",
                     oneLine(Text.empty() ? Subtype : Text));
+    }
     if (!Ending.empty())
       throw Failure("{}", Ending);
     if (Final.is_null())
@@ -107,7 +113,26 @@ private:
     NextRequest = GoesOn ? Conversation : 0;
   }
 
+  /// Claude Code may pass a request that was flagged to another model.
+  void noteModel(const std::string &Answering) {
+    // Its own notices come from "<synthetic>".
+    if (Answering.empty() || Answering.starts_with('<'))
+      return;
+    Result.Llm = oneLine(Answering);
+    // A name may have a provider's prefix, or a date at its end.
+    std::string Family = Chosen.substr(0, Chosen.find('['));
+    if (Answering.find(Family) == Answering.npos &&
+        Family.find(Answering) == Family.npos)
+      Result.Events.push_back({"warning", "model", "",
+                               fmt::format("{} answered in the place of {}",
+                                           Result.Llm, oneLine(Chosen))});
+    Chosen = Answering;
+  }
+
   void note(const Json &Event) override {
+    if (loose::text(Event, "/subtype") == "init")
+      Chosen = loose::text(Event, "/model");
+    noteModel(loose::text(Event, "/message/model"));
     if (loose::text(Event, "/type") == "result") {
       Final = Event;
       NextRequest = 0;
@@ -131,7 +156,7 @@ private:
 
   Json Final;
   std::map<std::string, size_t> Calls;
-  std::string MessageId;
+  std::string MessageId, Chosen;
   uint64_t Conversation = 0;
   bool GoesOn = false;
   /// The last message is the rest of one that the output limit cut.
@@ -146,11 +171,13 @@ private:
   void converse(const RunRequest &Request, RunResult &Result) const override {
     ScratchDirectory Scratch;
     // Without the first, "@PATH" in source text sends that file to the model.
+    // Compacting would put a summary in the place of the prompt.
     ProcessOptions Process{
         .Directory = Scratch.path(),
         .Environment = {{"CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"},
                         {"CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"},
                         {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
+                        {"DISABLE_AUTO_COMPACT", "1"},
                         {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}}};
     uint64_t Left = tokensLeft(Request, Result),
              Room = Left - std::min(Left, firstAgentRequest(Request));
@@ -181,7 +208,9 @@ private:
     Add("--permission-mode", "dontAsk");
     Add("--setting-sources", "");
     Add("--settings", Settings);
-    Add("--max-turns", std::to_string(Options.MaxTurns));
+    // An answer is a turn too, and so is each correction of its form.
+    Add("--max-turns",
+        std::to_string(Request.Tools ? Options.MaxTurns : ClaudeAnswerTurns));
     if (!Options.Llm.empty())
       Add("--model", Options.Llm);
     if (!Request.AnswerSchema.empty())

@@ -84,6 +84,8 @@ public:
       : AgentEvents(Result), Sessions(std::move(Sessions)) {}
 
   void conclude(const std::string &Ending) override {
+    if (TurnFailure && saysContextIsFull(*TurnFailure))
+      throw contextIsFull(oneLine(*TurnFailure));
     if (TurnFailure)
       throw Failure("codex failed: {}", oneLine(*TurnFailure));
     if (!Ending.empty())
@@ -155,7 +157,7 @@ private:
     fs::create_directory(Scratch / "work");
     runAgent(commandLine(Request, Scratch),
              {.Directory = Scratch / "work",
-              .Environment = {{"CODEX_HOME", makeHome(Scratch)}}},
+              .Environment = {{"CODEX_HOME", makeHome(Request, Scratch)}}},
              Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
     if (Result.Answer.empty())
       Result.Answer = cleanText(readIfThere(Scratch / "answer", MiB));
@@ -190,9 +192,7 @@ private:
         Settings.push_back(fmt::format("mcp_servers.kreach.{}={}", Field.key(),
                                        dumpJson(Field.value(), -1)));
     }
-    if (Kept.LoginIsInKeyring)
-      Settings.insert(Settings.end(), Kept.Settings.begin(),
-                      Kept.Settings.end());
+    Settings.insert(Settings.end(), Kept.Settings.begin(), Kept.Settings.end());
     return Settings;
   }
 
@@ -221,17 +221,20 @@ private:
                 Durability::Cache);
       Add("--output-schema", Scratch / "schema.json");
     }
-    for (const std::string &Setting : settings(Request))
-      Add("-c", Setting);
+    // Codex calls -c deprecated, but kreach writes no file in the user's home.
+    if (Kept.LoginIsInKeyring)
+      for (const std::string &Setting : settings(Request))
+        Add("-c", Setting);
     Line.emplace_back("-");
     return Line;
   }
 
-  fs::path makeHome(const ScratchDirectory &Scratch) const {
+  fs::path makeHome(const RunRequest &Request,
+                    const ScratchDirectory &Scratch) const {
     if (Kept.LoginIsInKeyring)
       return UserHome;
     fs::path Home = Scratch / "home";
-    writeFile(Home / "config.toml", join(Kept.Settings, "\n"),
+    writeFile(Home / "config.toml", join(settings(Request), "\n"),
               Durability::Cache);
     // Codex writes a renewed login through the link. A copy would lose it.
     for (const char *Login : {"auth.json", ".env"})

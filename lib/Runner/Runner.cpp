@@ -5,7 +5,8 @@
 namespace kreach {
 namespace {
 
-constexpr size_t RunAnswerLimit = MiB, RepairQuoteLimit = 24 * KiB;
+constexpr size_t RunAnswerLimit = MiB, RepairQuoteLimit = 24 * KiB,
+                 ToolAnswersLimit = 256 * KiB;
 
 /// A server that does not know the model leaves its thinking in the answer, and
 /// the opening mark may be part of the prompt. Throws if the thinking never
@@ -114,6 +115,9 @@ std::unique_ptr<Runner> Runner::create(const RunnerOptions &Options) {
   if (Options.Name != "openai" && !Options.BaseUrl.empty())
     throw InputError(
         "--base-url is for the openai runner; add --runner openai");
+  if (Options.Name != "openai" && !Options.RequestFields.empty())
+    throw InputError(
+        "--request-field is for the openai runner; add --runner openai");
   if (Options.Name == "codex")
     return makeCodexRunner(Options);
   if (Options.Name == "claude")
@@ -130,7 +134,9 @@ RunResult Runner::run(const RunRequest &Request) const {
   steady_clock::time_point Start = steady_clock::now();
   RunResult Result{.RunnerName = Options.Name, .Llm = Options.Llm};
 
+  std::optional<RunOutOfRoom> Cramped;
   auto Attempt = [&](const RunRequest &Asked, const char *Name) {
+    Cramped.reset();
     uint64_t Before = Result.Tokens.total();
     Result.Events.push_back({"prompt", Name, Asked.Prompt});
     Result.Answer.clear();
@@ -145,6 +151,8 @@ RunResult Runner::run(const RunRequest &Request) const {
                                         : RunResult::End::Unreadable;
     } catch (const std::exception &Error) {
       const auto *Cut = dynamic_cast<const RunCutShort *>(&Error);
+      if (const auto *Full = dynamic_cast<const RunOutOfRoom *>(&Error))
+        Cramped = *Full;
       Result.How = Cut ? Cut->How : RunResult::End::Failed;
       Result.Error = Error.what();
       Result.Answer.clear();
@@ -156,16 +164,37 @@ RunResult Runner::run(const RunRequest &Request) const {
           {roughTokens(Asked.Prompt), 0, roughTokens(Result.Answer), true};
   };
 
+  auto TimeLeft = [&] {
+    return ceil<milliseconds>(Start + Request.Timeout - steady_clock::now());
+  };
+  auto AskAgain = [&](std::string Prompt, const char *Name) {
+    RunRequest Again = Request;
+    Again.Prompt = std::move(Prompt);
+    Again.Tools = nullptr;
+    Again.Timeout = std::max(TimeLeft(), 1ms);
+    Attempt(Again, Name);
+  };
+
   Attempt(Request, "task");
-  auto Left = ceil<milliseconds>(Start + Request.Timeout - steady_clock::now());
-  if (Result.How == RunResult::End::Unreadable && Left.count() > 0) {
-    RunRequest Repair = Request;
-    Repair.Prompt = repairPrompt(Request.Prompt, Result);
-    Repair.Tools = nullptr;
-    Repair.Timeout = Left;
+  if (Cramped && Request.hasTools()) {
+    Result.Events.push_back(
+        {"warning", "room", "",
+         fmt::format("asking for a last answer without tools: {}",
+                     Cramped->what())});
+    size_t Room = toolAnswersOf(Result, ToolAnswersLimit).size() /
+                  (Cramped->ContextIsFull ? 2 : 1);
+    // While the context overflows: a quarter of those answers, then none.
+    for (size_t Part : {Room, Room / 4, size_t(0)}) {
+      std::string Answers = toolAnswersOf(Result, Part);
+      AskAgain(lastAnswerPrompt(Request.Prompt, Answers), "last");
+      if (!Cramped || !Cramped->ContextIsFull || Answers.empty())
+        break;
+    }
+  }
+  if (Result.How == RunResult::End::Unreadable && TimeLeft() > 0ms) {
     // A repair repeats the first request, which may have cost all so far.
     if (Result.Tokens.total() <= tokensLeft(Request, Result)) {
-      Attempt(Repair, "repair");
+      AskAgain(repairPrompt(Request.Prompt, Result), "repair");
     } else {
       Result.How = RunResult::End::OutOfTokens;
       Result.Error = runOutOfTokens().what();

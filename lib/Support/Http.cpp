@@ -203,6 +203,8 @@ HttpResponse sendHttp(HttpRequest Request, const HttpRetries &Retries) {
     std::exception_ptr Lost;
     try {
       Answer = sendHttp(Request);
+      if (Retries.Amend)
+        Retries.Amend(Answer);
     } catch (const HttpFailure &Error) {
       if (Error.Why == Cause::TooLarge || Left() <= 0ms)
         throw;

@@ -20,12 +20,13 @@ struct Agent {
 
   Agent(const std::string &Name, const std::string &Body) {
     Options.Name = Name;
-    Options.Program =
-        writeScript(Scratch / Name, "here=$(dirname \"$0\"); pwd > $here/cwd\n"
-                                    "printf '%s\\n' \"$@\" > $here/arguments\n"
-                                    "env > $here/environment\n"
-                                    "cat >> $here/input\n" +
-                                        Body);
+    Options.Program = writeScript(
+        Scratch / Name, "here=$(dirname \"$0\"); pwd > $here/cwd\n"
+                        "printf '%s\\n' \"$@\" > $here/arguments\n"
+                        "env > $here/environment\n"
+                        "cat $CODEX_HOME/config.toml > $here/config 2>&1\n"
+                        "cat >> $here/input\n" +
+                            Body);
     Tools.ServerCommand = {"/a b/kreach", "mcp"};
     Request.Tools = &Tools;
   }
@@ -54,19 +55,20 @@ not JSON
   CHECK_THAT(Codex.saved("input"), has("the prompt"));
   CHECK_THAT(Codex.saved("cwd"), !has(Codex.Scratch.path()));
   CHECK_THAT(Codex.saved("arguments"),
-             has("--sandbox\nread-only") && has("project_doc_max_bytes=0") &&
-                 has("shell_tool=false") &&
-                 has(R"(mcp_servers.kreach.command="/a b/kreach")") &&
+             has("--sandbox\nread-only") && !has("\n-c\n") &&
                  !has("--full-auto") && !has("dangerously"));
+  CHECK_THAT(Codex.saved("config"),
+             has("project_doc_max_bytes=0") && has("shell_tool=false") &&
+                 has(R"(mcp_servers.kreach.command="/a b/kreach")"));
 
   Codex.Options.Sandbox = "workspace-write";
   Codex.run();
-  CHECK_THAT(Codex.saved("arguments"), has("--add-dir") && !has("shell_tool"));
+  CHECK_THAT(Codex.saved("arguments"), has("--add-dir"));
+  CHECK_THAT(Codex.saved("config"), !has("shell_tool"));
 }
 
 TEST_CASE("codex keeps the user's login and provider, and nothing else") {
-  Agent Codex("codex", "cp $CODEX_HOME/config.toml $here/config\n"
-                       "ls -A $CODEX_HOME > $here/files\n"
+  Agent Codex("codex", "ls -A $CODEX_HOME > $here/files\n"
                        "echo renewed > $CODEX_HOME/auth.json\n" +
                            printing(codexEvents("the answer")));
   ScopedVariable History("KREACH_HISTORY", "h.db");
@@ -84,23 +86,26 @@ TEST_CASE("codex keeps the user's login and provider, and nothing else") {
     writeFile(Home / Name, "{}");
 
   CHECK(Codex.run().answered());
-  CHECK(Codex.saved("config") ==
-        "model=\"mine\"\nmodel_provider=\"own\"\nmodel_providers={ own = { "
-        "http_headers = { A = \"secret\" }, requires_openai_auth = true } }");
+  CHECK_THAT(Codex.saved("config"),
+             !has("unwanted") && has("model=\"mine\"\nmodel_provider="
+                                     "\"own\"\nmodel_providers={ own = { "
+                                     "http_headers = { A = \"secret\" }, "
+                                     "requires_openai_auth = true } }"));
   CHECK(Codex.saved("files") == "auth.json\nconfig.toml\n");
   CHECK(Codex.saved(".codex/auth.json") == "renewed\n");
-  CHECK_THAT(Codex.saved("arguments"),
-             has("one/SKILL.md\",enabled=false") && has("hooks=false") &&
-                 has("\"KREACH_HISTORY\"") && !has("secret"));
+  CHECK_THAT(Codex.saved("arguments"), !has("secret"));
+  CHECK_THAT(Codex.saved("config"), has("one/SKILL.md\",enabled=false") &&
+                                        has("hooks=false") &&
+                                        has("\"KREACH_HISTORY\""));
   CHECK_THAT(Codex.saved("environment"), has("no_proxy=localhost,"));
 
   writeFile(Home / "config.toml",
             "cli_auth_credentials_store = 'keyring'\n" + Config);
   Codex.run();
   CHECK_THAT(Codex.saved("environment"), has("CODEX_HOME=" + Home.string()));
-  CHECK_THAT(Codex.saved("arguments"), has("--ignore-user-config") &&
-                                           has("model=\"mine\"") &&
-                                           !has("unwanted"));
+  CHECK_THAT(Codex.saved("arguments"),
+             has("--ignore-user-config") && has("model=\"mine\"") &&
+                 has("hooks=false") && !has("unwanted"));
 
   writeFile(Home / "config.toml", "\nmodel = ");
   CHECK_THROWS_WITH(Codex.run(), has("config.toml:2"));
@@ -203,7 +208,7 @@ TEST_CASE("claude gets kreach's tools, the user's provider and nothing else") {
 
 TEST_CASE("claude's failures are not taken for answers") {
   auto [Event, Expected] = GENERATE(table<std::string, std::string>(
-      {{R"({"type":"result","subtype":"error_max_turns"})", "error_max_turns"},
+      {{R"({"type":"result","subtype":"error_max_turns"})", "--max-turns"},
        {R"({"type":"result","subtype":"success","is_error":true,"result":"Log in"})",
         "Log in"},
        {R"({"type":"result","subtype":"success","result":"prose"})", "no JSON"},
@@ -218,6 +223,46 @@ TEST_CASE("claude's failures are not taken for answers") {
   RunResult Result = Claude.run();
   CHECK_FALSE(Result.answered());
   CHECK_THAT(Result.Error, has(Expected));
+}
+
+TEST_CASE("claude is asked for a last answer when it runs out of room") {
+  std::string Ending = GENERATE(
+      R"("subtype":"error_max_turns")",
+      R"("subtype":"success","is_error":true,"result":"Prompt is too long")");
+  Agent Claude(
+      "claude",
+      "if grep -q allowedTools $here/arguments; then\n" +
+          printing(
+              R"({"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"reach"},{"type":"tool_use","id":"2","name":"grep"}]}}
+{"type":"user","message":{"content":[{"tool_use_id":"1","content":"only root"},{"tool_use_id":"2","content":")" +
+              std::string(500, 'x') + R"("}]}}
+{"type":"result",)" +
+              Ending + "}") +
+          "\nelse\n" +
+          printing(R"({"type":"result","subtype":"success","result":"No."})") +
+          "\nfi");
+  Claude.Tools.add({"reach"});
+  CHECK(Claude.run().Answer == "No.");
+  CHECK_THAT(Claude.saved("input"), has("only root") && has("No more tool"));
+  CHECK((Claude.saved("input").find("xxx") == std::string::npos) ==
+        Ending.ends_with("long\""));
+}
+
+TEST_CASE("the model that claude turned to is the one recorded") {
+  auto [Answering, Changed] = GENERATE(
+      table<std::string, bool>({{"large-20260101", false}, {"other", true}}));
+  Agent Claude(
+      "claude",
+      printing(R"({"type":"system","subtype":"init","model":"large[1m]"}
+{"type":"assistant","message":{"model":")" +
+               Answering + R"("}}
+{"type":"assistant","message":{"model":"<synthetic>"}}
+{"type":"result","subtype":"success","result":"No."})"));
+  Claude.Options.Llm = "large";
+  RunResult Result = Claude.run();
+  CHECK(Result.Llm == Answering);
+  CHECK(std::ranges::count(Result.Events, "warning", &RunEvent::Kind) ==
+        int(Changed));
 }
 
 TEST_CASE("a runner that cannot work is refused at once") {

@@ -1,47 +1,9 @@
+#include "Chat.h"
 #include "ChatClient.h"
 #include "ScopedVariable.h"
-#include "StandIn.h"
-#include "Testing.h"
-#include "kreach/Runner/Runner.h"
-#include "kreach/Support/Json.h"
 
 using namespace kreach;
 using namespace kreach::test;
-
-namespace {
-
-struct Chat {
-  MockServer Server;
-  RunnerOptions Options{.Name = "openai",
-                        .BaseUrl = Server.url("/v1/"),
-                        .KeyVariable = "KREACH_TEST_KEY"};
-  Toolbox Tools;
-  RunRequest Request{.Prompt = "the prompt",
-                     .AnswerSchema = R"({"type":"object","required":["a"]})",
-                     .Tools = &Tools};
-
-  explicit Chat(std::vector<MockReply> Script) : Server(std::move(Script)) {
-    Tools.add({"echo", "Repeats", R"({"type":"object","required":["text"]})",
-               [](const Json &Given) { return Given["text"].dump(); }});
-  }
-  RunResult run() const { return Runner::create(Options)->run(Request); }
-  Json sent(size_t Number) const {
-    return parseJson(Server.requests().at(Number).Body, "request");
-  }
-};
-
-const MockReply GoodReply = chatAnswer("Here:\n```json\n{\"a\": 1}\n```");
-
-MockReply replyEnding(const std::string &Reason, const std::string &Text,
-                      unsigned Read = 100, unsigned Written = 10) {
-  Json Choice{{"message", {{"content", Text}}}, {"finish_reason", Reason}};
-  return {.Body = dumpJson(
-              {{"choices", Json::array({Choice})},
-               {"usage",
-                {{"prompt_tokens", Read}, {"completion_tokens", Written}}}})};
-}
-
-} // namespace
 
 TEST_CASE("the model's tool calls are answered, bad ones with the reason") {
   Chat Llm({chatToolCall("echo", R"({"text": 42})"), chatToolCall("echo", "{}"),
@@ -103,7 +65,7 @@ TEST_CASE("retries follow the server's word") {
   }
   SECTION("what waiting cannot cure is tried once") {
     Chat Llm({GENERATE(MockReply{429, "insufficient_quota"},
-                       MockReply{400, "exceeds the context size"},
+                       MockReply{400, "unknown model"},
                        MockReply{200, "<html>"}, MockReply{200, "{}"}),
               GoodReply});
     CHECK(Llm.run().How == RunResult::End::Failed);
@@ -214,13 +176,6 @@ TEST_CASE("a run keeps to its tokens") {
     CHECK(Llm.sent(1).contains("max_completion_tokens"));
     CHECK_THAT(Llm.sent(2).dump(), !has("_tokens") && has("tools"));
   }
-}
-
-TEST_CASE("an answer to a prompt that the server cut is not taken") {
-  Chat Llm({replyEnding("stop", R"({"a": 1})", 4096)});
-  CHECK(Llm.run().answered());
-  Llm.Request.Prompt.assign(40000, 'x');
-  CHECK_THAT(Llm.run().Error, has("cut the prompt"));
 }
 
 TEST_CASE("a tool's answer is bounded") {

@@ -26,6 +26,9 @@ void addRunnerOptions(Command &To, RunnerChoice &Choice) {
   To.option("--token-limit-field NAME", Options.TokenLimitField,
             "openai: what the server calls that limit")
       .oneOf({"max_tokens", "max_completion_tokens"});
+  To.option("--request-field NAME=VALUE", Options.RequestFields,
+            "openai: more for each request, such as temperature=0.2; may be "
+            "repeated");
 }
 
 } // namespace kreach

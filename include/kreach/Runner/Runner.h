@@ -26,6 +26,8 @@ struct RunnerOptions {
   /// For each reply; 0 leaves it to the server.
   unsigned MaxOutputTokens = 0;
   std::string TokenLimitField = "max_tokens";
+  /// More for each request, as NAME=VALUE. A value is JSON, or else a string.
+  std::vector<std::string> RequestFields;
 
   /// For openai and claude: the rounds of tool calls in one run.
   unsigned MaxTurns = 30;
@@ -51,6 +53,8 @@ struct RunRequest {
   /// For the whole run; 0 for none. A run ends as OutOfTokens before a request
   /// that is expected to pass it. Codex takes no limit on a reply's length.
   uint64_t TokenLimit = 0;
+
+  bool hasTools() const { return Tools && !Tools->tools().empty(); }
 };
 
 struct TokenCount {
@@ -85,7 +89,9 @@ struct RunResult {
   std::string Answer;
   /// What went wrong, unless Answered.
   std::string Error;
-  std::string RunnerName, Llm;
+  std::string RunnerName;
+  /// The model that answered, if the runner says; else the one asked for.
+  std::string Llm;
   TokenCount Tokens;
   double Seconds = 0;
   std::vector<RunEvent> Events;

@@ -73,6 +73,8 @@ struct HttpRetries {
   /// No try lasts beyond it, and no wait: that throws HttpFailure at once.
   std::chrono::steady_clock::time_point Deadline =
       std::chrono::steady_clock::time_point::max();
+  /// May correct an answer before its status decides on another try.
+  std::function<void(HttpResponse &)> Amend;
   /// Is called after each try. If no answer came, the status is 0 and the body
   /// says why. \p Wait is the time until the next try, or empty if there is to
   /// be none; the function may change or reset a wait.
