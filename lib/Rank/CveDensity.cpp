@@ -4,7 +4,6 @@
 #include "kreach/Support/Text.h"
 #include <cmath>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 namespace {
@@ -37,18 +36,11 @@ CveDensity::CveDensity(const Graph &Calls, std::span<const PastCve> Records)
 std::vector<FunctionId>
 CveDensity::functionsNamedIn(const PastCve &Record,
                              std::string_view Text) const {
-  auto IsInName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
   std::vector<FunctionId> Found;
-  for (llvm::StringRef Rest = Text; !Rest.empty();) {
-    llvm::StringRef Word = Rest.take_while(IsInName);
-    Rest = Rest.drop_front(Word.size());
-    // A function called "help" or "read" would match plain English.
-    if (Word.contains('_') || Rest.starts_with("()"))
-      for (FunctionId Id : Calls.functionsNamed(Word))
-        if (std::ranges::binary_search(Record.Files, Calls.file(Id)))
-          Found.push_back(Calls.variantsOf(Id).First);
-    Rest = Rest.drop_until(IsInName);
-  }
+  for (std::string_view Word : functionNamesIn(Text))
+    for (FunctionId Id : Calls.functionsNamed(Word))
+      if (std::ranges::binary_search(Record.Files, Calls.file(Id)))
+        Found.push_back(Calls.variantsOf(Id).First);
   sortDistinct(Found);
   return Found;
 }

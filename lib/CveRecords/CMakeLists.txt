@@ -1,0 +1,1 @@
+kreach_module(CveRecords PUBLIC kreachSupport)

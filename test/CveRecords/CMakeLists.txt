@@ -1,0 +1,1 @@
+kreach_test(CveRecords kreachCveRecords)
