@@ -1,5 +1,6 @@
 #include "kreach/Patch/Apply.h"
 #include "Hunks.h"
+#include "kreach/Patch/State.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
@@ -197,17 +198,19 @@ std::vector<FileVersions> versionsOf(const std::vector<Patch> &Series,
   return Files;
 }
 
-} // namespace
-
-AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
-                          const TreeReader &Read) {
-  settlePaths(Series, Tree.root());
-  PathSet Withheld = withheldPaths(Series, Tree), Unread = Withheld;
+/// The files whose text is not compared with the series.
+PathSet unreadPaths(const std::vector<Patch> &Series, PathSet Withheld) {
   for (const Patch &Change : Series)
     for (const FileDiff &File : Change.Files)
       if (File.Binary)
-        Unread.insert({File.OldPath, File.NewPath});
-  PatchedTree Start(
+        Withheld.insert({File.OldPath, File.NewPath});
+  return Withheld;
+}
+
+/// The arguments must outlive it.
+PatchedTree untouched(const VisibleTree &Tree, const TreeReader &Read,
+                      const PathSet &Unread) {
+  return {
       [&](const std::string &Path) -> std::optional<std::string> {
         std::error_code Ignored;
         std::optional<std::string> Bytes;
@@ -218,8 +221,43 @@ AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
               Unread.contains(Path) || !Tree.find(Path) ? "" : Tree.text(Path);
         return !Bytes ? Bytes : Unread.contains(Path) ? "" : cleanText(*Bytes);
       },
-      Unread);
+      Unread};
+}
 
+} // namespace
+
+std::string_view nameOf(PatchState State) {
+  constexpr std::string_view Names[] = {"missing", "applied", "differs"};
+  return Names[size_t(State)];
+}
+
+PatchFit fitOf(std::vector<Patch> Series, const VisibleTree &Tree) {
+  settlePaths(Series, Tree.root());
+  PathSet Unread = unreadPaths(Series, withheldPaths(Series, Tree));
+  TreeReader FromDisk;
+  PatchedTree Start = untouched(Tree, FromDisk, Unread);
+  HunkFit Best = Attempt(Series, Start, HeldPatches::None).Fit,
+          Other = Attempt(Series, Start, HeldPatches::All).Fit;
+  auto IsInPlace = [](const HunkFit &Fit) {
+    return Fit.Misfit.empty() && !Fit.Astray;
+  };
+  bool IsHeld = std::pair(IsInPlace(Other), Other.merit()) >
+                std::pair(IsInPlace(Best), Best.merit());
+  if (IsHeld)
+    std::swap(Best, Other);
+  if (!Best.Misfit.empty())
+    return {};
+  return {IsHeld ? PatchState::Applied : PatchState::Missing,
+          IsInPlace(Best) && Best.Lines && Unread.empty() &&
+              (!IsInPlace(Other) || !Best.Displacement)};
+}
+
+AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
+                          const TreeReader &Read) {
+  settlePaths(Series, Tree.root());
+  PathSet Withheld = withheldPaths(Series, Tree),
+          Unread = unreadPaths(Series, Withheld);
+  PatchedTree Start = untouched(Tree, Read, Unread);
   Attempt Best(Series, Start, HeldPatches::None);
   auto Try = [&](HeldPatches Guess) {
     if (Attempt Next(Series, Start, Guess); Next.Fit.merit() > Best.Fit.merit())

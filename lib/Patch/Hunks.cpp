@@ -5,6 +5,7 @@
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -64,6 +65,37 @@ std::optional<size_t> locateRespaced(const LineList &Lines, const Hunk &Part,
                 });
 }
 
+/// The last word before the first "(" of a line that starts at the margin.
+std::string_view headedBy(std::string_view Line) {
+  static const Regex Name(R"(\A(?:[A-Za-z_][^(]*?)??(\w+) ?\()");
+  return Line.starts_with('\t') ? "" : Name.group(Line);
+}
+
+/// Sibling functions are often alike to the letter, and one may have had a
+/// check all along that a patch adds to the other. \p Above is the text before
+/// the match.
+bool isAstray(const FileDiff &File, const Hunk &Part,
+              std::span<const std::string_view> Above) {
+  std::string_view Stated =
+      headedBy(trim(llvm::StringRef(Part.Header).rsplit("@@").second));
+  // A header names the function before, if the hunk holds the start of its own.
+  for (std::string_view Line : Part.Lines) {
+    if (Stated.empty() || !headedBy(Line.substr(1)).empty())
+      return false;
+    if (Line[0] != ' ')
+      break;
+  }
+  for (std::string_view Line : llvm::reverse(Above))
+    if (std::string_view Found = headedBy(Line); !Found.empty())
+      // The patch itself may rename it.
+      return Found != Stated && llvm::none_of(File.Hunks, [&](const Hunk &Any) {
+               return llvm::any_of(Any.Lines, [&](std::string_view Own) {
+                 return Own[0] != ' ' && headedBy(Own.substr(1)) == Found;
+               });
+             });
+  return false;
+}
+
 } // namespace
 
 LineList Hunk::side(char Sign) const {
@@ -90,6 +122,7 @@ void HunkFit::operator+=(const HunkFit &More) {
   Lines += More.Lines;
   Displacement += More.Displacement;
   Respaced += More.Respaced;
+  Astray += More.Astray;
 }
 
 std::string applyHunks(std::string_view Text, const FileDiff &File,
@@ -125,6 +158,7 @@ std::string applyHunks(std::string_view Text, const FileDiff &File,
     }
     Drift = int64_t(*At) - Stated;
     Fit += {"", 1, From.size(), size_t(std::abs(Drift)), Respaced};
+    Fit.Astray += Drift && isAstray(File, Part, std::span(Lines).first(*At));
     CopyUpTo(*At);
     for (llvm::StringRef Line : Part.Lines)
       if (Line[0] == ' ')

@@ -12,6 +12,8 @@ struct HunkFit {
   size_t Hunks = 0, Lines = 0, Displacement = 0;
   /// The hunks that match only if spacing is ignored.
   size_t Respaced = 0;
+  /// Those that have moved into another function than their header names.
+  size_t Astray = 0;
 
   void operator+=(const HunkFit &More);
   /// Code repeats itself, so a patch may fit both ways. The way that moves its
