@@ -1,5 +1,6 @@
 #include "kreach/Index/Origin.h"
 #include "kreach/Facts/Facts.h"
+#include "kreach/Index/BuildInputs.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
@@ -152,6 +153,17 @@ std::vector<std::string> Origin::changedInputs(const IndexLayout &Layout) {
   if (Made.Installation != stampInstallation())
     Changed.emplace_back("kreach");
   return Changed;
+}
+
+std::vector<fs::path> inputsOf(const IndexLayout &Layout) {
+  TableFile File(Layout.origin(), OriginFormat);
+  SymbolTable Symbols(File);
+  std::vector<fs::path> Paths;
+  // A header that was looked for in vain is on the list too.
+  for (const StampRow &Row : File.get<StampRow>("stamps"))
+    if (Row.Size >= 0)
+      Paths.emplace_back(Symbols[Row.Path]);
+  return Paths;
 }
 
 KernelBuild Origin::loadBuild(const IndexLayout &Layout) const {

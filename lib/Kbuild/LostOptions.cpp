@@ -1,12 +1,15 @@
 #include "LostOptions.h"
 #include "Architectures.h"
 #include "Kconfig.h"
+#include "kreach/Kbuild/TurnedOff.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {
 namespace {
+
+constexpr const char *LostOptionsFile = "options-turned-off.txt";
 
 struct Loss {
   /// The lower, the more it matters to the user.
@@ -51,9 +54,17 @@ std::string firstCause(std::string Name, const Losses &All) {
 
 } // namespace
 
+std::set<std::string> optionsTurnedOff(const fs::path &State) {
+  std::string Text = readIfThere(State / LostOptionsFile, MaxConfigSize);
+  std::set<std::string> Names;
+  for (std::string_view Line : splitLines(Text))
+    Names.emplace(trim(Line).substr(0, trim(Line).find(' ')));
+  return Names;
+}
+
 void reportLostOptions(const DotConfig &Asked, const DotConfig &Got,
                        const fs::path &Source, const fs::path &State) {
-  fs::path List = State / "options-turned-off.txt";
+  fs::path List = State / LostOptionsFile;
   std::error_code Ignored;
   fs::remove(List, Ignored);
   std::optional<Kconfig> Declared;
