@@ -22,6 +22,8 @@ struct Measure {
   Trial Result;
   /// The attackers that now need more than before of root, or have no path.
   std::vector<Attacker> Stops;
+  /// The bug may lie in other functions too, and it leaves one of those open.
+  bool LeavesOthers = false;
 };
 
 struct Mitigation {
@@ -34,7 +36,7 @@ struct Mitigation {
   std::vector<std::string> Notes;
 
   bool isClosedBy(const Measure &One) const {
-    return One.Stops.size() == Ways.size();
+    return One.Stops.size() == Ways.size() && !One.LeavesOthers;
   }
 };
 
