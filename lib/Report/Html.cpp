@@ -1,9 +1,7 @@
 #include "Description.h"
+#include "Page.h"
 #include "kreach/Report/Report.h"
-#include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
-#include <llvm/Support/Base64.h>
-#include <llvm/Support/SHA256.h>
 
 namespace kreach {
 namespace {
@@ -13,43 +11,10 @@ namespace {
 constexpr size_t TrajectoriesWithin = 64 * MiB, SourceWithin = 128 * MiB,
                  PageLimit = 256 * MiB, MaxUnansweredUnits = 10'000;
 
-std::string pagePart(const char *Name) {
-  return readText(profilesDirectory() / "report" / Name, MiB);
-}
-
-/// With no "<" in it, nothing in the data can end its script element.
-std::string embeddable(const Json &Value) {
-  std::string Text;
-  for (char C : dumpJson(Value, -1))
-    if (C == '<')
-      Text += "\\u003c";
-    else
-      Text += C;
-  return Text;
-}
-
-void fillSlot(std::string &Page, std::string_view Slot,
-              const std::string &Text) {
-  size_t At = Page.find(Slot);
-  if (At == std::string::npos)
-    throw Failure("profiles/report/page.html has no {}; reinstall kreach",
-                  Slot);
-  Page.replace(At, Slot.size(), Text);
-}
-
 } // namespace
 
 std::string htmlReport(Review &Work) {
-  std::string Page = pagePart("page.html"), Script = pagePart("page.js");
-  llvm::SHA256 Hash;
-  Hash.update(Script);
-  fillSlot(Page, "{{script_hash}}", llvm::encodeBase64(Hash.final()));
-  fillSlot(Page, "{{style}}", pagePart("page.css"));
-  fillSlot(Page, "{{script}}", Script);
-  fillSlot(Page, "{{data}}", std::string(1, '\0'));
-  std::string End = Page.substr(Page.find('\0') + 1);
-  Page.resize(Page.find('\0'));
-
+  auto [Page, End] = frameOfPage("page");
   using enum Description::Detail;
   Description Described(Work);
   Json Head = Described.head();
