@@ -3,6 +3,7 @@
 #include "kreach/Audit/Forward.h"
 #include "kreach/Audit/Mitigation.h"
 #include "kreach/Audit/ModuleList.h"
+#include "kreach/Cve/Formats.h"
 #include "kreach/Mcp/IndexTools.h"
 
 namespace kreach {
@@ -25,6 +26,26 @@ std::string mitigateTool(const Index &Kernel, const Json &Arguments) {
        mitigationText(Kernel, mitigate(Kernel, Subject, attackerOf(Arguments))))
     Text += Part.Text.plain();
   return Text + caveatLines(Kernel.caveatsAbout(Subject));
+}
+
+/// Only the user names the records, by running `kreach cves`.
+std::string cvesTool(const Index &Kernel, const Json &Arguments) {
+  constexpr size_t Worst = 50;
+  CveRequest Request{rememberedCveRecords(Kernel.layout())};
+  if (std::optional<CveId> Id = CveId::parse(Arguments.value("id", "")))
+    Request.Wanted = {*Id};
+  else if (Arguments.contains("id"))
+    throw InputError("an id looks like CVE-2024-1234");
+  CveAssessment Found = assessCves(Kernel, std::move(Request));
+  std::string Text;
+  if (Found.IsSelection) {
+    for (const TextPart &Part : cveExplanationText(Kernel, Found.Verdicts[0]))
+      Text += Part.Text.plain();
+  } else {
+    findCveMeasures(Kernel, Found, Effort::NoSearch);
+    Text = withoutPadding(cveSummaryText(Found, Worst, false, 0));
+  }
+  return Text + caveatLines(Found.Caveats);
 }
 
 std::string modulesTool(const Index &Kernel, const Json &Arguments) {
@@ -64,6 +85,17 @@ void addAuditTools(Toolbox &Tools, const std::shared_ptr<ToolContext> &Context,
       {R"("name": {"type": "string", "description": "A name or a glob, to see every way"})",
        ScopeParameter},
       {}, modulesTool);
+  Tools.add(
+      {"cves",
+       "The published CVEs that this kernel has, by who can reach them; or one "
+       "CVE with its status, path and measures.",
+       objectSchema(
+           {R"("id": {"type": "string", "description": "A CVE to explain"})",
+            OffsetParameter},
+           {}),
+       [=](const Json &Given) {
+         return pageOf(cvesTool(Context->index(), Given), Given);
+       }});
   if (Against)
     Add("diff",
         "The entry points and functions that this build opens, closes or makes "

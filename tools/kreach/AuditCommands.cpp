@@ -1,4 +1,5 @@
 // forward, mitigate, modules and diff.
+#include "CveOptions.h"
 #include "OpenIndex.h"
 #include "PathOptions.h"
 #include "ScopeOption.h"
@@ -42,34 +43,54 @@ const CommandRegistration ForwardRegistration(120, [](Command &Root) {
 
 struct MitigateArguments {
   std::string Function, As;
+  CveOptions Judge;
   PolicyOptions Machine;
   bool AsJson = false;
 };
+
+void printCveMitigation(const Index &Kernel, CveId Id,
+                        const MitigateArguments &Arguments) {
+  CveAssessment Found = Arguments.Judge.assess(Kernel, {Id});
+  warnOf(Found.Caveats);
+  std::optional<Attacker> As = Attacker::named(Arguments.As);
+  if (Arguments.AsJson)
+    printJson(cveMitigationJson(Kernel, Found.Verdicts[0], As));
+  else
+    writeParts(cveMitigationText(Kernel, Found.Verdicts[0], As));
+}
 
 int runMitigate(const MitigateArguments &Arguments,
                 const GlobalOptions &Global) {
   Policy Rules = Arguments.Machine.read();
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
+  if (std::optional<CveId> Id = CveId::parse(Arguments.Function)) {
+    Arguments.Machine.apply(Rules, *Kernel);
+    printCveMitigation(*Kernel, *Id, Arguments);
+    return 0;
+  }
   FunctionRef Subject = Kernel->resolve(Arguments.Function);
   Arguments.Machine.apply(Rules, *Kernel);
   Mitigation Answer = mitigate(*Kernel, Subject, Attacker::named(Arguments.As));
   warnOf(Kernel->caveatsAbout(Subject));
-  if (Arguments.AsJson) {
+  if (Arguments.AsJson)
     printJson(mitigationJson(*Kernel, Answer));
-    return 0;
-  }
-  for (const TextPart &Part : mitigationText(*Kernel, Answer))
-    Part.IsToPaste ? writeVerbatim(Part.Text) : writeText(Part.Text);
+  else
+    writeParts(mitigationText(*Kernel, Answer));
   return 0;
 }
 
 const CommandRegistration MitigateRegistration(130, [](Command &Root) {
   Command Self = Root.subcommand(
-      "mitigate", "List the measures that keep attackers from a function",
+      "mitigate",
+      "List the measures that keep attackers from a function or a CVE",
       "kreach mitigate tipc_bind");
   auto &Arguments = Self.runs(runMitigate);
-  Self.option("FUNCTION", Arguments.Function, "NAME, FILE:NAME or FILE:LINE")
+  Self.option("FUNCTION", Arguments.Function,
+              "NAME, FILE:NAME, FILE:LINE or a CVE's id")
       .required();
+  Self.option("--records DIR", Arguments.Judge.Records,
+              "The CVE records, if not those that `kreach cves` last read");
+  Arguments.Judge.declare(Self);
   declareAttacker(
       Self, Arguments.As,
       "The attacker to stop, in place of unprivileged users and the "

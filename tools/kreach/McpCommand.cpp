@@ -77,8 +77,9 @@ const CommandRegistration McpRegistration(390, [](Command &Root) {
   Serve.option("--without TOOL", Arguments.Without, "A tool not to offer");
   Serve.option("--against BUILD", Arguments.Against,
                "Offer the diff tool, with this as the earlier build");
-  Serve.flag("--for-review", Arguments.ForReview,
-             "Leave out forward, mitigate, modules and diff, to save tokens");
+  Serve.flag(
+      "--for-review", Arguments.ForReview,
+      "Leave out forward, mitigate, modules, cves and diff, to save tokens");
   Arguments.Machine.declare(Serve);
   Serve.neverPages();
 });

@@ -1,0 +1,1 @@
+kreach_module(Cve PUBLIC kreachAudit kreachCveRecords kreachPatch PRIVATE kreachHistory)
