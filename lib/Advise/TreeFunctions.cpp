@@ -50,9 +50,7 @@ TreeFunctions::functionsIn(const std::string &File) {
   std::vector<CodePlace> &Places = Known->second;
   if (!IsNew || !(File.ends_with(".c") || File.ends_with(".h")))
     return Places;
-  Range Built = graph().functionsIn(File);
-  for (FunctionId Id = Built.First; Id < Built.end();
-       Id = graph().variantsOf(Id).end())
+  for (FunctionId Id : graph().firstVariants(graph().functionsIn(File)))
     Places.push_back(placeOf(Id));
   std::set<std::string> Listed;
   for (const CodePlace &Place : Places)

@@ -18,7 +18,7 @@ struct Item {
 std::vector<Item> functionsOf(const Index &Kernel) {
   const Graph &Calls = Kernel.graph();
   std::vector<Item> All;
-  forEachFunction(Calls, [&](FunctionId Id) {
+  for (FunctionId Id : Calls.firstVariants())
     // A header's inline is part of its callers, and a config swaps many for
     // stubs.
     if (!Calls[Id].has(Definition::Shared))
@@ -26,7 +26,6 @@ std::vector<Item> functionsOf(const Index &Kernel) {
                      .File = Calls.file(Id),
                      .Lines = linesOf(Calls[Id]),
                      .Summary = Kernel.reach()[Id]});
-  });
   return All;
 }
 
@@ -42,7 +41,7 @@ std::vector<Item> entriesOf(const Index &Kernel) {
                                .Privilege = Way.Privilege,
                                .Needs = Way.Needs,
                                .IsDoubtful = Way.Doubts != 0,
-                               .Actors = uint8_t(1 << unsigned(Way.Who) % 8)}});
+                               .Actors = bitOf(Way.Who)}});
   return All;
 }
 

@@ -12,9 +12,8 @@ ForwardAnswer answerForward(const Index &Kernel, const CourseNames &Along,
   if (Along.From.empty())
     throw InputError("name a syscall, an entry or a function to start from");
   ForwardAnswer Answer{Along.From};
-  forEachFunction(Calls, [&](FunctionId Id) {
+  for (FunctionId Id : Calls.firstVariants())
     Answer.Built += In.includes(Calls.file(Id));
-  });
   std::map<std::string_view, ForwardAnswer::Part> Parts;
   for (const auto &[Id, Summary] :
        Kernel.reach().findReached(Calls, Along.in(Kernel))) {

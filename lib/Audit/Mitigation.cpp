@@ -2,8 +2,8 @@
 // the levers of that one.
 #include "Measures.h"
 #include "kreach/Support/Lists.h"
+#include "kreach/Support/Parallel.h"
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Parallel.h>
 
 namespace kreach {
 namespace {
@@ -34,19 +34,12 @@ public:
 
   std::vector<Measure> findMeasures() const {
     std::vector<Proposal> All = proposals();
-    std::vector<std::exception_ptr> Errors(All.size());
-    llvm::parallelFor(0, All.size(), [&](size_t Row) {
-      try {
-        if (!All[Row].RepeatsLast)
-          tryOut(All[Row]);
-      } catch (...) {
-        Errors[Row] = std::current_exception();
-      }
+    inParallel(All.size(), [&](size_t Row) {
+      if (!All[Row].RepeatsLast)
+        tryOut(All[Row]);
     });
     std::vector<Measure> Found;
-    for (auto [One, Error] : llvm::zip(All, Errors)) {
-      if (Error)
-        std::rethrow_exception(Error);
+    for (Proposal &One : All) {
       if (One.RepeatsLast)
         std::tie(One.Made.Result, One.Made.Stops) =
             std::tie(Found.back().Result, Found.back().Stops);

@@ -112,7 +112,10 @@ private:
     for (const Trial::Way &Past : One.Result.Past)
       addWay("gets past", Past);
     if (One.Result.Past.empty())
-      addRow("gets past", "no credible path");
+      addRow("gets past",
+             One.Result.IsPartial
+                 ? "no credible path, unless root sets up a distant one"
+                 : "no credible path");
     if (!One.Stops.empty())
       for (const std::string &Note : One.Notes)
         addRow("note", Note);
@@ -147,6 +150,7 @@ Json mitigationJson(const Index &Kernel, const Mitigation &Answer) {
          {"closes", Answer.isClosedBy(One)},
          {"stops",
           mapped(One.Stops, [](Attacker By) { return nameOf(By.Who); })},
+         {"searched_all", !One.Result.IsPartial},
          {"turns_off",
           One.Stops.empty()
               ? Json()

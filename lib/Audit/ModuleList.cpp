@@ -29,7 +29,7 @@ ModuleRow rowOf(const std::vector<ModuleAccess> &All, uint32_t Id) {
     Row.ByHardware |= User.ByHardware;
     Row.ByPolicy |= User.ByPolicy;
     for (const Request &One : User.Requests) {
-      Row.Actors |= 1 << unsigned(One.Who) % 8;
+      Row.Actors |= bitOf(One.Who);
       if (One.Who == Actor::Local)
         Row.Needs = std::min(Row.Needs, One.Needs);
       if (!Row.Easiest || std::pair(One.Needs, One.Who) <
@@ -110,10 +110,10 @@ std::vector<ModuleRow> listModules(const Index &Kernel,
   for (uint32_t Id = 0; Id < All.size(); ++Id)
     ByName[All[Id].Name] = &Rows.emplace_back(rowOf(All, Id));
   llvm::DenseSet<Symbol> InScope;
-  forEachFunction(Calls, [&](FunctionId Id) {
+  for (FunctionId Id : Calls.firstVariants()) {
     ModuleRow *Row = ByName.lookup(Calls[Id].Module);
     if (!Row || Calls[Id].has(Definition::Shared))
-      return;
+      continue;
     if (Wanted.In.includes(Calls.file(Id)))
       InScope.insert(Row->Own.Name);
     ++Row->Functions;
@@ -124,7 +124,7 @@ std::vector<ModuleRow> listModules(const Index &Kernel,
           return Summary.has(Who) &&
                  (Who != Actor::Local || Summary.Privilege < Level::Root);
         });
-  });
+  }
 
   auto IsCalled = [&](const std::string &Glob, const ModuleRow &Row) {
     return matchesGlob(asModprobeReads(Glob),

@@ -80,6 +80,17 @@ Range Graph::functionsIn(std::string_view File) const {
                   [&](const Function &Row) { return text(Row.File); });
 }
 
+std::vector<FunctionId> Graph::firstVariants() const {
+  return firstVariants({0, Functions.size()});
+}
+
+std::vector<FunctionId> Graph::firstVariants(Range Among) const {
+  std::vector<FunctionId> All;
+  for (FunctionId Id = Among.First; Id < Among.end(); Id = variantsOf(Id).end())
+    All.push_back(Id);
+  return All;
+}
+
 Range Graph::variantsOf(FunctionId Id) const {
   auto IsVariant = [&](FunctionId Other) {
     return Functions[Other].Name == Functions[Id].Name &&

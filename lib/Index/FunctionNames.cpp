@@ -222,14 +222,16 @@ FunctionRef Index::resolve(std::string_view Spec) const {
   return Found[0];
 }
 
-FunctionId Index::resolveBuilt(std::string_view Spec) const {
-  FunctionRef Found = resolve(Spec);
-  if (Found.Id == None)
+FunctionId FunctionRef::builtId() const {
+  if (Id == None)
     throw InputError("{} ({}:{}) is not in this index; `kreach reach {}:{}` "
                      "says what would build it",
-                     Found.Name, Found.File, Found.Line, Found.File,
-                     Found.Name);
-  return Found.Id;
+                     Name, File, Line, File, Name);
+  return Id;
+}
+
+FunctionId Index::resolveBuilt(std::string_view Spec) const {
+  return resolve(Spec).builtId();
 }
 
 } // namespace kreach

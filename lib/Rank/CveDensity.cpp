@@ -21,8 +21,7 @@ CveDensity::CveDensity(const Graph &Calls, std::span<const PastCve> Records)
     : Calls(Calls) {
   if (Records.empty())
     return;
-  for (FunctionId Id = 0; Id < Calls.Functions.size();
-       Id = Calls.variantsOf(Id).end()) {
+  for (FunctionId Id : Calls.firstVariants()) {
     double Cost = linesOf(Calls[Id]) + ReadingOverhead;
     Whole.Lines += Cost;
     for (auto [Places, Place] : llvm::zip(ByPlace, placesOf(Calls.file(Id))))

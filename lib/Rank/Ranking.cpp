@@ -138,8 +138,7 @@ const Profile &Ranking::profile() const { return Self->Weights; }
 std::vector<RankedFunction> Ranking::order() const {
   const Graph &Calls = Self->Calls;
   std::vector<RankedFunction> All;
-  for (FunctionId Id = 0; Id < Calls.Functions.size();
-       Id = Calls.variantsOf(Id).end())
+  for (FunctionId Id : Calls.firstVariants())
     if (Self->Weights.includes(Calls.file(Id)))
       All.push_back({Id, Self->scoreOf(Id)});
   std::vector<std::string> Idle;
@@ -218,8 +217,7 @@ ReviewUnit Ranking::unitFor(std::string_view Target) const {
                        "config builds, or name a function as FILE:NAME",
                        Spec);
     RankedFunction Best{InFile.First, Self->scoreOf(InFile.First)};
-    for (FunctionId Id = InFile.First; Id < InFile.end();
-         Id = Self->Calls.variantsOf(Id).end())
+    for (FunctionId Id : Self->Calls.firstVariants(InFile))
       if (double Score = Self->scoreOf(Id); Score > Best.Score)
         Best = {Id, Score};
     return unitOf(Best.Id);

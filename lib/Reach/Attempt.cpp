@@ -3,13 +3,16 @@
 #include "Scenario.h"
 #include "Step.h"
 #include "Targets.h"
-#include "WaysIn.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 namespace {
+
+bool isOpenTo(const RouteLabel &End, Attacker One) {
+  return !End.Doubts && End.Who == One.Who && End.Asks.Privilege <= One.Has;
+}
 
 /// None if the attacker has no credible path.
 uint32_t easiestFor(const Routes &Map, const Targets &Goal, Attacker One) {
@@ -18,7 +21,7 @@ uint32_t easiestFor(const Routes &Map, const Targets &Goal, Attacker One) {
   for (ContextId Id : Goal.contexts())
     for (uint32_t Label : Map.labelsAt(Id)) {
       RouteLabel End = Goal.atLine(Map.label(Label));
-      if (End.Doubts || End.Who != One.Who || End.Asks.Privilege > One.Has)
+      if (!isOpenTo(End, One))
         continue;
       if (Best == None || End.Asks.highest() < BestEnd.Asks.highest() ||
           (End.Asks.highest() == BestEnd.Asks.highest() &&
@@ -62,7 +65,7 @@ Trial search(const Routes &Map, const Graph &Calls, const Attack &Wanted,
     Defended.add(Change, Searched);
   const Routes &Now = Defended.routes();
   Targets Goal(Now, Calls, Wanted.Target, Wanted.Line);
-  Trial Done;
+  Trial Done{.IsPartial = Defended.isPartial()};
   for (Attacker One : Wanted.Attackers)
     if (uint32_t End = easiestFor(Now, Goal, One); End != None) {
       std::vector<RouteLabel> Steps = traceIn(Now, End);
@@ -78,7 +81,7 @@ Trial search(const Routes &Map, const Graph &Calls, const Attack &Wanted,
     Openness After = opennessOf(Now, Calls, Id);
     if (After == Unaided)
       return true;
-    // What root could open again was not searched, except near the function.
+    // What root could open again was not searched, except on the way to the target.
     Openness Before = opennessOf(Map, Calls, Id);
     return After >= Before || (Before == AfterRootsSetup &&
                                directoryOf(Calls.file(Id)) !=
@@ -90,8 +93,8 @@ Trial search(const Routes &Map, const Graph &Calls, const Attack &Wanted,
 } // namespace
 
 /// Most of what a measure closes, root could open again. To search all that
-/// would take as long as indexing, so it is searched only along the attack and
-/// near its end.
+/// would take as long as indexing, so it is searched only where it could lead to
+/// the target.
 Trial attemptIn(const Routes &Map, const Graph &Calls, const Attack &Wanted,
                 const Defence &Against, const SeccompHost &Host) {
   std::array Changes = {
@@ -107,24 +110,27 @@ Trial attemptIn(const Routes &Map, const Graph &Calls, const Attack &Wanted,
       }))
     return search(Map, Calls, Wanted, {}, {});
 
-  Extent Searched{.TakesDoubts = false, .TakesRoot = false};
-  for (ContextId Id : Goal.contexts())
-    Searched.Focus.insert(Id);
+  Extent Searched{.TakesDoubts = false,
+                  .TakesRoot = false,
+                  .Goals = Goal.contexts()};
+  Searched.Suffices = [&](const RouteLabel &Label) {
+    RouteLabel End = Goal.atLine(Label);
+    return End.Asks.highest() < Level::Root &&
+           llvm::any_of(Wanted.Attackers,
+                        [&](Attacker One) { return isOpenTo(End, One); });
+  };
   bool IsAided = false;
   for (Attacker One : Wanted.Attackers) {
     std::vector<RouteLabel> Steps = traceIn(Map, easiestFor(Map, Goal, One));
     IsAided |= !Steps.empty() &&
                Goal.atLine(Steps.back()).Asks.highest() == Level::Root;
-    Searched.TakesRoot |= One.Who == Actor::Local && One.Has == Level::Root;
     for (const auto &[Before, Edge] : Footing(Map, Steps, false).Steps)
-      Searched.Focus.insert(Map.Edges[Edge].To);
+      Searched.Along.push_back(Map.Edges[Edge].To);
+    Searched.TakesRoot |= One.Who == Actor::Local && One.Has == Level::Root;
+    Searched.Actors |= bitOf(One.Who);
   }
   // An attacker who had root's help all along may have it for any other path.
-  constexpr size_t MostNear = 5000;
-  if (IsAided)
-    Searched.Focus.set_union(
-        contextsBefore(Map, Goal.contexts(), MostNear,
-                       [&](const RouteEdge &Edge) { return !Edge.Doubt; }));
+  Searched.MostInFocus = IsAided ? 5000 : 500;
   return search(Map, Calls, Wanted, Changes, Searched);
 }
 

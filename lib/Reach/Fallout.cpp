@@ -24,6 +24,20 @@ bool Fallout::recall(std::vector<Answer> &Known, uint32_t Id, Question Ask) {
   return Known[Id] == Yes;
 }
 
+std::vector<Provision> Fallout::provisionsOf(PrerequisiteId Id) {
+  if (ProvisionsOf.empty()) {
+    ProvisionsOf.assign(Providers.size(), None);
+    for (auto [Row, One] : llvm::enumerate(Map.Provisions))
+      NextProvision.push_back(
+          std::exchange(ProvisionsOf.at(One.Provides), Row));
+  }
+  std::vector<Provision> All;
+  for (uint32_t Row = ProvisionsOf.at(Id); Row != None;
+       Row = NextProvision[Row])
+    All.push_back(Map.Provisions[Row]);
+  return All;
+}
+
 /// Much rests on a common object, which many lines make. If one of the others
 /// holds without it, none of that need be searched again.
 bool Fallout::findSubstitute(PrerequisiteId Id) {
@@ -31,16 +45,10 @@ bool Fallout::findSubstitute(PrerequisiteId Id) {
   const Provider &Old = Map.Providers[Id];
   if (IsTrying || Old.Asks != Needs() || Old.Doubts)
     return false;
-  if (ProvisionsOf.empty()) {
-    ProvisionsOf.assign(Providers.size(), None);
-    for (auto [Row, One] : llvm::enumerate(Map.Provisions))
-      NextProvision.push_back(
-          std::exchange(ProvisionsOf.at(One.Provides), Row));
-  }
   unsigned Tried = 0;
-  for (uint32_t Row = ProvisionsOf[Id]; Row != None && Tried < MostTried;
-       Row = NextProvision[Row]) {
-    const Provision &One = Map.Provisions[Row];
+  for (const Provision &One : provisionsOf(Id)) {
+    if (Tried >= MostTried)
+      break;
     if (const Terms &AtLine = Map.SetTerms[One.Gates];
         One.SyscallGroup || AtLine.IsClosed || AtLine.Asks != Needs())
       continue;

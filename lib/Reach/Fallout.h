@@ -29,6 +29,8 @@ public:
   /// doubts.
   bool ofContext(ContextId Id, unsigned MostDoubts);
 
+  std::vector<Provision> provisionsOf(PrerequisiteId Id);
+
   /// New providers, as easy as the old, for some of those that count as whole.
   std::vector<std::pair<PrerequisiteId, Provider>> Substitutes;
 

@@ -2,8 +2,6 @@
 
 namespace kreach {
 
-static unsigned bitOf(Actor Who) { return 1U << unsigned(Who) % 8; }
-
 Losses::Losses(const Routes &Map, Fallout &Harm, Search &Walk)
     : Map(Map), Walk(Walk), Sound(Map.labelCount()),
       Owned(Map.Components.size()) {
@@ -51,8 +49,7 @@ void Losses::forEachStandIn(
   for (auto [Id, Actors] : Lost.Labels) {
     // What boot code queues, the kernel runs.
     Actors |= Actors & bitOf(Actor::Kernel) ? bitOf(Actor::Boot) : 0;
-    ComponentId Of = Map.Contexts[Id].Component;
-    bool IsShared = Of == Anyone || Map.Components[Of].IsCore;
+    bool IsShared = !Map.isOwned(Id);
     for (uint32_t Each : Map.Incoming[Map.Contexts[Id].Incoming]) {
       const RouteEdge &Edge = Map.Edges[Each];
       if (Edge.Doubt && !Walk.Wanted.TakesDoubts)

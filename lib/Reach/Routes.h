@@ -170,6 +170,11 @@ struct Routes : RouteTables<Table> {
   ContextId contextOf(const RouteLabel &Label) const {
     return Edges[Label.Edge].To;
   }
+  /// False for the core and for a header's inline.
+  bool isOwned(ContextId Id) const {
+    ComponentId Of = Contexts[Id].Component;
+    return Of != Anyone && !Components[Of].IsCore;
+  }
   Table<GateId> gatesIn(GateSetId Set) const { return GateIds[GateSets[Set]]; }
   PrerequisiteId userNamespace() const {
     return Gates[UserNamespaceGate].Subject;

@@ -25,6 +25,7 @@ void Scenario::add(Restrictions Change, const Extent &Wanted) {
     Latest = Survey::repair(Map, *Next, Harm, Wanted);
     Map = Latest.over(Map);
     appendRows(Changed, Latest.Changed);
+    IsPartial |= Latest.IsPartial;
     Outdated = Latest.Outdated;
     std::erase_if(Outdated, [&](PrerequisiteId Id) {
       return ++Retries[Id] > MostRetries;

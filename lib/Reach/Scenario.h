@@ -20,6 +20,8 @@ public:
   const Routes &routes() const { return Map; }
   /// The contexts that may have become harder or easier to reach.
   const std::vector<ContextId> &changed() const { return Changed; }
+  /// As in Survey.
+  bool isPartial() const { return IsPartial; }
 
 private:
   Routes Map;
@@ -27,6 +29,7 @@ private:
   Survey Latest;
   std::vector<uint8_t> Floors;
   std::vector<ContextId> Changed;
+  bool IsPartial = false;
 };
 
 } // namespace kreach

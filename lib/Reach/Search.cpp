@@ -85,6 +85,16 @@ Search::LabelList Search::visitorsAt(ContextId Id) const {
   return All;
 }
 
+Search::LabelList Search::sortedVisitorsAt(ContextId Id) const {
+  LabelList All =
+      Inherits ? inheritedFrom(Map.Arrived[Id].Visitors) : LabelList();
+  auto OwnerOf = [&](uint32_t Label) { return label(Label).Owner; };
+  if (uint32_t Row = Table(PlaceOf)[Id])
+    for (uint32_t Own : Places[Row - 1].Visitors)
+      All.insert(std::ranges::upper_bound(All, OwnerOf(Own), {}, OwnerOf), Own);
+  return All;
+}
+
 Search::LabelList Search::labelsBefore(uint32_t Edge) const {
   ContextId From = Map.Edges[Edge].From;
   if (From == None)
@@ -223,10 +233,18 @@ uint32_t Search::next() {
 
 void Search::run(unsigned LastStage) {
   while (stage() <= LastStage)
-    if (uint32_t Id = next(); Id != None)
-      for (Range Edges = Map.Contexts[Map.contextOf(label(Id))].Edges;
-           Edges.Count--;)
+    if (uint32_t Id = next(); Id != None) {
+      Range Edges = Map.Contexts[Map.contextOf(label(Id))].Edges;
+      // The search mostly waits for memory, so ask for all of it at once.
+      for (const RouteEdge &Edge : Map.Edges[Edges]) {
+        __builtin_prefetch(&Map.Contexts[Edge.To]);
+        __builtin_prefetch(&Map.SetTerms[Edge.Gates]);
+        if (uint32_t Row = Table(PlaceOf)[Edge.To])
+          __builtin_prefetch(Places[Row - 1].Kept.data());
+      }
+      while (Edges.Count--)
         follow(Id, Edges.First++);
+    }
 }
 
 } // namespace kreach

@@ -22,15 +22,24 @@ struct Extent {
   bool TakesDoubts = true;
   /// If not, root is taken to set up whatever could be set up before.
   bool TakesRoot = true;
-  /// If not empty, the only contexts in which a new path may rest on root's
-  /// setup.
-  llvm::SetVector<ContextId> Focus = llvm::SetVector<ContextId>();
+  /// If not empty, a new path may rest on root's setup only if it could lead one
+  /// of Actors to one of these, for want of an easier path that Suffices.
+  std::vector<ContextId> Goals = std::vector<ContextId>();
+  uint8_t Actors = 0;
+  std::function<bool(const RouteLabel &)> Suffices = nullptr;
+  /// If such paths could pass more contexts than this, they are looked for in
+  /// the nearest, and Along the old paths.
+  size_t MostInFocus = 0;
+  std::vector<ContextId> Along = std::vector<ContextId>();
+  /// By context, whether such a path can pass it. See Focus.h.
+  std::vector<bool> Focus = std::vector<bool>();
 
   /// Doubts aside.
   bool includes(const Routes &Map, const RouteLabel &Label) const {
     return (TakesRoot || Label.Asks.Privilege < Level::Root) &&
-           (Focus.empty() || Label.Asks.Setup < Level::Root ||
-            Focus.contains(Map.contextOf(Label)));
+           (Goals.empty() || Label.Asks.Setup < Level::Root ||
+            (!Focus.empty() && Actors & bitOf(Label.Who) &&
+             Focus.at(Map.contextOf(Label))));
   }
 };
 
@@ -41,6 +50,7 @@ public:
   explicit Search(const Routes &Map)
       : Map(Map), FirstOwn(Map.labelCount()), PlaceOf(Map.Contexts.size()) {}
 
+  const Routes &Map;
   /// Each context starts with those of the map's labels that pass this test.
   /// They are not followed again.
   std::function<bool(uint32_t Label)> Inherits;
@@ -79,6 +89,8 @@ public:
   /// Those that no other beats.
   LabelList labelsAt(ContextId Id) const;
   LabelList visitorsAt(ContextId Id) const;
+  /// In the order of their owners, as Arrivals keeps them.
+  LabelList sortedVisitorsAt(ContextId Id) const;
   /// Both kinds at the start of an edge, or just None for an Entry edge.
   LabelList labelsBefore(uint32_t Edge) const;
   /// Whether one of \p Others, in the same context, leads wherever the label
@@ -122,7 +134,6 @@ private:
   void offerVisitor(const RouteLabel &Label);
   uint32_t enqueue(const RouteLabel &Label, Place &At);
 
-  const Routes &Map;
   uint32_t FirstOwn;
   std::vector<RouteLabel> Labels;
   /// By context: its row in Places plus 1, or 0.

@@ -48,7 +48,7 @@ void Steering::restart(const std::vector<RouteLabel> &Seeds) {
   std::vector<bool> Starts(Map.Edges.size()), Follows(Map.labelCount());
   for (const RouteLabel &Seed : Seeds) {
     Walk.offer(Seed);
-    Actors |= 1U << unsigned(Seed.Who) % 8;
+    Actors |= bitOf(Seed.Who);
     Steps.insert({Seed.Edge, Seed.Parent});
     Starts.at(Seed.Edge) = true;
   }
@@ -175,7 +175,7 @@ bool Steering::matchSurvey(llvm::ArrayRef<ContextId> Goals,
                            unsigned Among) const {
   auto IsMatched = [&](uint32_t Stored) {
     const RouteLabel &Best = Map.label(Stored);
-    return Best.Doubts || !(Among >> unsigned(Best.Who) % 8 & 1) ||
+    return Best.Doubts || !(Among & bitOf(Best.Who)) ||
            llvm::any_of(Ends, [&](uint32_t End) {
              const RouteLabel &Own = Walk.label(End);
              return !Own.Doubts && Own.Who == Best.Who &&

@@ -200,10 +200,10 @@ Access summarise(std::span<const RouteLabel> Labels, uint8_t Floor) {
   for (const RouteLabel &Label : Labels) {
     if (Label.Who != Actor::Boot)
       Summary.State = Status::Reachable;
-    Summary.PossibleActors |= 1 << unsigned(checked(Label.Who));
+    Summary.PossibleActors |= bitOf(checked(Label.Who));
     if (Label.Doubts != Best.Doubts)
       continue;
-    Summary.Actors |= 1 << unsigned(Label.Who);
+    Summary.Actors |= bitOf(Label.Who);
     if (Label.Who != Actor::Local)
       continue;
     Summary.Needs = std::min(Summary.Needs, Label.Asks.highest());

@@ -2,6 +2,7 @@
 // for themselves: ext4_lookup installs the table that holds ext4_lookup. Labels
 // come easiest first, so the first to provide something is the one that counts.
 #include "Survey.h"
+#include "Focus.h"
 #include "Losses.h"
 #include "kreach/Support/Lists.h"
 #include <queue>
@@ -68,12 +69,18 @@ public:
     // gain.
     Lost.forEachStandIn(Level::User, Follow);
     run(stageOf(0, Level::UserNamespace));
-    if (Walk.Wanted.Focus.empty() || !isMissing(Map.userNamespace()))
+    if (Walk.Wanted.Goals.empty() || !isMissing(Map.userNamespace()))
       Lost.forEachStandIn(Level::UserNamespace, Follow);
-    if (Walk.Wanted.Focus.empty())
+    if (Walk.Wanted.Goals.empty()) {
       Lost.forEachStandIn(Level::Root, Follow);
-    for (ContextId Id : Walk.Wanted.Focus)
-      llvm::for_each(Map.Incoming[Map.Contexts[Id].Incoming], Retry);
+    } else {
+      run(stageOf(0, Level::Root));
+      Focus Near = setFocus(Walk, Base, Harm,
+                            [&](PrerequisiteId Id) { return isMissing(Id); });
+      Out.IsPartial = !Near.IsWhole;
+      for (ContextId Id : Near.Contexts)
+        llvm::for_each(Map.Incoming[Map.Contexts[Id].Incoming], Retry);
+    }
     run(stageOf(Walk.Wanted.TakesDoubts ? RouteLabel::MostDoubts + 1 : 1,
                 Level::User));
     Out.Arrived = {Base.Arrived.begin(), Base.Arrived.end()};
@@ -112,13 +119,20 @@ private:
              Id});
   }
 
-  /// Whether code that is no longer there was what provided it.
-  bool isGone(const Restrictions &Change, PrerequisiteId Id) const {
+  /// Whether code that is no longer there was all that provided it.
+  bool isGone(const Restrictions &Change, Fallout &Harm,
+              PrerequisiteId Id) const {
+    auto StillRuns = [&](const Provision &One) {
+      return llvm::any_of(Base.labelsAt(One.In), [&](uint32_t Label) {
+        return !Base.label(Label).Doubts && !Harm.ofLabel(Label);
+      });
+    };
     return !Change.Absent.empty() &&
            llvm::any_of(traceIn(Base, Base.Providers[Id].Label),
                         [&](const RouteLabel &Step) {
                           return Change.forbids(Base, Step);
-                        });
+                        }) &&
+           llvm::none_of(Harm.provisionsOf(Id), StillRuns);
   }
 
   void reopenProviders(const Restrictions &Change, Fallout &Harm) {
@@ -126,7 +140,7 @@ private:
       if (!Harm.ofProvider(Id))
         continue;
       reopen(Id);
-      if (Change.IsFilter || (!Walk.Wanted.TakesRoot && !isGone(Change, Id)))
+      if (Change.IsFilter || (!Walk.Wanted.TakesRoot && !isGone(Change, Harm, Id)))
         propose({{.Asks = {Level::Root},
                   .Doubts = Base.Providers[Id].Doubts,
                   .How = Provider::FromOutside},
@@ -181,13 +195,9 @@ private:
       Range Rows = appendRows(Out.LabelIds, Ids);
       return Range{Rows.First + Map.LabelIds.size(), Rows.Count};
     };
-    for (ContextId Id : Out.Changed) {
-      Search::LabelList Visitors = Walk.visitorsAt(Id);
-      std::ranges::sort(Visitors, {}, [&](uint32_t Label) {
-        return std::pair(Walk.label(Label).Owner, Label);
-      });
-      Out.Arrived.at(Id) = {Save(Walk.labelsAt(Id)), Save(Visitors)};
-    }
+    for (ContextId Id : Out.Changed)
+      Out.Arrived.at(Id) = {Save(Walk.labelsAt(Id)),
+                            Save(Walk.sortedVisitorsAt(Id))};
     return std::move(Out);
   }
 

@@ -33,6 +33,8 @@ struct Survey {
   std::vector<ContextId> Changed;
   /// The prerequisites that have become easier, whose users are yet to gain.
   std::vector<PrerequisiteId> Outdated;
+  /// A path to the goals that rests on root's setup may have been missed.
+  bool IsPartial = false;
 };
 
 } // namespace kreach

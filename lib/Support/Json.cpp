@@ -1,8 +1,10 @@
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
 #include <istream>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 namespace {
@@ -141,10 +143,24 @@ std::string dumpJson(const Json &Value, int Indent) {
   return Value.dump(Indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// Escaping all but ASCII keeps the value whole and the terminal safe.
+static std::string printedForm(const Json &Value, int Indent) {
+  return Value.dump(Indent, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
 void printJson(const Json &Value, int Indent) {
-  // Escaping all but ASCII keeps the value whole and the terminal safe.
-  writeOut(Value.dump(Indent, ' ', true, Json::error_handler_t::replace) +
-           '\n');
+  writeOut(printedForm(Value, Indent));
+}
+
+void printJsonLines(size_t Count, const std::function<Json(size_t)> &Make) {
+  constexpr size_t Batch = 8192;
+  for (size_t First = 0; First < Count; First += Batch) {
+    std::vector<std::string> Lines(std::min(Batch, Count - First));
+    inParallel(Lines.size(), [&](size_t Row) {
+      Lines[Row] = printedForm(Make(First + Row), -1);
+    });
+    writeOut(llvm::join(Lines, ""));
+  }
 }
 
 } // namespace kreach

@@ -95,6 +95,26 @@ TEST_CASE("a measure that leaves a path does not close, and names the path") {
       has("ring_disabled"));
 }
 
+TEST_CASE("a path that root could open is found away from the old one") {
+  Machine Kernel({{"kernel/userns.c", R"(
+    int create_user_ns(void) { return unknown(); }
+    int ring(void);
+    extern int forwarding;
+    int relay(void) { return ring(); }
+    int hop(void) { return relay(); }
+    extern int ring_disabled;
+    long sys_hop(void) { return ring_disabled == 2 ? -EPERM : hop(); }
+    long sys_skip(void) { return forwarding ? hop() : 0; })"}});
+  Json Measures = measuresFor(Kernel, "ring");
+  auto Sysctl = std::ranges::find(Measures, "sysctl",
+                                  [](const Json &One) { return One["kind"]; });
+  REQUIRE(Sysctl != Measures.end());
+  CHECK((*Sysctl)["closes"]);
+  CHECK((*Sysctl)["searched_all"]);
+  CHECK((*Sysctl)["gets_past"].at(0)["syscall"] == "skip");
+  CHECK((*Sysctl)["gets_past"].at(0)["setup"] == "root");
+}
+
 TEST_CASE(
     "there is nothing to cut where only root gets in, or a policy has cut it") {
   Machine Kernel;

@@ -22,19 +22,19 @@ void exportFunctions(const Index &Kernel, const PathScope &Part,
                      const CourseOptions &Along) {
   const Graph &Calls = Kernel.graph();
   Course Wanted = Along.in(Kernel);
-  auto Print = [&](FunctionId Id, const Access &Summary) {
-    if (Part.includes(Calls.file(Id)))
-      printJson(functionJson(Calls, Id, Summary), -1);
-  };
-  if (Along.hasStart()) {
-    for (const auto &[Id, Summary] : Kernel.reach().findReached(Calls, Wanted))
-      Print(Id, Summary);
-    return;
-  }
-  for (FunctionId Id = 0; Id < Calls.Functions.size();
-       Id = Calls.variantsOf(Id).end())
-    if (!Wanted.As || Kernel.reach()[Id].isOpenTo(*Wanted.As))
-      Print(Id, Kernel.reach()[Id]);
+  std::vector<ReachedFunction> Rows;
+  if (Along.hasStart())
+    Rows = Kernel.reach().findReached(Calls, Wanted);
+  else
+    for (FunctionId Id : Calls.firstVariants())
+      if (!Wanted.As || Kernel.reach()[Id].isOpenTo(*Wanted.As))
+        Rows.push_back({Id, Kernel.reach()[Id]});
+  std::erase_if(Rows, [&](const ReachedFunction &One) {
+    return !Part.includes(Calls.file(One.Id));
+  });
+  printJsonLines(Rows.size(), [&](size_t Row) {
+    return functionJson(Calls, Rows[Row].Id, Rows[Row].Summary);
+  });
 }
 
 void exportCalls(const Graph &Calls, const PathScope &Part) {

@@ -17,7 +17,7 @@ struct ReachArguments {
 void printEntriesTo(const Index &Kernel, const FunctionRef &Subject,
                     const ReachArguments &Arguments) {
   const Graph &Calls = Kernel.graph();
-  PathQuery Query{Kernel.resolveBuilt(Arguments.Function), Subject.AskedLine,
+  PathQuery Query{Subject.builtId(), Subject.AskedLine,
                   Arguments.Along.in(Kernel)};
   std::vector<Entry> Found =
       listEntries(Calls, Kernel.reach().findEntries(Calls, Query));

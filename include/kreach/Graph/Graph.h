@@ -143,6 +143,9 @@ public:
   Range functionsIn(std::string_view File) const;
   /// The function and its other variants.
   Range variantsOf(FunctionId Id) const;
+  /// The first variant of each function: of all, or of those in a range.
+  std::vector<FunctionId> firstVariants() const;
+  std::vector<FunctionId> firstVariants(Range Among) const;
   Table<RecordLayout> recordsNamed(std::string_view Name) const;
 
 private:

@@ -26,6 +26,9 @@ struct FunctionRef {
   unsigned Line = 0, EndLine = 0;
   /// The LINE of FILE:LINE, else 0.
   unsigned AskedLine = 0;
+
+  /// Throws InputError if it is not built.
+  FunctionId builtId() const;
 };
 
 class Index {

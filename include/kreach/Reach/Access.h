@@ -10,6 +10,9 @@ namespace kreach {
 constexpr Actor InputActors[] = {Actor::Local, Actor::Network,
                                  Actor::Peripheral, Actor::Image, Actor::Guest};
 
+/// An actor's place in a set of them. A stored one may be damaged.
+constexpr uint8_t bitOf(Actor Who) { return 1U << unsigned(Who) % 8; }
+
 enum class Status : uint8_t { NoPathFound, Reachable, BootOnly, NotBuilt };
 
 std::string_view nameOf(Level Value);

@@ -57,6 +57,9 @@ struct Trial {
   /// The functions that only root's doing leads to now, or nothing. It is left
   /// empty if every attacker's path was untouched.
   std::vector<FunctionId> Lost;
+  /// Paths that need root's setup were too many to search all. Those near the
+  /// target and along the old paths were searched, and so was every other path.
+  bool IsPartial = false;
 };
 
 } // namespace kreach

@@ -34,4 +34,7 @@ std::string dumpJson(const Json &Value, int Indent = 2);
 /// Writes a value and a newline to stdout.
 void printJson(const Json &Value, int Indent = 2);
 
+/// Writes \p Count values to stdout, one to a line. Several threads make them.
+void printJsonLines(size_t Count, const std::function<Json(size_t)> &Make);
+
 } // namespace kreach
