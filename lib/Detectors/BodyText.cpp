@@ -37,6 +37,10 @@ std::string BodyText::describe(const TaintedUse &Use) const {
     return "the limit of " + spelled(At.A);
   case Sink::Step:
     return "the step of " + spelled(At.A);
+  case Sink::Assertion:
+    return fmt::format("tested by {}", text(At.Macro));
+  case Sink::String:
+    return fmt::format("read as a string by {}", calledName(At));
   case Sink::Comparison:
     return "one side of a bounds check";
   default:

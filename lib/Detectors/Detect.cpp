@@ -64,10 +64,10 @@ Surveys runDetectors(const ProgramFlow &Flow, SymbolPool &Symbols,
 
 } // namespace
 
-PathWalk FunctionCheck::pathsAfter(NodeId At) {
+Ranges &FunctionCheck::ranges() {
   if (!Values)
     Values.emplace(Api, Code, Id, Flow.Budgets);
-  return {*Values, At};
+  return *Values;
 }
 
 Finding &FunctionCheck::report(std::string_view Kind, uint32_t Line,

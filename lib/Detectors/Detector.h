@@ -90,7 +90,8 @@ public:
   const FunctionFlow &Does;
 
   /// The feasible paths from just after a node, or from the entry for None.
-  PathWalk pathsAfter(NodeId At);
+  PathWalk pathsAfter(NodeId At) { return {ranges(), At}; }
+  Ranges &ranges();
 
   /// \p Kind is one of the detector's own. Of several of one kind on one line,
   /// the first unchecked one is kept. The result lasts until the next report.

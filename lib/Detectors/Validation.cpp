@@ -41,16 +41,6 @@ const TraceStep *sourceOf(const Taint &What) {
   return Step;
 }
 
-/// True if the function has allocated memory by the same input.
-bool hasOwnRoom(const FunctionCheck &In, const TaintedUse &Use) {
-  return (Use.How <= Sink::Index || Use.How == Sink::Count) &&
-         llvm::any_of(In.Does.Untrusted.Uses, [&](const TaintedUse &Other) {
-           return Other.How == Sink::Size && Other.At < Use.At &&
-                  (sourceOf(Other.What) == sourceOf(Use.What) ||
-                   dependsOn(In.Code, Other.Value, pathOf(In.Code, Use.Value)));
-         });
-}
-
 /// A message is validated on its way to the handler. Stored data is validated
 /// when it is loaded, which may be long before.
 bool mayRunFirst(const FunctionCheck &In, const TaintedUse &Use,
@@ -80,6 +70,31 @@ bool mayRunFirst(const FunctionCheck &In, const TaintedUse &Use,
 }
 
 } // namespace
+
+bool hasOwnRoom(const FunctionCheck &In, const TaintedUse &Use) {
+  return (Use.How <= Sink::Index || Use.How == Sink::Count) &&
+         llvm::any_of(In.Does.Untrusted.Uses, [&](const TaintedUse &Other) {
+           return Other.How == Sink::Size && Other.At < Use.At &&
+                  (sourceOf(Other.What) == sourceOf(Use.What) ||
+                   dependsOn(In.Code, Other.Value, pathOf(In.Code, Use.Value)));
+         });
+}
+
+bool isTestedFirst(const FunctionCheck &In, const TaintedUse &Use,
+                   const std::set<Symbol> &Fields, Limit Needed) {
+  for (Symbol Field : Fields)
+    for (const FieldTest &Test :
+         In.Program.Survey.find<FieldTest>("field-tests", Field))
+      if (Test.Is == uint32_t(Needed) && mayRunFirst(In, Use, Test.At))
+        return true;
+  return false;
+}
+
+static bool isEverTested(const FunctionCheck &In, Symbol Field, Limit Needed) {
+  return std::ranges::count(
+      In.Program.Survey.find<FieldTest>("field-tests", Field), uint32_t(Needed),
+      &FieldTest::Is);
+}
 
 void addFieldsBehind(const ProgramFlow &Flow, const Body &Code, NodeId Value,
                      std::set<Symbol> &Into, unsigned Depth) {
@@ -155,12 +170,25 @@ void surveyValidation(ProgramFacts &Program) {
                      constantAt(Code, Code[Test].B) != 0;
       if (IsBound && testsCounter(Code, Code[Test]))
         continue;
-      for (Symbol Field : Fields)
-        for (Limit Is : {Limit::Upper, Limit::NotZero})
-          if ((IsBound || Is == Limit::NotZero) &&
-              Seen.emplace(Field, Is, Id).second)
+      auto Note = [&](Limit Is) {
+        for (Symbol Field : Fields)
+          if (Seen.emplace(Field, Is, Id).second)
             Tests.push_back(
                 {Field, uint32_t(Is), {Code.Name, Code.File, Code[Test].Line}});
+      };
+      Note(Limit::NotZero);
+      if (IsBound)
+        Note(Limit::Upper);
+      const Node &Subject =
+          Code[Code.origin(Code[Test].isComparison() ? Code[Test].A : Test)];
+      bool IsAsked = Subject.is(NodeKind::Call) &&
+                     !Flow.Api[Subject.Name].Converts &&
+                     Code.arguments(Subject).size() > 1;
+      if (IsAsked)
+        for (NodeId Given : Code.arguments(Subject))
+          addFieldsBehind(Flow, Code, Given, Fields);
+      if (IsAsked || (IsBound && !constantAt(Code, Code[Test].B)))
+        Note(Limit::Relative);
     }
   Program.Survey.add("field-tests", std::move(Tests));
 }
@@ -172,14 +200,20 @@ void noteValidation(FunctionCheck &In, const TaintedUse &Use, Limit Needed,
   constexpr unsigned MostHops = 1;
   bool HasComeFar =
       Use.What.ThroughField || (Use.What.Inherited && Use.What.Hops > MostHops);
+  std::set<Symbol> Fields =
+      fieldsBehind(In.Flow, In.Code, Use.Value, Use.What.History.get());
+  // Any object's zero is as bad as another's.
+  bool IsNeverTested =
+      Needed == Limit::NotZero && !Fields.empty() && llvm::none_of(Fields, [&](Symbol Field) {
+        return isEverTested(In, Field, Needed);
+      });
   if (hasOwnRoom(In, Use) ||
-      (HasComeFar &&
+      (HasComeFar && !IsNeverTested &&
        fixedBufferOf(In.Flow, In.Code, In.Code[Use.At]) == None)) {
     Found.Checked = true;
     return;
   }
-  for (Symbol Field :
-       fieldsBehind(In.Flow, In.Code, Use.Value, Use.What.History.get()))
+  for (Symbol Field : Fields)
     for (const FieldTest &Test :
          In.Program.Survey.find<FieldTest>("field-tests", Field))
       if (Test.Is == uint32_t(Needed) && mayRunFirst(In, Use, Test.At)) {

@@ -17,7 +17,16 @@ std::set<Symbol> fieldsBehind(const ProgramFlow &Flow, const Body &Code,
 /// The place of known size that \p At copies to or from; else None.
 NodeId fixedBufferOf(const ProgramFlow &Flow, const Body &Code, const Node &At);
 
-enum class Limit : uint8_t { Upper, NotZero };
+/// Relative is a comparison with something other than a constant.
+enum class Limit : uint8_t { Upper, NotZero, Relative };
+
+/// True if the function has allocated memory by the same input.
+bool hasOwnRoom(const FunctionCheck &In, const TaintedUse &Use);
+
+/// True if code that may run before \p Use puts that limit on one of the fields.
+bool isTestedFirst(const FunctionCheck &In, const TaintedUse &Use,
+                   const std::set<Symbol> &Fields, Limit Needed);
+
 
 void surveyValidation(ProgramFacts &Program);
 

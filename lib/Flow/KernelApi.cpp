@@ -4,6 +4,9 @@
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Support/GlobPattern.h>
 
 namespace kreach::flow {
 
@@ -22,6 +25,7 @@ public:
     for (const model::Conventions &Rule : Model.Conventions)
       appendRows(Suffixes, Rule.NameSuffixes);
     loadMemory();
+    loadObjects();
     loadLocking();
     loadUntrusted();
     loadBuffers();
@@ -36,9 +40,10 @@ private:
     for (const std::string &Name : Names) {
       size_t Before = Found.size();
       if (Name.find('*') != std::string::npos)
-        llvm::copy_if(Candidates, std::back_inserter(Found), [&](Symbol One) {
-          return matchesGlob(Name, Symbols[One]);
-        });
+        if (std::optional<llvm::GlobPattern> Glob =
+                llvm::expectedToOptional(llvm::GlobPattern::create(Name)))
+          llvm::copy_if(Candidates, std::back_inserter(Found),
+                        [&](Symbol One) { return Glob->match(Symbols[One]); });
       for (const std::string &Suffix : Suffixes)
         if (Symbol One = Symbols.find(Name + Suffix))
           Found.push_back(One);
@@ -122,6 +127,39 @@ private:
     }
   }
 
+  void loadObjects() {
+    calls(Model.StringReaders, [](const auto &Rule, CallRole &Is) {
+        (Rule.IsLimited ? Is.LimitedString : Is.String) = Rule.Argument;
+    });
+    calls(Model.CountedTransfers,
+          [](const auto &Rule, CallRole &Is) { Is.Transferred = Rule.To; });
+    calls(Model.Assertions, [](const auto &Rule, CallRole &Is) {
+      Is.Asserts = Rule.Halts ? Asserting::Halts : Asserting::Warns;
+    });
+    flagCalls(Model.Reservations, &CallRole::Reserves);
+    flagCalls(Model.ListWalks, &CallRole::Walks);
+    for (const model::RecordList &Rule : Model.Collections)
+      data(Rule, Rule.All, &DataRole::IsCollection, true);
+    for (const model::ObjectOperation &Rule : Model.ObjectOperations)
+      if (Rule.Does == Rule.Publish || Rule.Does == Rule.Unlink)
+        for (Symbol Name : match(Rule, Rule.All, Callees)) {
+          CallRole &Is = Into.Calls.edit(Name);
+          Is.Links =
+              Rule.Does == Rule.Publish ? Linking::Publish : Linking::Unlink;
+          Is.Linked = Rule.Object;
+        }
+    llvm::StringSet<> Words;
+    for (const model::Opposite &Rule : Model.Opposites)
+      Words.insert(Rule.UndoneBy.begin(), Rule.UndoneBy.end());
+    std::vector<Symbol> Names = mapped(Calls.Functions, &Function::Name);
+    appendRows(Names, Callees);
+    sortDistinct(Names);
+    for (Symbol Name : Names)
+      if (llvm::any_of(llvm::split(Symbols[Name], '_'),
+                       [&](auto Word) { return Words.contains(Word); }))
+        Into.Undoers.insert(Name);
+  }
+
   void loadLocking() {
     calls(Model.LockOperations, [&](const auto &Rule, CallRole &Is) {
       Is.Locks = Rule.Does;
@@ -138,6 +176,7 @@ private:
       data(Rule, Rule.All, &DataRole::IsQueued, Rule.IsQueued);
     }
     flagCalls(Model.RcuOperations, &CallRole::UsesRcu);
+    flagCalls(Model.GracePeriods, &CallRole::AwaitsReaders);
     flagCalls(Model.Waits, &CallRole::Waits);
   }
 
@@ -302,6 +341,10 @@ bool KernelApi::isLockWrapper(Symbol Function) const {
          llvm::any_of(Model.Conventions, [&](const model::Conventions &Rule) {
            return matchesAny(Rule.LockWrappers, Functions.text(Function));
          });
+}
+
+bool KernelApi::undoes(Symbol Function) const {
+  return Undoers.contains(Function);
 }
 
 bool KernelApi::picks(const model::FunctionFilter &Filter,

@@ -202,6 +202,9 @@ void PathWalk::transfer(const Node &At, State &Paths) {
 
 bool PathWalk::follow(const Block &From, uint32_t Way, State &Paths) const {
   std::erase_if(Paths, [&](Path &One) {
+    if (uint32_t Only = std::exchange(One.OnlyWay, None);
+        Only != None && Only != Way)
+      return true;
     if (From.How == Block::Exit::Branch && !Values.Code[From.Condition].Macro)
       One.BranchLine = Values.Code[From.Condition].Line;
     return !Values.follow(From, Way, One, NonZeroIsError);

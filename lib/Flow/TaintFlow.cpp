@@ -186,6 +186,23 @@ Taint TaintFlow::assign(const Node &At) {
   return Value;
 }
 
+/// The macro shows in the condition, or in what runs if that holds.
+void TaintFlow::useInAssertion(const Block &From, const Assumption &Tested) {
+  const Block &Then = Code.Blocks[Code.successors(From)[0].Block];
+  const Node *Made = &Code[From.Condition];
+  if (Flow.Api[Made->Macro].Asserts == Asserting::No && Then.Nodes.Count &&
+      !Then.Successors.Count)
+    Made = &Code[Then.Nodes.First];
+  if (Flow.Api[Made->Macro].Asserts == Asserting::No)
+    return;
+  for (NodeId Operand :
+       {Tested.Subject,
+        Tested.Comparison == None ? None : Code[Tested.Comparison].B})
+    if (Operand != None)
+      use(Sink::Assertion, *Made,
+          Code[Operand].is(NodeKind::And) ? Code[Operand].A : Operand);
+}
+
 bool TaintFlow::follow(const Block &From, uint32_t Way, State &Known) {
   Now = &Known;
   llvm::SmallVector<Assumption, 4> All =
@@ -195,6 +212,8 @@ bool TaintFlow::follow(const Block &From, uint32_t Way, State &Known) {
   const Assumption &Last = All.back();
   const Node &Subject = Code[Code.origin(Last.Subject)],
              &Test = Last.Comparison == None ? Subject : Code[Last.Comparison];
+  if (Way == 0 && From.How == Block::Exit::Branch)
+    useInAssertion(From, Last);
   auto Limit = [&](NodeId Operand, Bound Side) {
     limit(Operand, Side, Test, Event::Compared);
   };

@@ -65,6 +65,7 @@ private:
   Taint cast(const Node &At);
   Taint mask(const Node &At);
   Taint arithmetic(const Node &At);
+  void useInAssertion(const Block &From, const Assumption &Tested);
   Taint call(const Node &At);
   AccessPath readerKey(const Node &Call) const;
   Taint readInput(const Node &At, const CallRole &Is);

@@ -134,7 +134,10 @@ Taint TaintFlow::arithmetic(const Node &At) {
                    ? IsFull
                    : Grows && (IsFull || Result.bits() > At.Bits);
   Value.HasLower |= At.is(NodeKind::Add) && Constant > 0 && !IsFull;
-  if (Wraps && !Value.HasUpper && !Value.Flaw && Depth == 0) {
+  // An upper bound does not keep a difference from going below zero.
+  bool Underflows = At.is(NodeKind::Subtract) && !Value.OnlyMasked &&
+                    !Value.NonZero && Value.Hops == 0;
+  if (Wraps && (!Value.HasUpper || Underflows) && !Value.Flaw && Depth == 0) {
     Value = extend(Value, At, Event::Wrapped);
     Value.Flaw = Value.History.get();
   }
@@ -285,6 +288,9 @@ Taint TaintFlow::storedResultOf(const Node &At) {
 }
 
 Taint TaintFlow::call(const Node &At) {
+  if (NodeId Given = Code.argument(At, Flow.Api[At.Name].String);
+      Given != None && Depth == 0 && Values[Given].Contents)
+    Result.Uses.push_back({Sink::String, Code.idOf(At), Given, Values[Given]});
   if (Flow.Api[At.Name].describesData())
     return modelledCall(At, Flow.Api[At.Name]);
   Table<NodeId> Arguments = Code.arguments(At);

@@ -4,6 +4,7 @@
 
 #include "kreach/Graph/Program.h"
 #include "kreach/Model/KernelModel.h"
+#include <llvm/ADT/DenseSet.h>
 
 namespace kreach::flow {
 
@@ -28,6 +29,10 @@ enum class BufferPart : uint8_t {
   Extent,
   InputQueue
 };
+
+enum class Linking : uint8_t { No, Publish, Unlink };
+/// What a macro does if its condition holds.
+enum class Asserting : uint8_t { No, Warns, Halts };
 
 /// The meaning of one function or macro. Most have none.
 struct CallRole {
@@ -58,11 +63,22 @@ struct CallRole {
   Position Object = -1;
   /// It finds an object and takes no reference.
   bool LooksUp = false;
+  /// It puts its argument Linked into a collection, or takes it out.
+  Linking Links = Linking::No;
+  Position Linked = -1;
+  /// A macro that loops over a list.
+  bool Walks = false;
+  /// Its result points to bytes that will be sent, and that nothing has set.
+  bool Reserves = false;
+  /// The buffer that it fills. Its result says with how many bytes.
+  Position Transferred = -1;
 
   Locking Locks = Locking::No;
   /// Its declaration says that it returns with other locks than it got.
   bool ChangesLocks = false;
   bool UsesRcu = false;
+  /// It returns once all read-side sections have ended.
+  bool AwaitsReaders = false;
 
   Arming Arms = Arming::No;
   Position Work = -1;
@@ -74,6 +90,10 @@ struct CallRole {
   uint8_t Bits = 64;
   /// The result is the first argument in another form.
   bool Converts = false;
+  /// The argument that it reads up to a zero byte, or searches for one within a
+  /// limit.
+  Position String = -1, LimitedString = -1;
+  Asserting Asserts = Asserting::No;
   bool ReadsAttribute = false, WritesAttribute = false;
   /// For a parser of netlink attributes.
   Position Attributes = -1, Policy = -1;
@@ -95,7 +115,6 @@ struct CallRole {
   bool Receives = false;
   /// It moves the bytes only of buffers that its callers never have.
   bool KeepsBytes = false;
-  uint8_t Unused = 0;
 
   /// True if this says all that the function does with its arguments.
   bool describesData() const {
@@ -130,6 +149,8 @@ struct DataRole {
   bool IsValidated = false;
   /// The record is a timer or work; draining a queue waits for it.
   bool IsWork = false, IsQueued = false;
+  /// The record is a list, a tree or a link in one, with no lock of its own.
+  bool IsCollection = false;
 };
 
 class KernelApi {
@@ -155,6 +176,8 @@ public:
   /// True if the function's name or declaration says that it takes or drops a
   /// lock for its caller.
   bool isLockWrapper(Symbol Function) const;
+  /// True if a word of its name says that it undoes an earlier call.
+  bool undoes(Symbol Function) const;
   /// True if one of the names or slots picks the function.
   bool picks(const model::FunctionFilter &Filter, FunctionId Id) const;
 
@@ -194,6 +217,7 @@ private:
   const Graph Functions;
   Roles<CallRole> Calls;
   Roles<DataRole> Data;
+  llvm::DenseSet<Symbol> Undoers;
   std::map<const model::FunctionFilter *, std::vector<bool>> Picked;
 };
 

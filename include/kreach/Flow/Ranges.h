@@ -64,6 +64,7 @@ public:
     uint32_t Mark = None;
     /// The line of the last branch that it took, or 0.
     uint32_t BranchLine = 0;
+    uint32_t OnlyWay = None;
   };
   using State = std::vector<Path>;
   /// Returns false to end the path.
@@ -75,6 +76,11 @@ public:
   /// Takes \p Pointer to be neither null nor an error.
   PathWalk &assumeValid(NodeId Pointer) {
     return assume(Pointer, ValueRange::of(Positive));
+  }
+  /// Leaves the first block by this way alone.
+  PathWalk &leaveBy(uint32_t Way) {
+    Start.OnlyWay = Way;
+    return *this;
   }
   /// Takes a status that is not zero to be negative, as most error codes are.
   bool NonZeroIsError = false;

@@ -85,6 +85,10 @@ enum class Sink : uint8_t {
   Count,
   /// What a variable is advanced or lessened by.
   Step,
+  /// What BUG_ON or one of its kin tests.
+  Assertion,
+  /// Contents that are read up to a zero byte.
+  String,
   // These are recorded only for a value with a Flaw.
   Comparison,
   Store

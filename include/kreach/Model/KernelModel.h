@@ -70,6 +70,13 @@ public:
   Section<model::AllocatorName> AllocatorNames{this, "allocator_names"};
   Section<model::Copy> Copies{this, "copies"};
   Section<model::Length> Lengths{this, "lengths"};
+  Section<model::StringReader> StringReaders{this, "string_readers"};
+  Section<model::CountedTransfer> CountedTransfers{this, "counted_transfers"};
+  Section<model::NameList> Reservations{this, "reservations"};
+  Section<model::Assertion> Assertions{this, "assertions"};
+  Section<model::Opposite> Opposites{this, "opposites"};
+  Section<model::RecordList> Collections{this, "collections"};
+  Section<model::NameList> ListWalks{this, "list_walks"};
   Section<model::Release> Releases{this, "releases"};
   Section<model::Hold> Holds{this, "holds"};
   Section<model::ObjectOperation> ObjectOperations{this, "object_operations"};
@@ -79,6 +86,7 @@ public:
   Section<model::LockAttempt> LockAttempts{this, "lock_attempts"};
   Section<model::LockName> LockNames{this, "lock_names"};
   Section<model::NameList> RcuOperations{this, "rcu_operations"};
+  Section<model::NameList> GracePeriods{this, "grace_periods"};
   Section<model::WorkOperation> WorkOperations{this, "work_operations"};
   Section<model::WorkRecord> WorkRecords{this, "work_records"};
   Section<model::NameList> Waits{this, "waits"};

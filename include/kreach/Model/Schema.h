@@ -34,6 +34,13 @@ struct Conventions : Rule {
         SymbolLookups = list("symbol_lookups");
 };
 
+/// A function with the word Does in its name is undone by the one that has one
+/// of UndoneBy in its place.
+struct Opposite : Rule {
+  std::string Does = text("word!");
+  Names UndoneBy = list("undone_by!");
+};
+
 /// What a macro in a function's declaration says of that function.
 struct Annotation : Rule {
   enum Meaning : uint8_t { Allocates, Reallocates, Acquires, Releases };
@@ -293,6 +300,16 @@ struct Copy : NameList {
 };
 struct Length : NameList {
   Position Argument = position("length!");
+};
+struct StringReader : NameList {
+  Position Argument = position("string", 0);
+  bool IsLimited = flag("limited");
+};
+struct CountedTransfer : NameList {
+  Position To = position("to!");
+};
+struct Assertion : NameList {
+  bool Halts = flag("halts");
 };
 struct Hold : NameList {
   Position Object = position("object", 0);

@@ -130,6 +130,35 @@ void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
       IsHeld;
 }
 
+/// Nearly all callers release such a result, so callees that keep it take a
+/// reference of their own.
+void checkNeverReleased(FunctionCheck &In, const Node &Assign, const Node &Call,
+                        const OwnedResult &Usual) {
+  constexpr uint32_t LeastReleased = 6;
+  constexpr double LeastShare = 0.85;
+  const Body &Code = In.Code;
+  uint32_t Variable = Code[Assign.A].A;
+  if (Usual.Released < LeastReleased ||
+      Usual.Released < LeastShare * Usual.All ||
+      llvm::any_of(Code.Nodes, [&](const Node &At) {
+        return At.is(NodeKind::Call)
+                   ? pathOf(Code, releaseAt(In.Flow, Code, At).Object) ==
+                             pathOfLocal(Variable) ||
+                         In.Api.undoes(At.Name)
+                   : !At.isComparison() &&
+                         escapesAt(In.Flow, Code, At, Variable);
+      }))
+    return;
+  Finding &Found = In.report("error-leak", Code.EndLine,
+                             "{} from {} at line {} is never released",
+                             In.spelled(Assign.A), In.calledName(Call),
+                             Call.Line);
+  In.stepElsewhere(Usual.Example,
+                   fmt::format("{} of {} callers release the result, as here",
+                               Usual.Released, Usual.All));
+  Found.step(Call.Line, fmt::format("{} gives it", In.calledName(Call)));
+}
+
 void checkAcquisitions(FunctionCheck &In) {
   const Body &Code = In.Code;
   if (!In.Does.RunsAfterBoot)
@@ -147,8 +176,12 @@ void checkAcquisitions(FunctionCheck &In) {
       followAcquired(In, Code.idOf(At), At.A, *Call);
     else if (!In.Api[Call->Name].Allocates)
       for (const OwnedResult &Usual :
-           In.Program.Survey.find<OwnedResult>("owned-results", Call->Name))
+           In.Program.Survey.find<OwnedResult>("owned-results", Call->Name)) {
+        size_t Before = In.Found.size();
         followAcquired(In, Code.idOf(At), At.A, *Call, &Usual);
+        if (In.Found.size() == Before)
+          checkNeverReleased(In, At, *Call, Usual);
+      }
   }
 }
 

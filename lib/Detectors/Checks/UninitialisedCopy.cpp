@@ -53,12 +53,21 @@ void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
   NodeId Given = Code.argument(Call, Which),
          Length = Code.argument(Call, Is.Length);
   uint32_t Number = rootLocal(Code, Given);
-  if (!Memory.startsUnset(Number) || Length == None)
+  if (!Memory.startsUnset(Number))
     return;
   UnsetMemory::State Now = Memory.before(Code.idOf(Call));
   if (Memory.isCleared(Now, Number))
     return;
   const Local &Object = Code.Locals[Number];
+  if (Length == None) {
+    if (Which == Is.From && Is.Copies == Transfer::ToUser)
+      In.report("uninitialised-copy", Call.Line,
+                "{} copies out all of {}, gaps included, and it is never zeroed",
+                In.calledName(Call), In.text(Object.Name))
+          .step(Object.Line, "it is declared")
+          .step(Call.Line, "it is copied out");
+    return;
+  }
   std::optional<int64_t> Bytes = constantAt(Code, Length);
   Table<RecordLayout> Layouts =
       In.Flow.Calls.recordsNamed(In.text(Object.Type));

@@ -1,0 +1,171 @@
+// A list is walked or changed without the lock that the functions which change
+// it hold. So is a pointer followed that another function clears under a lock.
+#include "Exclusion.h"
+#include "kreach/Support/Text.h"
+
+namespace kreach::detectors {
+namespace {
+
+/// The list or the pointer in the field Key is changed under a lock.
+struct SharedField {
+  Symbol Key, Lock;
+  uint32_t IsPointer = 0;
+  /// These count functions.
+  uint32_t Guarded = 0, All = 0;
+  CodeLine Writer;
+};
+
+bool mayRace(const ProgramFlow &Flow, const FieldUse &Use, bool IsPointer) {
+  return Flow[Use.In].RunsAfterBoot &&
+         !Flow.Calls[Use.In].has(Definition::Shared) &&
+         (IsPointer ? Use.Kind == UseKind::Read && !Use.Marked
+                    : Use.Kind == UseKind::Address &&
+                          Use.Does != Operation::Read &&
+                          Use.Does != Operation::Write);
+}
+
+/// True if the line sets the field to NULL, or links an entry into it.
+bool changesField(const ProgramFlow &Flow, const FieldUse &Use) {
+  const Body &Code = Flow.body(Use.In);
+  return llvm::any_of(Code.Nodes, [&](const Node &At) {
+    return At.Line == Use.Line &&
+           (At.is(NodeKind::Assign)
+                ? Code[At.A].Name == Use.Field && constantAt(Code, At.B) == 0
+                : At.is(NodeKind::Call) &&
+                      Flow.Api[At.Name].Links == Linking::Publish &&
+                      Use.Does == Operation::Address);
+  });
+}
+
+std::optional<SharedField> guardOf(const ProgramFacts &Program,
+                                   Table<FieldUse> Uses, bool IsPointer) {
+  const ProgramFlow &Flow = Program.Flow;
+  std::string_view Record = recordOf(Flow.text(Uses[0].Field));
+  for (const FieldUse &Writer : Uses) {
+    if (!Writer.Locks || !Flow[Writer.In].RunsAfterBoot ||
+        Writer.Kind != (IsPointer ? UseKind::Write : UseKind::Address) ||
+        !changesField(Flow, Writer))
+      continue;
+    for (Symbol Lock : Program.LockSets.at(Writer.Locks)) {
+      if (recordOf(Flow.text(Lock)) != Record)
+        continue;
+      std::map<FunctionId, bool> Holds;
+      for (const FieldUse &Use : Uses)
+        if (mayRace(Flow, Use, IsPointer) || &Use == &Writer)
+          Holds[Use.In] |= Program.LockSets.at(Use.Locks).contains(Lock);
+      auto Guarded = uint32_t(llvm::count(llvm::make_second_range(Holds), true));
+      const Body &Code = Flow.body(Writer.In);
+      // A field that so many use means something else to each.
+      constexpr size_t MostUsers = 40;
+      if (Holds.size() <= MostUsers &&
+          ((Guarded >= 2 && 3 * Guarded >= 2 * Holds.size()) ||
+           (2 * Guarded >= Holds.size() &&
+            memberOf(Flow.text(Lock))
+                .starts_with(memberOf(Flow.text(Writer.Field))))))
+        return SharedField{Uses[0].Field,
+                           Lock,
+                           IsPointer,
+                           Guarded,
+                           uint32_t(Holds.size()),
+                           {Code.Name, Code.File, Writer.Line}};
+    }
+  }
+  return std::nullopt;
+}
+
+void surveySharedFields(ProgramFacts &Program) {
+  const ProgramFlow &Flow = Program.Flow;
+  std::vector<SharedField> All;
+  for (const FieldUses &Each : Program.Fields.Fields) {
+    Table<FieldUse> Uses = Program.Fields.Uses[Each.Uses];
+    if (llvm::none_of(Uses, [](const FieldUse &Use) { return Use.Locks; }))
+      continue;
+    const Field *Part = fieldNamed(Flow.Calls, Each.Field);
+    if (Part && (Part->Form == Shape::Pointer ||
+                 Flow.Api.data(Part->Type).IsCollection))
+      if (std::optional<SharedField> Found =
+              guardOf(Program, Uses, Part->Form == Shape::Pointer))
+        All.push_back(*Found);
+  }
+  Program.Survey.add("shared-fields", std::move(All));
+}
+
+/// True if the pointer that the line reads is followed there, or later through
+/// a variable.
+bool followsField(const FunctionCheck &In, const FieldUse &Use) {
+  bool Follows = false;
+  for (const Node &At : In.Code.Nodes)
+    forEachFollowed(In.Flow, In.Code, At, PointerUse::Any, [&](NodeId Pointer) {
+      const Node &Read = In.Code[In.Code.origin(Pointer)];
+      Follows |= Read.Name == Use.Field && Read.Line == Use.Line;
+    });
+  return Follows;
+}
+
+/// True if the line itself walks the list or adds to it.
+bool touchesList(const FunctionCheck &In, const FieldUse &Use) {
+  return llvm::any_of(In.Code.Nodes, [&](const Node &At) {
+    return At.Line == Use.Line &&
+           (In.Api[At.Macro].Walks || In.Api[At.Name].Links != Linking::No);
+  });
+}
+
+void checkSharedField(FunctionCheck &In, const SharedField &Shared,
+                      Table<FieldUse> Uses) {
+  for (const FieldUse &Use :
+       std::ranges::equal_range(Uses, In.Id, {}, &FieldUse::In)) {
+    LockSet Held = In.Program.LockSets.at(Use.Locks);
+    if (!mayRace(In.Flow, Use, Shared.IsPointer) ||
+        Held.contains(Shared.Lock) ||
+        llvm::any_of(In.Code.Nodes,
+                     [&](const Node &At) {
+                       return At.Line == Use.Line && In.Api[At.Macro].UsesRcu;
+                     }) ||
+        !(Shared.IsPointer ? followsField(In, Use) : touchesList(In, Use)) ||
+        mayGoUnguarded(In, Use.Field))
+      continue;
+    // Writers may hold two locks so that readers need only one.
+    bool HoldsAnother = llvm::any_of(Uses, [&](const FieldUse &Other) {
+      LockSet Theirs = In.Program.LockSets.at(Other.Locks);
+      return Theirs.contains(Shared.Lock) &&
+             !((Theirs & Held) - LockSet(In.Api.Rcu)).empty();
+    });
+    Finding &Found = In.report(
+        Shared.IsPointer ? "racy-pointer" : "unlocked-list", Use.Line,
+        "{} is {} without {}, which {} of its {} users hold",
+        In.text(Use.Field), Shared.IsPointer ? "followed" : "used",
+        In.text(Shared.Lock), Shared.Guarded, Shared.All);
+    In.stepElsewhere(Shared.Writer,
+                     fmt::format("{} under {}",
+                                 Shared.IsPointer ? "cleared" : "changed",
+                                 In.text(Shared.Lock)));
+    Found
+        .step(Use.Line,
+              fmt::format("used under {}", Use.Locks
+                                               ? In.text(Use.Locks)
+                                               : "no lock that all callers hold"))
+        .Checked = HoldsAnother || mayInherit(In, Shared.Lock);
+    return;
+  }
+}
+
+void checkSharedFields(FunctionCheck &In) {
+  if (In.Does.HasCallers)
+    for (Table<FieldUse> Uses : In.Program.Fields.fieldsOf(In.Id))
+      for (const SharedField &Shared :
+           In.Program.Survey.find<SharedField>("shared-fields", Uses[0].Field))
+        checkSharedField(In, Shared, Uses);
+}
+
+} // namespace
+
+const Detector UnlockedList{
+    {{"unlocked-list", "locking",
+      "a list is used without the lock under which it is changed", 1, 1},
+     {"racy-pointer", "locking",
+      "a pointer is followed without the lock under which it is cleared", 1,
+      1}},
+    checkSharedFields,
+    surveySharedFields};
+
+} // namespace kreach::detectors
