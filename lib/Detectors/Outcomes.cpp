@@ -82,6 +82,28 @@ std::vector<std::string> oppositesOf(const KernelApi &Api,
   return All;
 }
 
+bool isUndoneAbove(const FunctionCheck &In, Symbol Undoer) {
+  // A framework that calls a driver often has its own way to tear it down.
+  if (In.Flow.callersWithin(In.Id, 1).size() == 1)
+    for (FunctionId Near : In.Flow.callersWithin(In.Id, 1, In.Flow.AnyCall))
+      for (const Body &Code = In.Flow.body(Near); const Node &At : Code.Nodes)
+        if (FunctionId Callee = In.Flow.calleeOf(Code, At);
+            Near != In.Id && Callee != None && In.Api.undoes(At.Name) &&
+            At.Form == Shape::Void && In.Flow.body(Callee).File == Code.File)
+          return true;
+  for (FunctionId Near : In.Flow.callersWithin(In.Id, 3))
+    for (const Body &Code = In.Flow.body(Near); const Node &At : Code.Nodes)
+      if (At.is(NodeKind::Assign)
+              ? Code[At.B].is(NodeKind::Function) &&
+                    In.Api.undoes(Code[At.B].Name)
+              : Near != In.Id &&
+                    (releaseAt(In.Flow, Code, At).How == Drop::Put ||
+                     leadsTo(In.Flow, Code, At, Undoer,
+                             In.Api.undoes(At.Name) ? 4 : 0)))
+        return true;
+  return false;
+}
+
 bool passesCallback(const Body &Code, const Node &At) {
   return At.is(NodeKind::Call) &&
          llvm::any_of(Code.arguments(At), [&](NodeId Given) {

@@ -34,6 +34,10 @@ inline bool isOpposite(const KernelApi &Api, std::string_view Function,
   return llvm::is_contained(oppositesOf(Api, Function), Undoer);
 }
 
+/// True if a near caller may clean up after this function has failed, or if
+/// it or this function installs a destructor.
+bool isUndoneAbove(const FunctionCheck &In, Symbol Undoer);
+
 /// True for a call that is given a function, which it may arrange to be called.
 bool passesCallback(const Body &Code, const Node &At);
 

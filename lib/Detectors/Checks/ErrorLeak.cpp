@@ -25,7 +25,7 @@ bool isPlainVariable(const Body &Code, NodeId Id) {
 const Node *keptResult(const Body &Code, const Node &At) {
   if (!At.is(NodeKind::Assign) || !isPlainVariable(Code, At.A) ||
       Code[At.A].Form != Shape::Pointer || Code[At.B].is(NodeKind::Assign) ||
-      (Code[At.B].is(NodeKind::Local) && !Code[At.B].Macro))
+      (Code[bare(Code, At.B)].is(NodeKind::Local) && !Code[bare(Code, At.B)].Macro))
     return nullptr;
   const Node &Value = Code[Code.origin(At.B)];
   return Value.is(NodeKind::Call) && Value.Name ? &Value : nullptr;
@@ -92,7 +92,9 @@ void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
   bool IsError = false;
   const Node *Exit = Paths.find([&](const Node &At, PathWalk::Path &On) {
     if (redefines(Code, At, Pointer) || isTurnedIntoStatus(In, At, Pointer) ||
-        mayRelease(In.Flow, Code, At, Variable))
+        mayRelease(In.Flow, Code, At, Variable) ||
+        (At.is(NodeKind::Call) && In.Api.undoes(At.Name) &&
+         rootLocal(Code, Code.argument(At, 0)) == Variable))
       return Visit::End;
     if (escapesAt(In.Flow, Code, At, Variable)) {
       if (!At.is(NodeKind::Call) || !Last || Last->Call < Code.idOf(At))
@@ -108,7 +110,7 @@ void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
                         At.Line < Code[Last->Call].Line;
     bool Leaks = On.Mark != None
                      ? IsError && SkipsRelease
-                     : IsError || (!IsHeld && (SkipsRelease || !Escapes));
+                     : IsError || (!IsHeld && (SkipsRelease || (!Escapes && !Usual)));
     return Leaks ? Visit::Found : Visit::End;
   });
   if (!Exit)

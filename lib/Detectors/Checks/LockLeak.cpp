@@ -68,7 +68,7 @@ void checkLocks(FunctionCheck &In) {
 } // namespace
 
 const Detector LockLeak{
-    {{"lock-leak", "locking", "a path keeps a lock that others let go", 1, 1},
+    {{"lock-leak", "locking", "a path keeps a lock that others let go", 8, 17},
      {"returns-locked", "api", "returns with a lock that it took"}},
     checkLocks};
 

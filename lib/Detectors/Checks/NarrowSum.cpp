@@ -81,7 +81,7 @@ void checkSums(FunctionCheck &In) {
 
 const Detector NarrowSum{
     {{"narrow-sum", "untrusted",
-      "a size is added up in 8 or 16 bits, with no limit", 1, 1}},
+      "a size is added up in 8 or 16 bits, with no limit", 6, 12}},
     checkSums};
 
 } // namespace kreach::detectors

@@ -86,8 +86,7 @@ void checkSources(FunctionCheck &In) {
 
 const Detector Overread{
     {{"overread", "untrusted",
-      "a message's own length field is trusted to fit what was received", 1,
-      1}},
+      "a message's own length field is trusted to fit what was received", 8, 12}},
     checkSources};
 
 } // namespace kreach::detectors

@@ -214,8 +214,7 @@ void checkRecordWalks(FunctionCheck &In) {
 
 const Detector PartialRecord{
     {{"partial-record", "untrusted",
-      "a walk over records reads a header of which only one byte need be there",
-      1, 1}},
+      "a walk over records reads a header of which only one byte need be there", 9, 12}},
     checkRecordWalks};
 
 } // namespace kreach::detectors

@@ -115,8 +115,7 @@ void checkRcu(FunctionCheck &In) {
 
 const Detector RcuMisuse{
     {{"rcu-unlink", "locking",
-      "a list that is walked under RCU is changed or freed as if it were not", 1,
-      1}},
+      "a list that is walked under RCU is changed or freed as if it were not", 4, 12}},
     checkRcu,
     surveyRcuFields};
 

@@ -69,8 +69,7 @@ void checkTransfers(FunctionCheck &In) {
 
 const Detector ShortTransfer{
     {{"short-transfer", "disclosure",
-      "a buffer is read although a transfer may have filled only part of it", 1,
-      1}},
+      "a buffer is read although a transfer may have filled only part of it", 12, 12}},
     checkTransfers};
 
 } // namespace kreach::detectors

@@ -60,15 +60,8 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
   NodeId Object = undoneBy(In, Cleanup);
   uint32_t Root = rootLocal(Code, Object);
   bool IsVariable = Code[Object].is(NodeKind::Local);
-  auto IsCleanedLater = [&] {
-    return llvm::any_of(llvm::drop_begin(Code.Nodes, Code.idOf(At)),
-                        [&](const Node &Later) {
-                          return Later.is(NodeKind::Call) &&
-                                 Later.Name == Cleanup.Name;
-                        });
-  };
   if ((At.is(NodeKind::Assign) && redefines(Code, At, Object)) ||
-      (IsVariable && escapesAt(In.Flow, Code, At, Root) && !IsCleanedLater()))
+      (IsVariable && escapesAt(In.Flow, Code, At, Root)) || passesCallback(Code, At))
     return true;
   if (!At.is(NodeKind::Call))
     return false;
@@ -78,7 +71,8 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
     return true;
   // A family of functions often has one clean-up for each stage.
   auto FamilyOf = [&](const Node &Call) {
-    return llvm::StringRef(In.text(Call.Name)).rsplit('_').first;
+    std::string_view Name = In.text(Call.Name);
+    return Name.substr(0, Name.rfind('_'));
   };
   if (At.Name != Cleanup.Name && In.Api.undoes(At.Name) &&
       FamilyOf(At) == FamilyOf(Cleanup))
@@ -91,7 +85,7 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
   NodeId Other = undoneBy(In, At);
   // An owner's release may run a destructor, through a pointer.
   return (IsRelated &&
-          (!At.Name || passesCallback(Code, At) ||
+          (!At.Name ||
            (IsVariable && mayRelease(In.Flow, Code, At, Root)) ||
            (Other != None &&
             (IsVariable || releaseAt(In.Flow, Code, At).How == Drop::Put)))) ||
@@ -101,14 +95,17 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
 
 void reportSkip(FunctionCheck &In, const Node &Cleanup, const Node &Exit,
                 const Node &Start, uint32_t Branch, std::string_view Others) {
+  NodeId Object = undoneBy(In, Cleanup);
   std::string Call = fmt::format("{} on {}", In.calledName(Cleanup),
-                                 In.spelled(undoneBy(In, Cleanup)));
+                                 In.spelled(Object));
   Finding &Found = In.report("skipped-cleanup", Exit.Line,
                              "returns without {}, which {}", Call, Others);
   Found.step(Start.Line, "from here on, the clean-up is due");
   if (Branch)
     Found.step(Branch, "the last branch on the way");
-  Found.step(Exit.Line, "returns without " + Call);
+  Found.step(Exit.Line, "returns without " + Call).Checked =
+      !In.Code[Object].is(NodeKind::Local) &&
+      isUndoneAbove(In, Cleanup.Name);
 }
 
 /// True for the test in `if (needed) cleanup();`, which is the function's own
@@ -133,7 +130,7 @@ void followOtherWay(FunctionCheck &In, const Block &From, uint32_t Way,
   uint32_t Branch = 0;
   if (const Node *Exit = Paths.find([&](const Node &At, PathWalk::Path &On) {
         Branch = On.BranchLine;
-        return &At == &Start || settles(In, At, Cleanup) || decidesOn(In, At, Cleanup) ? Visit::End
+        return In.Code.idOf(At) < From.Nodes.First || settles(In, At, Cleanup) || decidesOn(In, At, Cleanup) ? Visit::End
                : Paths.returnsError(At, On)              ? Visit::Found
                                                          : Visit::GoOn;
       }))

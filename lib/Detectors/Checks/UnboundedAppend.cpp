@@ -97,7 +97,7 @@ void checkAppending(FunctionCheck &In) {
 
 const Detector UnboundedAppend{
     {{"unbounded-append", "untrusted",
-      "input is added to an array with no test that there is room", 1, 1}},
+      "input is added to an array with no test that there is room", 4, 12}},
     checkAppending};
 
 } // namespace kreach::detectors

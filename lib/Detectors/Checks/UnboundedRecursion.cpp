@@ -46,7 +46,7 @@ void checkRecursion(FunctionCheck &In) {
 
 const Detector UnboundedRecursion{
     {{"unbounded-recursion", "untrusted",
-      "untrusted data decides how deep a function calls itself", 1, 1}},
+      "untrusted data decides how deep a function calls itself", 2, 4}},
     checkRecursion};
 
 } // namespace kreach::detectors

@@ -132,7 +132,7 @@ void checkUnsetMemory(FunctionCheck &In) {
 
 const Detector UninitialisedCopy{
     {{"uninitialised-copy", "disclosure",
-      "padding or unset fields are copied to userspace", 1, 2},
+      "padding or unset fields are copied to userspace", 4, 8},
      {"unzeroed-allocation", "api", "allocates memory without zeroing it"},
      {"unzeroed-length", "api", "a length covers memory that is not zeroed"}},
     checkUnsetMemory};

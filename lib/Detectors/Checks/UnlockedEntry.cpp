@@ -128,10 +128,9 @@ void checkEntries(FunctionCheck &In) {
 
 const Detector UnlockedEntry{
     {{"unreferenced-result", "lifetime",
-      "a lookup returns a counted object after its unlock, with no reference",
-      1, 1},
+      "a lookup returns a counted object after its unlock, with no reference", 6, 12},
      {"unlocked-walk", "locking",
-      "a walk over a list goes on after its lock was let go", 1, 1}},
+      "a walk over a list goes on after its lock was let go", 8, 12}},
     checkEntries,
     surveyCountedRecords};
 

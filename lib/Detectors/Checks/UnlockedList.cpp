@@ -1,4 +1,4 @@
-// A list is walked or changed without the lock that the functions which change
+// A list is walked without the lock that the functions which change
 // it hold. So is a pointer followed that another function clears under a lock.
 #include "Exclusion.h"
 #include "kreach/Support/Text.h"
@@ -102,12 +102,24 @@ bool followsField(const FunctionCheck &In, const FieldUse &Use) {
   return Follows;
 }
 
-/// True if the line itself walks the list or adds to it.
-bool touchesList(const FunctionCheck &In, const FieldUse &Use) {
+bool walksList(const FunctionCheck &In, const FieldUse &Use) {
   return llvm::any_of(In.Code.Nodes, [&](const Node &At) {
-    return At.Line == Use.Line &&
-           (In.Api[At.Macro].Walks || In.Api[At.Name].Links != Linking::No);
+    return At.Line == Use.Line && In.Api[At.Macro].Walks;
   });
+}
+
+/// True if the function or a near caller is named as a teardown is, or if it
+/// takes that lock or another by a condition.
+bool mayBeSafe(const FunctionCheck &In, const FieldUse &Use, Symbol Lock) {
+  bool IsTaken = false;
+  for (const Node &At : In.Code.Nodes)
+    if (LockEffect Does = lockEffectOf(In.Flow, In.Code, At); At.Line < Use.Line)
+      IsTaken = (IsTaken || Does.Acquires.contains(Lock)) &&
+                !Does.Releases.contains(Lock);
+  return IsTaken ||
+         llvm::any_of(In.Flow.callersWithin(In.Id, 2), [&](FunctionId Near) {
+           return In.Api.undoes(In.Flow.Calls[Near].Name);
+         });
 }
 
 void checkSharedField(FunctionCheck &In, const SharedField &Shared,
@@ -121,7 +133,7 @@ void checkSharedField(FunctionCheck &In, const SharedField &Shared,
                      [&](const Node &At) {
                        return At.Line == Use.Line && In.Api[At.Macro].UsesRcu;
                      }) ||
-        !(Shared.IsPointer ? followsField(In, Use) : touchesList(In, Use)) ||
+        !(Shared.IsPointer ? followsField(In, Use) : walksList(In, Use)) ||
         mayGoUnguarded(In, Use.Field))
       continue;
     // Writers may hold two locks so that readers need only one.
@@ -144,7 +156,7 @@ void checkSharedField(FunctionCheck &In, const SharedField &Shared,
               fmt::format("used under {}", Use.Locks
                                                ? In.text(Use.Locks)
                                                : "no lock that all callers hold"))
-        .Checked = HoldsAnother || mayInherit(In, Shared.Lock);
+        .Checked = HoldsAnother || (!Shared.IsPointer && mayBeSafe(In, Use, Shared.Lock)) || mayInherit(In, Shared.Lock);
     return;
   }
 }
@@ -161,10 +173,9 @@ void checkSharedFields(FunctionCheck &In) {
 
 const Detector UnlockedList{
     {{"unlocked-list", "locking",
-      "a list is used without the lock under which it is changed", 1, 1},
+      "a list is walked without the lock under which it is changed", 9, 9},
      {"racy-pointer", "locking",
-      "a pointer is followed without the lock under which it is cleared", 1,
-      1}},
+      "a pointer is followed without the lock under which it is cleared", 4, 12}},
     checkSharedFields,
     surveySharedFields};
 

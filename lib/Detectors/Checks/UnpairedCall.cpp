@@ -44,7 +44,7 @@ Failures failuresAfter(const ProgramFlow &Flow, const Body &Code,
       bool IsOwn = Callee != None && Flow.body(Callee).File == Code.File,
            IsCleanup = Flow.Api.undoes(At.Name) || releaseAt(Flow, Code, At);
       if (leadsTo(Flow, Code, At, Undoer,
-                  IsCleanup || (IsOwn && At.Form == Shape::Void) ? 3 : 0))
+                  IsCleanup || IsOwn ? 3 : 0))
         On.Mark = Code.idOf(At);
       // A destructor or a managed action may do it.
       else if (&At == &Call || releaseAt(Flow, Code, At).How == Drop::Put ||
@@ -121,22 +121,6 @@ void surveyPairs(ProgramFacts &Program) {
   Program.Survey.add("call-pairs", std::move(Pairs));
 }
 
-/// True if a near caller may clean up after this function has failed, or if
-/// it or this function installs a destructor.
-bool isUndoneAbove(const FunctionCheck &In, Symbol Undoer) {
-  for (FunctionId Near : In.Flow.callersWithin(In.Id, 3))
-    for (const Body &Code = In.Flow.body(Near); const Node &At : Code.Nodes)
-      if (At.is(NodeKind::Assign)
-              ? Code[At.B].is(NodeKind::Function) &&
-                    In.Api.undoes(Code[At.B].Name)
-              : Near != In.Id &&
-                    (releaseAt(In.Flow, Code, At).How == Drop::Put ||
-                     leadsTo(In.Flow, Code, At, Undoer,
-                             In.Api.undoes(At.Name) ? 3 : 0)))
-        return true;
-  return false;
-}
-
 void checkPairs(FunctionCheck &In) {
   const Body &Code = In.Code;
   for (const Node &At : Code.Nodes) {
@@ -162,7 +146,11 @@ void checkPairs(FunctionCheck &In) {
     Made.step(At.Line, fmt::format("{} succeeds", In.calledName(At)));
     if (Found.Branch)
       Made.step(Found.Branch, "the last branch on the way");
-    Made.step(Found.Exit->Line, "returns an error").Checked =
+    // What a caller's object keeps, that object's teardown can undo.
+    const Node *Keeper = keeperOf(Code, At);
+    bool IsKept = Keeper && Code[Keeper->A].is(NodeKind::Member) &&
+                  rootLocal(Code, Keeper->A) < Code.Parameters;
+    Made.step(Found.Exit->Line, "returns an error").Checked = IsKept ||
         isUndoneAbove(In, Pair.Undoer);
   }
 }

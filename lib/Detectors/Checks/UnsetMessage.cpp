@@ -77,7 +77,7 @@ void checkMessages(FunctionCheck &In) {
 
 const Detector UnsetMessage{
     {{"unset-message", "disclosure",
-      "a struct in an outgoing message is filled only in part", 1, 1}},
+      "a struct in an outgoing message is filled only in part", 6, 12}},
     checkMessages};
 
 } // namespace kreach::detectors

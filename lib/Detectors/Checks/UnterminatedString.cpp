@@ -79,7 +79,7 @@ void checkStrings(FunctionCheck &In) {
 
 const Detector UnterminatedString{
     {{"unterminated-string", "untrusted",
-      "untrusted bytes with no certain end are read as a string", 1, 1}},
+      "untrusted bytes with no certain end are read as a string", 6, 12}},
     checkStrings,
     surveyEndedStrings};
 

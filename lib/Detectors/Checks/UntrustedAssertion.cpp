@@ -33,7 +33,7 @@ void checkAssertions(FunctionCheck &In) {
 
 const Detector UntrustedAssertion{
     {{"untrusted-assertion", "untrusted",
-      "an unchecked untrusted value decides whether an assertion fires", 1, 1}},
+      "an unchecked untrusted value decides whether an assertion fires", 5, 12}},
     checkAssertions};
 
 } // namespace kreach::detectors
