@@ -43,7 +43,9 @@ bool isKernelCode(const RawCommand &Command, std::string_view File,
   for (const char *Step : {"-E", "-S", "-cc1"})
     if (Command.has(Step))
       return false;
-  if (File.starts_with("tools/") && !Command.has("-DMODULE"))
+  // The kernel builds a few of the tools' files into itself, as for BPF.
+  if (File.starts_with("tools/") && !Command.has("-DMODULE") &&
+      (Object.starts_with("tools/") || !Command.has("-D__KERNEL__")))
     return false;
   // The vDSO shares a directory with the kernel code that maps it.
   if (matchesGlob("arch/*vdso*/*", Object) &&

@@ -117,6 +117,20 @@ TEST_CASE("C files and a database are enough") {
   CHECK(Build.ConfigFile.empty());
 }
 
+TEST_CASE("a tool's file counts only if it is built into the kernel") {
+  Examples Copy;
+  for (const char *File : {"plain/tools/shared.c", "plain/tools/own.c"})
+    writeFile(Copy.Root / File, "int a;\n");
+  writeFile(Copy.Root / "plain/a.c", "int a;\n");
+  writeFile(Copy.Root / "plain/compile_commands.json", R"([
+    {"directory": ".", "file": "a.c", "command": "cc -c a.c"},
+    {"directory": ".", "file": "tools/shared.c",
+     "command": "cc -D__KERNEL__ -c -o kernel/shared.o tools/shared.c"},
+    {"directory": ".", "file": "tools/own.c",
+     "command": "cc -D__KERNEL__ -c -o tools/own.o tools/own.c"}])");
+  CHECK(filesOf(Copy.load("plain")) == Strings{"a.c", "tools/shared.c"});
+}
+
 TEST_CASE("bad input is refused with the cause") {
   Examples Copy;
   CHECK_THROWS_WITH(Copy.load("nowhere"), has("No such file"));

@@ -191,8 +191,7 @@ void checkAcquisitions(FunctionCheck &In) {
 
 const Detector ErrorLeak{
     {{"error-leak", "lifetime",
-      "a path neither releases nor hands on what the function acquired", 5,
-      10}},
+      "a path neither releases nor hands on what the function acquired", 7, 15}},
     checkAcquisitions,
     surveyOwnedResults};
 

@@ -238,7 +238,7 @@ void checkCleanups(FunctionCheck &In) {
 
 const Detector SkippedCleanup{
     {{"skipped-cleanup", "lifetime",
-      "an exit skips a clean-up that the function's other exits make", 1, 1}},
+      "an exit skips a clean-up that the function's other exits make", 4, 15}},
     checkCleanups};
 
 } // namespace kreach::detectors

@@ -173,7 +173,7 @@ void checkSharedFields(FunctionCheck &In) {
 
 const Detector UnlockedList{
     {{"unlocked-list", "locking",
-      "a list is walked without the lock under which it is changed", 9, 9},
+      "a list is walked without the lock under which it is changed", 7, 15},
      {"racy-pointer", "locking",
       "a pointer is followed without the lock under which it is cleared", 4, 12}},
     checkSharedFields,

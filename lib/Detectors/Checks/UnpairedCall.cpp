@@ -159,8 +159,7 @@ void checkPairs(FunctionCheck &In) {
 
 const Detector UnpairedCall{
     {{"unpaired-call", "lifetime",
-      "an error is returned without undoing a call, which most callers do", 1,
-      1}},
+      "an error is returned without undoing a call, which most callers do", 6, 15}},
     checkPairs,
     surveyPairs};
 
