@@ -33,15 +33,15 @@ std::vector<Item> entriesOf(const Index &Kernel) {
   const Graph &Calls = Kernel.graph();
   std::vector<Item> All;
   for (const Entry &Way : Kernel.reach().entries())
-    All.push_back(
-        {Calls.text(Way.Kind), Calls.text(Way.Name), Calls.text(Way.Detail),
-         Calls.name(Way.Handler), Calls.file(Way.Handler), 0,
-         !Way.Reached ? Access()
-                      : Access{.State = Status::Reachable,
-                               .Privilege = Way.Privilege,
-                               .Needs = Way.Needs,
-                               .IsDoubtful = Way.Doubts != 0,
-                               .Actors = bitOf(Way.Who)}});
+    All.push_back({Calls.text(Way.Kind), Calls.text(Way.Name),
+                   Calls.text(Way.Detail), Calls.name(Way.Handler),
+                   Calls.file(Way.Handler), 0,
+                   !Way.Reached ? Access()
+                                : Access{.State = Status::Reachable,
+                                         .Privilege = Way.Privilege,
+                                         .Needs = Way.Needs,
+                                         .IsDoubtful = Way.Doubts != 0,
+                                         .Actors = bitOf(Way.Who)}});
   return All;
 }
 

@@ -12,7 +12,8 @@ inline Symbol walkedLink(const KernelApi &Api, const Node &At) {
 }
 
 /// The field that \p At puts into a list, or takes out; else None.
-inline NodeId linkedField(const KernelApi &Api, const Body &Code, const Node &At, Linking How) {
+inline NodeId linkedField(const KernelApi &Api, const Body &Code,
+                          const Node &At, Linking How) {
   if (!At.is(NodeKind::Call) || Api[At.Name].Links != How)
     return None;
   NodeId Link = addressed(Code, Code.argument(At, Api[At.Name].Linked));

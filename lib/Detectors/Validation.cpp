@@ -203,10 +203,10 @@ void noteValidation(FunctionCheck &In, const TaintedUse &Use, Limit Needed,
   std::set<Symbol> Fields =
       fieldsBehind(In.Flow, In.Code, Use.Value, Use.What.History.get());
   // Any object's zero is as bad as another's.
-  bool IsNeverTested =
-      Needed == Limit::NotZero && !Fields.empty() && llvm::none_of(Fields, [&](Symbol Field) {
-        return isEverTested(In, Field, Needed);
-      });
+  bool IsNeverTested = Needed == Limit::NotZero && !Fields.empty() &&
+                       llvm::none_of(Fields, [&](Symbol Field) {
+                         return isEverTested(In, Field, Needed);
+                       });
   if (hasOwnRoom(In, Use) ||
       (HasComeFar && !IsNeverTested &&
        fixedBufferOf(In.Flow, In.Code, In.Code[Use.At]) == None)) {

@@ -23,10 +23,10 @@ enum class Limit : uint8_t { Upper, NotZero, Relative };
 /// True if the function has allocated memory by the same input.
 bool hasOwnRoom(const FunctionCheck &In, const TaintedUse &Use);
 
-/// True if code that may run before \p Use puts that limit on one of the fields.
+/// True if code that may run before \p Use puts that limit on one of the
+/// fields.
 bool isTestedFirst(const FunctionCheck &In, const TaintedUse &Use,
                    const std::set<Symbol> &Fields, Limit Needed);
-
 
 void surveyValidation(ProgramFacts &Program);
 

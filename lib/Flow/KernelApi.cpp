@@ -129,7 +129,7 @@ private:
 
   void loadObjects() {
     calls(Model.StringReaders, [](const auto &Rule, CallRole &Is) {
-        (Rule.IsLimited ? Is.LimitedString : Is.String) = Rule.Argument;
+      (Rule.IsLimited ? Is.LimitedString : Is.String) = Rule.Argument;
     });
     calls(Model.CountedTransfers,
           [](const auto &Rule, CallRole &Is) { Is.Transferred = Rule.To; });

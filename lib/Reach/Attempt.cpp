@@ -81,7 +81,8 @@ Trial search(const Routes &Map, const Graph &Calls, const Attack &Wanted,
     Openness After = opennessOf(Now, Calls, Id);
     if (After == Unaided)
       return true;
-    // What root could open again was not searched, except on the way to the target.
+    // What root could open again was not searched, except on the way to the
+    // target.
     Openness Before = opennessOf(Map, Calls, Id);
     return After >= Before || (Before == AfterRootsSetup &&
                                directoryOf(Calls.file(Id)) !=
@@ -93,8 +94,8 @@ Trial search(const Routes &Map, const Graph &Calls, const Attack &Wanted,
 } // namespace
 
 /// Most of what a measure closes, root could open again. To search all that
-/// would take as long as indexing, so it is searched only where it could lead to
-/// the target.
+/// would take as long as indexing, so it is searched only where it could lead
+/// to the target.
 Trial attemptIn(const Routes &Map, const Graph &Calls, const Attack &Wanted,
                 const Defence &Against, const SeccompHost &Host) {
   std::array Changes = {
@@ -110,14 +111,14 @@ Trial attemptIn(const Routes &Map, const Graph &Calls, const Attack &Wanted,
       }))
     return search(Map, Calls, Wanted, {}, {});
 
-  Extent Searched{.TakesDoubts = false,
-                  .TakesRoot = false,
-                  .Goals = Goal.contexts()};
+  Extent Searched{
+      .TakesDoubts = false, .TakesRoot = false, .Goals = Goal.contexts()};
   Searched.Suffices = [&](const RouteLabel &Label) {
     RouteLabel End = Goal.atLine(Label);
     return End.Asks.highest() < Level::Root &&
-           llvm::any_of(Wanted.Attackers,
-                        [&](Attacker One) { return isOpenTo(End, One); });
+           llvm::any_of(
+               Wanted.Attackers,
+               [&](Attacker One) { return isOpenTo(End, One); });
   };
   bool IsAided = false;
   for (Attacker One : Wanted.Attackers) {

@@ -91,7 +91,7 @@ private:
 } // namespace
 
 Focus setFocus(Search &Walk, const Routes &Before, Fallout &Harm,
-         llvm::function_ref<bool(PrerequisiteId)> IsMissing) {
+               llvm::function_ref<bool(PrerequisiteId)> IsMissing) {
   Extent &Wanted = Walk.Wanted;
   for (ContextId Id : Wanted.Goals)
     for (uint32_t Each : Walk.labelsAt(Id))

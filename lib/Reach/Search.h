@@ -22,8 +22,8 @@ struct Extent {
   bool TakesDoubts = true;
   /// If not, root is taken to set up whatever could be set up before.
   bool TakesRoot = true;
-  /// If not empty, a new path may rest on root's setup only if it could lead one
-  /// of Actors to one of these, for want of an easier path that Suffices.
+  /// If not empty, a new path may rest on root's setup only if it could lead
+  /// one of Actors to one of these, for want of an easier path that Suffices.
   std::vector<ContextId> Goals = std::vector<ContextId>();
   uint8_t Actors = 0;
   std::function<bool(const RouteLabel &)> Suffices = nullptr;

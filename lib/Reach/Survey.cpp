@@ -140,7 +140,8 @@ private:
       if (!Harm.ofProvider(Id))
         continue;
       reopen(Id);
-      if (Change.IsFilter || (!Walk.Wanted.TakesRoot && !isGone(Change, Harm, Id)))
+      if (Change.IsFilter ||
+          (!Walk.Wanted.TakesRoot && !isGone(Change, Harm, Id)))
         propose({{.Asks = {Level::Root},
                   .Doubts = Base.Providers[Id].Doubts,
                   .How = Provider::FromOutside},

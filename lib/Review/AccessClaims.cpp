@@ -33,6 +33,7 @@ private:
   Level levelOfStep(size_t Step) const;
   std::vector<Level> levelsOfCitedLines() const;
   bool citesUnknownGate() const;
+  bool citesOtherCode() const;
   std::string distributionNote() const;
 
   const Index &Kernel;
@@ -147,7 +148,11 @@ Claim AccessCheck::checkEntry() const {
   });
   // What a peer or a device sends has no name that could be looked up.
   bool FromOutside = !Said.Actor.empty() && Said.Actor != "local";
-  if (Meant == Named.end() || FromOutside)
+  // A race has two entries, and the name may be that of the other one.
+  bool NamesStep = std::ranges::any_of(
+      identifiersIn(Said.EntryPoint),
+      [&](const std::string &Word) { return isOnAPath(Word); });
+  if (Meant == Named.end() || FromOutside || NamesStep)
     return Ruled(Unchecked, Usually);
   for (const std::string &From : Named) {
     if (takesUnlistedCommand(From))
@@ -245,6 +250,21 @@ bool AccessCheck::citesUnknownGate() const {
   });
 }
 
+/// A bug may need a state that takes more to bring about than to get to it.
+bool AccessCheck::citesOtherCode() const {
+  auto IsIn = [&](const Citation &Cited, FunctionId Id) {
+    return Cited.File.ends_with(Calls.file(Id)) &&
+           Cited.Line >= Calls[Id].Line && Cited.Line <= Calls[Id].EndLine;
+  };
+  std::vector<FunctionId> Own = {Subject};
+  for (const NamedFunction &Step : Route)
+    Own.insert(Own.end(), Step.Ids.begin(), Step.Ids.end());
+  return std::ranges::any_of(Said.Citations, [&](const Citation &Cited) {
+    return std::ranges::none_of(Own,
+                                [&](FunctionId Id) { return IsIn(Cited, Id); });
+  });
+}
+
 /// The kernel's own defaults decide, and a reader should know where that
 /// matters.
 std::string AccessCheck::distributionNote() const {
@@ -299,10 +319,10 @@ Claim AccessCheck::checkPrivilege() const {
                      : fmt::format("only doubtful paths need less than {}{}",
                                    nameOf(Likely), distributionNote()));
   if (Claimed > Most)
-    return Ruled(citesUnknownGate() ? Unchecked : Contradicted,
-                 fmt::format("{} is enough to reach {}",
-                             nameOf(std::max(Least, Likely)),
-                             Calls.name(Subject)));
+    return Ruled(
+        citesUnknownGate() || citesOtherCode() ? Unchecked : Contradicted,
+        fmt::format("{} is enough to reach {}", nameOf(std::max(Least, Likely)),
+                    Calls.name(Subject)));
   return Ruled(Confirmed, Known.Setup > Claimed
                               ? fmt::format("after a setup that needs {}",
                                             nameOf(Known.Setup))

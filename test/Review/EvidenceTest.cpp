@@ -195,6 +195,11 @@ TEST_CASE("entry, actor and privilege are compared with reach") {
     Said.Citations.push_back({"net/demo.c", 23, "", "capable(CAP_SYS_ADMIN)"});
     CHECK_THAT(Check.doubts(Said), leftOpen("user is enough"));
   }
+  SECTION("a higher privilege, for a state that other code sets up") {
+    Said.Privilege = "root";
+    Said.Citations.push_back({"net/demo.c", 25});
+    CHECK_THAT(Check.doubts(Said), leftOpen("user is enough"));
+  }
   SECTION("too low a privilege") {
     Answer Wipe{.Target = "demo_wipe", .Privilege = "root"};
     CHECK(Check.doubts(Wipe) == "");
@@ -239,6 +244,9 @@ SYSCALL_DEFINE1(guarded, n)
       leftOpen("only by a detour"));
   CHECK_THAT(Claiming("allocate", "user", {{"sys_meant"}}),
              contradicted("does not come from allocate"));
+  CHECK_THAT(
+      Claiming("sys_meant, in a race with allocate", "user", {{"sys_meant"}}),
+      !contradicted("allocate"));
   CHECK_THAT(
       Claiming("whoever may allocate some memory", "user", {{"sys_meant"}}),
       leftOpen("knows target by"));

@@ -25,7 +25,8 @@ bool isPlainVariable(const Body &Code, NodeId Id) {
 const Node *keptResult(const Body &Code, const Node &At) {
   if (!At.is(NodeKind::Assign) || !isPlainVariable(Code, At.A) ||
       Code[At.A].Form != Shape::Pointer || Code[At.B].is(NodeKind::Assign) ||
-      (Code[bare(Code, At.B)].is(NodeKind::Local) && !Code[bare(Code, At.B)].Macro))
+      (Code[bare(Code, At.B)].is(NodeKind::Local) &&
+       !Code[bare(Code, At.B)].Macro))
     return nullptr;
   const Node &Value = Code[Code.origin(At.B)];
   return Value.is(NodeKind::Call) && Value.Name ? &Value : nullptr;
@@ -108,9 +109,10 @@ void followAcquired(FunctionCheck &In, NodeId Start, NodeId Pointer,
     // The function goes on to release it, had it not left early.
     bool SkipsRelease = Last && Branch < Code[Last->Call].Line &&
                         At.Line < Code[Last->Call].Line;
-    bool Leaks = On.Mark != None
-                     ? IsError && SkipsRelease
-                     : IsError || (!IsHeld && (SkipsRelease || (!Escapes && !Usual)));
+    bool Leaks =
+        On.Mark != None
+            ? IsError && SkipsRelease
+            : IsError || (!IsHeld && (SkipsRelease || (!Escapes && !Usual)));
     return Leaks ? Visit::Found : Visit::End;
   });
   if (!Exit)
@@ -142,19 +144,20 @@ void checkNeverReleased(FunctionCheck &In, const Node &Assign, const Node &Call,
   uint32_t Variable = Code[Assign.A].A;
   if (Usual.Released < LeastReleased ||
       Usual.Released < LeastShare * Usual.All ||
-      llvm::any_of(Code.Nodes, [&](const Node &At) {
-        return At.is(NodeKind::Call)
-                   ? pathOf(Code, releaseAt(In.Flow, Code, At).Object) ==
-                             pathOfLocal(Variable) ||
-                         In.Api.undoes(At.Name)
-                   : !At.isComparison() &&
-                         escapesAt(In.Flow, Code, At, Variable);
-      }))
+      llvm::any_of(
+          Code.Nodes,
+          [&](const Node &At) {
+            return At.is(NodeKind::Call)
+                       ? pathOf(Code, releaseAt(In.Flow, Code, At).Object) ==
+                                 pathOfLocal(Variable) ||
+                             In.Api.undoes(At.Name)
+                       : !At.isComparison() &&
+                             escapesAt(In.Flow, Code, At, Variable);
+          }))
     return;
-  Finding &Found = In.report("error-leak", Code.EndLine,
-                             "{} from {} at line {} is never released",
-                             In.spelled(Assign.A), In.calledName(Call),
-                             Call.Line);
+  Finding &Found = In.report(
+      "error-leak", Code.EndLine, "{} from {} at line {} is never released",
+      In.spelled(Assign.A), In.calledName(Call), Call.Line);
   In.stepElsewhere(Usual.Example,
                    fmt::format("{} of {} callers release the result, as here",
                                Usual.Released, Usual.All));
@@ -191,7 +194,8 @@ void checkAcquisitions(FunctionCheck &In) {
 
 const Detector ErrorLeak{
     {{"error-leak", "lifetime",
-      "a path neither releases nor hands on what the function acquired", 7, 15}},
+      "a path neither releases nor hands on what the function acquired", 7,
+      15}},
     checkAcquisitions,
     surveyOwnedResults};
 

@@ -39,10 +39,10 @@ bool usesAsExtent(const FunctionCheck &In, const Node &At, AccessPath Sum) {
     return mentionsSum(In, At.B, Sum);
   const CallRole &Is = In.Api[At.Name];
   return At.is(NodeKind::Call) &&
-         llvm::any_of(std::array{Is.Size, Is.Count, Is.Length},
-                      [&](Position Which) {
-                        return mentionsSum(In, In.Code.argument(At, Which), Sum);
-                      });
+         llvm::any_of(
+             std::array{Is.Size, Is.Count, Is.Length}, [&](Position Which) {
+               return mentionsSum(In, In.Code.argument(At, Which), Sum);
+             });
 }
 
 void checkSums(FunctionCheck &In) {
@@ -59,8 +59,8 @@ void checkSums(FunctionCheck &In) {
     Table<Node> Loop = loopAround(Code, Code.idOf(Step));
     if (!hasOpenEnd(In, Loop) || !Done.insert(Sum).second ||
         llvm::any_of(Loop, [&](const Node &At) {
-          return At.isComparison() && (mentionsSum(In, At.A, Sum) ||
-                                       mentionsSum(In, At.B, Sum));
+          return At.isComparison() &&
+                 (mentionsSum(In, At.A, Sum) || mentionsSum(In, At.B, Sum));
         }))
       continue;
     auto Use = llvm::find_if(

@@ -32,7 +32,8 @@ NodeId messageBehind(const FunctionCheck &In, NodeId Source,
   NodeId Start = Code[bare(Code, Source)].is(NodeKind::Local)
                      ? Code.origin(Source)
                      : bare(Code, Source);
-  NodeId Place = addressed(Code, Start) == None ? Start : addressed(Code, Start);
+  NodeId Place =
+      addressed(Code, Start) == None ? Start : addressed(Code, Start);
   if (Code[Place].is(NodeKind::Member) &&
       (Code[Place].Form == Shape::Pointer ||
        placeSize(In.Flow.Calls, Code, Code[Place])))
@@ -86,7 +87,8 @@ void checkSources(FunctionCheck &In) {
 
 const Detector Overread{
     {{"overread", "untrusted",
-      "a message's own length field is trusted to fit what was received", 8, 12}},
+      "a message's own length field is trusted to fit what was received", 8,
+      12}},
     checkSources};
 
 } // namespace kreach::detectors

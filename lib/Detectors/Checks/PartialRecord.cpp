@@ -214,7 +214,8 @@ void checkRecordWalks(FunctionCheck &In) {
 
 const Detector PartialRecord{
     {{"partial-record", "untrusted",
-      "a walk over records reads a header of which only one byte need be there", 9, 12}},
+      "a walk over records reads a header of which only one byte need be there",
+      9, 12}},
     checkRecordWalks};
 
 } // namespace kreach::detectors

@@ -78,9 +78,11 @@ void checkUnlinking(FunctionCheck &In, const Node &Call, NodeId Link,
   Found.step(Call.Line, "the entry is unlinked");
   if (Free)
     Found.step(Free->Line, "it is freed");
-  Found.Checked = Walked.IsAlsoPlain || llvm::any_of(
-      llvm::ArrayRef(Code.Nodes).take_front(Code.idOf(Call)),
-      [&](const Node &At) { return mayAwaitReaders(In.Flow, Code, At); });
+  Found.Checked =
+      Walked.IsAlsoPlain ||
+      llvm::any_of(
+          llvm::ArrayRef(Code.Nodes).take_front(Code.idOf(Call)),
+          [&](const Node &At) { return mayAwaitReaders(In.Flow, Code, At); });
 }
 
 void checkPlainWalk(FunctionCheck &In, const Node &At, const RcuField &Walked) {
@@ -100,7 +102,8 @@ void checkRcu(FunctionCheck &In) {
     return In.Program.Survey.find<RcuField>("rcu-fields", Field);
   };
   for (const Node &At : Code.Nodes) {
-    if (NodeId Link = linkedField(In.Api, Code, At, Linking::Unlink); Link != None)
+    if (NodeId Link = linkedField(In.Api, Code, At, Linking::Unlink);
+        Link != None)
       for (const RcuField &Walked : Readers(Code[Link].Name))
         checkUnlinking(In, At, Link, Walked);
     if (Symbol Link = walkedLink(In.Api, At);
@@ -115,7 +118,8 @@ void checkRcu(FunctionCheck &In) {
 
 const Detector RcuMisuse{
     {{"rcu-unlink", "locking",
-      "a list that is walked under RCU is changed or freed as if it were not", 4, 12}},
+      "a list that is walked under RCU is changed or freed as if it were not",
+      4, 12}},
     checkRcu,
     surveyRcuFields};
 

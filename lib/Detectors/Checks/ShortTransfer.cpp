@@ -23,7 +23,8 @@ void followTransfer(FunctionCheck &In, const Node &Call, uint32_t Buffer) {
         : At.isComparison()
             ? constantAt(Code, At.B) != 0 &&
                   (dependsOn(Code, At.A, Count) ||
-                   dependsOn(Code, At.B, Count) || Code.origin(At.A) == Code.idOf(Call))
+                   dependsOn(Code, At.B, Count) ||
+                   Code.origin(At.A) == Code.idOf(Call))
             : At.has(Node::Written) && rootLocal(Code, Code.idOf(At)) == Buffer)
       return Visit::End;
     return (IsCall ? rootLocal(Code, From) == Buffer
@@ -33,12 +34,12 @@ void followTransfer(FunctionCheck &In, const Node &Call, uint32_t Buffer) {
                : Visit::GoOn;
   });
   // What the function has set itself is on its way out.
-  if (!Read || llvm::any_of(llvm::ArrayRef(Code.Nodes).take_front(Code.idOf(Call)),
-                            [&](const Node &At) {
-                              return At.has(Node::Written) &&
-                                     !At.is(NodeKind::Local) &&
-                                     rootLocal(Code, Code.idOf(At)) == Buffer;
-                            }))
+  if (!Read ||
+      llvm::any_of(llvm::ArrayRef(Code.Nodes).take_front(Code.idOf(Call)),
+                   [&](const Node &At) {
+                     return At.has(Node::Written) && !At.is(NodeKind::Local) &&
+                            rootLocal(Code, Code.idOf(At)) == Buffer;
+                   }))
     return;
   std::string_view Name = In.text(Code.Locals[Buffer].Name);
   In.report("short-transfer", Read->Line,
@@ -69,7 +70,8 @@ void checkTransfers(FunctionCheck &In) {
 
 const Detector ShortTransfer{
     {{"short-transfer", "disclosure",
-      "a buffer is read although a transfer may have filled only part of it", 12, 12}},
+      "a buffer is read although a transfer may have filled only part of it",
+      12, 12}},
     checkTransfers};
 
 } // namespace kreach::detectors

@@ -46,10 +46,10 @@ const Node *acquisitionOf(const FunctionCheck &In, const Node &Cleanup,
        llvm::reverse(llvm::ArrayRef(Code.Nodes).take_front(End)))
     if (At.is(NodeKind::Assign) && pathOf(Code, At.A) == Object
             ? Code[bare(Code, At.B)].is(NodeKind::Call) && !At.Macro
-        : IsRelease ? pathOf(Code, referencedAt(In.Flow, Code, At)) == Object
-                    : isGiven(Code, At, Object) &&
-                          isOpposite(In.Api, In.text(At.Name),
-                                     In.text(Cleanup.Name)))
+        : IsRelease
+            ? pathOf(Code, referencedAt(In.Flow, Code, At)) == Object
+            : isGiven(Code, At, Object) &&
+                  isOpposite(In.Api, In.text(At.Name), In.text(Cleanup.Name)))
       return &At;
   return nullptr;
 }
@@ -61,13 +61,14 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
   uint32_t Root = rootLocal(Code, Object);
   bool IsVariable = Code[Object].is(NodeKind::Local);
   if ((At.is(NodeKind::Assign) && redefines(Code, At, Object)) ||
-      (IsVariable && escapesAt(In.Flow, Code, At, Root)) || passesCallback(Code, At))
+      (IsVariable && escapesAt(In.Flow, Code, At, Root)) ||
+      passesCallback(Code, At))
     return true;
   if (!At.is(NodeKind::Call))
     return false;
-  if (In.Api.undoes(At.Name) && (isGiven(Code, At, pathOf(Code, Object)) ||
-                                 pathOf(Code, undoneBy(In, At)) ==
-                                     pathOf(Code, Object)))
+  if (In.Api.undoes(At.Name) &&
+      (isGiven(Code, At, pathOf(Code, Object)) ||
+       pathOf(Code, undoneBy(In, At)) == pathOf(Code, Object)))
     return true;
   // A family of functions often has one clean-up for each stage.
   auto FamilyOf = [&](const Node &Call) {
@@ -85,8 +86,7 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
   NodeId Other = undoneBy(In, At);
   // An owner's release may run a destructor, through a pointer.
   return (IsRelated &&
-          (!At.Name ||
-           (IsVariable && mayRelease(In.Flow, Code, At, Root)) ||
+          (!At.Name || (IsVariable && mayRelease(In.Flow, Code, At, Root)) ||
            (Other != None &&
             (IsVariable || releaseAt(In.Flow, Code, At).How == Drop::Put)))) ||
          ((Other != None || IsRelated) && !In.Api.knows(At.Name) &&
@@ -96,16 +96,15 @@ bool settles(const FunctionCheck &In, const Node &At, const Node &Cleanup) {
 void reportSkip(FunctionCheck &In, const Node &Cleanup, const Node &Exit,
                 const Node &Start, uint32_t Branch, std::string_view Others) {
   NodeId Object = undoneBy(In, Cleanup);
-  std::string Call = fmt::format("{} on {}", In.calledName(Cleanup),
-                                 In.spelled(Object));
+  std::string Call =
+      fmt::format("{} on {}", In.calledName(Cleanup), In.spelled(Object));
   Finding &Found = In.report("skipped-cleanup", Exit.Line,
                              "returns without {}, which {}", Call, Others);
   Found.step(Start.Line, "from here on, the clean-up is due");
   if (Branch)
     Found.step(Branch, "the last branch on the way");
   Found.step(Exit.Line, "returns without " + Call).Checked =
-      !In.Code[Object].is(NodeKind::Local) &&
-      isUndoneAbove(In, Cleanup.Name);
+      !In.Code[Object].is(NodeKind::Local) && isUndoneAbove(In, Cleanup.Name);
 }
 
 /// True for the test in `if (needed) cleanup();`, which is the function's own
@@ -130,9 +129,11 @@ void followOtherWay(FunctionCheck &In, const Block &From, uint32_t Way,
   uint32_t Branch = 0;
   if (const Node *Exit = Paths.find([&](const Node &At, PathWalk::Path &On) {
         Branch = On.BranchLine;
-        return In.Code.idOf(At) < From.Nodes.First || settles(In, At, Cleanup) || decidesOn(In, At, Cleanup) ? Visit::End
-               : Paths.returnsError(At, On)              ? Visit::Found
-                                                         : Visit::GoOn;
+        return In.Code.idOf(At) < From.Nodes.First ||
+                       settles(In, At, Cleanup) || decidesOn(In, At, Cleanup)
+                   ? Visit::End
+               : Paths.returnsError(At, On) ? Visit::Found
+                                            : Visit::GoOn;
       }))
     reportSkip(In, Cleanup, *Exit, Start, Branch,
                fmt::format("the earlier exit at line {} calls",

@@ -11,33 +11,31 @@ void followIntoBuffer(FunctionCheck &In, NodeId Start, NodeId Variable,
   const Body &Code = In.Code;
   AccessPath Pointer = pathOf(Code, Variable), Object = pathOf(Code, Buffer);
   NodeId Move = None;
-  const Node *Use =
-      In.pathsAfter(Start)
-          .assumeValid(Variable)
-          .find([&](const Node &At, PathWalk::Path &On) {
-            // `p += n` stays in the same memory.
-            bool Advances = At.is(NodeKind::Assign) &&
-                            pathOf(Code, basePointer(Code, At.B)) == Pointer;
-            if ((redefines(Code, At, Variable) && !Advances) ||
-                (On.Mark == None && redefines(Code, At, Buffer)))
-              return Visit::End;
-            Move = On.Mark;
-            if (Move != None &&
-                (follows(In.Flow, Code, At, Pointer) ||
-                 (At.is(NodeKind::Call) &&
-                  escapesAt(In.Flow, Code, At, Code[Variable].A))))
-              return Visit::Found;
-            if (Move == None && movesBytes(In.Flow, Code, At, Object))
-              On.Mark = Code.idOf(At);
-            return Visit::GoOn;
-          });
+  const Node *Use = In.pathsAfter(Start).assumeValid(Variable).find(
+      [&](const Node &At, PathWalk::Path &On) {
+        // `p += n` stays in the same memory.
+        bool Advances = At.is(NodeKind::Assign) &&
+                        pathOf(Code, basePointer(Code, At.B)) == Pointer;
+        if ((redefines(Code, At, Variable) && !Advances) ||
+            (On.Mark == None && redefines(Code, At, Buffer)))
+          return Visit::End;
+        Move = On.Mark;
+        if (Move != None && (follows(In.Flow, Code, At, Pointer) ||
+                             (At.is(NodeKind::Call) &&
+                              escapesAt(In.Flow, Code, At, Code[Variable].A))))
+          return Visit::Found;
+        if (Move == None && movesBytes(In.Flow, Code, At, Object))
+          On.Mark = Code.idOf(At);
+        return Visit::GoOn;
+      });
   if (!Use)
     return;
   std::string Name = In.spelled(Variable), Owner = In.spelled(Buffer);
   std::string Moves = fmt::format("{} may move the bytes of {}",
                                   In.calledName(Code[Move]), Owner);
   In.report("stale-pointer", Use->Line, "{} is followed after {}", Name, Moves)
-      .step(Start == None ? Code.Line : Code[Start].Line, fmt::format("{} points into {}", Name, Owner))
+      .step(Start == None ? Code.Line : Code[Start].Line,
+            fmt::format("{} points into {}", Name, Owner))
       .step(Code[Move].Line, Moves)
       .step(Use->Line, Name + " is followed, and was not loaded again");
 }

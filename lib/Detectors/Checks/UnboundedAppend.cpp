@@ -64,7 +64,8 @@ void checkAppending(FunctionCheck &In) {
       continue;
     auto Write = llvm::find_if(Code.Nodes, [&](const Node &At) {
       NodeId Index = writtenAt(In, At).first;
-      return Index != None && Code[bare(Code, Code.origin(Index))].Name == Field;
+      return Index != None &&
+             Code[bare(Code, Code.origin(Index))].Name == Field;
     });
     if (Write == Code.Nodes.end() ||
         llvm::any_of(In.Flow.callersWithin(In.Id, 2), [&](FunctionId Near) {
@@ -89,7 +90,7 @@ void checkAppending(FunctionCheck &In) {
         .step(Step.Line, fmt::format("{} grows", In.text(Field)))
         .step(Write->Line, Memory + " is written")
         .Checked = !HasInput || Code[bare(Code, Array)].Form != Shape::Array ||
- !placeSize(In.Flow.Calls, Code, Code[bare(Code, Array)]);
+                   !placeSize(In.Flow.Calls, Code, Code[bare(Code, Array)]);
   }
 }
 

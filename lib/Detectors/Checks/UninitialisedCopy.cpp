@@ -61,9 +61,10 @@ void checkBuffer(FunctionCheck &In, const UnsetMemory &Memory, const Node &Call,
   const Local &Object = Code.Locals[Number];
   if (Length == None) {
     if (Which == Is.From && Is.Copies == Transfer::ToUser)
-      In.report("uninitialised-copy", Call.Line,
-                "{} copies out all of {}, gaps included, and it is never zeroed",
-                In.calledName(Call), In.text(Object.Name))
+      In.report(
+            "uninitialised-copy", Call.Line,
+            "{} copies out all of {}, gaps included, and it is never zeroed",
+            In.calledName(Call), In.text(Object.Name))
           .step(Object.Line, "it is declared")
           .step(Call.Line, "it is copied out");
     return;

@@ -113,7 +113,8 @@ void checkCallGuards(FunctionCheck &In) {
 
 const Detector UnlockedCall{
     {{"unlocked-call", "locking",
-      "a function is called without the lock that most of its calls hold", 6, 12}},
+      "a function is called without the lock that most of its calls hold", 6,
+      12}},
     checkCallGuards,
     surveyCallGuards};
 

@@ -91,8 +91,8 @@ void checkLoop(FunctionCheck &In, const Node &Step, const LockSet &Locks) {
               "{} lets the list change, and {} then goes on from an entry that "
               "may be gone",
               In.calledName(Unlock), In.text(Step.Macro))
-        .step(Step.Line, "the list is walked under " +
-                             Locks.spell(In.Flow.Linked.Symbols))
+        .step(Step.Line,
+              "the list is walked under " + Locks.spell(In.Flow.Linked.Symbols))
         .step(Unlock.Line, "the lock is let go within the loop");
     return;
   }
@@ -128,7 +128,8 @@ void checkEntries(FunctionCheck &In) {
 
 const Detector UnlockedEntry{
     {{"unreferenced-result", "lifetime",
-      "a lookup returns a counted object after its unlock, with no reference", 6, 12},
+      "a lookup returns a counted object after its unlock, with no reference",
+      6, 12},
      {"unlocked-walk", "locking",
       "a walk over a list goes on after its lock was let go", 8, 12}},
     checkEntries,

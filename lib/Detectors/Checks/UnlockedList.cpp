@@ -18,10 +18,10 @@ struct SharedField {
 bool mayRace(const ProgramFlow &Flow, const FieldUse &Use, bool IsPointer) {
   return Flow[Use.In].RunsAfterBoot &&
          !Flow.Calls[Use.In].has(Definition::Shared) &&
-         (IsPointer ? Use.Kind == UseKind::Read && !Use.Marked
-                    : Use.Kind == UseKind::Address &&
-                          Use.Does != Operation::Read &&
-                          Use.Does != Operation::Write);
+         (IsPointer
+              ? Use.Kind == UseKind::Read && !Use.Marked
+              : Use.Kind == UseKind::Address && Use.Does != Operation::Read &&
+                    Use.Does != Operation::Write);
 }
 
 /// True if the line sets the field to NULL, or links an entry into it.
@@ -53,7 +53,8 @@ std::optional<SharedField> guardOf(const ProgramFacts &Program,
       for (const FieldUse &Use : Uses)
         if (mayRace(Flow, Use, IsPointer) || &Use == &Writer)
           Holds[Use.In] |= Program.LockSets.at(Use.Locks).contains(Lock);
-      auto Guarded = uint32_t(llvm::count(llvm::make_second_range(Holds), true));
+      auto Guarded =
+          uint32_t(llvm::count(llvm::make_second_range(Holds), true));
       const Body &Code = Flow.body(Writer.In);
       // A field that so many use means something else to each.
       constexpr size_t MostUsers = 40;
@@ -113,7 +114,8 @@ bool walksList(const FunctionCheck &In, const FieldUse &Use) {
 bool mayBeSafe(const FunctionCheck &In, const FieldUse &Use, Symbol Lock) {
   bool IsTaken = false;
   for (const Node &At : In.Code.Nodes)
-    if (LockEffect Does = lockEffectOf(In.Flow, In.Code, At); At.Line < Use.Line)
+    if (LockEffect Does = lockEffectOf(In.Flow, In.Code, At);
+        At.Line < Use.Line)
       IsTaken = (IsTaken || Does.Acquires.contains(Lock)) &&
                 !Does.Releases.contains(Lock);
   return IsTaken ||
@@ -142,21 +144,23 @@ void checkSharedField(FunctionCheck &In, const SharedField &Shared,
       return Theirs.contains(Shared.Lock) &&
              !((Theirs & Held) - LockSet(In.Api.Rcu)).empty();
     });
-    Finding &Found = In.report(
-        Shared.IsPointer ? "racy-pointer" : "unlocked-list", Use.Line,
-        "{} is {} without {}, which {} of its {} users hold",
-        In.text(Use.Field), Shared.IsPointer ? "followed" : "used",
-        In.text(Shared.Lock), Shared.Guarded, Shared.All);
+    Finding &Found =
+        In.report(Shared.IsPointer ? "racy-pointer" : "unlocked-list", Use.Line,
+                  "{} is {} without {}, which {} of its {} users hold",
+                  In.text(Use.Field), Shared.IsPointer ? "followed" : "used",
+                  In.text(Shared.Lock), Shared.Guarded, Shared.All);
     In.stepElsewhere(Shared.Writer,
                      fmt::format("{} under {}",
                                  Shared.IsPointer ? "cleared" : "changed",
                                  In.text(Shared.Lock)));
     Found
         .step(Use.Line,
-              fmt::format("used under {}", Use.Locks
-                                               ? In.text(Use.Locks)
-                                               : "no lock that all callers hold"))
-        .Checked = HoldsAnother || (!Shared.IsPointer && mayBeSafe(In, Use, Shared.Lock)) || mayInherit(In, Shared.Lock);
+              fmt::format("used under {}",
+                          Use.Locks ? In.text(Use.Locks)
+                                    : "no lock that all callers hold"))
+        .Checked = HoldsAnother ||
+                   (!Shared.IsPointer && mayBeSafe(In, Use, Shared.Lock)) ||
+                   mayInherit(In, Shared.Lock);
     return;
   }
 }
@@ -175,7 +179,8 @@ const Detector UnlockedList{
     {{"unlocked-list", "locking",
       "a list is walked without the lock under which it is changed", 7, 15},
      {"racy-pointer", "locking",
-      "a pointer is followed without the lock under which it is cleared", 4, 12}},
+      "a pointer is followed without the lock under which it is cleared", 4,
+      12}},
     checkSharedFields,
     surveySharedFields};
 

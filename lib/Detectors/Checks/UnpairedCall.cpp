@@ -24,8 +24,8 @@ bool mayNeedUndoing(const ProgramFlow &Flow, const Body &Code, const Node &At) {
   // A result that is kept in a variable is error-leak's.
   const Node *Keeper = At.Form == Shape::Pointer ? keeperOf(Code, At) : nullptr;
   return At.is(NodeKind::Call) && At.Name &&
- referencedAt(Flow, Code, At) == None &&
-         Is.Locks == Locking::No && Is.Links == Linking::No &&
+         referencedAt(Flow, Code, At) == None && Is.Locks == Locking::No &&
+         Is.Links == Linking::No &&
          (At.Form != Shape::Pointer ||
           (Keeper && Code[Keeper->A].is(NodeKind::Member)));
 }
@@ -43,8 +43,7 @@ Failures failuresAfter(const ProgramFlow &Flow, const Body &Code,
       FunctionId Callee = Flow.calleeOf(Code, At);
       bool IsOwn = Callee != None && Flow.body(Callee).File == Code.File,
            IsCleanup = Flow.Api.undoes(At.Name) || releaseAt(Flow, Code, At);
-      if (leadsTo(Flow, Code, At, Undoer,
-                  IsCleanup || IsOwn ? 3 : 0))
+      if (leadsTo(Flow, Code, At, Undoer, IsCleanup || IsOwn ? 3 : 0))
         On.Mark = Code.idOf(At);
       // A destructor or a managed action may do it.
       else if (&At == &Call || releaseAt(Flow, Code, At).How == Drop::Put ||
@@ -69,7 +68,8 @@ Failures failuresAfter(const ProgramFlow &Flow, const Body &Code,
 /// With too few calls to tell a habit, the types must show that they pair.
 bool takesResultOf(const ProgramFlow &Flow, const CallSite &Undoing,
                    const CallSite &Making) {
-  const Body &Code = Flow.body(Undoing.Caller), &Maker = Flow.body(Making.Caller);
+  const Body &Code = Flow.body(Undoing.Caller),
+             &Maker = Flow.body(Making.Caller);
   const Node &Made = Maker[Making.At];
   return Made.Form == Shape::Pointer && Made.Type &&
          Flow.summaryOf(Maker, Made).Acquires &&
@@ -140,9 +140,10 @@ void checkPairs(FunctionCheck &In) {
                               "an error is returned after {} without {}",
                               In.calledName(At), In.text(Pair.Undoer));
     if (Pair.Undone)
-      In.stepElsewhere(Pair.Example,
-                       fmt::format("{} of {} callers that fail undo it, as here",
-                                   Pair.Undone, Pair.All));
+      In.stepElsewhere(
+          Pair.Example,
+          fmt::format("{} of {} callers that fail undo it, as here",
+                      Pair.Undone, Pair.All));
     Made.step(At.Line, fmt::format("{} succeeds", In.calledName(At)));
     if (Found.Branch)
       Made.step(Found.Branch, "the last branch on the way");
@@ -150,8 +151,8 @@ void checkPairs(FunctionCheck &In) {
     const Node *Keeper = keeperOf(Code, At);
     bool IsKept = Keeper && Code[Keeper->A].is(NodeKind::Member) &&
                   rootLocal(Code, Keeper->A) < Code.Parameters;
-    Made.step(Found.Exit->Line, "returns an error").Checked = IsKept ||
-        isUndoneAbove(In, Pair.Undoer);
+    Made.step(Found.Exit->Line, "returns an error").Checked =
+        IsKept || isUndoneAbove(In, Pair.Undoer);
   }
 }
 
@@ -159,7 +160,8 @@ void checkPairs(FunctionCheck &In) {
 
 const Detector UnpairedCall{
     {{"unpaired-call", "lifetime",
-      "an error is returned without undoing a call, which most callers do", 6, 15}},
+      "an error is returned without undoing a call, which most callers do", 6,
+      15}},
     checkPairs,
     surveyPairs};
 

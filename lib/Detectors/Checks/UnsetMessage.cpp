@@ -68,8 +68,8 @@ void checkMessages(FunctionCheck &In) {
               Unset.empty()       ? "padding is"
               : Unset.size() == 1 ? Unset[0] + " is"
                                   : join(Unset, ", ") + " are")
-        .step(Call->Line, fmt::format("{} makes room for {}",
-                                      In.calledName(*Call), Name));
+        .step(Call->Line,
+              fmt::format("{} makes room for {}", In.calledName(*Call), Name));
   }
 }
 

@@ -20,7 +20,8 @@ Symbol arrayFieldOf(const Body &Code, NodeId Pointer) {
 bool hasFormat(const ProgramFlow &Flow, const Body &Code, const Node &Call) {
   return llvm::any_of(Code.arguments(Call), [&](NodeId Given) {
     const Node &Text = Code[bare(Code, Given)];
-    return Text.is(NodeKind::String) && llvm::is_contained(Flow.text(Text.Name), '%');
+    return Text.is(NodeKind::String) &&
+           llvm::is_contained(Flow.text(Text.Name), '%');
   });
 }
 
@@ -35,8 +36,8 @@ void surveyEndedStrings(ProgramFacts &Program) {
       else if (At.is(NodeKind::Call) && !At.Macro && At.Name)
         for (auto [Number, Given] : llvm::enumerate(Code.arguments(At)))
           if (Flow.Api[At.Name].LimitedString == Position(Number) ||
-              (Number == 0 && (Flow.Api[At.Name].To == 0 ||
-                               hasFormat(Flow, Code, At))))
+              (Number == 0 &&
+               (Flow.Api[At.Name].To == 0 || hasFormat(Flow, Code, At))))
             Ended.insert(arrayFieldOf(Code, Given));
   std::vector<EndedString> Rows;
   for (Symbol Field : Ended)
@@ -51,9 +52,11 @@ bool isFilledFirst(const FunctionCheck &In, const Node &Read, Symbol Field) {
                       [&](const Node &At) {
                         return At.is(NodeKind::Call) &&
                                In.Api[At.Name].String < 0 &&
-                               llvm::any_of(Code.arguments(At), [&](NodeId One) {
-                                 return arrayFieldOf(Code, One) == Field;
-                               });
+                               llvm::any_of(
+                                   Code.arguments(At),
+                                   [&](NodeId One) {
+                                     return arrayFieldOf(Code, One) == Field;
+                                   });
                       });
 }
 

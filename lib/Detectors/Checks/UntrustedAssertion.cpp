@@ -17,10 +17,10 @@ void checkAssertions(FunctionCheck &In) {
       continue;
     std::string Becomes =
         In.spelled(bare(In.Code, Use.Value)) + " is " + In.describe(Use);
-    Finding &Found = In.report(
-        "untrusted-assertion", Test.Line,
-        "{}; the value comes from {}, and nothing checks it first", Becomes,
-        In.text(Use.What.History->origin()));
+    Finding &Found =
+        In.report("untrusted-assertion", Test.Line,
+                  "{}; the value comes from {}, and nothing checks it first",
+                  Becomes, In.text(Use.What.History->origin()));
     addHistory(In.Flow, Use.What, Found);
     noteValidation(In, Use, Limit::Upper, Found);
     Found.step(Test.Line, In.Api[Test.Macro].Asserts == Asserting::Halts
@@ -33,7 +33,8 @@ void checkAssertions(FunctionCheck &In) {
 
 const Detector UntrustedAssertion{
     {{"untrusted-assertion", "untrusted",
-      "an unchecked untrusted value decides whether an assertion fires", 5, 12}},
+      "an unchecked untrusted value decides whether an assertion fires", 5,
+      12}},
     checkAssertions};
 
 } // namespace kreach::detectors
