@@ -1,1 +1,1 @@
-kreach_module(Report PUBLIC kreachReview PRIVATE kreachBundle)
+kreach_module(Report PUBLIC kreachReview PRIVATE kreachBundle kreachWarnings)

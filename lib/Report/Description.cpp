@@ -1,4 +1,5 @@
 #include "Description.h"
+#include "Overview.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Index/Queries.h"
 #include "kreach/Rank/Ranking.h"
@@ -11,43 +12,25 @@ namespace {
 
 /// These keep a report of a thousand units at a size that opens at once.
 constexpr size_t MaxShownLines = 300, MaxShownEvents = 60, MaxEventText = 2000;
-constexpr int64_t SignalContext = 4;
+constexpr int64_t SignalContext = 4, CitationContext = 2;
 
-/// "net/ipv4", "fs/ext4", "mm".
-std::string areaOf(std::string_view File) {
-  size_t First = File.find('/'), Second = File.find('/', First + 1);
-  std::string_view Top = File.substr(0, First);
-  bool Split = Top == "net" || Top == "fs" || Top == "drivers" ||
-               Top == "kernel" || Top == "..";
-  return std::string(Split && Second != File.npos ? File.substr(0, Second)
-                                                  : Top);
-}
-
-/// Each function counts once under what it takes to get there, setup included,
-/// and again under each actor that is not local.
-Json surfaceOf(const Index &Kernel) {
-  const Graph &Calls = Kernel.graph();
-  std::map<std::string, std::map<std::string_view, unsigned>> Areas;
-  for (FunctionId Id = 0; Id < Calls.Functions.size(); ++Id) {
-    const Access &Reached = Kernel.reach()[Id];
-    if (Reached.State != Status::Reachable || !Calls.file(Id).ends_with(".c") ||
-        Calls.variantsOf(Id).First != Id)
-      continue;
-    auto &Counts = Areas[areaOf(Calls.file(Id))];
-    ++Counts[Reached.has(Actor::Local) ? nameOf(Reached.Needs) : "not_local"];
-    for (Actor Who :
-         {Actor::Network, Actor::Peripheral, Actor::Image, Actor::Guest})
-      Counts[nameOf(Who)] += Reached.has(Who);
-  }
-  Json Rows = Json::array();
-  for (auto &[Area, Counts] : Areas) {
-    Json Row{{"area", Area}};
-    for (const char *Key : {"user", "userns", "root", "not_local", "network",
-                            "peripheral", "image", "guest"})
-      Row[Key] = Counts[Key];
-    Rows.push_back(std::move(Row));
-  }
-  return Rows;
+/// Pairs of number and text: a function's start, and the lines around \p
+/// Marked.
+Json excerptOf(const CodeVersion &Code, const SourceLines &Lines,
+               const std::vector<int64_t> &Marked) {
+  std::set<int64_t> Shown;
+  for (int64_t Line = std::max(Code.Line, 1U);
+       Line <= std::max(Code.EndLine, 1U) && Shown.size() < MaxShownLines;)
+    Shown.insert(Line++);
+  for (int64_t Line : Marked)
+    for (int64_t Step = -SignalContext; Step <= SignalContext; ++Step)
+      if (Code.contains(Line + Step))
+        Shown.insert(Line + Step);
+  Json Pairs = Json::array();
+  for (int64_t Line : Shown)
+    if (const std::string *Text = lineOf(Lines, Line))
+      Pairs.push_back({Line, *Text});
+  return Pairs;
 }
 
 } // namespace
@@ -78,8 +61,24 @@ Json Description::head() const {
           {"git_head", Units.GitHead},
           {"profile", Units.Profile},
           {"notice", ValidationNotice},
-          {"caveats", Caveats},
-          {"surface", Built ? surfaceOf(*Built) : Json::array()}};
+          {"caveats", Caveats}};
+}
+
+Json Description::overview() const {
+  const Index *Built = Kernel.index();
+  return {
+      {"surface", Built ? surfaceOf(*Built) : Json::array()},
+      {"warnings", Built ? warningsIn(*Built, Home.manifest(), State) : Json()},
+      {"progress", progressOf(Home.manifest(), State)}};
+}
+
+unsigned Description::rankOfFinding(unsigned Id) const {
+  auto Found = Findings.find(Id);
+  if (Found == Findings.end())
+    throw InputError("this review has no finding {}; `kreach status` lists "
+                     "the ids of those that it has",
+                     Id);
+  return Found->second.Made->Asked.Rank;
 }
 
 std::vector<unsigned> Description::ranks(size_t Limit) const {
@@ -107,48 +106,67 @@ Json Description::driftJson(const CodeVersion &Code) {
   return {{"state", nameOf(Now.How)}, {"line", Now.Line}};
 }
 
-/// The best path as `reach` gives it, each step with its line's text. It is the
-/// index's, so its lines are those of the tree as it is.
-Json Description::routeTo(const std::string &Target) {
+/// What `reach` answers; null if the index cannot.
+Json Description::reachOf(const std::string &Target) {
   auto [File, Function] = splitTarget(Target);
   const Index *Built = Kernel.index();
   if (!Built || Function.empty())
     return {};
   try {
     FunctionRef Found = functionOf(*Built, File, Function);
-    Json Reached = reachJson(*Built, answerReach(*Built, Found, {}));
-    if (Reached["paths"].empty())
-      return {};
-    Json Best = Reached["paths"][0];
-    Best["configs"] = Reached["configs"];
-    for (Json &Step : Best["steps"]) {
-      std::shared_ptr<const SourceLines> Lines =
-          Sources.treeLines(Step["file"]);
-      if (const std::string *Text = lineOf(*Lines, Step["line"]))
-        Step["text"] = *Text;
-    }
-    return Best;
+    return reachJson(*Built, answerReach(*Built, Found, {}));
   } catch (const InputError &) {
     return {};
   }
 }
 
-/// Pairs of number and text: a function's start, and the lines around signals.
-Json Description::sourceOf(const Candidate &Reviewed, const CodeVersion &Code,
-                           const SourceLines &Lines) const {
-  std::set<int64_t> Shown;
-  for (int64_t Line = std::max(Code.Line, 1U);
-       Line <= std::max(Code.EndLine, 1U) && Shown.size() < MaxShownLines;)
-    Shown.insert(Line++);
-  for (const CandidateSignal &Hit : Reviewed.Signals)
-    for (int64_t Step = -SignalContext; Step <= SignalContext; ++Step)
-      if (Code.contains(Hit.Line + Step))
-        Shown.insert(Hit.Line + Step);
-  Json Pairs = Json::array();
-  for (int64_t Line : Shown)
-    if (const std::string *Text = lineOf(Lines, Line))
-      Pairs.push_back({Line, *Text});
-  return Pairs;
+/// The best path, each step with its line's text. It is the index's, so its
+/// lines are those of the tree as it is.
+Json Description::routeOf(const Json &Reached) {
+  if (Reached.is_null() || Reached["paths"].empty())
+    return {};
+  Json Best = Reached["paths"][0];
+  Best["configs"] = Reached["configs"];
+  Best["inner_gates"] = Reached.value("inner_gates", Json::array());
+  for (Json &Step : Best["steps"]) {
+    std::shared_ptr<const SourceLines> Lines = Sources.treeLines(Step["file"]);
+    if (const std::string *Text = lineOf(*Lines, Step["line"]))
+      Step["text"] = *Text;
+  }
+  return Best;
+}
+
+/// The fields that a unit has for its own code, for the code of one verdict.
+Json Description::codeJson(const Ruling &Made, Detail Wanted) {
+  CodeVersion Code = Kernel.codeOf(Made);
+  std::shared_ptr<const SourceLines> Lines = Sources.keptLines(Code);
+  bool IsKept = !Lines->empty(), HasSource = Wanted >= Detail::Source;
+  Json Tree = driftJson(Code);
+  if (!IsKept) {
+    Code = Kernel.locate(Made.Asked.Target);
+    Lines = Sources.treeLines(Code.File);
+  }
+  TargetParts Name = Code ? TargetParts{Code.File, Code.Function}
+                          : splitTarget(Made.Asked.Target);
+  Json Reached =
+      reachOf(Code && !Code.Function.empty() ? Code.File + "::" + Code.Function
+                                             : Made.Asked.Target);
+  Json Described{
+      {"function", Name.Function.empty() ? Json() : Json(Name.Function)},
+      {"path", Name.File},
+      {"area", areaOf(Name.File)},
+      {"line", Code.Line},
+      {"end_line", Code.EndLine},
+      {"actors", Reached.is_null() ? Json::array() : Reached["actors"]},
+      {"signals", Json::array()},
+      {"route", HasSource ? routeOf(Reached) : Json()},
+      {"source", HasSource ? excerptOf(Code, *Lines, {}) : Json::array()},
+      {"source_kept", IsKept},
+      {"abridged", !HasSource},
+      {"tree", Tree}};
+  for (const char *Key : {"privilege", "setup", "needs"})
+    Described[Key] = Reached.is_null() ? Json() : Reached[Key];
+  return Described;
 }
 
 Json Description::trajectoryOf(const Ruling &Made) const {
@@ -164,7 +182,8 @@ Json Description::trajectoryOf(const Ruling &Made) const {
   if (!Run.contains("events") || !Run["events"].is_array())
     return {};
   Json &Events = Run["events"];
-  if (Events.size() > MaxShownEvents)
+  size_t LeftOut = Events.size() - std::min(Events.size(), MaxShownEvents);
+  if (LeftOut)
     Events.erase(Events.begin() + MaxShownEvents - 1, Events.end() - 1);
   for (Json &Event : Events)
     for (Json &Value : Event)
@@ -173,7 +192,28 @@ Json Description::trajectoryOf(const Ruling &Made) const {
         *Text =
             fmt::format("{}\n[{} more bytes]", Text->substr(0, MaxEventText),
                         Text->size() - MaxEventText);
+  Run["events_left_out"] = LeftOut;
   return Run;
+}
+
+/// The lines around a cited one, from a version of its file that has \p Text
+/// there. If none has, it stands alone.
+Json Description::contextOf(const std::string &File, int64_t Line,
+                            const std::string &Text, const CodeVersion &Code) {
+  auto Has = [&](const SourceLines &Lines) {
+    const std::string *There = lineOf(Lines, Line);
+    return There && *There == Text;
+  };
+  std::shared_ptr<const SourceLines> Lines = Sources.keptLines(Code);
+  if (File != Code.File || !Has(*Lines))
+    Lines = Sources.treeLines(File);
+  if (!Has(*Lines))
+    return Json::array({{Line, Text}});
+  Json Pairs = Json::array();
+  for (int64_t At = Line - CitationContext; At <= Line + CitationContext; ++At)
+    if (const std::string *Near = lineOf(*Lines, At))
+      Pairs.push_back({At, *Near});
+  return Pairs;
 }
 
 /// A verdict that was stored without its cited lines has them from its prompt,
@@ -205,13 +245,13 @@ Json Description::placesOf(const Ruling &Made, const CodeVersion &Code) {
       Places.push_back({{"file", File},
                         {"line", Cited.Line},
                         {"text", *Text},
-                        {"shows", Cited.Shows}});
+                        {"shows", Cited.Shows},
+                        {"context", contextOf(File, Cited.Line, *Text, Code)}});
   }
   return Places;
 }
 
-Json Description::verdict(const Ruling &Made, const Candidate &Reviewed,
-                          Detail Wanted) {
+Json Description::verdict(const Ruling &Made, bool SharesCode, Detail Wanted) {
   CodeVersion Code = Kernel.codeOf(Made);
   Json Described = toJson(Made);
   Described.erase("cited_lines");
@@ -220,7 +260,8 @@ Json Description::verdict(const Ruling &Made, const Candidate &Reviewed,
   Described.update(
       standingJson(State, IsListed ? Found->second : findingOf(State, Made)));
   Described.update(
-      {{"superseded", !IsListed && State.isSuperseded(Made)},
+      {{"is_finding", IsListed},
+       {"superseded", !IsListed && State.isSuperseded(Made)},
        {"lack", Made.Checked.lack()},
        {"tree", driftJson(Code)},
        {"trajectory",
@@ -228,14 +269,15 @@ Json Description::verdict(const Ruling &Made, const Candidate &Reviewed,
        {"places", placesOf(Made, Code)}});
   if (Described["tree"]["state"] == "changed")
     Described["outdated"] = true;
-  if (Made.Asked.Target != Reviewed.target() && Wanted >= Detail::Source)
-    Described["route"] = routeTo(Made.Asked.Target);
+  if (!SharesCode)
+    Described["own_code"] = codeJson(Made, Wanted);
   return Described;
 }
 
 Json Description::unit(unsigned Rank, Detail Wanted) {
   Candidate Reviewed = Home.candidate(Rank);
   Reviewed.Attachments.clear();
+  std::string Target = Reviewed.target();
   CodeVersion Code = shownCodeOf(Rank);
   bool IsKept = bool(Code);
   Json Tree = driftJson(Code);
@@ -257,22 +299,36 @@ Json Description::unit(unsigned Rank, Detail Wanted) {
   bool HasSource = Wanted >= Detail::Source;
   if (!HasSource)
     Reviewed.ScoreParts.clear();
+  std::vector<int64_t> Marked{Reviewed.AskedLine};
+  std::set<std::string> SignalNames;
+  for (const CandidateSignal &Hit : Reviewed.Signals) {
+    Marked.push_back(Hit.Line);
+    SignalNames.insert(Hit.Name);
+  }
   Json Described = toJson(Reviewed);
   auto Reason = SetAside.find(Rank);
   Described.update(
       {{"rank", Rank},
        {"area", areaOf(Reviewed.Path)},
-       {"route", HasSource ? routeTo(Reviewed.target()) : Json()},
-       {"source", HasSource ? sourceOf(Reviewed, Code, *Lines) : Json::array()},
+       {"route", HasSource ? routeOf(reachOf(Reviewed.target())) : Json()},
+       {"source", HasSource ? excerptOf(Code, *Lines, Marked) : Json::array()},
+       {"signal_names", SignalNames},
        {"source_kept", IsKept},
        {"abridged", !HasSource},
        {"tree", Tree},
        {"verdicts", Json::array()},
        {"set_aside",
         Reason == SetAside.end() ? Json() : Json(Reason->second)}});
-  for (const Ruling *Made : State.rulingsOn(Rank))
-    Described["verdicts"].push_back(verdict(*Made, Reviewed, Wanted));
+  for (const Ruling *Made : State.rulingsOn(Rank)) {
+    CodeVersion Judged = Kernel.codeOf(*Made);
+    bool SharesCode = Judged ? Judged == Code : Made->Asked.Target == Target;
+    Described["verdicts"].push_back(verdict(*Made, SharesCode, Wanted));
+  }
   return Described;
+}
+
+const Json &reviewedCodeOf(const Json &Unit, const Json &Made) {
+  return Made.contains("own_code") ? Made["own_code"] : Unit;
 }
 
 } // namespace kreach

@@ -12,8 +12,14 @@ class Description {
 public:
   explicit Description(Review &Work);
 
-  /// All but the units. Without an index it has no surface.
+  /// What the review is of.
   Json head() const;
+  /// The attack surface, the warnings in the review's files and how much has
+  /// been read. Without an index the first two are empty.
+  Json overview() const;
+
+  /// Throws InputError if \p Id names no finding.
+  unsigned rankOfFinding(unsigned Id) const;
 
   /// The ranks to describe, those with a finding first. \p Limit holds only for
   /// the units that have had no answer.
@@ -25,12 +31,14 @@ public:
 private:
   CodeVersion shownCodeOf(unsigned Rank);
   Json driftJson(const CodeVersion &Code);
-  Json routeTo(const std::string &Target);
-  Json sourceOf(const Candidate &Reviewed, const CodeVersion &Code,
-                const SourceLines &Lines) const;
+  Json reachOf(const std::string &Target);
+  Json routeOf(const Json &Reached);
+  Json codeJson(const Ruling &Made, Detail Wanted);
   Json trajectoryOf(const Ruling &Made) const;
   Json placesOf(const Ruling &Made, const CodeVersion &Code);
-  Json verdict(const Ruling &Made, const Candidate &Reviewed, Detail Wanted);
+  Json contextOf(const std::string &File, int64_t Line, const std::string &Text,
+                 const CodeVersion &Code);
+  Json verdict(const Ruling &Made, bool SharesCode, Detail Wanted);
 
   const Session &Home;
   Subject &Kernel;
@@ -40,5 +48,9 @@ private:
   /// By id.
   std::map<unsigned, ReviewFinding> Findings;
 };
+
+/// The function, place, access, path and source that a verdict is about. They
+/// are its unit's, unless it is on another function or another version.
+const Json &reviewedCodeOf(const Json &Unit, const Json &Made);
 
 } // namespace kreach

@@ -6,9 +6,15 @@
 
 namespace kreach {
 
-/// The text before the data and after it, from profiles/report/NAME.html and
-/// NAME.js.
-std::pair<std::string, std::string> frameOfPage(const std::string &Name);
+/// A page is Start, its data, Script, any elements with more data, and End. A
+/// browser runs the script before it has read those elements.
+struct PageFrame {
+  std::string Start, Script, End;
+};
+
+/// The script is every .js file in profiles/report/shared and in
+/// profiles/report/NAME, and then a call of their main().
+PageFrame frameOfPage(const std::string &Name);
 
 /// With no "<" in it, nothing in the data can end its script element.
 std::string embeddable(const Json &Value);

@@ -139,11 +139,11 @@ private:
   }
 
   void addVerdict(const Json &Reviewed, const Json &Made) {
-    const Json &Places = Made["places"];
+    const Json &Places = Made["places"], &Code = reviewedCodeOf(Reviewed, Made);
     std::string Target = Made["target"], Judged = Made["verdict"];
     auto Own =
         std::find_if(Places.begin(), Places.end(), [&](const Json &Place) {
-          return Place["file"] == splitTarget(Target).File;
+          return Place["file"] == Code["path"];
         });
     const Json &Mark = Made["mark"], &Refutation = Made["refutation"];
     bool IsValidated = !Mark.is_null() && Made["stands"] == true;
@@ -162,8 +162,9 @@ private:
                     Mark.is_null() ? "A person must validate it."
                                    : fmt::format("A person has marked it {}.",
                                                  Mark.value("mark", ""))),
-        Own == Places.end() ? unitPlace(Reviewed) : *Own,
-        Made.value("route", Reviewed["route"]), Reviewed, Made["tree"]);
+        Own != Places.end() ? *Own
+                            : unitPlace(Code["path"] == "" ? Reviewed : Code),
+        Code["route"], Reviewed, Made["tree"]);
     Result["properties"]["bucket"] = Made["classification"]["bucket"];
     Result["properties"].update(
         {{"id", Made["id"]}, {"merged", Made["merged"]}});

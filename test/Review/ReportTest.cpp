@@ -51,6 +51,64 @@ TEST_CASE("the page holds the review as data, and markup cannot leave it") {
   CHECK(Data["surface"][0]["root"] == 1);
 }
 
+TEST_CASE("a finding on a follow-up has its own function, path and source") {
+  SampleReview Sample;
+  Sample.run({"record", "--rank", "3", "--verdict", "needs_more_context",
+              "--next-target", "demo_copy"});
+  Sample.run({"next"});
+  Sample.run({"record", "--verdict", "cve_candidate"});
+  Json Unit = Sample.page()["units"][0];
+  REQUIRE(Unit["function"] != "demo_copy");
+  CHECK_FALSE(Unit["verdicts"][0].contains("own_code"));
+  Json &Own = Unit["verdicts"][1]["own_code"];
+  CHECK(Own["function"] == "demo_copy");
+  CHECK(Own["route"]["steps"].back()["function"] == "demo_copy");
+  CHECK_THAT(Own["source"][0][1].get<std::string>(), has("demo_copy("));
+
+  Json Log = parseJson(
+      Sample.run({"report", "--format", "sarif", "--out", "-"}).Out, "the log");
+  CHECK(Log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
+           ["region"]["startLine"] == Own["line"]);
+  CHECK_THAT(Sample.run({"report", "--finding", "2", "--out", "-"}).Out,
+             has("# Possible security bug in `demo_copy`"));
+}
+
+TEST_CASE(
+    "a draft has a finding's argument, code and path, and no local path") {
+  ReportedReview Sample;
+  CHECK_THAT(Sample.run({"report", "--finding", "1"}).Out, has("finding-1.md"));
+  CHECK_THAT(Sample.text("finding-1.md"),
+             has("**Draft.**") && has(trueAnswer().Impact) &&
+                 has("`net/demo.c:7`") && has("\n>     7  ") &&
+                 has("\n      6  ") && has("\ndemo_dispatch  net/demo.c:") &&
+                 has("Nobody has tried to refute") && !has("unsupported") &&
+                 !has(Sample.Kernel.root().string()));
+
+  Sample.run({"mark", "3", "false", "--alone"});
+  CHECK_THAT(Sample.run({"report", "--finding", "3", "--out", "-"}).Out,
+             has("**It is unsupported, because") && has("  contradicted  ") &&
+                 has("**This finding is marked false.**"));
+}
+
+TEST_CASE("an answer's text cannot leave its block in a draft") {
+  SampleReview Sample;
+  Answer Said = trueAnswer();
+  Said.Summary = "one\n```\n![x](y)\x1b[2J";
+  Sample.ingest(1, Said);
+  CHECK_THAT(Sample.run({"report", "--finding", "1", "--out", "-"}).Out,
+             has("````text\none\n```\n![x](y)") && !has("\x1b"));
+}
+
+TEST_CASE("a draft needs the id of a finding") {
+  ReportedReview Sample;
+  ProcessResult Cleared = Sample.run({"report", "--finding", "4"});
+  CHECK(Cleared.Code == 2);
+  CHECK_THAT(Cleared.Err, has("no finding 4"));
+  CHECK(Sample.run({"report", "--format", "markdown"}).Code == 2);
+  CHECK(Sample.run({"report", "--finding", "1", "--format", "sarif"}).Code ==
+        2);
+}
+
 TEST_CASE("a report replaces no part of its review") {
   SampleReview Sample;
   std::string Before = Sample.text("review_state.json");

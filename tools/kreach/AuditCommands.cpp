@@ -1,5 +1,6 @@
 // forward, mitigate, modules and diff.
 #include "CveOptions.h"
+#include "Fields.h"
 #include "OpenIndex.h"
 #include "PathOptions.h"
 #include "ScopeOption.h"
@@ -8,6 +9,8 @@
 #include "kreach/Audit/Mitigation.h"
 #include "kreach/Audit/ModuleList.h"
 #include "kreach/Indexer/Indexer.h"
+#include "kreach/Report/Pages.h"
+#include "kreach/Support/Output.h"
 
 namespace kreach {
 namespace {
@@ -137,7 +140,7 @@ const CommandRegistration ModulesRegistration(155, [](Command &Root) {
 });
 
 struct DiffArguments {
-  std::string Before, After, As;
+  std::string Before, After, As, Html;
   ScopeOption Scope;
   PolicyOptions Machine;
   bool All = false, FailIfWider = false, AsJson = false;
@@ -155,19 +158,40 @@ std::unique_ptr<Index> openBuild(const fs::path &Build,
   return Kernel;
 }
 
+/// A page is passed on, so it does not say where the build lies.
+std::string buildLabel(const fs::path &Build, const Index &Kernel) {
+  std::string Name = fs::canonical(Build).filename().string();
+  const std::string &Version = Kernel.origin().Build.Version;
+  return Version.empty() ? Name : fmt::format("{} (Linux {})", Name, Version);
+}
+
 int runDiff(const DiffArguments &Arguments, const GlobalOptions &Global) {
   if (!Global.Index.empty())
     throw InputError("--index names one index, and diff reads the one in each "
                      "build directory");
+  if (Arguments.Html == "-" && Arguments.AsJson)
+    throw InputError("--html - and --json both want standard output; name a "
+                     "file for the page");
+  if (!Arguments.Html.empty())
+    checkOutput(Arguments.Html);
   Policy Rules = Arguments.Machine.read();
   std::unique_ptr<Index> Before = openBuild(Arguments.Before, Arguments, Rules),
                          After = openBuild(Arguments.After, Arguments, Rules);
   BuildDiff Found = compareBuilds(
       *Before, *After, Attacker::named(Arguments.As), Arguments.Scope.Paths);
+  if (!Arguments.Html.empty())
+    writeOutput(Arguments.Html,
+                diffPage(diffJson(Found),
+                         {{"before", buildLabel(Arguments.Before, *Before)},
+                          {"after", buildLabel(Arguments.After, *After)},
+                          {"as", Arguments.As},
+                          {"in", Arguments.Scope.Paths}}));
   if (Arguments.AsJson)
     printJson(diffJson(Found));
-  else
+  else if (Arguments.Html.empty())
     writeText(diffText(Found, Arguments.All, terminalWidth()));
+  else if (Arguments.Html != "-")
+    printFields({{"page", Arguments.Html}});
   return Arguments.FailIfWider && Found.widens();
 }
 
@@ -183,6 +207,8 @@ const CommandRegistration DiffRegistration(157, [](Command &Root) {
   declareAttacker(Self, Arguments.As, "Only what changes for this attacker");
   Arguments.Scope.declare(Self);
   Self.flag("--all", Arguments.All, "List every entry point and function");
+  Self.option("--html FILE", Arguments.Html,
+              "Write every change as one offline page; - prints it");
   Self.flag("--fail-if-wider", Arguments.FailIfWider,
             "Exit 1 if anything has opened or become easier to reach");
   Self.flag("--json", Arguments.AsJson, "Print JSON");

@@ -1,7 +1,7 @@
 #include "CveOptions.h"
 #include "OpenIndex.h"
 #include "PathOptions.h"
-#include "kreach/Report/CvePage.h"
+#include "kreach/Report/Pages.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/OneLine.h"

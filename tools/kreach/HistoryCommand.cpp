@@ -4,6 +4,7 @@
 #include "kreach/Advise/Replay.h"
 #include "kreach/History/BugRecord.h"
 #include "kreach/History/Summaries.h"
+#include "kreach/Report/Pages.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Output.h"
@@ -49,7 +50,7 @@ int runHistoryStats(const HistoryOptions &Options) {
   Json Stats = historyStats(
       History(Options.History.file()).lifecycles(HistoryDetail::Outline));
   if (!Options.Html.empty())
-    writeOutput(Options.Html, historyStatsPage(Stats));
+    writeOutput(Options.Html, historyPage(Stats));
   if (Options.AsJson)
     printJson(Stats);
   else if (Options.Html.empty())

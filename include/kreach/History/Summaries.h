@@ -8,8 +8,6 @@ namespace kreach {
 /// "kreach.history-stats/1": the tables of the PatchAdvisor study.
 Json historyStats(const std::vector<Lifecycle> &All);
 std::string historyStatsText(const Json &Stats);
-/// The same as charts: one HTML file that needs nothing else.
-std::string historyStatsPage(const Json &Stats);
 
 /// What a model that writes diagnoses is told, in training and in use.
 std::string advisorQuestion(std::string_view Report);
