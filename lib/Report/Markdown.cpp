@@ -108,7 +108,8 @@ std::string draftRoute(const Json &Route) {
     return Text + "No path is known. That does not mean unreachable.\n\n";
   Text += "This path comes from static analysis of the tree as it is now.\n\n";
   for (const char *Key : {"actor", "privilege", "setup"})
-    if (Route[Key].is_string())
+    if (Route[Key].is_string() &&
+        (Key != std::string_view("setup") || Route[Key] != "user"))
       Text += fmt::format("- {}: {}\n", Key, codeSpan(Route.value(Key, "")));
   if (const Json &Way = Route["entry"]; Way.is_object())
     Text += fmt::format("- entry point: {}\n", codeSpan(Way.value("name", "")));
@@ -117,10 +118,7 @@ std::string draftRoute(const Json &Route) {
                         codeSpan("CONFIG_" + Option.get<std::string>()));
   for (const char *Key : {"gates", "inner_gates"})
     for (const Json &Gate : Route[Key])
-      Text += fmt::format(
-          "- gate{}: {}\n",
-          Key == std::string_view("gates") ? "" : " on a part of the function",
-          codeSpan(Gate.value("detail", "")));
+      Text += fmt::format("- gate: {}\n", codeSpan(Gate.value("detail", "")));
   for (const Json &Doubt : Route["doubts"])
     Text += fmt::format("- doubt: {}\n", codeSpan(Doubt.value("reason", "")));
   std::string Steps;
@@ -144,9 +142,10 @@ std::string draftChecks(const Json &Head, const Json &Made) {
   if (const Json &Second = Made["refutation"]; Second.is_null())
     Text += "Nobody has tried to refute the finding.\n\n";
   else
-    Text += fmt::format("An attempt to refute the finding left it {}.\n\n{}",
-                        Second.value("outcome", ""),
-                        codeBlock(filledForMail(Second.value("summary", ""))));
+    Text += fmt::format(
+        "An attempt to refute the finding had the outcome `{}`.\n\n{}",
+        Second.value("outcome", ""),
+        codeBlock(filledForMail(Second.value("summary", ""))));
   if (const Json &Mark = Made["mark"]; Mark.is_null())
     return Text + "No person has marked it as confirmed.\n";
   return Text + fmt::format("A person has marked it {}.\n",

@@ -78,6 +78,13 @@ TEST_CASE("two builds are compared by what each opens") {
         "opened sys_gone, harder guarded, ");
   CHECK_THAT(Diff(Old, New, {}).Out, has("guarded") && has("root -> userns"));
 
+  ProcessResult Page = Diff(Old, New, {"--html", "-", "--fail-if-wider"});
+  CHECK(Page.Code == 1);
+  CHECK_THAT(Page.Out, has("default-src 'none'") &&
+                           has(R"("function":"guarded")") &&
+                           !has(Old.root().string()));
+  CHECK(Diff(Old, New, {"--html", "-", "--json"}).Code == 2);
+
   CHECK(Diff(Old, New, {}).Code == 0);
   CHECK(Diff(Old, New, {"--fail-if-wider"}).Code == 1);
   CHECK(Diff(Old, New, {"--fail-if-wider", "--as", "user"}).Code == 0);

@@ -26,6 +26,8 @@ function findingDetail({ made, code, unit }) {
       !made.mark && el("p.muted", report.notice)),
     section("Refutation", refutation ? verdictView(refutation) : el("p.muted", "Nobody has tried to refute it.")),
     sourceSection(code, [made]),
+    section("Warnings in this function", report.warnings?.shown.filter((each) => each.file === code.path && each.function === code.function)
+      .map((each) => el("p", link(`#warning-${each.id}`, `Line ${each.line}`), `: ${each.summary}`))),
     section("Same root cause", others.map((each) => el("p", findingLink(each)))),
     section("Where it comes from",
       el("p", made.outcome ? `An attempt to refute verdict ${made.number} of ` : made.follow_up > 0 ? "A follow-up of " : "The review of ",

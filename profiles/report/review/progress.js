@@ -4,7 +4,7 @@
 function shareText(part, whole) {
   if (whole === 0) return part;
   const percent = 100 * part / whole;
-  return [part, " of ", whole, ` (${part > 0 && percent < 0.1 ? "under 0.1" : percent.toFixed(1)}%)`];
+  return [`${part > 0 && percent < 0.1 ? "under 0.1" : percent.toFixed(1)}%`, el("div.muted.small", part, " of ", whole)];
 }
 
 function progressCards() {
@@ -14,9 +14,8 @@ function progressCards() {
   return [
     card("Attack surface read",
       el("p.muted.small", "A function has been read if it has a verdict or was in an answered sweep. That does not show it to be free of bugs."),
-      read.length === 0 ? el("p", "Nothing has been read yet.") : table(["Attacker", "Functions", "Lines", ""], read.map((row) =>
-        [words(row.attacker), shareText(row.functions_read, row.functions), shareText(row.lines_read, row.lines),
-          row.lines > 0 && bar(row.lines_read / row.lines)]))),
+      read.length === 0 ? el("p", "Nothing has been read yet.") : table(["Attacker", "Functions", "Lines"], read.map((row) =>
+        [words(row.attacker), shareText(row.functions_read, row.functions), shareText(row.lines_read, row.lines)]))),
     card("Units",
       el("p.muted.small", `${counted(unitCount, "unit")}. One with follow-ups can have several verdicts.`,
         tokens > 0 && ` The answers took ${counted(tokens, "token")}.`),

@@ -26,7 +26,7 @@ function surfaceView() {
     title: "Attack surface",
     prefix: "subsystem-",
     items: report.surface,
-    isWide: true,
+    room: "wide",
     note: "Reachable functions in the whole kernel. Each counts once in the first four columns, by what a local attacker needs, "
       + "and again under each other attacker that reaches it.",
     empty: el("p", "Without an index there is no attack surface."),

@@ -45,13 +45,20 @@ function relatedView(target) {
   return el("p", functionLink(file, name), " ", place({ file }));
 }
 
+/** The latest first and the superseded last, each before the attempts to refute it. @param {Unit} unit */
+function historyOf({ verdicts }) {
+  /** @param {Verdict} made */
+  const leaderOf = (made) => (!made.is_finding && verdicts.find((each) => each.id === made.number)) || made;
+  return [...verdicts].sort((a, b) => Number(leaderOf(a).superseded) - Number(leaderOf(b).superseded)
+    || leaderOf(b).id - leaderOf(a).id || a.id - b.id);
+}
+
 /** @param {Unit} unit */
 function unitBody(unit) {
-  const history = [...unit.verdicts].sort((a, b) => Number(a.superseded) - Number(b.superseded) || b.id - a.id);
   return [
     el("p", `Rank ${unit.rank} `, place({ file: unit.path, line: unit.line }), " ", tags(attackersOf(unit))),
     section(`A sweep suspects line ${unit.asked_line}`, unit.suspicion && el("p.prose", unit.suspicion)),
-    section("Verdicts, the latest first", caveat(unit.set_aside && `Set aside: ${unit.set_aside}`), history.map(verdictView)),
+    section("Verdicts, the current first", caveat(unit.set_aside && `Set aside: ${unit.set_aside}`), historyOf(unit).map(verdictView)),
     routeSection(unit),
     sourceSection(unit, unit.verdicts),
     section("Read with it", unit.related.map(relatedView)),
@@ -76,6 +83,7 @@ function unitsView() {
     title: "Ranked units",
     prefix: "rank-",
     items: report.units,
+    room: "half",
     note: "A rank orders the reading. It is not a finding.",
     empty: el("p", "There are none yet. The suspects that a sweep names become units."),
     searchHint: "Function, file, entry point or signal",

@@ -17,4 +17,6 @@ function hrefOf(target, choices = {}) {
 function storeAddress({ target, choices }, isStep) {
   const href = hrefOf(target, choices);
   if (href !== location.hash) history[isStep ? "pushState" : "replaceState"](null, "", href);
+  // What it says was about the last address.
+  fill(byId("notice"));
 }

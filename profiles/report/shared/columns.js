@@ -6,7 +6,7 @@ function nameColumn(title, nameOf) {
     name: "name",
     title,
     keyOf: (item) => nameOf(item).name,
-    cellOf: (item) => el("div.name", identifier(nameOf(item).name), el("div.muted.small", nameOf(item).file)),
+    cellOf: (item) => el("div.name", identifier(nameOf(item).name), el("div.muted.small", breakable(nameOf(item).file))),
   };
 }
 

@@ -55,7 +55,7 @@ class ListBrowser {
     this.detail.onkeydown = (event) => {
       if (event.key === "Escape") this.close();
     };
-    this.root = el(list.isWide ? "div.browser.wide" : "div.browser",
+    this.root = el(list.room ? `div.browser.${list.room}` : "div.browser",
       el("div.list", list.note && el("p.muted.small", list.note), this.filters.form, this.rows, el("div.pager", this.shown, this.pager)),
       this.detail);
   }
@@ -64,15 +64,13 @@ class ListBrowser {
   show(hasMoved) {
     const wasOpen = this.root.isConnected && this.root.classList.contains("open");
     mount(this.root);
-    const isOpen = this.draw(wasOpen && isNarrow() ? this.current : undefined);
+    const isOpen = this.items.has(currentAddress().target), isBackOnList = wasOpen && !isOpen && isNarrow();
+    this.draw(isBackOnList ? this.current : undefined);
     if (isOpen && (hasMoved || isNarrow())) this.focusDetail();
-    else if (wasOpen && isNarrow()) this.row()?.focus();
+    else if (isBackOnList) this.row()?.focus();
   }
 
-  /**
-   * @param {T} [near] The row to be on, if the address names no item.
-   * @returns {boolean} Whether it names one.
-   */
+  /** @param {T} [near] The row to be on, in place of the one that the address names. */
   draw(near) {
     const { target, choices } = currentAddress();
     const named = this.items.get(target), wanted = JSON.stringify(choices), isNew = wanted !== this.drawnFor;
@@ -84,7 +82,7 @@ class ListBrowser {
       this.headings.forEach((cell, index) => withAttributes(cell,
         { "aria-sort": sorting?.column === this.list.columns[index] && (sorting.isDescending ? "descending" : "ascending") }));
     }
-    const item = named ?? (near && this.matching.includes(near) ? near : this.matching[0]);
+    const item = near && this.matching.includes(near) ? near : named ?? this.matching[0];
     const index = Math.max(0, this.matching.indexOf(item)), first = index - index % PAGE_ROWS;
     if (isNew || first !== this.first) this.drawRows(first);
     [...this.body.children].forEach((row, at) => withAttributes(/** @type {HTMLElement} */ (row),
@@ -97,7 +95,6 @@ class ListBrowser {
       this.detail.scrollTop = 0;
     }
     if (!isNarrow()) this.row()?.scrollIntoView({ block: "nearest" });
-    return Boolean(named);
   }
 
   /** @param {number} first */

@@ -13,7 +13,7 @@ function mount(node) {
 /** @param {Page} page */
 function startPage({ title, about, caveats, figures, views }) {
   document.title = `kreach: ${title}`;
-  const notice = withAttributes(el("p.notice"), { role: "alert" });
+  const notice = withAttributes(el("p.notice"), { id: "notice", role: "alert" });
   fill(byId("header"),
     el("div", el("h1", title), el("p.muted.small", about.filter(Boolean).join(" · ")), caveats.map(caveat)),
     el("div.figures", figures));

@@ -26,9 +26,14 @@ function place(at) {
   return el("span.muted.small", at.line ? `${at.file}:${at.line}` : at.file);
 }
 
-/** A name that may break after an underscore. @param {string} name */
+/** Lets a long name or path break after "_" or "/". @param {string} text */
+function breakable(text) {
+  return text.split(/(?<=[^_][_/])/).map((part) => [part, el("wbr")]);
+}
+
+/** @param {string} name */
 function identifier(name) {
-  return el("code", name.split(/(?<=_)/).map((part) => [part, el("wbr")]));
+  return el("code", breakable(name));
 }
 
 /** Nothing if it has no content. @param {string} title @param {Content[]} body */

@@ -54,8 +54,8 @@ interface List<T> {
   count?: number;
   /** A column's name, after "-" for descending. Without it the items keep their order. */
   sort?: string;
-  /** The table needs more room than the details. */
-  isWide?: boolean;
+  /** For a table of many columns: as much room as the details have, or more. */
+  room?: "half" | "wide";
   note?: string;
   empty: Content;
   searchHint: string;
