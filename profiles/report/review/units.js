@@ -18,6 +18,12 @@ function outcomesOf(unit) {
   return [...OUTCOMES, ...SUPPORTS, "outdated"].filter((name) => names.includes(name));
 }
 
+/** @param {Unit} unit */
+function outcomeCell(unit) {
+  const outcomes = outcomesOf(unit);
+  return outcomes[0] === "not_reviewed" ? el("span.muted.small", "not\u00a0reviewed") : tags(outcomes);
+}
+
 /** One bar for each group of terms, as `kreach scan` prints them. @param {Unit} unit */
 function scoreView(unit) {
   /** @param {number} value */
@@ -96,7 +102,7 @@ function unitsView() {
       nameColumn("Unit", (unit) => ({ name: nameOf(unit), file: unit.path })),
       { name: "score", title: "Score", isNumber: true, isLargestFirst: true, keyOf: (unit) => unit.score, cellOf: (unit) => unit.score.toFixed(1) },
       accessColumn((unit) => unit),
-      { name: "verdict", title: "Verdict", keyOf: (unit) => OUTCOMES.indexOf(outcomesOf(unit)[0]), cellOf: (unit) => tags(outcomesOf(unit)) }],
+      { name: "verdict", title: "Verdict", keyOf: (unit) => OUTCOMES.indexOf(outcomesOf(unit)[0]), cellOf: outcomeCell }],
     sort: "rank",
   };
   return listView(list);
