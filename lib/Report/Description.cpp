@@ -14,8 +14,7 @@ namespace {
 constexpr size_t MaxShownLines = 300, MaxShownEvents = 60, MaxEventText = 2000;
 constexpr int64_t SignalContext = 4, CitationContext = 2;
 
-/// Pairs of number and text: a function's start, and the lines around \p
-/// Marked.
+/// Pairs of number and text: a function's start, and lines around \p Marked.
 Json excerptOf(const CodeVersion &Code, const SourceLines &Lines,
                const std::vector<int64_t> &Marked) {
   std::set<int64_t> Shown;

@@ -1,6 +1,6 @@
 // Makes the pages that report.mjs opens: a small kernel, reviews of it, its CVEs, a diff and a history.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 export const MARKUP = `</script><img src=x onerror="document.title='ran'"><b id=planted>`;
@@ -145,6 +145,13 @@ ${syscall(`part${file}`, `return 0 ${repeated(100, (index) => `| step_${file}_${
     const review = this.scan(kernel, MANY_UNITS, "long-review");
     this.run(["report", review.session]);
     return review;
+  }
+
+  /** @param {string} directory A review to copy. */
+  storedReview(directory) {
+    cpSync(directory, `${this.out}/stored`, { recursive: true });
+    this.run(["report", `${this.out}/stored`]);
+    return `${this.out}/stored/report.html`;
   }
 
   cves() {

@@ -1,6 +1,6 @@
 // Uses the HTML pages in headless Chromium as a reader would, and validates a review's SARIF against the schema.
-// Usage: node report.mjs KREACH OUT HISTORY [BUILD_DIR]
-// OUT is made for the samples and screenshots. HISTORY is a history database. The 10,000 units are BUILD_DIR's, if it is given.
+// Usage: node report.mjs KREACH OUT TEST_DIR [BUILD_DIR]
+// OUT is made for the samples and screenshots. TEST_DIR has the stored fixtures. The 10,000 units are BUILD_DIR's, if it is given.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
@@ -15,7 +15,7 @@ import { LONG_NAME, MANY_UNITS, MARKUP, Samples } from "./report-samples.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const [program, out, storedHistory, build] = process.argv.slice(2);
+const [program, out, fixtures, build] = process.argv.slice(2);
 const WIDE = 1280, NARROW = 390;
 const ROWS = ".rows tbody tr";
 
@@ -173,7 +173,7 @@ inWindow("a unit's name is whole, its related functions are links, and no path i
   assert.equal(await heading(page), "open_copy");
   await assertShows(page, ".detail h3", /REACHED\nSOURCE[^]*THIS RANK/);
   await page.selectOption("[name=access]", "no_path");
-  await assertShows(page, ROWS, /open_orphan[^]*no path found/);
+  await assertShows(page, ROWS, /open_orphan[^]*no path known/);
 });
 
 inWindow("the rows are one tab stop, arrows move, Enter opens, and other keys are left alone", WIDE, async (page) => {
@@ -282,7 +282,20 @@ inWindow("on a phone, what is tapped or linked to comes into view", NARROW, asyn
   assert(await isInView(page, `${ROWS}:has(td:text-is("250"))`));
 });
 
-const cves = samples.cves(), diff = samples.diff(), history = samples.history(storedHistory);
+inWindow("a review of the first format opens whole, without its tree", WIDE, async (page) => {
+  const file = samples.storedReview(`${fixtures}/Review/format-1`);
+  await open(page, "", file);
+  assert.equal(await heading(page), "demo_copy");
+  await assertShows(page, ".detail", "An unchecked index.", "Trajectory");
+  for (const [hash, text] of [["#rank-1", "Finding 2"], ["#rank-2", "Set aside"], ["#rank-3", "Verdict"], ["#warnings", "Without an index"],
+    ["#surface", "Without an index"], ["#read", "set aside"]]) {
+    await open(page, hash, file);
+    await assertShows(page, "main", text);
+    assert.doesNotMatch(await page.innerText("body"), /NaN|undefined|null/);
+  }
+});
+
+const cves = samples.cves(), diff = samples.diff(), history = samples.history(`${fixtures}/History/Fixtures/history-1.db`);
 
 inWindow("the page of CVEs filters by attacker", WIDE, async (page) => {
   await open(page, "#CVE-2024-1000", cves);

@@ -4,7 +4,7 @@ const LEVELS = ["user", "userns", "root"];
 
 /** @type {Map<string, string>} */
 const WORDS = new Map([["user", "any user"], ["userns", "user namespace"], ["cve_candidate", "CVE candidate"],
-  ["not_cve_candidate", "not a CVE candidate"], ["not_local", "no local path"], ["no_path", "no path found"]]);
+  ["not_cve_candidate", "not a CVE candidate"], ["not_local", "no local path"], ["no_path", "no path known"]]);
 
 /** A value of the data, as a reader is shown it. @param {string} name */
 function words(name) {
