@@ -1,6 +1,7 @@
 // An array in untrusted data is read as a string, and no code puts a zero byte
 // into that array or looks for one.
 #include "Detector.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach::detectors {
 namespace {
@@ -39,10 +40,9 @@ void surveyEndedStrings(ProgramFacts &Program) {
               (Number == 0 &&
                (Flow.Api[At.Name].To == 0 || hasFormat(Flow, Code, At))))
             Ended.insert(arrayFieldOf(Code, Given));
-  std::vector<EndedString> Rows;
-  for (Symbol Field : Ended)
-    Rows.push_back({Field});
-  Program.Survey.add("ended-strings", std::move(Rows));
+  Program.Survey.add("ended-strings", mapped(Ended, [](Symbol Field) {
+                       return EndedString{Field};
+                     }));
 }
 
 /// True if the function has just had a callee write to the array.
