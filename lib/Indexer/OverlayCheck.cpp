@@ -1,12 +1,13 @@
 #include "kreach/Indexer/OverlayCheck.h"
+#include "SideInput.h"
 #include "kreach/Detectors/Detect.h"
 #include "kreach/Flow/ProgramFlow.h"
-#include "kreach/Link/Linker.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach {
 
 /// A side holds each header's code once, so every file is given all of it.
-static LinkInput linkInputOf(const ParsedSide &Side,
+LinkInput linkInputOf(const ParsedSide &Side,
                              const SymbolPool &Symbols) {
   LinkInput Input;
   std::vector<uint64_t> Needs;
@@ -31,6 +32,19 @@ static LinkInput linkInputOf(const ParsedSide &Side,
   return Input;
 }
 
+/// Of the parts of a summary that can give a caller a warning, or end one.
+static uint64_t hashContract(const flow::FunctionFlow &Does,
+                             const SymbolPool &Symbols) {
+  uint64_t Hash = hashBytes(fmt::format(
+      "{}/{} {} {} {} {} {} {} {} {}", Does.Locks.Acquires.spell(Symbols),
+      Does.Locks.Releases.spell(Symbols), Does.MayDrop, Does.Pointers.Requires,
+      Does.Buffers.Moves, int(Does.Drops), int(Does.Dropped), int(Does.Held),
+      Does.ReturnsFresh, Does.Untrusted.Returned.danger()));
+  for (const auto &[Parameter, Filled] : Does.Untrusted.Filled)
+    Hash = mixHash(mixHash(Hash, Parameter), Filled.danger());
+  return Hash;
+}
+
 CheckedSide::CheckedSide(const Index &Kernel, const ParsedSide &Side,
                          const SymbolPool &Symbols) {
   KernelModel Model(Kernel.origin().Scope.Models);
@@ -38,8 +52,11 @@ CheckedSide::CheckedSide(const Index &Kernel, const ParsedSide &Side,
                 SymbolPool(SymbolTable(Kernel.tables())));
   flow::KernelApi Api(*Linked, Model, &Kernel.tables());
   flow::BudgetLog Budgets;
-  Tables = detectInPart({*Linked, Api, Budgets, Kernel.tables()},
-                        Linked->Symbols, Kernel.tables());
+  flow::ProgramFlow Flow(*Linked, Api, Budgets, Kernel.tables());
+  Tables = detectInPart(Flow, Linked->Symbols, Kernel.tables());
+  Contracts.resize(Linked->Bodies.size());
+  for (FunctionId Id : Flow.Order)
+    Contracts[Id] = hashContract(Flow[Id], Linked->Symbols);
   Found.emplace(Linked->graph(), Tables);
 }
 

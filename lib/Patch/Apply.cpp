@@ -1,7 +1,5 @@
 #include "kreach/Patch/Apply.h"
 #include "Hunks.h"
-#include "kreach/Patch/State.h"
-#include "kreach/Support/Error.h"
 #include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 #include <map>
@@ -224,6 +222,26 @@ PatchedTree untouched(const VisibleTree &Tree, const TreeReader &Read,
       Unread};
 }
 
+bool isInPlace(const HunkFit &Fit) { return Fit.Misfit.empty() && !Fit.Astray; }
+
+/// The better of the two ways in which a series may fit as a whole.
+std::pair<Attempt, PatchFit> fitWhole(const std::vector<Patch> &Series,
+                                      const PatchedTree &Start,
+                                      const PathSet &Unread) {
+  Attempt Best(Series, Start, HeldPatches::None),
+      Other(Series, Start, HeldPatches::All);
+  bool IsHeld = std::pair(isInPlace(Other.Fit), Other.Fit.merit()) >
+                std::pair(isInPlace(Best.Fit), Best.Fit.merit());
+  if (IsHeld)
+    std::swap(Best, Other);
+  PatchFit Fit;
+  if (Best.Fit.Misfit.empty())
+    Fit = {IsHeld ? PatchState::Applied : PatchState::Missing,
+           isInPlace(Best.Fit) && Best.Fit.Lines && Unread.empty() &&
+               (!isInPlace(Other.Fit) || !Best.Fit.Displacement)};
+  return {std::move(Best), Fit};
+}
+
 } // namespace
 
 std::string_view nameOf(PatchState State) {
@@ -235,21 +253,7 @@ PatchFit fitOf(std::vector<Patch> Series, const VisibleTree &Tree) {
   settlePaths(Series, Tree.root());
   PathSet Unread = unreadPaths(Series, withheldPaths(Series, Tree));
   TreeReader FromDisk;
-  PatchedTree Start = untouched(Tree, FromDisk, Unread);
-  HunkFit Best = Attempt(Series, Start, HeldPatches::None).Fit,
-          Other = Attempt(Series, Start, HeldPatches::All).Fit;
-  auto IsInPlace = [](const HunkFit &Fit) {
-    return Fit.Misfit.empty() && !Fit.Astray;
-  };
-  bool IsHeld = std::pair(IsInPlace(Other), Other.merit()) >
-                std::pair(IsInPlace(Best), Best.merit());
-  if (IsHeld)
-    std::swap(Best, Other);
-  if (!Best.Misfit.empty())
-    return {};
-  return {IsHeld ? PatchState::Applied : PatchState::Missing,
-          IsInPlace(Best) && Best.Lines && Unread.empty() &&
-              (!IsInPlace(Other) || !Best.Displacement)};
+  return fitWhole(Series, untouched(Tree, FromDisk, Unread), Unread).second;
 }
 
 AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
@@ -258,21 +262,19 @@ AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,
   PathSet Withheld = withheldPaths(Series, Tree),
           Unread = unreadPaths(Series, Withheld);
   PatchedTree Start = untouched(Tree, Read, Unread);
-  Attempt Best(Series, Start, HeldPatches::None);
-  auto Try = [&](HeldPatches Guess) {
-    if (Attempt Next(Series, Start, Guess); Next.Fit.merit() > Best.Fit.merit())
-      Best = std::move(Next);
-  };
-  Try(HeldPatches::All);
+  auto [Best, Fit] = fitWhole(Series, Start, Unread);
   if (!Best.Fit.Misfit.empty() && Series.size() > 1)
-    Try(HeldPatches::ThoseThatRevert);
+    if (Attempt Next(Series, Start, HeldPatches::ThoseThatRevert);
+        Next.Fit.merit() > Best.Fit.merit())
+      Best = std::move(Next);
   if (!Best.Fit.Misfit.empty())
-    throw InputError(
+    throw MisfitError(
         "the patch fits this tree neither forwards nor in reverse: "
         "{}; it may be for another version or another project{}",
         Best.Fit.Misfit,
         Series.size() > 1 ? ", or clash with an earlier patch" : "");
-  return {Best.Held, Best.Fit.Respaced > 0, versionsOf(Series, Best, Withheld)};
+  return {Best.Held, Best.Fit.Respaced > 0, versionsOf(Series, Best, Withheld),
+          Fit};
 }
 
 std::vector<FileDiff> visibleDiffs(std::vector<Patch> Series,

@@ -5,6 +5,7 @@
 #include "kreach/Support/Git.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kreach {
 namespace {
@@ -113,10 +114,16 @@ AppliedSeries applyRevision(const VisibleTree &Tree,
     Change = applySeries(Series, Tree);
   } catch (const InputError &) {
     Change = applySeries(std::move(Series), Tree, FilesOf(First));
+    Change.Fit = {};
     warn("the tree has moved on from {}, so its files are taken from git and "
          "may not fit the rest",
          Revision);
   }
+  std::string Log =
+      gitWord(Root, {"rev-list", "--max-count=100", "--no-commit-header",
+                     "--format=%B%x00", Last, '^' + First});
+  for (llvm::StringRef Message : llvm::split(Log, '\0'))
+    Change.Messages.push_back(cleanText(Message));
   // A .gitattributes line or one NUL byte makes git call a source file binary.
   for (FileVersions &File : Change.Files)
     if (File.Binary && !File.Withheld) {

@@ -3,8 +3,29 @@
 #include "kreach/Support/Git.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
+#include <algorithm>
 
 namespace kreach {
+
+static unsigned lineOnOtherSide(unsigned Line, const std::vector<unsigned> &Own,
+                                const std::vector<unsigned> &Other) {
+  auto Next = std::ranges::lower_bound(Own, Line);
+  bool IsChanged = Next != Own.end() && *Next == Line;
+  Line -= Next - Own.begin();
+  // A changed line maps to the start of what replaces it, not past that.
+  Line -= IsChanged;
+  for (unsigned Inserted : Other)
+    Line += Inserted <= Line;
+  return Line + IsChanged;
+}
+
+unsigned ChangedLines::toNew(unsigned Line) const {
+  return lineOnOtherSide(Line, Removed, Added);
+}
+
+unsigned ChangedLines::toOld(unsigned Line) const {
+  return lineOnOtherSide(Line, Added, Removed);
+}
 
 std::string unifiedHunks(std::string_view Before, std::string_view After,
                          unsigned Context) {

@@ -228,6 +228,7 @@ void PatchMailReader::addDiff(std::string_view Text, PatchMail Found) {
   if (!Found.IsQuoted && (!Found.Tags.IsPatch || Found.Tags.isCoverLetter()))
     adoptSubject(Found, oneLine(Subject.group(Message)));
   Found.HasFixesTag |= FixesTag.matches(Message);
+  Found.Message = Message;
   std::string Origin =
       Found.Head.Subject.empty()
           ? Found.Origin

@@ -34,6 +34,8 @@ struct PatchMail {
   std::vector<FileDiff> Files;
   /// Why the diff cannot be read whole. That matters only if it counts.
   std::string Problem;
+  /// The text above the diff.
+  std::string Message;
   bool HasFixesTag = false;
   /// A reply or a cover letter quotes or indents the diff.
   bool IsQuoted = false;

@@ -309,6 +309,7 @@ private:
     if (One.CutsOffDiff)
       leaveOut(One, "one of its diffs stands above a scissors line");
     Result.HasFixesTag |= One.HasFixesTag;
+    Result.Messages.push_back(std::move(One.Message));
     Result.Patches.push_back({One.Head.Subject, std::move(One.Files)});
   }
 

@@ -21,6 +21,8 @@ std::vector<std::string_view> fixedNames(std::string_view Group) {
     Names = {"function", "neighbour", "file", "subsystem"};
   if (Group == "cves")
     appendRows(Names, CveDensity::Names);
+  if (Group == "coverage")
+    Names = {"never-fuzzed"};
   if (Group == "warnings")
     Names = {"own", "file"};
   if (Group == "nearby")

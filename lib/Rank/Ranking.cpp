@@ -59,6 +59,10 @@ struct Ranking::State {
       if (std::string_view Name = CveDensity::Names[Which++]; Value != 0)
         Take("cves", Name, Value, Weights.weight("cves", std::string(Name)));
     }
+    if (Id < NeverFuzzed.size() && NeverFuzzed[Id] &&
+        Kernel.reach()[Id].State == Status::Reachable)
+      Take("coverage", "never-fuzzed", 1.0,
+           Weights.weight("coverage", "never-fuzzed"));
     std::map<const LinePattern *, double> Counts;
     for (const PatternHit &Hit : Patterns.hitsIn(Id))
       ++Counts[Hit.Pattern];
@@ -90,6 +94,7 @@ struct Ranking::State {
   Overlap Past;
   CveDensity Cves;
   PatternMatcher Patterns;
+  std::vector<bool> NeverFuzzed;
 };
 
 void Ranking::State::describeAccess(FunctionId Id, ReviewUnit &Into) const {
@@ -127,9 +132,11 @@ FunctionRef functionOf(const Index &Kernel, const std::string &File,
 }
 
 Ranking::Ranking(const Index &Kernel, Profile Weights,
-                 std::vector<PastBug> Bugs, std::span<const PastCve> Cves)
+                 std::vector<PastBug> Bugs, std::span<const PastCve> Cves, std::vector<bool> NeverFuzzed)
     : Self(std::make_unique<State>(Kernel, std::move(Weights), std::move(Bugs),
-                                   Cves)) {}
+                                   Cves)) {
+  Self->NeverFuzzed = std::move(NeverFuzzed);
+}
 
 Ranking::~Ranking() = default;
 

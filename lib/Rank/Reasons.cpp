@@ -61,6 +61,8 @@ std::string reasonOf(const Topic &About, Table<Signal> Hits) {
                          : "other functions in its file have warnings";
   if (Group == "history")
     return "a past crash or fix lies in " + placeOf(Name);
+  if (Group == "coverage")
+    return "the fuzzer has never run it";
   if (Group == "cves")
     return Name == "function" || Name == "neighbour"
                ? "a past CVE names " + placeOf(Name)

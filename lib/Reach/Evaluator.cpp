@@ -449,6 +449,9 @@ private:
       return Values[Code.argument(N, 0)];
     std::vector<FunctionId> Callees =
         Facts.calleesThatMatter(Function, Code.idOf(N));
+    if (N.Name && Owner.Assumed.Helpers &&
+        Owner.Assumed.Helpers->contains(Code[N.A].A))
+      Callees = {Code[N.A].A};
     if (Callees.empty())
       return {};
     Bindings Passed;
@@ -477,7 +480,7 @@ private:
     if (N.is(NodeKind::Global) && N.Form == Shape::Record && !N.has(Node::Read))
       return Value::of({As::Object, N.A});
     if (N.is(NodeKind::Member)) {
-      for (auto [Field, Number] : Row)
+      for (auto [Field, Number] : Row.empty() ? Owner.Assumed.Fields : Row)
         if (Field == N.Name)
           return Value::number(Number);
       if (Values[N.A].is(As::Message) && Values[N.A].Id == N.Name)
@@ -712,6 +715,16 @@ Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
   Stack.push_back(Id);
   Evaluation Done = Run(*this, Id, Arguments, Row).run();
   Stack.pop_back();
+  return Done;
+}
+
+Evaluation Evaluator::assuming(FunctionId Id, Premise Given) {
+  // What was remembered with no premise does not hold under it, nor the reverse.
+  auto Remembered = std::exchange(Outcomes, {});
+  Assumed = std::move(Given);
+  Evaluation Done = evaluate(Id, {});
+  Assumed = {};
+  Outcomes = std::move(Remembered);
   return Done;
 }
 

@@ -78,6 +78,12 @@ public:
 
   Evaluation evaluate(FunctionId Id, const Bindings &Arguments,
                       const RowFields &Row = {});
+  /// What some fields hold in every object, and the helpers that test them.
+  struct Premise {
+    RowFields Fields;
+    const std::set<FunctionId> *Helpers = nullptr;
+  };
+  Evaluation assuming(FunctionId Id, Premise Given);
   /// Remembered; unknown for a function that is being evaluated.
   Outcome outcomeOf(FunctionId Id, const Bindings &Arguments);
   /// Drops what the callee makes no use of.
@@ -111,6 +117,7 @@ private:
   std::vector<std::set<GlobalId>> TableSets;
   std::map<std::set<GlobalId>, uint32_t> TableSetIds;
   std::unordered_map<uint64_t, Outcome> Outcomes;
+  Premise Assumed;
   /// The function that was asked about, and the helpers being evaluated for it.
   std::vector<FunctionId> Stack;
 };

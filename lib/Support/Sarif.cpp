@@ -35,6 +35,19 @@ Json sarifLocation(const Json &Place) {
             {"region", Region}}}};
 }
 
+Json sarifRule(std::string_view Id, std::string_view Claim,
+               std::string_view Group) {
+  Json Text{{"text", Claim}};
+  return {{"id", Id},
+          {"shortDescription", Text},
+          {"fullDescription", Text},
+          {"help",
+           {{"text", "The detector claims that " + std::string(Claim) +
+                         ". A person must validate it."}}},
+          {"defaultConfiguration", {{"level", "warning"}}},
+          {"properties", {{"tags", Json::array({"security", Group})}}}};
+}
+
 Json sarifLog(std::string_view Version, std::string_view Root,
               std::string_view Category, Json Rules) {
   Json Run{

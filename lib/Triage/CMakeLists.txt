@@ -1,1 +1,1 @@
-kreach_module(Triage PUBLIC kreachIndex kreachPatch PRIVATE kreachBundle kreachIndexer)
+kreach_module(Triage PUBLIC kreachIndex kreachPatch PRIVATE kreachBundle kreachHistory kreachIndexer)

@@ -1,7 +1,6 @@
 #include "CodeJudge.h"
 #include "Focus.h"
 #include "kreach/CText/SourceNames.h"
-#include "kreach/Indexer/OverlayCheck.h"
 
 namespace kreach {
 namespace {
@@ -10,6 +9,8 @@ using Rule = TriageFinding::Rule;
 
 /// Each costs a search for paths, and the reader a line.
 constexpr size_t MaxIndirectFindings = 12;
+/// Each may cost several searches. Later ones get the function's own path.
+constexpr size_t MaxAimedFindings = 16;
 
 bool anyBetween(const std::vector<unsigned> &Lines, unsigned First,
                 unsigned Last) {
@@ -29,9 +30,11 @@ bool sameField(const Field &One, const Field &Other) {
 
 } // namespace
 
-CodeJudge::CodeJudge(const ParsedChange &Parsed, NeededOptions &Options,
-                     TriageVerdict &Verdict)
-    : Parsed(Parsed), Options(Options), Verdict(Verdict),
+CodeJudge::CodeJudge(const ParsedChange &Parsed, const AnalysedChange &Sides,
+                     std::span<const std::string> Messages,
+                     NeededOptions &Options, TriageVerdict &Verdict)
+    : Parsed(Parsed), Sides(Sides), Traces(tracesIn(Messages)),
+      Options(Options), Verdict(Verdict),
       Users(Parsed.Kernel, Parsed.After, Parsed.Symbols),
       OldEffects(Parsed.Before, Parsed.Symbols, Parsed.Rules),
       NewEffects(Parsed.After, Parsed.Symbols, Parsed.Rules) {}
@@ -59,10 +62,10 @@ void CodeJudge::noteOptionsOnPaths(const Exposure &Way) {
   std::vector<std::string> InOrder;
   std::map<std::string, std::set<size_t>> NeededBy;
   for (size_t I = 0; I < Way.Paths.size(); ++I)
-    for (FunctionId Step : Way.Paths[I]) {
-      if (Calls[Step].has(Definition::Shared))
+    for (const PathStep &Step : Way.Paths[I].Steps) {
+      if (Calls[Step.In].has(Definition::Shared))
         continue;
-      ConfigCondition Needed = Parsed.NewTree.at(Calls.file(Step), 0);
+      ConfigCondition Needed = Parsed.NewTree.at(Calls.file(Step.In), 0);
       for (const std::string &Option : Needed.Options)
         if (Needed.Missing.empty() && NeededBy[Option].insert(I).second && !I)
           InOrder.push_back(Option);
@@ -86,6 +89,36 @@ CodeKey CodeJudge::keyOf(const std::string &File,
   return Key;
 }
 
+/// Adds the options of a function that makes the condition hold, and says so.
+std::string CodeJudge::meetCondition(const LineAim &Aim, const Exposure &Way) {
+  if (Aim.Condition.empty())
+    return "";
+  std::string Text = "; the line runs only if " + Aim.Condition;
+  if (Aim.Setters.empty())
+    return Text;
+  const Graph &Calls = Parsed.Kernel.graph();
+  auto Setter = std::ranges::find_if(Aim.Setters, [&](const CodeKey &Key) {
+    return !Way.Paths.empty() &&
+           std::ranges::any_of(Way.Paths[0].Steps, [&](const PathStep &Step) {
+             return CodeKey(Calls.file(Step.In), Calls.name(Step.In)) == Key;
+           });
+  });
+  bool IsOnPath = Setter != Aim.Setters.end();
+  const CodeKey &Chosen = IsOnPath ? *Setter : Aim.Setters[0];
+  Options.add(Parsed.NewTree.at(Chosen.first, 0));
+  if (!IsOnPath)
+    noteWayTo(exposureOf(Chosen, Users, {}));
+  return fmt::format("{}, as {} sets it{}", Text, Chosen.second,
+                     IsOnPath ? "" : ", which is not on this path");
+}
+
+void CodeJudge::noteWayTo(const Exposure &Way) {
+  if (Way.Paths.empty())
+    Verdict.Target.LacksPath = true;
+  else
+    Verdict.Target.addWay(Parsed.Kernel.graph(), Way.Paths[0]);
+}
+
 void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
   if (std::string Slot = teardownSlotOf(Key, Users, Parsed.Rules);
       !Slot.empty()) {
@@ -93,9 +126,15 @@ void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
                                 fmt::format("runs only from {}", Slot)});
     return;
   }
-  Exposure Way = exposureOf(Key, Users);
+  LineAim Aim = Worthy.size() < MaxAimedFindings
+                    ? aimAt(Key, Parsed, Sides, Traces)
+                    : LineAim();
+  Exposure Way = exposureOf(Key, Users, Aim);
+  How += "; " + Way.Why + meetCondition(Aim, Way);
   noteOptionsOnPaths(Way);
-  How += "; " + Way.Why;
+  noteWayTo(Way);
+  if (Key.first.ends_with(".c"))
+    Verdict.Target.Files.insert(Key.first);
   if (auto Change = ByFile.find(Key.first);
       Change != ByFile.end() && !Change->second->Device.Why.empty()) {
     How += "; " + Change->second->Device.Why;
@@ -169,7 +208,7 @@ size_t CodeJudge::judgeIndirectChanges() {
                  Parsed.After.find(Other)->Line == New.Line;
         });
     if (!Differs || SharesText || Judged.contains(Key) || isBookkeeping(Key) ||
-        TraceHeaders.contains(Key.first) ||
+        TraceHeaders.contains(Key.first) || Unfuzzed.contains(Key.first) ||
         (InFunction &&
          Judged.contains(
              {Key.first, Key.second.substr(0, Key.second.find('.'))})))
@@ -215,7 +254,8 @@ bool CodeJudge::judgeRecords(const CodeChange &Change) {
         Moved.insert(Member.Name);
     size_t Touching = 0;
     for (const auto &[Key, Code] : Parsed.After.Bodies)
-      if (std::ranges::any_of(Code.Nodes,
+      if (!Unfuzzed.contains(Key.first) &&
+          std::ranges::any_of(Code.Nodes,
                               [&](const Node &N) {
                                 return N.is(NodeKind::Member) &&
                                        Moved.contains(N.Name);
@@ -270,11 +310,10 @@ void CodeJudge::findUnsetMemory() {
   constexpr size_t MaxReasons = 5;
   static const NameSet Kinds = {"uninitialised-copy", "unset-read",
                                 "unzeroed-allocation", "unzeroed-length"};
-  if (Worthy.empty())
+  if (!Sides.After)
     return;
-  const Index &Kernel = Parsed.Kernel;
-  CheckedSide After(Kernel, Parsed.After, Parsed.Symbols);
-  std::optional<CheckedSide> Before;
+  const CheckedSide &Before = Sides.Before->Checked,
+                    &After = Sides.After->Checked;
   std::vector<std::string> Reasons;
   for (const CodeKey &Key : Worthy)
     for (const Signal &Hit : After.signalsIn(Key)) {
@@ -287,14 +326,11 @@ void CodeJudge::findUnsetMemory() {
                anyBetween(Change->second->Text.Lines.Added, Line, Line);
       };
       auto IsSame = [&](const Signal &Old) {
-        return Before->graph().text(Old.Summary) == Summary;
+        return Before.graph().text(Old.Summary) == Summary;
       };
-      if (std::ranges::none_of(After.linesOf(Hit), IsAdded)) {
-        if (!Before)
-          Before.emplace(Kernel, Parsed.Before, Parsed.Symbols);
-        if (std::ranges::any_of(Before->signalsIn(Key), IsSame))
-          continue;
-      }
+      if (std::ranges::none_of(After.linesOf(Hit), IsAdded) &&
+          std::ranges::any_of(Before.signalsIn(Key), IsSame))
+        continue;
       Reasons.push_back(fmt::format("{}:{} {}: {}", Key.first, Hit.Line,
                                     Key.second, Summary));
     }
@@ -305,6 +341,12 @@ void CodeJudge::findUnsetMemory() {
 void CodeJudge::judge(const std::vector<CodeChange> &Changes) {
   for (const CodeChange &Change : Changes)
     ByFile[Change.Text.File->Path] = &Change;
+  for (const auto &[File, Change] : Parsed.Changes)
+    if (!Change->MayBeFuzzed &&
+        Change->Device.What == HardwareVerdict::Kind::Physical) {
+      Unfuzzed.insert(File);
+      Unfuzzed.insert(Change->Units.begin(), Change->Units.end());
+    }
   for (const CodeChange &Change : Changes) {
     for (const FunctionChange &Changed : Change.Text.Functions)
       judgeFunction(Change, Changed);

@@ -3,34 +3,20 @@
 
 #include "Configs.h"
 #include "Exposure.h"
-#include "Hardware.h"
 #include "SameCode.h"
 #include "kreach/Triage/Triage.h"
 
 namespace kreach {
 
-/// A changed C file or header that no quick rule settled.
-struct CodeChange {
-  TextChange Text;
-  std::vector<std::string> Units;
-  HardwareVerdict Device;
-};
-
-/// Both sides of the change, and what is needed to judge them.
-struct ParsedChange {
-  const Index &Kernel;
-  const TriageRules &Rules;
-  const SymbolPool &Symbols;
-  const ParsedSide &Before, &After;
-  SourceConditions &OldTree, &NewTree;
-};
-
 class CodeJudge {
 public:
-  CodeJudge(const ParsedChange &Parsed, NeededOptions &Options,
+  /// \p Sides is empty if the change was placed by name.
+  CodeJudge(const ParsedChange &Parsed, const AnalysedChange &Sides,
+            std::span<const std::string> Messages, NeededOptions &Options,
             TriageVerdict &Verdict);
 
-  /// Adds the findings, the focus and the KMSAN answer to the verdict.
+  /// Adds the findings, the focus, the target and the KMSAN answer to the
+  /// verdict.
   void judge(const std::vector<CodeChange> &Changes);
 
 private:
@@ -41,16 +27,22 @@ private:
   bool onlyLoggingDiffers(const CodeKey &Key);
   CodeKey keyOf(const std::string &File, const FunctionChange &Changed) const;
   void noteOptionsOnPaths(const Exposure &Way);
+  std::string meetCondition(const LineAim &Aim, const Exposure &Way);
+  void noteWayTo(const Exposure &Way);
   void addCode(const CodeKey &Key, unsigned Line, std::string How);
   void noteOptionRanges(const CodeChange &Change);
   void findUnsetMemory();
 
-  ParsedChange Parsed;
+  const ParsedChange &Parsed;
+  const AnalysedChange &Sides;
+  std::vector<CallTrace> Traces;
   NeededOptions &Options;
   TriageVerdict &Verdict;
   UserGraph Users;
   EffectComparer OldEffects, NewEffects;
   std::map<std::string, const CodeChange *> ByFile;
+  /// The files of hardware, which are parsed for their security alone.
+  NameSet Unfuzzed;
   std::map<std::string, NameSet> LoggingNames;
   std::set<CodeKey> Judged;
   /// What is worth fuzzing, the most direct first.

@@ -34,7 +34,17 @@ void NeededOptions::add(const std::string &Option) {
   if (std::ranges::count(Options, Option))
     return;
   Options.push_back(Option);
-  if (Config.value(Option) == "n")
+  require(Option);
+}
+
+void NeededOptions::addForParsing(const ConfigCondition &Needed) {
+  if (Needed.Attainable)
+    for (const std::string &Option : Needed.Options)
+      require(Option);
+}
+
+void NeededOptions::require(const std::string &Option) {
+  if (Config.value(Option) == "n" && !std::ranges::count(Missing, Option))
     Missing.push_back(Option);
 }
 

@@ -16,6 +16,9 @@ public:
   void add(const ConfigCondition &Needed);
   void add(const std::string &Option);
 
+  /// For code that is parsed but not fuzzed, whose options are not confirmed.
+  void addForParsing(const ConfigCondition &Needed);
+
   /// Has Kconfig turn the missing ones on, and \p Parser use the result.
   void settle(const TreeOverlay &Overlay, OverlayParser &Parser);
   /// Without those that Kconfig refused, which \p Notes then names.
@@ -24,6 +27,8 @@ public:
   const DotConfig &config() const { return Config; }
 
 private:
+  void require(const std::string &Option);
+
   const Index &Kernel;
   const TreeOverlay &Before;
   DotConfig Config;

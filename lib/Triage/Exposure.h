@@ -1,7 +1,7 @@
 // How changed code is reached.
 #pragma once
 
-#include "Rules.h"
+#include "Aim.h"
 #include "Users.h"
 
 namespace kreach {
@@ -10,12 +10,13 @@ struct Exposure {
   /// "reached by ioctl TUNSETIFF (user): a > b > c", or why that is not known.
   std::string Why;
   bool Uncertain = false;
-  /// The functions on each of the best few paths.
-  std::vector<std::vector<FunctionId>> Paths;
+  /// The best few, the one in Why first.
+  std::vector<Path> Paths;
 };
 
 /// A function that the index lacks is judged by its users.
-Exposure exposureOf(const CodeKey &Changed, const UserGraph &Users);
+Exposure exposureOf(const CodeKey &Changed, const UserGraph &Users,
+                    const LineAim &Aim);
 
 /// The teardown slot, if the function is used only as one or from one.
 std::string teardownSlotOf(const CodeKey &Changed, const UserGraph &Users,

@@ -7,7 +7,7 @@
 namespace kreach {
 namespace {
 
-constexpr size_t MaxFocus = 8, MaxForOneChange = 4, MaxCallersTried = 64;
+constexpr size_t MaxForOneChange = 4, MaxCallersTried = 64;
 
 /// The functions in System.map or vmlinux; empty if the kernel is not built.
 NameSet imageSymbols(const Index &Kernel) {
@@ -118,8 +118,8 @@ private:
 
 std::vector<CodeKey> chooseFocus(const std::vector<CodeKey> &Changed,
                                  const UserGraph &Users,
-                                 const TriageRules &Rules) {
-  constexpr size_t MaxChangesTried = 64;
+                                 const TriageRules &Rules, size_t Most) {
+  size_t MaxChangesTried = std::max<size_t>(Most, 64);
   FocusChooser Chooser(Users, Rules);
   std::vector<std::vector<CodeKey>> Candidates;
   for (size_t I = 0; I < std::min(Changed.size(), MaxChangesTried); ++I)
@@ -128,7 +128,7 @@ std::vector<CodeKey> chooseFocus(const std::vector<CodeKey> &Changed,
   std::vector<CodeKey> Focus;
   for (size_t Turn = 0; Turn < MaxForOneChange; ++Turn)
     for (const std::vector<CodeKey> &Own : Candidates)
-      if (Turn < Own.size() && Focus.size() < MaxFocus &&
+      if (Turn < Own.size() && Focus.size() < Most &&
           !std::ranges::count(Focus, Own[Turn].second, &CodeKey::second))
         Focus.push_back(Own[Turn]);
   return Focus;

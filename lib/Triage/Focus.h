@@ -6,10 +6,10 @@
 
 namespace kreach {
 
-/// At most eight, for the earliest of \p Changed first. Each has an address of
+/// For the earliest of \p Changed first. Each has an address of
 /// its own in the image, and none lies on a path that every program takes.
 std::vector<CodeKey> chooseFocus(const std::vector<CodeKey> &Changed,
                                  const UserGraph &Users,
-                                 const TriageRules &Rules);
+                                 const TriageRules &Rules, size_t Most = 8);
 
 } // namespace kreach

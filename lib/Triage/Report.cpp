@@ -45,6 +45,47 @@ std::string reasoningOf(const TriageVerdict &Verdict) {
   return join(Lines, "\n");
 }
 
+Json securityJson(const SecurityReport &Report) {
+  Json List = Json::array();
+  for (const SecurityFinding &Found : Report.Findings) {
+    Json Chain = Json::array();
+    for (const SecurityFinding::Step &Step : Found.Chain)
+      Chain.push_back(
+          {{"file", Step.File}, {"line", Step.Line}, {"note", Step.Note}});
+    List.push_back({{"effect", nameOf(Found.Does)},
+                    {"function", Found.Function},
+                    {"file", Found.File},
+                    {"line", Found.Line},
+                    {"detail", Found.Detail},
+                    {"detector", loose::orNull(Found.Detector)},
+                    {"access", loose::orNull(Found.Access)},
+                    {"chain", std::move(Chain)}});
+  }
+  return List;
+}
+
+std::string securityText(const SecurityReport &Report) {
+  std::string Text;
+  for (const SecurityFinding &Found : Report.Findings) {
+    Text += fmt::format("  {:<9}{}:{} {}{}\n{:11}{}{}\n", nameOf(Found.Does),
+                        wholeLine(Found.File), Found.Line, Found.Function,
+                        Found.Access.empty() ? "" : ", " + Found.Access, "",
+                        Found.Detector.empty() ? "" : Found.Detector + ": ",
+                        wholeLine(Found.Detail));
+    for (const SecurityFinding::Step &Step : Found.Chain)
+      if (Found.isNew())
+        Text += fmt::format("{:13}{}:{} {}\n", "", wholeLine(Step.File),
+                            Step.Line, wholeLine(Step.Note));
+  }
+  return Text.empty() ? Text : '\n' + Text;
+}
+
+std::string stateText(PatchFit Fit) {
+  return fmt::format(
+      "{}{}", nameOf(Fit.State),
+      Fit.IsCertain || Fit.State == PatchState::Differs ? "" : " (uncertain)");
+}
+
 } // namespace
 
 Json triageJson(const TriageVerdict &Verdict) {
@@ -67,7 +108,11 @@ Json triageJson(const TriageVerdict &Verdict) {
                  {"uncertain", Verdict.isUncertain()},
                  {"changes", Changes},
                  {"notes", notesOf(Verdict)},
-                 {"trajectory", loose::orNull(Verdict.Trajectory.native())}};
+                 {"trajectory", loose::orNull(Verdict.Trajectory.native())},
+                 {"patch_state", nameOf(Verdict.Fit.State)},
+                 {"patch_state_certain", Verdict.Fit.IsCertain},
+                 {"security", securityJson(Verdict.Security)},
+                 {"security_unchecked", Verdict.Security.Unchecked}};
   Verdict.Series.addTo(Answer);
   return Answer;
 }
@@ -92,6 +137,8 @@ std::string triageText(const TriageVerdict &Verdict, bool Subjects) {
                                 : ""))
       Row("", std::string(Line));
   }
+  Row("patch", stateText(Verdict.Fit));
+  Text += securityText(Verdict.Security);
   for (const TriageFinding &Found : Verdict.Findings)
     Text += fmt::format("{}  {:<9}{}\n{:11}{}\n",
                         &Found == Verdict.Findings.data() ? "\n" : "",
@@ -100,6 +147,8 @@ std::string triageText(const TriageVerdict &Verdict, bool Subjects) {
                         placeOf(Found), "", wholeLine(Found.Why));
   for (const std::string &Note : notesOf(Verdict, Subjects))
     Row("note", Note);
+  for (const std::string &Gap : Verdict.Security.Unchecked)
+    Row("note", "not checked for security: " + wholeLine(Gap));
   if (!Verdict.Trajectory.empty())
     Row("run", Verdict.Trajectory);
   return Text;

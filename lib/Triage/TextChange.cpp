@@ -191,7 +191,7 @@ TextChange::TextChange(const FileVersions &File, const TriageRules &Rules)
     if (!New.Functions.contains(Key))
       Add(Part, Extent::Removed);
 
-  ChangedLines All = changedLines(Before, After);
+  const ChangedLines &All = AllLines = changedLines(Before, After);
   Lines = {linesWithTokens(All.Removed, Old.All),
            linesWithTokens(All.Added, New.All)};
   OutsideFunctions = !sameTokens(Old.Outside, New.Outside);

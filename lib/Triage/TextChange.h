@@ -44,6 +44,7 @@ struct TextChange {
   const FileVersions *File = nullptr;
   /// Only lines that hold tokens.
   ChangedLines Lines;
+  ChangedLines AllLines;
   std::vector<FunctionChange> Functions;
   /// Something else changed: a macro, a type, a table, a declaration.
   bool OutsideFunctions = false;

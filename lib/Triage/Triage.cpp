@@ -1,9 +1,12 @@
 // The rules in order of cost: by path, by text, by device, then by parsing.
 #include "kreach/Triage/Triage.h"
+#include "ByName.h"
 #include "CodeJudge.h"
 #include "FilesToParse.h"
 #include "LlmOpinion.h"
 #include "OtherFiles.h"
+#include "SecurityJudge.h"
+#include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 
 namespace kreach {
@@ -13,6 +16,8 @@ using TriageRule = TriageFinding::Rule;
 
 /// Parses of each side; the files beyond it are judged from their text.
 constexpr size_t MaxParsedUnits = 40;
+/// Unchanged files that are parsed because the change may affect them.
+constexpr size_t MaxAffectedUnits = 12;
 /// C files are not analysed once these many functions, or files, have changed.
 constexpr size_t MaxChangedFunctions = 20'000, MaxCodeFiles = 3'000;
 
@@ -51,11 +56,23 @@ TreeOverlay overlayOf(const std::vector<FileVersions> &Change,
   return Overlay;
 }
 
+/// A log statement can follow a pointer that is freed or null like any other.
+bool addsMemoryAccess(const TextChange &Text) {
+  for (Lexer Tokens(Text.File->After ? *Text.File->After : std::string_view());
+       Token Next = Tokens.next();)
+    if ((Next.is("->") || Next.is("[") || Next.is("*")) &&
+        std::ranges::binary_search(Text.Lines.Added, Next.Line))
+      return true;
+  return false;
+}
+
 class Triager {
 public:
+  /// \p Unfitted is null unless \p Change was placed by name.
   Triager(const Index &Kernel, const std::vector<FileVersions> &Change,
-          const TriageOptions &Options)
-      : Kernel(Kernel), Build(Kernel.origin().Build),
+          const TriageOptions &Options,
+          const UnfittedChange *Unfitted = nullptr)
+      : Kernel(Kernel), Unfitted(Unfitted), Build(Kernel.origin().Build),
         Arch(archDirectory(Options.Arch, Build)), Rules(Kernel),
         OldText(overlayOf(Change, &FileVersions::Before)),
         NewText(overlayOf(Change, &FileVersions::After)),
@@ -70,11 +87,15 @@ public:
     for (const FileVersions &File : Change)
       if (std::optional<TriageFinding> Found = screen(File))
         Verdict.Findings.push_back(std::move(*Found));
-    if (!Pending.empty())
-      parseAndJudge();
+    if (!Pending.empty() || !Unfuzzed.empty())
+      parseAndJudge(Options.Messages);
+    if (Unfitted)
+      markAsByName();
+    else
+      noteUnparsed();
     weighFindings();
     conclude();
-    if (!Verdict.Uncertain || !Options.Consult)
+    if (!Verdict.Uncertain || !Options.Consult || Unfitted)
       return;
     if (std::optional<TriageOpinion> Said = Options.Consult(Verdict)) {
       adoptOpinion(*Said, UserGraph(Kernel, After, Parser.Symbols), Rules,
@@ -112,12 +133,20 @@ private:
                                    "it moves into or out of the kernel's code",
                                    true);
     if (!File.Path.ends_with(".c") && !File.Path.ends_with(".h")) {
-      TriageFinding Found = judgeOtherFile(File, Needed.config());
+      const UnfittedFile *Hunks =
+          Unfitted ? &Unfitted->ByPath.at(File.Path) : nullptr;
+      TriageFinding Found =
+          judgeOtherFile(Hunks ? FileVersions{File.Path, File.OldPath,
+                                              Hunks->Before, Hunks->After}
+                               : File,
+                         Needed.config());
       if (Found.Kind == TriageRule::Assembly)
         Needed.add(NewTree.at(File.Path, 0));
       return Found;
     }
     CodeChange Change{TextChange(File, Rules)};
+    if (Unfitted)
+      return screenByName(std::move(Change));
     if (!Change.Text.any())
       return TriageFinding::ofFile(
           TriageRule::Comment, File.Path,
@@ -136,6 +165,76 @@ private:
     return screenCode(std::move(Change));
   }
 
+  std::optional<TriageFinding> screenByName(CodeChange Change) {
+    const std::string &Path = Change.Text.File->Path;
+    const UnfittedFile &Hunks = Unfitted->ByPath.at(Path);
+    if (Hunks.OutsideFunctions || !Hunks.Lost.empty()) {
+      bool IsPhysical =
+          Path.ends_with(".c") && Change.Text.File->After &&
+          Devices.judge(Path).What == HardwareVerdict::Kind::Physical;
+      TriageRule Kind = IsPhysical ? TriageRule::Hardware : TriageRule::Code;
+      for (const std::string &Name : Hunks.Lost)
+        Verdict.Findings.push_back(
+            {Kind, Path, Name, 0, "this tree has no such function"});
+      if (Hunks.OutsideFunctions)
+        Verdict.Findings.push_back(TriageFinding::ofFile(
+            Kind, Path, "code outside any function changes"));
+    }
+    for (const FunctionChange &Changed :
+         Change.Text.Functions = Hunks.Functions)
+      Change.Text.Lines.Added.push_back(Changed.Line);
+    std::ranges::sort(Change.Text.Lines.Added);
+    if (Change.Text.any())
+      return screenCode(std::move(Change));
+    if (Hunks.OutsideFunctions || !Hunks.Lost.empty())
+      return std::nullopt;
+    return TriageFinding::ofFile(TriageRule::Comment, Path,
+                                 "no code of this file changes");
+  }
+
+  void markAsByName() {
+    for (TriageFinding &Found : Verdict.Findings) {
+      Found.Uncertain |= Found.Kind != TriageRule::OutsideImage;
+      if (Found.Line)
+        Found.Why = "found by name; " + Found.Why;
+    }
+    Verdict.Security.Unchecked = {
+        "any of the patch, which fits this tree neither way"};
+  }
+
+  /// Has a change that is no reason to fuzz parsed all the same.
+  void checkSecurityOf(CodeChange Change) {
+    std::vector<ConfigCondition> Conditions = conditionsOf(Change.Text);
+    if (Unfitted ||
+        std::ranges::all_of(Conditions, &ConfigCondition::ForOtherMachines))
+      return;
+    if (Change.Units.empty())
+      Change.Units = unitsFor(Change.Text, Kernel, Rules, NewTree);
+    for (const std::string &Unit : Change.Units)
+      Conditions.push_back(NewTree.at(Unit, 0));
+    for (const ConfigCondition &Condition : Conditions)
+      if (!Condition.Holds)
+        Needed.addForParsing(Condition);
+    Change.MayBeFuzzed = false;
+    Unfuzzed.push_back(std::move(Change));
+  }
+
+  void noteUnparsed() {
+    NameSet Noted;
+    for (const std::vector<CodeChange> *Changes : {&Pending, &Unfuzzed})
+      for (const CodeChange &Change : *Changes)
+        if (!Change.Units.empty())
+          Noted.insert(Change.Text.File->Path);
+    for (const TriageFinding &Found : Verdict.Findings)
+      if (Found.Kind >= TriageRule::OtherArchitecture &&
+          matchesAny({"*.c", "*.h", "*.S", "*.rs"}, Found.File) &&
+          !Before.find({Found.File, Found.Name}) &&
+          !After.find({Found.File, Found.Name}) &&
+          Noted.insert(Found.File).second)
+        Verdict.Security.Unchecked.push_back(Found.File +
+                                             ", which was not parsed");
+  }
+
   std::optional<TriageFinding> screenCode(CodeChange Change) {
     const TextChange &Text = Change.Text;
     const std::string &Path = Text.File->Path;
@@ -147,10 +246,13 @@ private:
           TriageRule::Logging, Path,
           "only the definitions of tracepoints change");
     if (!Text.OutsideFunctions &&
-        std::ranges::all_of(Text.Functions, IsLogging))
+        std::ranges::all_of(Text.Functions, IsLogging)) {
+      if (addsMemoryAccess(Text))
+        checkSecurityOf(Change);
       return forEachFunction(
           Text, TriageRule::Logging,
           "only logging or tracing changes, with no side effect");
+    }
 
     std::vector<ConfigCondition> Conditions = conditionsOf(Text);
     if (IsIndexedMachine && !Conditions.empty() &&
@@ -173,11 +275,13 @@ private:
           return Devices.judge(Unit).What == HardwareVerdict::Kind::Physical;
         }))
       Change.Device = Devices.judge(Change.Units[0]);
-    if (Change.Device.What == HardwareVerdict::Kind::Physical)
+    if (Change.Device.What == HardwareVerdict::Kind::Physical) {
+      checkSecurityOf(Change);
       return forEachFunction(Text, TriageRule::Hardware,
                              "needs real hardware: " + Change.Device.Why,
                              Path.starts_with("include/") ||
                                  Change.Device.FromNeighbours);
+    }
 
     for (const ConfigCondition &Condition : Conditions) {
       Needed.add(Condition);
@@ -216,31 +320,73 @@ private:
     return Conditions;
   }
 
-  void parseAndJudge() {
+  void parseBothSides(std::span<const std::string> Units) {
+    bool SameHeaders = std::ranges::all_of(NewText, [&](const auto &File) {
+      return Kernel.graph().functionsIn(File.first).Count
+                 ? Parser.builtUserOf(File.first) == File.first
+                 : !File.first.ends_with(".h") && !File.first.ends_with(".c");
+    });
+    ParsedSide Both;
+    std::vector<ParseJob> Jobs;
+    for (const std::string &Unit : Units)
+      if (Unfitted || (SameHeaders && !NewText.contains(Unit)))
+        Jobs.push_back({Unit, &NewText, &Both});
+      else
+        Jobs.insert(Jobs.end(),
+                    {{Unit, &OldText, &Before}, {Unit, &NewText, &After}});
+    Parser.parse(Jobs);
+    for (ParsedSide *Side : {&Before, &After}) {
+      Side->Bodies.insert(Both.Bodies.begin(), Both.Bodies.end());
+      Side->Records.insert(Both.Records.begin(), Both.Records.end());
+      Side->Errors.insert(Both.Errors.begin(), Both.Errors.end());
+    }
+  }
+
+  void parseAndJudge(std::span<const std::string> Messages) {
     Needed.settle(NewText, Parser);
+    ParsedChange Parsed{Kernel, Rules,   Parser.Symbols, Before,
+                        After,  OldTree, NewTree};
     std::vector<std::string> Units;
-    for (const CodeChange &Change : Pending)
-      for (const std::string &Unit : Change.Units)
-        if (!std::ranges::count(Units, Unit))
-          Units.push_back(Unit);
+    for (const std::vector<CodeChange> *Changes : {&Pending, &Unfuzzed})
+      for (const CodeChange &Change : *Changes) {
+        Parsed.Changes[Change.Text.File->Path] = &Change;
+        for (const std::string &Unit : Change.Units)
+          if (!std::ranges::count(Units, Unit))
+            Units.push_back(Unit);
+      }
     if (Units.size() > MaxParsedUnits) {
       Verdict.Notes.push_back(fmt::format("only {} of {} files were parsed",
                                           MaxParsedUnits, Units.size()));
+      Verdict.Security.Unchecked.push_back(
+          fmt::format("the files after the first {}", MaxParsedUnits));
       Units.resize(MaxParsedUnits);
     }
-    std::vector<ParseJob> Jobs;
-    for (const std::string &Unit : Units)
-      Jobs.insert(Jobs.end(),
-                  {{Unit, &OldText, &Before}, {Unit, &NewText, &After}});
-    Parser.parse(Jobs);
+    parseBothSides(Units);
     for (const auto &[Unit, Error] : After.Errors)
       Verdict.Notes.push_back(fmt::format(
           "{} does not parse cleanly {} the change: {}", Unit,
           Before.Errors.contains(Unit) ? "before or after" : "after",
           Error.substr(0, Error.find('\n'))));
-    CodeJudge({Kernel, Rules, Parser.Symbols, Before, After, OldTree, NewTree},
-              Needed, Verdict)
-        .judge(Pending);
+    AnalysedChange Sides = Unfitted ? AnalysedChange() : analyseSides(Parsed);
+    if (!Pending.empty())
+      CodeJudge(Parsed, Sides, Messages, Needed, Verdict).judge(Pending);
+    if (Unfitted)
+      return;
+    if (parseAffected(affectedUnits(Parsed, Sides)))
+      Sides = analyseSides(Parsed);
+    judgeSecurity(Parsed, Sides, Verdict.Security);
+  }
+
+  /// Returns whether there was anything to parse.
+  bool parseAffected(std::vector<std::string> Units) {
+    if (Units.size() > MaxAffectedUnits) {
+      Verdict.Security.Unchecked.push_back(
+          fmt::format("{} of the {} other files that the change may affect",
+                      Units.size() - MaxAffectedUnits, Units.size()));
+      Units.resize(MaxAffectedUnits);
+    }
+    parseBothSides(Units);
+    return !Units.empty();
   }
 
   void weighFindings() {
@@ -259,11 +405,16 @@ private:
       Verdict.FocusSymbols = Verdict.EnableConfigs = {};
       Verdict.NeedsKMSAN = false;
       Verdict.KMSANReasoning.clear();
+      Verdict.Target = {};
       return;
     }
     Needed.settle(NewText, Parser);
     Verdict.EnableConfigs = Needed.confirmed(Verdict.Notes);
-    if (!Verdict.NeedsKMSAN)
+    Verdict.Target.Symbols = {Verdict.FocusSymbols.begin(),
+                              Verdict.FocusSymbols.end()};
+    if (Unfitted)
+      Verdict.KMSANReasoning = "not judged, as the patch does not fit the tree";
+    else if (!Verdict.NeedsKMSAN)
       Verdict.KMSANReasoning =
           "the changed C code adds no padding or unset field that is copied "
           "out, no read of an unset variable, and no allocation that is not "
@@ -272,6 +423,7 @@ private:
   }
 
   const Index &Kernel;
+  const UnfittedChange *Unfitted;
   const KernelBuild &Build;
   std::string Arch;
   TriageRules Rules;
@@ -282,7 +434,8 @@ private:
   NeededOptions Needed;
   /// The config then tells what the fuzzer's machine cannot have.
   bool IsIndexedMachine;
-  std::vector<CodeChange> Pending;
+  /// What is parsed for its verdict, and what for its security alone.
+  std::vector<CodeChange> Pending, Unfuzzed;
   size_t ChangedFunctions = 0;
   ParsedSide Before, After;
 };
@@ -293,6 +446,15 @@ TriageVerdict triage(const Index &Kernel,
                      const std::vector<FileVersions> &Change,
                      const TriageOptions &Options) {
   return Triager(Kernel, Change, Options).Verdict;
+}
+
+std::optional<TriageVerdict> triageByName(const Index &Kernel,
+                                          std::span<const FileDiff> Diffs,
+                                          const TriageOptions &Options) {
+  UnfittedChange Placed = placeByName(Kernel, Diffs, TriageRules(Kernel));
+  if (!Placed.IsRelated)
+    return std::nullopt;
+  return Triager(Kernel, Placed.Files, Options, &Placed).Verdict;
 }
 
 } // namespace kreach

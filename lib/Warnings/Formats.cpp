@@ -22,19 +22,6 @@ Json locationOf(const Index &Kernel, FunctionId In, uint32_t Line) {
        {"text", Line - 1 < Lines.size() ? Lines[Line - 1] : ""}});
 }
 
-Json ruleOf(const SignalKind &Kind) {
-  Json Claim{{"text", Kind.Claim}};
-  return {{"id", Kind.Name},
-          {"shortDescription", Claim},
-          {"fullDescription", Claim},
-          {"help",
-           {{"text", fmt::format("The detector claims that {}. A person must "
-                                 "validate it.",
-                                 Kind.Claim)}}},
-          {"defaultConfiguration", {{"level", "warning"}}},
-          {"properties", {{"tags", Json::array({"security", Kind.Group})}}}};
-}
-
 Json resultOf(const Index &Kernel, const Warning &One, size_t Rule) {
   const Graph &Calls = Kernel.graph();
   Json Result{{"ruleId", One.Key.Detector},
@@ -126,7 +113,8 @@ Json warningsSarif(const Index &Kernel, std::span<const Warning> Found) {
   for (const Warning &One : Found) {
     auto [Rule, IsNew] = RuleOfKind.try_emplace(One.Hit.Kind, Rules.size());
     if (IsNew)
-      Rules.push_back(ruleOf(One.Hit.kind()));
+      Rules.push_back(sarifRule(One.Hit.kind().Name, One.Hit.kind().Claim,
+                                One.Hit.kind().Group));
     Results.push_back(resultOf(Kernel, One, Rule->second));
   }
   Json Log = sarifLog(version(), Kernel.tree().root().string(), "warnings",

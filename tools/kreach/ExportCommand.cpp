@@ -88,7 +88,8 @@ void exportRanking(const Index &Kernel, const PathScope &Part,
   Profile Chosen = Arguments.Rank.profile();
   confine(Chosen, Part);
   Ranking Ranker(Kernel, std::move(Chosen), Arguments.Rank.bugs(),
-                 Arguments.Rank.cves());
+                 Arguments.Rank.cves(),
+                 Arguments.Rank.Covered.neverFuzzedIn(Kernel));
   for (auto [Id, Score] : Ranker.order()) {
     Json Line = {{"name", Calls.name(Id)},
                  {"file", Calls.file(Id)},

@@ -14,7 +14,8 @@ struct PromptArguments {
 int runPrompt(const PromptArguments &Arguments, const GlobalOptions &Global) {
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   ReviewUnit Target = Ranking(*Kernel, Arguments.Rank.profile(),
-                              Arguments.Rank.bugs(), Arguments.Rank.cves())
+                              Arguments.Rank.bugs(), Arguments.Rank.cves(),
+                              Arguments.Rank.Covered.neverFuzzedIn(*Kernel))
                           .unitFor(Arguments.Function);
   FunctionRef Subject = Kernel->resolve(Target.File + ':' + Target.Function);
   warnOf(Kernel->caveatsAbout(Subject));

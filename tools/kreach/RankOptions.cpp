@@ -13,6 +13,7 @@ void RankOptions::declare(Command &On) {
             "A database made by `kreach history`");
   On.option("--cves DIR", CveDirectory,
             "The kernel CNA's records of past CVEs");
+  Covered.declare(On);
 }
 
 Profile RankOptions::profile() const {

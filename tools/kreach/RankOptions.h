@@ -1,7 +1,7 @@
 // The options of every command that ranks or writes prompts.
 #pragma once
 
-#include "Command.h"
+#include "CoverageOption.h"
 #include "kreach/Bundle/Bundle.h"
 #include "kreach/Index/Scope.h"
 #include "kreach/Rank/Ranking.h"
@@ -11,6 +11,7 @@ namespace kreach {
 struct RankOptions {
   std::string ProfileName = "default", ProfileFile, SyzbotFile, HistoryFile,
               CveDirectory;
+  CoverageOption Covered;
 
   void declare(Command &On);
   Profile profile() const;

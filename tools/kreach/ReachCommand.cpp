@@ -1,3 +1,4 @@
+#include "CoverageOption.h"
 #include "OpenIndex.h"
 #include "PathOptions.h"
 #include "kreach/Support/Console.h"
@@ -10,6 +11,7 @@ struct ReachArguments {
   std::string Function;
   CourseOptions Along;
   PolicyOptions Machine;
+  CoverageOption Covered;
   unsigned Count = 1;
   bool AsJson = false, AsDot = false, AllSteps = false, OnlyEntries = false;
 };
@@ -35,6 +37,9 @@ int runReach(const ReachArguments &Arguments, const GlobalOptions &Global) {
     throw InputError("--json and --dot exclude each other; give one");
   if (Arguments.OnlyEntries && Arguments.AsDot)
     throw InputError("--entries and --dot exclude each other; give one");
+  if (!Arguments.Covered.Files.empty() &&
+      (Arguments.OnlyEntries || Arguments.AsDot))
+    throw InputError("--coverage does not go with --entries or --dot");
   Policy Rules = Arguments.Machine.read();
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
   FunctionRef Subject = Kernel->resolve(Arguments.Function);
@@ -47,12 +52,21 @@ int runReach(const ReachArguments &Arguments, const GlobalOptions &Global) {
       *Kernel, Subject,
       {.Along = Arguments.Along.in(*Kernel), .Count = Arguments.Count});
   warnOf(Kernel->caveatsAbout(Answer.Subject, Answer.Paths));
-  if (Arguments.AsJson)
-    printJson(reachJson(*Kernel, Answer));
-  else if (Arguments.AsDot)
+  std::optional<Fuzzed> State;
+  if (!Arguments.Covered.Files.empty())
+    State = Arguments.Covered.read(*Kernel).of(Subject.File, Subject.Name);
+  if (Arguments.AsJson) {
+    Json Whole = reachJson(*Kernel, Answer);
+    if (State)
+      Whole["coverage"] = nameOf(*State);
+    printJson(Whole);
+  } else if (Arguments.AsDot) {
     writeOut(reachDot(*Kernel, Answer));
-  else
-    writeText(reachText(*Kernel, Answer, !Arguments.AllSteps));
+  } else {
+    writeText(
+        reachText(*Kernel, Answer, !Arguments.AllSteps) +
+        (State ? fmt::format("\nCoverage: {}.\n", describe(*State)) : ""));
+  }
   return 0;
 }
 
@@ -75,6 +89,7 @@ const CommandRegistration ReachRegistration(110, [](Command &Root) {
   Self.flag("--dot", Arguments.AsDot, "Print a Graphviz drawing");
   Self.flag("--entries", Arguments.OnlyEntries,
             "List only the entry points that credibly lead there");
+  Arguments.Covered.declare(Self);
   Arguments.Machine.declare(Self);
 });
 

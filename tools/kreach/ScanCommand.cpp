@@ -9,12 +9,14 @@
 #include "kreach/Review/StateStore.h"
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Lists.h"
+#include "kreach/Support/Output.h"
+#include "kreach/Triage/Syzkaller.h"
 
 namespace kreach {
 namespace {
 
 struct ScanArguments {
-  std::string Path, Out = "artifacts", EarlierReview;
+  std::string Path, Out = "artifacts", EarlierReview, SyzkallerConfig;
   unsigned Limit = 80, Top = 20, Tokens = 1'000'000;
   bool Sweep = false, AsJson = false;
   /// The options that only units take, and those that only a sweep takes.
@@ -145,6 +147,16 @@ void printScanResult(const Session &Review, std::span<const ReviewUnit> Units,
             Review.directory().string());
 }
 
+void writeScanFocus(const ScanDraft &Draft, const ScanArguments &Arguments) {
+  std::vector<FunctionId> Top;
+  for (const ReviewUnit &One : Draft.Units)
+    if (Top.size() < Arguments.Top)
+      Top.push_back(Draft.Kernel.idOf(One.File, One.Function));
+  writeOutput(Arguments.SyzkallerConfig,
+              dumpJson(syzkallerConfig(fuzzTargetOf(Draft.Kernel, Top))) +
+                  '\n');
+}
+
 int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   // A mistake in these should not wait for an index.
   for (const Option &Other :
@@ -157,6 +169,11 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
               : "is the size of a sweep; add --sweep");
   if (!Arguments.EarlierReview.empty())
     sessionsIn(Arguments.EarlierReview);
+  if (Arguments.SyzkallerConfig == "-")
+    throw InputError("the list goes to standard output; give "
+                     "--syzkaller-config a file");
+  if (!Arguments.SyzkallerConfig.empty())
+    checkOutput(Arguments.SyzkallerConfig);
   Profile Chosen = Arguments.Rank.profile();
   std::vector<PastBug> Bugs = Arguments.Rank.bugs();
   std::vector<PastCve> Cves = Arguments.Rank.cves();
@@ -181,7 +198,9 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
   std::optional<CarryOver> Earlier;
   if (!Arguments.EarlierReview.empty())
     Earlier.emplace(Arguments.EarlierReview, *Kernel);
-  ScanDraft Draft{*Kernel, Ranking(*Kernel, Chosen, std::move(Bugs), Cves),
+  ScanDraft Draft{*Kernel,
+                  Ranking(*Kernel, Chosen, std::move(Bugs), Cves,
+                          Arguments.Rank.Covered.neverFuzzedIn(*Kernel)),
                   Earlier ? &*Earlier : nullptr,
                   newManifest(*Kernel, Global, Chosen, Arguments.Prompt)};
   Draft.Made.ProfileFile = {Arguments.Rank.ProfileFile};
@@ -193,6 +212,8 @@ int runScan(const ScanArguments &Arguments, GlobalOptions Global) {
     Draft.addSweeps(Arguments);
   else
     Draft.addUnits(Arguments);
+  if (!Arguments.SyzkallerConfig.empty())
+    writeScanFocus(Draft, Arguments);
   Session Review =
       createSession(Arguments.Out, std::move(Draft.Made), Draft.Bundles,
                     Kernel.get(), [&](const Session &New) {
@@ -238,7 +259,10 @@ const CommandRegistration ScanRegistration(200, [](Command &Root) {
       Self.option("--limit", Arguments.Limit, "Units to keep")
           .between(1, 100'000),
       Self.option("--top", Arguments.Top,
-                  "Prompts to write now; later ones are written on demand")};
+                  "Prompts to write now; later ones are written on demand"),
+      Self.option(
+          "--syzkaller-config FILE", Arguments.SyzkallerConfig,
+          "Write the part of a manager's config that aims at the --top units")};
   Self.flag(
       "--sweep", Arguments.Sweep,
       "Write prompts of many functions each, whose suspects become the units");

@@ -11,27 +11,12 @@ namespace kreach {
 namespace {
 
 struct TriageArguments : TriageOptions {
-  std::string Revision, Trajectory;
+  std::string Revision, Trajectory, Sarif, SyzkallerConfig;
   std::vector<std::string> PatchFiles;
-  bool AsJson = false, AsPrompt = false;
+  bool AsJson = false, AsPrompt = false, FailOnFinding = false;
   unsigned Budget = DefaultBudget;
   RunnerChoice Llm;
 };
-
-AppliedSeries triageApply(const TriageArguments &Arguments, PatchSeries &Series,
-                          const VisibleTree &Tree) {
-  if (Arguments.PatchFiles.empty())
-    return applyRevision(Tree, Arguments.Revision.empty() ? "HEAD"
-                                                          : Arguments.Revision);
-  try {
-    return applySeries(std::move(Series.Patches), Tree);
-  } catch (const InputError &) {
-    // A missing patch is the likeliest cause.
-    for (const std::string &Line : Series.Report.lines())
-      warn("{}", Line);
-    throw;
-  }
-}
 
 void triageWarnOfCaveats(const Index &Kernel, const TriageVerdict &Verdict) {
   // Each costs a walk over the function's callers.
@@ -95,34 +80,97 @@ std::optional<TriageOpinion> triageAsk(const Runner &Llm,
   return std::nullopt;
 }
 
-int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
+/// For a series that does not fit. Rethrows \p Misfit if that is the answer.
+TriageVerdict triageMisfit(const Index &Kernel, const PatchSeries &Series,
+                           const TriageArguments &Arguments,
+                           const MisfitError &Misfit) {
+  std::optional<TriageVerdict> Verdict;
+  // Neither a review nor a check can be made of code that is not there.
+  if (!Arguments.AsPrompt && !Arguments.FailOnFinding)
+    Verdict = triageByName(Kernel, visibleDiffs(Series.Patches, Kernel.tree()),
+                           Arguments);
+  if (!Verdict) {
+    // A missing patch is the likeliest cause.
+    for (const std::string &Line : Series.Report.lines())
+      warn("{}", Line);
+    throw Misfit;
+  }
+  Verdict->Notes.emplace_back(Misfit.what());
+  if (Arguments.Llm.chosen())
+    Verdict->Notes.emplace_back(
+        "no model is asked about a patch that does not fit");
+  return std::move(*Verdict);
+}
+
+void triageCheckArguments(const TriageArguments &Arguments) {
   if (!Arguments.Revision.empty() && !Arguments.PatchFiles.empty())
     throw InputError("a revision and --patch exclude each other; give one");
   if (Arguments.AsPrompt && (Arguments.AsJson || Arguments.Llm.chosen()))
     throw InputError(
         "--prompt only prints a prompt; leave out --json and --runner");
+}
+
+void triageCheckOutputs(const TriageArguments &Arguments) {
+  std::set<fs::path> Taken;
+  for (auto [Name, File] :
+       {std::pair("--trajectory", &Arguments.Trajectory),
+        {"--sarif", &Arguments.Sarif},
+        {"--syzkaller-config", &Arguments.SyzkallerConfig}}) {
+    if (File->empty())
+      continue;
+    if (*File == "-")
+      throw InputError("the verdict goes to standard output; give {} a file",
+                       Name);
+    if (!Taken.insert(fs::absolute(*File).lexically_normal()).second)
+      throw InputError("two options write to {}; give each its own file",
+                       *File);
+    checkOutput(*File);
+  }
+}
+
+int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
+  triageCheckArguments(Arguments);
   std::unique_ptr<Runner> Llm =
       Arguments.Llm.chosen() ? Runner::create(Arguments.Llm.Options) : nullptr;
   PatchSeries Series;
   if (!Arguments.PatchFiles.empty())
     Series = readPatchFiles(Arguments.PatchFiles);
-  if (Arguments.Trajectory == "-")
-    throw InputError(
-        "the verdict goes to standard output; give --trajectory a file");
-  if (!Arguments.Trajectory.empty())
-    checkOutput(Arguments.Trajectory);
+  triageCheckOutputs(Arguments);
   std::unique_ptr<Index> Kernel = openIndexQuietly(Global);
-  size_t Count = Series.Patches.size();
-  AppliedSeries Change = triageApply(Arguments, Series, Kernel->tree());
+  Arguments.Messages = Series.Messages;
+  AppliedSeries Change;
+  std::optional<TriageVerdict> ByName;
+  if (Arguments.PatchFiles.empty()) {
+    Change =
+        applyRevision(Kernel->tree(),
+                      Arguments.Revision.empty() ? "HEAD" : Arguments.Revision);
+    Arguments.Messages = Change.Messages;
+  } else {
+    try {
+      Change = applySeries(Series.Patches, Kernel->tree());
+    } catch (const MisfitError &Misfit) {
+      ByName = triageMisfit(*Kernel, Series, Arguments, Misfit);
+    }
+  }
   if (Llm)
     Arguments.Consult = [&](TriageVerdict &Own) {
       Own.Series = Series.Report;
+      Own.Fit = Change.Fit;
       return triageAsk(*Llm, Arguments, Global,
                        {*Kernel, Change.Files, Own, Arguments.Budget}, Own);
     };
-  TriageVerdict Verdict = triage(*Kernel, Change.Files, Arguments);
+  TriageVerdict Verdict =
+      ByName ? std::move(*ByName) : triage(*Kernel, Change.Files, Arguments);
   Verdict.Series = Series.Report;
+  Verdict.Fit = Change.Fit;
   triageWarnOfCaveats(*Kernel, Verdict);
+  if (!Arguments.Sarif.empty())
+    writeOutput(Arguments.Sarif, dumpJson(securitySarif(
+                                     Verdict.Security, Kernel->tree().root())) +
+                                     '\n');
+  if (!Arguments.SyzkallerConfig.empty())
+    writeOutput(Arguments.SyzkallerConfig,
+                dumpJson(syzkallerConfig(Verdict.Target)) + '\n');
   if (Arguments.AsPrompt)
     writeOut(
         patchReviewPrompt({*Kernel, Change.Files, Verdict, Arguments.Budget}));
@@ -130,15 +178,14 @@ int triageRun(TriageArguments &Arguments, const GlobalOptions &Global) {
     printJson(triageJson(Verdict));
   else
     writeText(triageText(Verdict));
-  if (Count)
-    triageNoteFit(Change, Count);
-  return 0;
+  if (!Series.Patches.empty())
+    triageNoteFit(Change, Series.Patches.size());
+  return Arguments.FailOnFinding && Verdict.Security.hasNew() ? 1 : 0;
 }
 
 const CommandRegistration TriageRegistration(430, [](Command &Root) {
   Command Self = Root.subcommand(
-      "triage",
-      "Say whether a change is worth fuzzing, where, and with which config",
+      "triage", "Say what a change breaks, and whether and where to fuzz it",
       "kreach triage --patch series.mbox");
   auto &Arguments = Self.runs(triageRun);
   Arguments.Jobs = std::max(std::thread::hardware_concurrency(), 1U);
@@ -154,6 +201,12 @@ const CommandRegistration TriageRegistration(430, [](Command &Root) {
   Self.option("-j,--jobs N", Arguments.Jobs, "Files to parse at once")
       .between(1, 1024);
   Self.flag("--json", Arguments.AsJson, "Print JSON, with syzbot's fields");
+  Self.option("--sarif FILE", Arguments.Sarif,
+              "Write the new security findings as SARIF");
+  Self.flag("--fail-on-finding", Arguments.FailOnFinding,
+            "Exit 1 if the change adds a warning or widens access");
+  Self.option("--syzkaller-config FILE", Arguments.SyzkallerConfig,
+              "Write the part of a manager's config that aims at the change");
   Self.flag("--prompt", Arguments.AsPrompt,
             "Print a review prompt for the change instead");
   Self.option("--budget TOKENS", Arguments.Budget,

@@ -24,11 +24,14 @@ public:
   Table<Signal> signalsIn(const CodeKey &Key) const;
   /// The signal's own line and those of its steps in the same function.
   std::vector<unsigned> linesOf(const Signal &Hit) const;
+  /// Differs between two sides if a caller's warnings may.
+  uint64_t contractOf(FunctionId Id) const { return Contracts[Id]; }
 
 private:
   std::unique_ptr<Program> Linked;
   SignalTables<Vector> Tables;
   std::optional<Signals> Found;
+  std::vector<uint64_t> Contracts;
 };
 
 } // namespace kreach

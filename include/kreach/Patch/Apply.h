@@ -1,7 +1,8 @@
 // The files before and after a series, worked out in memory.
 #pragma once
 
-#include "kreach/Patch/Patch.h"
+#include "kreach/Patch/State.h"
+#include "kreach/Support/Error.h"
 #include "kreach/Support/TableFile.h"
 #include "kreach/Support/VisibleTree.h"
 
@@ -30,13 +31,22 @@ struct AppliedSeries {
   bool IgnoredSpacing = false;
   /// Sorted by Path.
   std::vector<FileVersions> Files;
+  /// Differs if the tree holds only some of the patches.
+  PatchFit Fit;
+  /// Of the commits, if the series came from git.
+  std::vector<std::string> Messages;
+};
+
+/// A series that fits neither forwards nor in reverse.
+struct MisfitError : InputError {
+  using InputError::InputError;
 };
 
 /// Gives a file, or nothing if it does not exist.
 using TreeReader =
     std::function<std::optional<std::string>(const std::string &Path)>;
 
-/// Hunks may have moved, but must match in all but spacing. Throws InputError,
+/// Hunks may have moved, but must match in all but spacing. Throws MisfitError,
 /// naming a hunk, if the series fits neither forwards nor in reverse. \p Read
 /// stands in for the files of \p Tree, which still decides what is withheld.
 AppliedSeries applySeries(std::vector<Patch> Series, const VisibleTree &Tree,

@@ -8,6 +8,11 @@ namespace kreach {
 /// Line numbers, from 1, in order.
 struct ChangedLines {
   std::vector<unsigned> Removed, Added;
+
+  /// Where a line of the old text is in the new. For a removed line, that is
+  /// the line which took its place, or else the next.
+  unsigned toNew(unsigned Line) const;
+  unsigned toOld(unsigned Line) const;
 };
 
 ChangedLines changedLines(std::string_view Before, std::string_view After);

@@ -31,6 +31,8 @@ struct PatchSeries {
   std::vector<Patch> Patches;
   SeriesReport Report;
   bool HasFixesTag = false;
+  /// The text above each patch's diff.
+  std::vector<std::string> Messages;
 };
 
 /// Reads diffs, mails and mboxes. Each patch's newest version counts; cover

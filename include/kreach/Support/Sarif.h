@@ -20,6 +20,10 @@ Json sarifMessage(std::string_view Text);
 /// \p Place has a `file`, a `line` and perhaps that line's `text`.
 Json sarifLocation(const Json &Place);
 
+/// A rule with the tag `security`, whose results make \p Claim.
+Json sarifRule(std::string_view Id, std::string_view Claim,
+               std::string_view Group);
+
 /// One run over the tree at \p Root. Its `results` are empty, and come last. On
 /// GitHub, a run closes the missing alerts of the same \p Category alone.
 Json sarifLog(std::string_view Version, std::string_view Root,

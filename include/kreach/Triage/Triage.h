@@ -1,10 +1,13 @@
-// Is a change worth fuzzing, where, and with which config? Answered from both
-// sides of the change, the index and the kernel model, with no language model.
+// What does a change break, and is it worth fuzzing, where, and with which
+// config? Answered from both sides of the change, the index and the kernel
+// model, with no language model.
 #pragma once
 
 #include "kreach/Index/Index.h"
 #include "kreach/Patch/Apply.h"
 #include "kreach/Patch/Series.h"
+#include "kreach/Triage/Security.h"
+#include "kreach/Triage/Syzkaller.h"
 
 namespace kreach {
 
@@ -52,6 +55,10 @@ struct TriageVerdict {
   bool NeedsKMSAN = false;
   std::string KMSANReasoning;
   std::vector<TriageFinding> Findings;
+  SecurityReport Security;
+  FuzzTarget Target;
+  /// Whether the tree has the change; set by the caller.
+  PatchFit Fit;
   /// What kept the analysis from being complete, and what a model added.
   std::vector<std::string> Notes;
   /// How the patches were read; set by the caller.
@@ -77,6 +84,8 @@ struct TriageOptions {
   /// index's own.
   std::string Arch;
   unsigned Jobs = 1;
+  /// Of the commits. A stack in one chooses among paths, and nothing else.
+  std::vector<std::string> Messages;
   /// Called only for an uncertain verdict, which stands if it gives nothing.
   std::function<std::optional<TriageOpinion>(TriageVerdict &)> Consult;
 };
@@ -84,6 +93,12 @@ struct TriageOptions {
 TriageVerdict triage(const Index &Kernel,
                      const std::vector<FileVersions> &Change,
                      const TriageOptions &Options);
+
+/// For diffs that do not fit the tree: their functions are found by name, and
+/// security is not judged. Empty if the tree has none of their code.
+std::optional<TriageVerdict> triageByName(const Index &Kernel,
+                                          std::span<const FileDiff> Diffs,
+                                          const TriageOptions &Options);
 
 /// "kreach.triage/1".
 Json triageJson(const TriageVerdict &Verdict);

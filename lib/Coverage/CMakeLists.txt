@@ -1,0 +1,1 @@
+kreach_module(Coverage PUBLIC kreachIndex)
