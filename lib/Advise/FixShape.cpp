@@ -3,7 +3,6 @@
 #include "kreach/CText/Lexer.h"
 #include "kreach/History/PatchShape.h"
 #include "kreach/Patch/Apply.h"
-#include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <unordered_set>
@@ -135,34 +134,22 @@ std::vector<size_t> distancesFromChange(const Hunk &Part) {
   return OldSide;
 }
 
-/// A new test of a local is about the call that gave its value, which may lie
-/// above the hunk's context.
-void addProducers(TreeFunctions &Tree, const Hunk &Part, FixShape &Shape) {
-  static const Regex Assigns(R"(^\s*(?:\w+[ *]+)*(\w+) = (\w+)\()");
-  static const Regex Words(R"((?:^|[^\w.>])([a-z_]\w*))");
-  constexpr unsigned Above = 8;
-  std::set<std::string_view> Tested;
-  for (const std::string &Line : Part.Lines)
-    if (Line[0] == '+' &&
-        trim(std::string_view(Line).substr(1)).starts_with("if ("))
-      for (std::string_view Word : Words.all(Line))
-        Tested.insert(Word);
-  const std::vector<std::string> &Text =
-      Tree.index().sourceLines(Shape.Origin.File);
-  // From the hunk's leading context upwards, the nearest assignment only.
-  unsigned Context =
-      std::ranges::find_if(Part.Lines,
-                           [](const std::string &L) { return L[0] != ' '; }) -
-      Part.Lines.begin();
-  for (unsigned Line = Shape.Lines.First + Context - 1;
-       Shape.Lines.Count && Shape.Origin.isInTree() &&
-       Shape.Origin.holds(Line) && Line + Above >= Shape.Lines.First;
-       --Line)
-    if (auto Parts = Assigns.find(Text.at(Line - 1));
-        Parts && Tested.erase((*Parts)[1])) {
-      std::string Name = std::string((*Parts)[2]) + "()";
-      raiseTerm(Shape.Flaw, {hashBytes(Name), 1, Name}, 5);
-    }
+/// The hunk within the rest of its function, where the value that it tests may
+/// be made or used.
+std::vector<std::string> signedFunction(TreeFunctions &Tree, const Hunk &Part,
+                                        const FixShape &Shape) {
+  if (!Shape.Lines.Count || !Shape.Origin.isInTree())
+    return Part.Lines;
+  std::vector<std::string> Above, Below;
+  for (unsigned Line = Shape.Origin.Line;
+       const std::string &Own : Tree.linesOf(Shape.Origin)) {
+    if (!Shape.Lines.contains(Line))
+      (Line < Shape.Lines.First ? Above : Below).push_back(' ' + Own);
+    ++Line;
+  }
+  appendRows(Above, Part.Lines);
+  appendRows(Above, Below);
+  return Above;
 }
 
 FixShape shapeOfHunk(TreeFunctions &Tree, const FileDiff &File,
@@ -202,7 +189,12 @@ FixShape shapeOfHunk(TreeFunctions &Tree, const FileDiff &File,
         raiseTerm(Shape.Cure, Term, Elsewhere.contains(Term.Hash) ? 0.3 : 1);
     }
   }
-  addProducers(Tree, Part, Shape);
+  Shape.Omitted = omissionIn(signedFunction(Tree, Part, Shape));
+  // The function may have the cure elsewhere, and that is no part of the flaw.
+  Shape.Flaw.erase(hashBytes(Shape.Omitted.Cure + "()"));
+  for (const Omission::Anchor &One : Shape.Omitted.Anchors)
+    raiseTerm(Shape.Flaw, {hashBytes(One.Name), 1, One.Name},
+              Shape.Omitted.Is == Omission::Kind::Lock ? 2.5 : 5);
   Shape.Reach = std::clamp<size_t>(Old.size(), 6, 20);
   return Shape;
 }

@@ -3,6 +3,7 @@
 // lines, and pairs of lines.
 #pragma once
 
+#include "Omission.h"
 #include "kreach/Advise/Variants.h"
 #include <unordered_map>
 
@@ -36,6 +37,7 @@ struct FixShape {
   Range Lines;
   /// What code with the flaw looks like, and what shows that it is cured.
   Terms Flaw, Cure;
+  Omission Omitted;
   bool OnlyAdds = true;
   /// How far apart the flaw's terms may lie.
   unsigned Reach = 0;

@@ -211,12 +211,11 @@ std::string heaviestNames(std::vector<const FixShape::Term *> Terms) {
 }
 
 std::vector<std::string>
-variantReasons(const FixShape &Shape, const Relative &Other,
-               std::vector<const FixShape::Term *> Has,
+variantReasons(const FixShape &Shape, std::vector<const FixShape::Term *> Has,
                std::vector<const FixShape::Term *> Cured) {
   std::vector<const FixShape::Term *> Lacks;
   for (const auto &[Hash, Term] : Shape.Cure)
-    if (!std::ranges::count(Cured, &Term))
+    if (!std::ranges::count(Cured, &Term) && !Shape.Flaw.contains(Hash))
       Lacks.push_back(&Term);
   std::string Shared = heaviestNames(std::move(Has)),
               Missing = heaviestNames(std::move(Lacks));
@@ -224,14 +223,33 @@ variantReasons(const FixShape &Shape, const Relative &Other,
       Shared.empty() ? "has lines of the same form" : "also uses " + Shared};
   if (!Missing.empty())
     Reasons.push_back("lacks " + Missing);
-  if (!Other.Relation.empty())
-    Reasons.push_back(Other.Relation);
   return Reasons;
 }
 
+std::string anchorNames(std::span<const Lapse> Lapses) {
+  std::vector<std::string> Names;
+  for (const Lapse &One : Lapses)
+    if (!std::ranges::count(Names, One.Uses))
+      Names.push_back(One.Uses);
+  return join(abridged(Names, 3), ", ");
+}
+
+/// The index also knows the locks that callers and wrappers take.
+bool holdsLockAt(const TreeFunctions &Tree, FunctionId Id, unsigned Line,
+                 std::string_view Lock) {
+  if (Id != None)
+    for (Table<FieldUse> Uses : Tree.signals().fieldsOf(Id))
+      for (const FieldUse &Use :
+           std::ranges::equal_range(Uses, Id, {}, &FieldUse::In))
+        if (Use.Line == Line &&
+            Tree.graph().text(Use.Locks).find(Lock) != std::string_view::npos)
+          return true;
+  return false;
+}
+
 /// The best match of one hunk's shape in one function.
-Variant compareWithFix(const FixShape &Shape, const Relative &Other,
-                       std::span<const FixShape> All) {
+Variant compareWithFix(const TreeFunctions &Tree, const FixShape &Shape,
+                       const Relative &Other, std::span<const FixShape> All) {
   const CodePlace &Place = Other.Place;
   std::vector<Range> Fixed;
   for (const FixShape &Each : All)
@@ -242,8 +260,11 @@ Variant compareWithFix(const FixShape &Shape, const Relative &Other,
     return std::ranges::any_of(
         Fixed, [&](Range Lines) { return Lines.contains(Place.Line + Line); });
   };
-  // What the fix adds to a function may well cover the rest of it.
-  double Least = Fixed.empty() ? 0.25 : 0.5;
+  // With no omission to look for, only code that is much alike is a lead. And
+  // what the fix adds to a function may well cover the rest of it.
+  const Omission &Omitted = Shape.Omitted;
+  bool ByText = Omitted.Is == Omission::Kind::Other;
+  double Least = ByText || !Fixed.empty() ? 0.5 : 0.25;
   TermPlaces Flaw(Shape.Flaw, Other.Terms, IsFixed);
   if (Flaw.share(0, SIZE_MAX) < Least)
     return {};
@@ -253,23 +274,35 @@ Variant compareWithFix(const FixShape &Shape, const Relative &Other,
       (0.85 + 0.15 * nameLikeness(Place.Function, Shape.Origin.Function));
   Variant Best{Place};
   double BestMerit = 0;
+  std::vector<Lapse> Lapses =
+      ByText ? std::vector<Lapse>() : lapsesIn(Tree.linesOf(Place), Omitted);
   for (auto [Line, Own] : Flaw.ByLine) {
+    auto Lapsed = std::ranges::find(Lapses, Line, &Lapse::Line);
+    if (!ByText && Lapsed == Lapses.end())
+      continue;
     size_t First = Line - std::min<size_t>(Line, Shape.Reach),
            Last = Line + Shape.Reach;
     std::vector<const FixShape::Term *> Has, Cured;
     // An added check works from anywhere above.
     double Match = Flaw.share(First, Last, &Has),
-           Done = Cure.share(Shape.OnlyAdds ? 0 : First, Last, &Cured),
+           Done = !ByText
+                      ? 0
+                      : Cure.share(Shape.OnlyAdds ? 0 : First, Last, &Cured),
            Score = 100 * Kinship * Match * (1 - Done * Done);
     // Of neighbouring lines, which match alike, name the most telling.
     double Merit = Score * std::pow(Own, 0.25);
-    if (Match < Least || Done > 0.75 || Merit <= BestMerit)
+    if (Match < Least || Done > 0.75 || Merit <= BestMerit ||
+        (Omitted.Is == Omission::Kind::Lock &&
+         holdsLockAt(Tree, Place.Id, Place.Line + Line, Omitted.Cure)))
       continue;
     BestMerit = Merit;
     Best.Line = Place.Line + Line;
     Best.Score = Score;
     Best.Reasons =
-        variantReasons(Shape, Other, std::move(Has), std::move(Cured));
+        ByText ? variantReasons(Shape, std::move(Has), std::move(Cured))
+               : std::vector{"also uses " + anchorNames(Lapses), Lapsed->Lacks};
+    if (!Other.Relation.empty())
+      Best.Reasons.push_back(Other.Relation);
   }
   Best.Like =
       Shape.Origin.Function.empty() ? Shape.Origin.File : Shape.Origin.Function;
@@ -318,7 +351,7 @@ std::vector<Variant> findVariants(TreeFunctions &Tree,
   for (const auto &[Key, Other] : Pool) {
     Variant Best;
     for (const FixShape &Shape : Shapes)
-      if (Variant Next = compareWithFix(Shape, Other, Shapes);
+      if (Variant Next = compareWithFix(Tree, Shape, Other, Shapes);
           Next.Score > Best.Score)
         Best = std::move(Next);
     if (Best.Place.Id != None)

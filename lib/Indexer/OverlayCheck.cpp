@@ -7,8 +7,7 @@
 namespace kreach {
 
 /// A side holds each header's code once, so every file is given all of it.
-LinkInput linkInputOf(const ParsedSide &Side,
-                             const SymbolPool &Symbols) {
+LinkInput linkInputOf(const ParsedSide &Side, const SymbolPool &Symbols) {
   LinkInput Input;
   std::vector<uint64_t> Needs;
   auto Copy = [&](auto Item) {
@@ -33,13 +32,15 @@ LinkInput linkInputOf(const ParsedSide &Side,
 }
 
 /// Of the parts of a summary that can give a caller a warning, or end one.
-static uint64_t hashContract(const flow::FunctionFlow &Does,
-                             const SymbolPool &Symbols) {
+static uint64_t hashContract(const flow::FunctionFlow &Does) {
   uint64_t Hash = hashBytes(fmt::format(
-      "{}/{} {} {} {} {} {} {} {} {}", Does.Locks.Acquires.spell(Symbols),
-      Does.Locks.Releases.spell(Symbols), Does.MayDrop, Does.Pointers.Requires,
+      "{} {} {} {} {} {} {} {}", Does.MayDrop, Does.Pointers.Requires,
       Does.Buffers.Moves, int(Does.Drops), int(Does.Dropped), int(Does.Held),
       Does.ReturnsFresh, Does.Untrusted.Returned.danger()));
+  for (Symbol Lock : Does.Locks.Acquires)
+    Hash = mixHash(Hash, Lock);
+  for (Symbol Lock : Does.Locks.Releases)
+    Hash = mixHash(Hash, ~uint64_t(Lock));
   for (const auto &[Parameter, Filled] : Does.Untrusted.Filled)
     Hash = mixHash(mixHash(Hash, Parameter), Filled.danger());
   return Hash;
@@ -56,7 +57,7 @@ CheckedSide::CheckedSide(const Index &Kernel, const ParsedSide &Side,
   Tables = detectInPart(Flow, Linked->Symbols, Kernel.tables());
   Contracts.resize(Linked->Bodies.size());
   for (FunctionId Id : Flow.Order)
-    Contracts[Id] = hashContract(Flow[Id], Linked->Symbols);
+    Contracts[Id] = hashContract(Flow[Id]);
   Found.emplace(Linked->graph(), Tables);
 }
 

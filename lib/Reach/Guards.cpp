@@ -68,15 +68,16 @@ public:
     std::vector<Selector> Found;
     for (const auto &[Field, Constants] : Tested) {
       auto RunsWith = [&](int64_t Value) {
-        return runs(
-            Code, Make.Interpreter.assuming(In, {{{Field, Value}}, &Helpers}),
-            Line);
+        return runs(Code,
+                    Make.Interpreter.assuming(In, {{{Field, Value}}, &Helpers}),
+                    Line);
       };
       int64_t Other = 0;
       while (Constants.contains(Other))
         ++Other;
       // A bound, as in `if (p->kind > LAST) return`, picks out no constant.
-      if (RunsWith(Other) || RunsWith(Constants.rbegin()->first % INT32_MAX + 1))
+      if (RunsWith(Other) ||
+          RunsWith(Constants.rbegin()->first % INT32_MAX + 1))
         continue;
       Selector One{std::string(Pool.text(Field))};
       for (const auto &[Value, Name] : Constants)
@@ -145,7 +146,7 @@ private:
       const Node &Field = Code[Code.origin(Value)];
       if (Against == None || !Field.is(NodeKind::Member) ||
           !Code[Against].is(NodeKind::Constant) || !Code[Against].Name ||
-          !Field.isInteger())
+          Code[Against].has(Node::SizeOf) || !Field.isInteger())
         return;
       Tested[Field.Name].try_emplace(Code[Against].value(),
                                      constantName(Code[Against], Pool.Symbols));

@@ -4,14 +4,17 @@
 
 namespace kreach {
 
-struct SymbolPool::Lookup : llvm::StringMap<Symbol, llvm::BumpPtrAllocator> {};
+struct SymbolPool::Lookup : llvm::StringMap<Symbol, llvm::BumpPtrAllocator> {
+  using StringMap::StringMap;
+};
 
 SymbolPool::SymbolPool() : Ids(std::make_unique<Lookup>()) {}
 SymbolPool::SymbolPool(SymbolPool &&) noexcept = default;
 SymbolPool &SymbolPool::operator=(SymbolPool &&) noexcept = default;
 SymbolPool::~SymbolPool() = default;
 
-SymbolPool::SymbolPool(const SymbolTable &Saved) : SymbolPool() {
+SymbolPool::SymbolPool(const SymbolTable &Saved)
+    : Ids(std::make_unique<Lookup>(Saved.size())) {
   for (Symbol Id = 1; Id < Saved.size(); ++Id)
     intern(Saved[Id]);
 }

@@ -184,6 +184,32 @@ void CodeJudge::judgeFunction(const CodeChange &Change,
   }
 }
 
+/// A change to a table's row is a change to how that row's handler is entered.
+void CodeJudge::judgeChangedRows() {
+  // A handler of many tables, such as proc_dointvec, shows nothing of this one.
+  constexpr size_t MostInstalls = 2;
+  if (!Sides.After)
+    return;
+  std::map<std::tuple<std::string, std::string, std::string>, Level> Before;
+  for (const Guard &One : Sides.Before->Guards)
+    if (One.Is == Guard::Kind::Handler)
+      Before.emplace(std::tuple(One.Function, One.What, One.Detail), One.Asks);
+  const Graph &Calls = Parsed.Kernel.graph();
+  for (const Guard &One : Sides.After->Guards) {
+    auto Old = Before.find({One.Function, One.What, One.Detail});
+    if (One.Is != Guard::Kind::Handler || Old == Before.end())
+      continue;
+    bool Differs = Old->second != One.Asks && ByFile.contains(One.File);
+    Before.erase(Old);
+    for (FunctionId Id : Calls.functionsNamed(One.Function))
+      if (CodeKey Key(Calls.file(Id), One.Function);
+          Differs && Calls[Id].Installs.Count <= MostInstalls &&
+          (Key.first == One.File || !Calls[Id].has(Definition::Static)) &&
+          Judged.insert(Key).second)
+        addCode(Key, Calls[Id].Line, "its table asks for another privilege");
+  }
+}
+
 /// Bodies whose own text is the same, or that are no functions.
 size_t CodeJudge::judgeIndirectChanges() {
   std::vector<CodeKey> Changed;
@@ -352,6 +378,7 @@ void CodeJudge::judge(const std::vector<CodeChange> &Changes) {
       judgeFunction(Change, Changed);
     noteOptionRanges(Change);
   }
+  judgeChangedRows();
   if (std::ranges::any_of(Changes, [](const CodeChange &Change) {
         return Change.Text.OutsideFunctions;
       })) {

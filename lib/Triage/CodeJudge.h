@@ -21,6 +21,7 @@ public:
 
 private:
   void judgeFunction(const CodeChange &Change, const FunctionChange &Changed);
+  void judgeChangedRows();
   size_t judgeIndirectChanges();
   bool judgeRecords(const CodeChange &Change);
   void judgeRemainder(const CodeChange &Change, bool Explained);

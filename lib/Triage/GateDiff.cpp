@@ -1,8 +1,8 @@
 #include "GateDiff.h"
 #include "Users.h"
-#include "kreach/Index/Queries.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -62,9 +62,9 @@ public:
   Level mostAskedIn(const std::string &Name) const {
     Level Most = Level::User;
     for (const auto &[Key, Own] : Steps)
-      for (const auto &[What, Guards] : Own)
-        for (const Guard *One : Guards)
-          if (Key.second == Name)
+      if (Key.second == Name)
+        for (const auto &[What, Guards] : Own)
+          for (const Guard *One : Guards)
             Most = std::max(Most, One->Asks);
     return Most;
   }
@@ -111,14 +111,13 @@ private:
   std::map<CodeKey, Level> Entering;
 };
 
-std::string openTo(Level Asks, const std::string &Gate) {
-  return std::string(attackerText({Actor::Local, Asks})) +
-         (Gate.empty() ? "" : " (" + Gate + ')');
+std::string levelText(Level Asks, const std::string &Gate) {
+  return std::string(nameOf(Asks)) + (Gate.empty() ? "" : " (" + Gate + ')');
 }
 
 std::string shiftText(const Guard &Old, Level Was, const Guard &New, Level Is) {
-  return fmt::format("open to {}; before, to {}", openTo(Is, New.Gate),
-                     openTo(Was, Old.Gate));
+  return fmt::format("now needs {}, and needed {}", levelText(Is, New.Gate),
+                     levelText(Was, Old.Gate));
 }
 
 SecurityFinding gateFinding(const Guard &At, bool Widens, std::string Detail) {
@@ -177,6 +176,13 @@ public:
   std::vector<SecurityFinding> Found;
 
 private:
+  /// Whether a function takes over a check on the way to it, or gives one up.
+  bool movesInto(const std::string &Function, Level Was, Level Is) const {
+    const SideGates &Lax = Is < Was ? New : Old, &Strict = Is < Was ? Old : New;
+    return Lax.mostAskedIn(Function) >= std::max(Was, Is) &&
+           Strict.mostAskedIn(Function) < std::max(Was, Is);
+  }
+
   void compareHandlers() {
     for (const auto &[Key, Guards] : New.Handlers) {
       auto Earlier = Old.Handlers.find(Key);
@@ -188,13 +194,9 @@ private:
       Old.Retabled[Is.Function] = Was.Asks;
       New.Retabled[Is.Function] = Is.Asks;
       bool Widens = Is.Asks < Was.Asks;
-      Level Strict = std::max(Is.Asks, Was.Asks);
-      bool MovesInside =
-          (Widens ? New : Old).mostAskedIn(Is.Function) >= Strict &&
-          (Widens ? Old : New).mostAskedIn(Is.Function) < Strict;
-      if (!MovesInside)
+      if (!movesInto(Is.Function, Was.Asks, Is.Asks))
         Found.push_back(gateFinding(Is, Widens,
-                                    entryOf(Is) + " is " +
+                                    entryOf(Is) + ' ' +
                                         shiftText(Was, Was.Asks, Is, Is.Asks)));
     }
   }
@@ -220,11 +222,9 @@ private:
       if (!Fewer.empty() && std::ranges::includes(DetailsOf(With, One), Fewer))
         Found.push_back(gateFinding(
             One, Widens,
-            fmt::format(Widens ? fmt::runtime("{} is open to {}; before, to "
-                                              "nobody")
-                               : fmt::runtime("{} is open to nobody; before, "
-                                              "to {}"),
-                        entryOf(One), openTo(One.Asks, One.Gate))));
+            fmt::format("{} {} {}", entryOf(One),
+                        Widens ? "is new, and needs" : "is gone, and needed",
+                        levelText(One.Asks, One.Gate))));
     }
   }
 
@@ -239,6 +239,8 @@ private:
       Differs = true;
       // A helper's result matters where it is tested.
       if (Is->Is == GuardKind::Result && !New.isInstalled(Key))
+        return;
+      if (Is->Is == GuardKind::Call && movesInto(Is->What, Was->Asks, Is->Asks))
         return;
       Level Before = Old.toDo(*Was), After = New.toDo(*Is);
       if (Before != After && (After < Before) == (Is->Asks < Was->Asks))
@@ -277,7 +279,7 @@ private:
       if (After->Is == Is->Is && Seen.insert(After->What).second)
         Names.push_back(After->What);
     std::string Detail =
-        fmt::format("{} {} is {}",
+        fmt::format("{} {} {}",
                     Is->Is == GuardKind::Call    ? "calling"
                     : Is->Is == GuardKind::Store ? "setting"
                                                  : "returning",

@@ -92,7 +92,7 @@ public:
     if (Unfitted)
       markAsByName();
     else
-      noteUnparsed();
+      noteUnparsed(Change);
     weighFindings();
     conclude();
     if (!Verdict.Uncertain || !Options.Consult || Unfitted)
@@ -219,18 +219,18 @@ private:
     Unfuzzed.push_back(std::move(Change));
   }
 
-  void noteUnparsed() {
-    NameSet Noted;
+  void noteUnparsed(std::span<const FileVersions> Files) {
+    NameSet Unparsed;
+    for (const FileVersions &File : Files)
+      if (matchesAny({"*.c", "*.h", "*.S", "*.rs"}, File.Path))
+        Unparsed.insert(File.Path);
     for (const std::vector<CodeChange> *Changes : {&Pending, &Unfuzzed})
       for (const CodeChange &Change : *Changes)
         if (!Change.Units.empty())
-          Noted.insert(Change.Text.File->Path);
+          Unparsed.erase(Change.Text.File->Path);
     for (const TriageFinding &Found : Verdict.Findings)
       if (Found.Kind >= TriageRule::OtherArchitecture &&
-          matchesAny({"*.c", "*.h", "*.S", "*.rs"}, Found.File) &&
-          !Before.find({Found.File, Found.Name}) &&
-          !After.find({Found.File, Found.Name}) &&
-          Noted.insert(Found.File).second)
+          Unparsed.erase(Found.File))
         Verdict.Security.Unchecked.push_back(Found.File +
                                              ", which was not parsed");
   }

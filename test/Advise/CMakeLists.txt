@@ -1,1 +1,1 @@
-kreach_test(Advise kreachTinyKernel kreachRunner)
+kreach_test(Advise kreachAdvise kreachTinyKernel kreachRunner)

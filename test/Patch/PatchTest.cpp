@@ -203,6 +203,11 @@ TEST_CASE("the hunks made from two texts turn the one into the other") {
   ChangedLines Edit = changedLines("a\nb\nc\nd\n", "x\na\nc\ny\nz\n");
   CHECK(Edit.Removed == std::vector<unsigned>{2, 4});
   CHECK(Edit.Added == std::vector<unsigned>{1, 4, 5});
+  CHECK(Edit.toNew(1) == 2);
+  CHECK(Edit.toNew(3) == 3);
+  CHECK(Edit.toNew(4) == 4);
+  CHECK(Edit.toOld(2) == 1);
+  CHECK(Edit.toOld(3) == 3);
   std::mt19937 Random(5);
   for (unsigned Round = 0; Round < 100; ++Round) {
     std::string Before, After;

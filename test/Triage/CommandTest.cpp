@@ -245,7 +245,7 @@ TEST_CASE("bad input exits 2 with the cause") {
   };
   CHECK_THAT(
       Refusal(
-          {"triage", "--patch", "-"},
+          {"triage", "--patch", "-", "--prompt"},
           "--- a/net/queue.c\n+++ b/net/queue.c\n@@ -3 +3 @@\n-this\n+that\n"),
       has("hunk 1 of net/queue.c"));
   CHECK_THAT(Refusal({"triage", "--patch", "-"}, "Hello.\n"), has("diff"));

@@ -1,5 +1,6 @@
-// Other code with the shape that a fix removed. The shape is read from the
-// hunks' text, so the fix need not apply to this tree. A match is a lead.
+// Other code that lacks the check, lock or release that a fix adds, or that is
+// much like the code that it replaces. Both are read from the hunks' text, so
+// the fix need not apply to this tree. A match is a lead.
 #pragma once
 
 #include "kreach/Advise/TreeFunctions.h"

@@ -1,0 +1,1 @@
+kreach_test(Coverage kreachCoverage kreachRunner kreachTinyKernel)
