@@ -34,12 +34,21 @@ public:
     CodeTokens Removed(linesWithSign(Signed, "-"));
     for (size_t At = 0; At < Removed.size(); ++At) {
       OldNames.insert(Removed.nameAt(At));
+      if (Removed.isCall(At))
+        OldCalls.insert(Removed.nameAt(At));
       if (Removed.isTested(At))
         OldTests.insert(Removed.valueAt(At));
     }
   }
 
   Omission read() {
+    for (size_t At = 0; At < Code.size(); ++At)
+      if (isAdded(At))
+        OldCalls.erase(Code.nameAt(At));
+    // The call that a fix replaces is the flaw, whatever comes with the new
+    // one.
+    if (!OldCalls.empty())
+      return {};
     for (auto Try : {&OmissionReader::readLock, &OmissionReader::readCheck,
                      &OmissionReader::readRelease})
       for (size_t At = 0; At < Code.size(); ++At)
@@ -197,7 +206,7 @@ private:
   std::vector<std::string> Lines;
   CodeTokens Code;
   std::vector<bool> AddedLines;
-  std::set<std::string> OldNames, OldTests;
+  std::set<std::string> OldNames, OldCalls, OldTests;
 };
 
 class LapseFinder {

@@ -247,6 +247,24 @@ bool holdsLockAt(const TreeFunctions &Tree, FunctionId Id, unsigned Line,
   return false;
 }
 
+/// Whether code has what makes the omitted step necessary, and nowhere makes a
+/// call that the fix adds.
+bool lacksAddedCall(const FixShape &Shape, const TermPlaces &Flaw,
+                    const TermPlaces &Cure) {
+  std::vector<const FixShape::Term *> Has, Cured;
+  Flaw.share(0, SIZE_MAX, &Has);
+  Cure.share(0, SIZE_MAX, &Cured);
+  return std::ranges::any_of(Shape.Omitted.Anchors,
+                             [&](const Omission::Anchor &One) {
+                               return std::ranges::count(Has, One.Name,
+                                                         &FixShape::Term::Name);
+                             }) &&
+         std::ranges::any_of(Shape.Cure, [&](const auto &One) {
+           return One.second.Name.ends_with("()") &&
+                  !std::ranges::count(Cured, &One.second);
+         });
+}
+
 /// The best match of one hunk's shape in one function.
 Variant compareWithFix(const TreeFunctions &Tree, const FixShape &Shape,
                        const Relative &Other, std::span<const FixShape> All) {
@@ -260,38 +278,41 @@ Variant compareWithFix(const TreeFunctions &Tree, const FixShape &Shape,
     return std::ranges::any_of(
         Fixed, [&](Range Lines) { return Lines.contains(Place.Line + Line); });
   };
-  // With no omission to look for, only code that is much alike is a lead. And
-  // what the fix adds to a function may well cover the rest of it.
-  const Omission &Omitted = Shape.Omitted;
-  bool ByText = Omitted.Is == Omission::Kind::Other;
-  double Least = ByText || !Fixed.empty() ? 0.5 : 0.25;
+  // What the fix adds to a function may well cover the rest of it.
+  double Least = Fixed.empty() ? 0.25 : 0.5;
   TermPlaces Flaw(Shape.Flaw, Other.Terms, IsFixed);
   if (Flaw.share(0, SIZE_MAX) < Least)
     return {};
   TermPlaces Cure(Shape.Cure, Other.Terms, IsFixed);
+  const Omission &Omitted = Shape.Omitted;
+  std::vector<Lapse> Lapses = lapsesIn(Tree.linesOf(Place), Omitted);
+  // With no lapse to show, only code that is much alike is a lead.
+  constexpr double MuchAlike = 0.4;
+  bool MayMatchByText = Omitted.Is == Omission::Kind::Other ||
+                        (Omitted.Is == Omission::Kind::Check &&
+                         Lapses.empty() && lacksAddedCall(Shape, Flaw, Cure));
   double Kinship =
       Other.Closeness *
       (0.85 + 0.15 * nameLikeness(Place.Function, Shape.Origin.Function));
   Variant Best{Place};
   double BestMerit = 0;
-  std::vector<Lapse> Lapses =
-      ByText ? std::vector<Lapse>() : lapsesIn(Tree.linesOf(Place), Omitted);
   for (auto [Line, Own] : Flaw.ByLine) {
     auto Lapsed = std::ranges::find(Lapses, Line, &Lapse::Line);
-    if (!ByText && Lapsed == Lapses.end())
+    bool ByText = Lapsed == Lapses.end();
+    if (ByText && !MayMatchByText)
       continue;
     size_t First = Line - std::min<size_t>(Line, Shape.Reach),
            Last = Line + Shape.Reach;
     std::vector<const FixShape::Term *> Has, Cured;
     // An added check works from anywhere above.
     double Match = Flaw.share(First, Last, &Has),
-           Done = !ByText
-                      ? 0
-                      : Cure.share(Shape.OnlyAdds ? 0 : First, Last, &Cured),
+           Done = ByText ? Cure.share(Shape.OnlyAdds ? 0 : First, Last, &Cured)
+                         : 0,
            Score = 100 * Kinship * Match * (1 - Done * Done);
     // Of neighbouring lines, which match alike, name the most telling.
     double Merit = Score * std::pow(Own, 0.25);
-    if (Match < Least || Done > 0.75 || Merit <= BestMerit ||
+    if (Match < Least || (ByText && Match < MuchAlike) || Done > 0.75 ||
+        Merit <= BestMerit ||
         (Omitted.Is == Omission::Kind::Lock &&
          holdsLockAt(Tree, Place.Id, Place.Line + Line, Omitted.Cure)))
       continue;

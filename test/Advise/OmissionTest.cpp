@@ -43,6 +43,14 @@ TEST_CASE("a predicate is looked for before the call that it is named after") {
   CHECK(lacksOf(Fix, "show(q);") == "");
 }
 
+TEST_CASE("a fix that replaces a call is about that call") {
+  std::vector<std::string> Fix = {"-grab(p);", "+if (grab_safely(p))",
+                                  "+return;", " grab_more(p);"};
+  CHECK(omissionIn(Fix).Is == Omission::Kind::Other);
+  Fix.erase(Fix.begin());
+  CHECK(omissionIn(Fix).Is == Omission::Kind::Check);
+}
+
 TEST_CASE("a lock is looked for before the same access") {
   const char *Fix = "+spin_lock(&d->busy);\n "
                     "d->count++;\n+spin_unlock(&d->busy);\n d->name = 0;\n";
