@@ -290,7 +290,7 @@ Variant compareWithFix(const TreeFunctions &Tree, const FixShape &Shape,
   constexpr double MuchAlike = 0.4;
   bool MayMatchByText = Omitted.Is == Omission::Kind::Other ||
                         (Omitted.Is == Omission::Kind::Check &&
-                         Lapses.empty() && lacksAddedCall(Shape, Flaw, Cure));
+                         lacksAddedCall(Shape, Flaw, Cure));
   double Kinship =
       Other.Closeness *
       (0.85 + 0.15 * nameLikeness(Place.Function, Shape.Origin.Function));
