@@ -48,7 +48,7 @@ Surveys runDetectors(const ProgramFlow &Flow, SymbolPool &Symbols,
   findTraits(Flow, Tables);
   ProgramFacts Program{Flow, {Flow.Calls, Tables}, LockSets, Surveys(Indexed)};
   for (const Detector *One : Registry)
-    if (One->Survey && !Indexed)
+    if (One->Survey && (!Indexed || One->SurveysPart))
       One->Survey(Program);
 
   std::vector<std::vector<Finding>> Found(Flow.Order.size());

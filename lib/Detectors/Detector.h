@@ -15,6 +15,12 @@ using namespace flow;
 struct CodeLine {
   Symbol Function = 0, File = 0;
   uint32_t Line = 0;
+
+  bool isIn(const Graph &Calls) const {
+    return std::ranges::any_of(
+        Calls.functionsNamed(Calls.text(Function)),
+        [&](FunctionId Id) { return Calls[Id].File == File; });
+  }
 };
 
 /// What detectors have learnt of the whole kernel, such as the lock that
@@ -31,17 +37,26 @@ public:
   }
   template <typename Row>
   std::span<const Row> find(const char *Name, Symbol Key) const {
-    std::string_view Bytes =
-        Stored ? Stored->bytes(Name) : Made.find(Name)->second;
+    auto Own = Made.find(Name);
     return std::ranges::equal_range(
-        std::span(reinterpret_cast<const Row *>(Bytes.data()),
-                  Bytes.size() / sizeof(Row)),
+        rowsIn<Row>(Own == Made.end() ? Stored->bytes(Name)
+                                      : std::string_view(Own->second)),
         Key, {}, &Row::Key);
+  }
+  /// What the index has learnt, if this is of a part of the kernel; else empty.
+  template <typename Row> std::span<const Row> stored(const char *Name) const {
+    return rowsIn<Row>(Stored ? Stored->bytes(Name) : "");
   }
 
   std::map<std::string, std::string, std::less<>> Made;
 
 private:
+  template <typename Row>
+  static std::span<const Row> rowsIn(std::string_view Bytes) {
+    return {reinterpret_cast<const Row *>(Bytes.data()),
+            Bytes.size() / sizeof(Row)};
+  }
+
   const TableFile *Stored;
 };
 
@@ -118,6 +133,8 @@ struct Detector {
   void (*Check)(FunctionCheck &);
   /// Runs once, over the whole kernel, before any Check.
   void (*Survey)(ProgramFacts &) = nullptr;
+  /// The survey runs on a part too, and replaces the stored rows about it.
+  bool SurveysPart = false;
 };
 
 #define DETECTOR(Name) extern const Detector Name;

@@ -190,6 +190,10 @@ void surveyValidation(ProgramFacts &Program) {
       if (IsAsked || (IsBound && !constantAt(Code, Code[Test].B)))
         Note(Limit::Relative);
     }
+  // A patch may have removed a test that the index has.
+  for (const FieldTest &Old : Program.Survey.stored<FieldTest>("field-tests"))
+    if (!Old.At.isIn(Flow.Calls))
+      Tests.push_back(Old);
   Program.Survey.add("field-tests", std::move(Tests));
 }
 

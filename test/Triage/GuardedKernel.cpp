@@ -51,6 +51,16 @@ long __x64_sys_read(void *user)
 		return -3;
 	return slots[at];
 }
+struct request { unsigned slot; };
+long __x64_sys_field(void *user)
+{
+	struct request r;
+
+	copy_from_user(&r, user, sizeof(r));
+	if (r.slot >= 4)
+		return -6;
+	return slots[r.slot];
+}
 long __x64_sys_old(void *user)
 {
 	unsigned old;

@@ -27,6 +27,11 @@ TEST_CASE("a warning that a patch adds or removes is found, and no old one") {
   CHECK(effectsOf({{"net/admin.c", "__x64_sys_old", "__x64_sys_older"}}) == "");
 }
 
+TEST_CASE("a test that the patch removes does not live on in the index") {
+  CHECK(effectsOf({{"net/admin.c", "\tif (r.slot >= 4)\n\t\treturn -6;\n",
+                    ""}}) == "adds __x64_sys_field");
+}
+
 TEST_CASE("a changed summary is followed to a caller in another file") {
   CHECK(effectsOf({{"net/port.c", "p->bound = 0;", "kfree(p);"}}) ==
         "adds __x64_sys_close");

@@ -66,6 +66,12 @@ void surveyBuffers(ProgramFacts &Program) {
   std::vector<BufferEntry> All;
   for (FunctionId Id : llvm::reverse(Flow.Order)) {
     const Body &Code = Flow.body(Id);
+    // What the part's own calls pass is worked out again.
+    for (const BufferEntry &Old :
+         std::ranges::equal_range(Program.Survey.stored<BufferEntry>("buffers"),
+                                  Code.Name, {}, &BufferEntry::Key))
+      if (Old.File == Code.File && !Old.Call.isIn(Flow.Calls))
+        offerBuffer(Entries[Id], Old);
     for (const model::ReceivedBuffer &Rule : Flow.Api.Model.ReceivedBuffers)
       if (Flow.Api.picks(Rule, Id))
         offerBuffer(Entries[Id], {Code.Name,
@@ -174,6 +180,7 @@ const Detector ShortRead{
       "more of a received buffer is read than its length was checked for", 6,
       12}},
     checkReads,
-    surveyBuffers};
+    surveyBuffers,
+    true};
 
 } // namespace kreach::detectors

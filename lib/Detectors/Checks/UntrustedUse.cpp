@@ -103,6 +103,7 @@ const Detector UntrustedUse{
      {"untrusted-shift", "untrusted", "an untrusted value is a shift count", 2,
       10}},
     checkUntrustedUses,
-    surveyValidation};
+    surveyValidation,
+    true};
 
 } // namespace kreach::detectors
