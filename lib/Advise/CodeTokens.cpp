@@ -98,7 +98,8 @@ std::string CodeTokens::assignedFrom(size_t At) const {
 std::optional<std::pair<size_t, unsigned>>
 CodeTokens::enclosing(size_t At) const {
   unsigned Depth = 0, Number = 0;
-  while (At-- > 1 && !Tokens[At].is(";") && !Tokens[At].is("{")) {
+  for (--At; At && At < size() && !Tokens[At].is(";") && !Tokens[At].is("{");
+       --At) {
     if (Tokens[At].is(")") || Tokens[At].is("]")) {
       ++Depth;
     } else if (!Tokens[At].is("(") && !Tokens[At].is("[")) {
