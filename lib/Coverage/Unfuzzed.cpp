@@ -49,7 +49,8 @@ UnfuzzedCode findUnfuzzed(const Index &Kernel, const FuzzerCoverage &Covered,
       continue;
     Fuzzed State = Covered.of(Calls.file(Id), Calls.name(Id));
     ++Found.Counts[size_t(State)];
-    if (State != Fuzzed::Never && !(Query.WithAbsent && State == Fuzzed::Absent))
+    if (State != Fuzzed::Never &&
+        !(Query.WithAbsent && State == Fuzzed::Absent))
       continue;
     // The best path of all may be one that this attacker cannot take.
     EntryId Through =
@@ -91,8 +92,8 @@ Json unfuzzedJson(const Index &Kernel, const UnfuzzedCode &Found) {
                            {"coverage", nameOf(State)}});
     Entries.push_back(
         {{"entry", entryJson(Calls, Kernel.reach().entries()[Own.Through])},
-         {"attacker", Own.By.Who == Actor::Local ? nameOf(Own.By.Has)
-                                                 : nameOf(Own.By.Who)},
+         {"attacker",
+          Own.By.Who == Actor::Local ? nameOf(Own.By.Has) : nameOf(Own.By.Who)},
          {"lines", Own.Lines},
          {"functions", std::move(Functions)}});
   }
@@ -112,8 +113,9 @@ std::string unfuzzedText(const Index &Kernel, const UnfuzzedCode &Found,
                         entryText(Kernel, Own.Through), attackerText(Own.By),
                         counted(Own.Lines, "line"),
                         counted(Own.Functions.size(), "function"));
-    for (auto [Id, State] : std::span(Own.Functions)
-                                .first(std::min(MostNamed, Own.Functions.size())))
+    for (auto [Id, State] :
+         std::span(Own.Functions)
+             .first(std::min(MostNamed, Own.Functions.size())))
       Text += fmt::format("  {}  {}:{}{}\n", Calls.name(Id),
                           oneLine(Calls.file(Id)), Calls[Id].Line,
                           State == Fuzzed::Absent ? "  (absent)" : "");

@@ -24,12 +24,11 @@ static LinkInput withOutsideHandlers(LinkInput Input) {
       for (const Node &N : Code.Nodes)
         if (N.is(NodeKind::Function) && !Called.contains(Code.idOf(N)) &&
             Defined.insert(N.Name).second)
-          Stubs.push_back({Definition{.Name = N.Name,
-                                      .File = Code.File,
-                                      .Type = N.Type},
-                           {},
-                           {},
-                           {Block()}});
+          Stubs.push_back(
+              {Definition{.Name = N.Name, .File = Code.File, .Type = N.Type},
+               {},
+               {},
+               {Block()}});
     }
     std::ranges::move(Stubs, std::back_inserter(Unit.Contents.Bodies));
   }

@@ -132,7 +132,8 @@ FunctionRef functionOf(const Index &Kernel, const std::string &File,
 }
 
 Ranking::Ranking(const Index &Kernel, Profile Weights,
-                 std::vector<PastBug> Bugs, std::span<const PastCve> Cves, std::vector<bool> NeverFuzzed)
+                 std::vector<PastBug> Bugs, std::span<const PastCve> Cves,
+                 std::vector<bool> NeverFuzzed)
     : Self(std::make_unique<State>(Kernel, std::move(Weights), std::move(Bugs),
                                    Cves)) {
   Self->NeverFuzzed = std::move(NeverFuzzed);

@@ -719,7 +719,8 @@ Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
 }
 
 Evaluation Evaluator::assuming(FunctionId Id, Premise Given) {
-  // What was remembered with no premise does not hold under it, nor the reverse.
+  // What was remembered with no premise does not hold under it, nor the
+  // reverse.
   auto Remembered = std::exchange(Outcomes, {});
   Assumed = std::move(Given);
   Evaluation Done = evaluate(Id, {});

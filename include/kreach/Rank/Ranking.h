@@ -45,7 +45,8 @@ public:
   /// Quick: functions are scored when they are asked for. \p NeverFuzzed is
   /// empty, or by FunctionId.
   Ranking(const Index &Kernel, Profile Weights, std::vector<PastBug> Bugs = {},
-          std::span<const PastCve> Cves = {}, std::vector<bool> NeverFuzzed = {});
+          std::span<const PastCve> Cves = {},
+          std::vector<bool> NeverFuzzed = {});
   ~Ranking();
 
   const Profile &profile() const;
