@@ -123,7 +123,7 @@ TEST_CASE("a tool's file counts only if it is built into the kernel") {
     writeFile(Copy.Root / File, "int a;\n");
   writeFile(Copy.Root / "plain/a.c", "int a;\n");
   writeFile(Copy.Root / "plain/compile_commands.json", R"([
-    {"directory": ".", "file": "a.c", "command": "cc -c a.c"},
+    {"directory": ".", "file": "a.c", "command": "cc -D__KERNEL__ -c a.c"},
     {"directory": ".", "file": "tools/shared.c",
      "command": "cc -D__KERNEL__ -c -o kernel/shared.o tools/shared.c"},
     {"directory": ".", "file": "tools/own.c",
