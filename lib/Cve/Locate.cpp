@@ -186,9 +186,7 @@ private:
       if (One.Is == Wanted && llvm::none_of(Named, [&](FunctionId Id) {
             return Rows.contains(Id);
           }))
-        for (FunctionId Id = Rows.First; Id < Rows.end();
-             Id = Calls.variantsOf(Id).end())
-          Verdict.Extent.push_back(Id);
+        appendRows(Verdict.Extent, Calls.firstVariants(Rows));
     }
   }
 

@@ -20,17 +20,27 @@ inline NodeId linkedField(const KernelApi &Api, const Body &Code,
   return Link != None && Code[Link].is(NodeKind::Member) ? Link : None;
 }
 
-/// True if \p At gives a variable of the function's own an entry of a list, or
-/// what a lookup has found with no reference.
-inline bool findsEntry(const KernelApi &Api, const Body &Code, const Node &At) {
+/// True if \p At sets a pointer that the function itself declares.
+inline bool setsOwnPointer(const Body &Code, const Node &At) {
   if (!At.is(NodeKind::Assign))
     return false;
-  const Node &Place = Code[At.A], &Value = Code[At.B];
+  const Node &Place = Code[At.A];
   return Place.is(NodeKind::Local) && !Place.Macro &&
-         Place.Form == Shape::Pointer && Code.Locals[Place.A].Name &&
-         (Api[Value.Macro].LooksUp || Api[At.Macro].LooksUp ||
-          Api[At.Macro].Walks ||
-          (Value.is(NodeKind::Call) && Api[Value.Name].LooksUp));
+         Place.Form == Shape::Pointer && Code.Locals[Place.A].Name;
+}
+
+/// True if \p At gives such a pointer what a lookup has found with no
+/// reference.
+inline bool isLookup(const KernelApi &Api, const Body &Code, const Node &At) {
+  return setsOwnPointer(Code, At) &&
+         (Api[Code[At.B].Macro].LooksUp || Api[At.Macro].LooksUp ||
+          (Code[At.B].is(NodeKind::Call) && Api[Code[At.B].Name].LooksUp));
+}
+
+/// The same, or the entry of a list that it walks.
+inline bool findsEntry(const KernelApi &Api, const Body &Code, const Node &At) {
+  return isLookup(Api, Code, At) ||
+         (setsOwnPointer(Code, At) && Api[At.Macro].Walks);
 }
 
 } // namespace kreach::detectors

@@ -3,24 +3,6 @@
 
 namespace kreach::detectors {
 
-/// By node: something takes its value.
-llvm::BitVector usedValues(const Body &Code) {
-  llvm::BitVector Used(Code.Nodes.size());
-  auto Use = [&](NodeId Id) {
-    if (Id != None)
-      Used.set(Id);
-  };
-  for (const Node &At : Code.Nodes) {
-    Use(At.left());
-    Use(At.right());
-    if (At.is(NodeKind::Call))
-      llvm::for_each(Code.arguments(At), Use);
-  }
-  for (const Block &Here : Code.Blocks)
-    Use(Here.Condition);
-  return Used;
-}
-
 const Node *keeperOf(const Body &Code, const Node &Call) {
   const Block &Here = Code.Blocks[Code.blockOf(Code.idOf(Call))];
   for (NodeId Id = Code.idOf(Call) + 1; Id < Here.Nodes.end(); ++Id)

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "Detector.h"
-#include <llvm/ADT/BitVector.h>
 
 namespace kreach::detectors {
-
-/// By node: something takes its value.
-llvm::BitVector usedValues(const Body &Code);
 
 /// The assignment that keeps the result of \p Call; else null.
 const Node *keeperOf(const Body &Code, const Node &Call);

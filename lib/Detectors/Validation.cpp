@@ -80,14 +80,21 @@ bool hasOwnRoom(const FunctionCheck &In, const TaintedUse &Use) {
          });
 }
 
-bool isTestedFirst(const FunctionCheck &In, const TaintedUse &Use,
-                   const std::set<Symbol> &Fields, Limit Needed) {
+static const FieldTest *earlierTest(const FunctionCheck &In,
+                                    const TaintedUse &Use,
+                                    const std::set<Symbol> &Fields,
+                                    Limit Needed) {
   for (Symbol Field : Fields)
     for (const FieldTest &Test :
          In.Program.Survey.find<FieldTest>("field-tests", Field))
       if (Test.Is == uint32_t(Needed) && mayRunFirst(In, Use, Test.At))
-        return true;
-  return false;
+        return &Test;
+  return nullptr;
+}
+
+bool isTestedFirst(const FunctionCheck &In, const TaintedUse &Use,
+                   const std::set<Symbol> &Fields, Limit Needed) {
+  return earlierTest(In, Use, Fields, Needed);
 }
 
 static bool isEverTested(const FunctionCheck &In, Symbol Field, Limit Needed) {
@@ -217,14 +224,11 @@ void noteValidation(FunctionCheck &In, const TaintedUse &Use, Limit Needed,
     Found.Checked = true;
     return;
   }
-  for (Symbol Field : Fields)
-    for (const FieldTest &Test :
-         In.Program.Survey.find<FieldTest>("field-tests", Field))
-      if (Test.Is == uint32_t(Needed) && mayRunFirst(In, Use, Test.At)) {
-        Found.Checked = true;
-        return In.stepElsewhere(
-            Test.At, fmt::format("check: {} is tested here", In.text(Field)));
-      }
+  if (const FieldTest *Test = earlierTest(In, Use, Fields, Needed)) {
+    Found.Checked = true;
+    In.stepElsewhere(
+        Test->At, fmt::format("check: {} is tested here", In.text(Test->Key)));
+  }
 }
 
 } // namespace kreach::detectors

@@ -76,8 +76,7 @@ std::vector<std::string> attackersOf(const Index &Kernel, FunctionId Id) {
 SurfaceTotals surfaceTotalsOf(const Index &Kernel) {
   const Graph &Calls = Kernel.graph();
   SurfaceTotals Totals;
-  for (FunctionId Id = 0; Id < Calls.Functions.size();
-       Id = Calls.variantsOf(Id).end())
+  for (FunctionId Id : Calls.firstVariants())
     addToSurface(Totals, Calls.file(Id), Calls[Id].EndLine - Calls[Id].Line + 1,
                  attackersOf(Kernel, Id));
   return Totals;

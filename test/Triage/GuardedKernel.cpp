@@ -208,15 +208,7 @@ ProcessResult runTriage(const std::string &Diff, Words Options) {
 
 Json verdictOn(const std::string &Diff, Words Options) {
   Options.emplace_back("--json");
-  ProcessResult Result = runTriage(Diff, Options);
-  INFO(Result.Err);
-  REQUIRE(Result.succeeded());
-  Json Verdict = parseJson(Result.Out, "the verdict");
-  CHECK(schemaViolation(
-            readJson(profilesDirectory() / "schemas/triage.json", MiB),
-            Verdict) == "");
-  UNSCOPED_INFO(Result.Out);
-  return Verdict;
+  return checkedVerdict(runTriage(Diff, Options));
 }
 
 } // namespace kreach::test

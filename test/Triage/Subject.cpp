@@ -196,9 +196,7 @@ std::string inserting(const std::string &File, const std::string &Function,
   return replacing(File, Head, Head + '\t' + Statement + '\n');
 }
 
-Json triaged(const std::string &Diff, Words Options) {
-  Options.insert(Options.begin(), {"triage", "--json", "--patch", "-"});
-  ProcessResult Result = triageKernel().run(Options, {.Input = Diff});
+Json checkedVerdict(const ProcessResult &Result) {
   INFO(Result.Err);
   REQUIRE(Result.succeeded());
   Json Verdict = parseJson(Result.Out, "the verdict");
@@ -207,6 +205,11 @@ Json triaged(const std::string &Diff, Words Options) {
             Verdict) == "");
   UNSCOPED_INFO(Result.Out);
   return Verdict;
+}
+
+Json triaged(const std::string &Diff, Words Options) {
+  Options.insert(Options.begin(), {"triage", "--json", "--patch", "-"});
+  return checkedVerdict(triageKernel().run(Options, {.Input = Diff}));
 }
 
 std::string rulesOf(const Json &Verdict) {

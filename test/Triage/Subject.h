@@ -19,7 +19,10 @@ std::string replacing(const std::string &File, const std::string &Old,
 std::string inserting(const std::string &File, const std::string &Function,
                       const std::string &Statement);
 
-/// The answer of `kreach triage`, checked against its schema.
+/// What a successful `kreach triage --json` printed, checked against its
+/// schema.
+Json checkedVerdict(const ProcessResult &Result);
+/// That answer for this kernel.
 Json triaged(const std::string &Diff, Words Options = {});
 /// The rule of each change, each once.
 std::string rulesOf(const Json &Verdict);

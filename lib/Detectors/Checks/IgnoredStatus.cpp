@@ -1,8 +1,9 @@
 // A call whose status is thrown away, although most calls of that function keep
 // it, and that was to fill in a variable which nothing else has set. If the
 // call fails, the function goes on with whatever was on the stack.
-#include "Outcomes.h"
+#include "Detector.h"
 #include "kreach/Flow/UnsetMemory.h"
+#include <llvm/ADT/BitVector.h>
 
 namespace kreach::detectors {
 namespace {
@@ -13,6 +14,24 @@ struct StatusHabit {
   uint32_t Kept = 0, All = 0;
   CodeLine Example;
 };
+
+/// By node: something takes its value.
+llvm::BitVector usedValues(const Body &Code) {
+  llvm::BitVector Used(Code.Nodes.size());
+  auto Use = [&](NodeId Id) {
+    if (Id != None)
+      Used.set(Id);
+  };
+  for (const Node &At : Code.Nodes) {
+    Use(At.left());
+    Use(At.right());
+    if (At.is(NodeKind::Call))
+      llvm::for_each(Code.arguments(At), Use);
+  }
+  for (const Block &Here : Code.Blocks)
+    Use(Here.Condition);
+  return Used;
+}
 
 /// The node `&x` among the arguments of a call that returns a status, for an
 /// integer x of the function's own; else None.

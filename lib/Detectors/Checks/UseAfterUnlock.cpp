@@ -2,18 +2,10 @@
 // is cleared under that lock, and followed after every lock that the lookup ran
 // under is released. Passing the object to any call first may pin or unlink it,
 // and ends the search.
-#include "Detector.h"
+#include "Lists.h"
 
 namespace kreach::detectors {
 namespace {
-
-bool isLookup(const KernelApi &Api, const Body &Code, const Node &Assign) {
-  const Node &Place = Code[Assign.A], &Value = Code[Assign.B];
-  return Place.is(NodeKind::Local) && !Place.Macro &&
-         Place.Form == Shape::Pointer && Code.Locals[Place.A].Name &&
-         (Api[Value.Macro].LooksUp || Api[Assign.Macro].LooksUp ||
-          (Value.is(NodeKind::Call) && Api[Value.Name].LooksUp));
-}
 
 bool mayPin(const FunctionCheck &In, const Node &At, uint32_t Object) {
   const Body &Code = In.Code;
