@@ -81,9 +81,7 @@ Lowering::Value Lowering::value(const clang::Expr &Written) {
   const clang::Expr &E = *Written.IgnoreParens();
   switch (E.getStmtClass()) {
   case Stmt::IntegerLiteralClass:
-    if ((Shared ||
-         (Defined.getAsFunction() && Words.Log.pathOf(File).ends_with(".h"))) &&
-        Words.Log.isCounter(E.getExprLoc()))
+    if (Words.Log.isPosition(E.getExprLoc()))
       return {};
     return folded(cast<clang::IntegerLiteral>(E).getValue().getLimitedValue(),
                   E);

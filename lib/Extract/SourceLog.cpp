@@ -132,14 +132,17 @@ SourceLog::macrosIn(clang::SourceRange FileRange) const {
                                    std::less<>(), &WrittenMacro::At)};
 }
 
-bool SourceLog::isCounter(clang::SourceLocation At) const {
+bool SourceLog::isPosition(clang::SourceLocation At) const {
   while (At.isMacroID() && SM.isMacroArgExpansion(At))
     At = SM.getImmediateSpellingLoc(At);
-  constexpr std::string_view Name = "__COUNTER__";
-  return At.isMacroID() &&
-         std::strncmp(
-             SM.getCharacterData(SM.getImmediateExpansionRange(At).getBegin()),
-             Name.data(), Name.size()) == 0;
+  if (!At.isMacroID())
+    return false;
+  const char *Macro =
+      SM.getCharacterData(SM.getImmediateExpansionRange(At).getBegin());
+  auto Is = [&](std::string_view Name) {
+    return std::strncmp(Macro, Name.data(), Name.size()) == 0;
+  };
+  return Is("__COUNTER__") || Is("__LINE__");
 }
 
 bool SourceLog::hasUserMark(clang::SourceRange Within) const {

@@ -78,9 +78,9 @@ public:
 
   std::span<const WrittenMacro> macrosIn(clang::SourceRange FileRange) const;
   bool hasUserMark(clang::SourceRange Within) const;
-  /// Whether the number there is a value of __COUNTER__. A header's facts leave
-  /// those out, as they depend on what was included before.
-  bool isCounter(clang::SourceLocation At) const;
+  /// Whether the number there is a value of __COUNTER__ or __LINE__. Facts
+  /// leave those out, as they change with whatever comes before.
+  bool isPosition(clang::SourceLocation At) const;
 
 private:
   class Callbacks;

@@ -30,6 +30,7 @@ public:
       collectShared(Pending.pop_back_val());
     collectRecords();
     collectSources();
+    renumberUniqueNames();
     for (std::vector<uint64_t> *Keys : {&Out.Unit.Needs, &Out.Unit.Inputs}) {
       llvm::sort(*Keys);
       Keys->erase(llvm::unique(*Keys), Keys->end());
@@ -66,6 +67,26 @@ private:
         Out.Unit.Bodies.push_back(Lowering::lower(Declared, Words));
       else if (!Declared.getAsFunction())
         Candidates[Declared.getIdentifier()] = {&Declared};
+    }
+  }
+
+  /// __COUNTER__ moves on with each min() or READ_ONCE(), so an edit to one
+  /// function would rename the variables that macros define after it.
+  void renumberUniqueNames() {
+    llvm::DenseMap<Symbol, Symbol> NewNames;
+    for (const Body &Own : Out.Unit.Bodies)
+      if (std::string_view Name = Out.Symbols[Own.Name];
+          Own.has(Definition::Static) && Own.has(Definition::Variable) &&
+          withoutCounter(Name) != Name)
+        NewNames.try_emplace(
+            Own.Name, Out.Symbols.intern(fmt::format(
+                          "{}{}", withoutCounter(Name), NewNames.size())));
+    for (Body &Own : Out.Unit.Bodies) {
+      if (Symbol Name = NewNames.lookup(Own.Name))
+        Own.Name = Name;
+      for (Node &N : Own.Nodes)
+        if (Symbol Name = N.is(NodeKind::Global) ? NewNames.lookup(N.Name) : 0)
+          N.Name = Name;
     }
   }
 

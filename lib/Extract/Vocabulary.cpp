@@ -185,6 +185,16 @@ Symbol Vocabulary::recordName(const clang::RecordDecl &Declared) {
     }
   }
   clang::SourceLocation At = Declared.getLocation();
+  // Unlike its line, this name outlasts an edit further up.
+  if (const auto *Variable = llvm::dyn_cast_if_present<clang::VarDecl>(
+          Declared.getNextDeclInContext());
+      Variable && Declared.isEmbeddedInDeclarator()) {
+    const auto *Owner =
+        llvm::dyn_cast<clang::FunctionDecl>(Variable->getLexicalDeclContext());
+    return Symbols.intern(fmt::format("({}:{}{})", Symbols[fileOf(At)],
+                                      Owner ? Owner->getName().str() + ":" : "",
+                                      withoutCounter(Variable->getName())));
+  }
   return Symbols.intern(
       fmt::format("({}:{})", Symbols[fileOf(At)], lineOf(At)));
 }
