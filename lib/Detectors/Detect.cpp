@@ -1,6 +1,5 @@
 #include "kreach/Detectors/Detect.h"
 #include "FieldUses.h"
-#include <llvm/Support/Parallel.h>
 
 namespace kreach {
 namespace detectors {
@@ -12,54 +11,99 @@ const Detector *const Registry[] = {
 };
 #undef DETECTOR
 
-void storeFindings(const std::vector<std::vector<Finding>> &ByChecked,
-                   SymbolPool &Symbols, SignalTables<Vector> &Into) {
-  std::vector<const Finding *> All;
-  for (const std::vector<Finding> &Some : ByChecked)
-    llvm::append_range(All, llvm::make_pointer_range(Some));
-  std::ranges::stable_sort(All, {}, [](const Finding *One) {
-    return std::tuple(One->In, One->Line, One->Kind, One->Checked);
+/// A finding, or one of the steps that follow it.
+struct NotedLine {
+  static constexpr uint16_t Step = UINT16_MAX;
+
+  uint16_t Kind, Checked;
+  FunctionId In;
+  uint32_t Line;
+  Symbol Text;
+};
+
+void markCitersOfMovedCode(Notes &Kept) {
+  for (auto [Id, Row] : llvm::zip(Kept.earlier<CodeId>("findings.in"),
+                                  Kept.earlier<NotedLine>("findings")))
+    if (Kept.Moved.at(Row.In) ||
+        (Kept.ReadsMoved.at(Id) && Row.Kind != Row.Step &&
+         signalKinds()[Row.Kind].suspects()))
+      Kept.markStale(Id);
+}
+
+std::vector<NotedLine> checkFunctions(const ProgramFacts &Program,
+                                      SymbolPool &Symbols) {
+  const ProgramFlow &Flow = Program.Flow;
+  markCitersOfMovedCode(Flow.Kept);
+  auto Check = [&](FunctionId Id, std::vector<Finding> &Found) {
+    FunctionCheck In(Program, Id);
+    for (const Detector *One : Registry)
+      One->Check(In);
+    Found = std::move(In.Found);
+  };
+  auto Store = [&](const Finding &One, std::vector<NotedLine> &To) {
+    To.push_back(
+        {One.Kind, One.Checked, One.In, One.Line, Symbols.intern(One.Summary)});
+    for (const Finding::Step &Step : One.Chain)
+      To.push_back(
+          {NotedLine::Step, 0, Step.In, Step.Line, Symbols.intern(Step.Note)});
+  };
+  return Flow.Kept
+      .gather<NotedLine, Finding>("findings", {0, Flow.Calls.Functions.size()},
+                                  Check, Store)
+      .Rows;
+}
+
+void storeFindings(const std::vector<NotedLine> &Lines,
+                   SignalTables<Vector> &Into) {
+  std::vector<std::span<const NotedLine>> All;
+  for (const NotedLine &One : Lines)
+    if (One.Kind != One.Step)
+      All.emplace_back(&One, 1);
+    else
+      All.back() = {All.back().data(), &One + 1};
+  std::ranges::stable_sort(All, {}, [](std::span<const NotedLine> One) {
+    return std::tuple(One[0].In, One[0].Line, One[0].Kind, One[0].Checked);
   });
-  for (const Finding *One : All) {
-    Range &Own = Into.Functions[One->In].Signals;
+  for (std::span<const NotedLine> Rows : All) {
+    const NotedLine &One = Rows[0];
+    Range &Own = Into.Functions[One.In].Signals;
     if (Own.Count == 0)
       Own.First = Into.Hits.size();
-    else if (Into.Hits.back().Line == One->Line &&
-             Into.Hits.back().Kind == One->Kind)
+    else if (Into.Hits.back().Line == One.Line &&
+             Into.Hits.back().Kind == One.Kind)
       continue;
     ++Own.Count;
     Into.Hits.push_back(
-        {One->In,
-         One->Line,
-         One->Kind,
-         One->Checked,
-         Symbols.intern(One->Summary),
-         {uint32_t(Into.Steps.size()), uint32_t(One->Chain.size())}});
-    for (const Finding::Step &Step : One->Chain)
-      Into.Steps.push_back({Step.In, Step.Line, Symbols.intern(Step.Note)});
+        {One.In,
+         One.Line,
+         One.Kind,
+         One.Checked,
+         One.Text,
+         {uint32_t(Into.Steps.size()), uint32_t(Rows.size() - 1)}});
+    for (const NotedLine &Step : Rows.subspan(1))
+      Into.Steps.push_back({Step.In, Step.Line, Step.Text});
   }
 }
 
-Surveys runDetectors(const ProgramFlow &Flow, SymbolPool &Symbols,
-                     const TableFile *Indexed, SignalTables<Vector> &Tables) {
+SignalTables<Vector> runDetectors(const ProgramFlow &Flow, SymbolPool &Symbols,
+                                  const TableFile *Indexed) {
+  SignalTables<Vector> Tables;
   Tables.Functions.resize(Flow.Calls.Functions.size());
-  llvm::DenseMap<Symbol, LockSet> LockSets =
-      findFieldUses(Flow, Symbols, Tables);
+  UseFinder Finder(Flow, Symbols);
+  findFieldUses(Flow, Finder, Symbols, Tables);
   findTraits(Flow, Tables);
-  ProgramFacts Program{Flow, {Flow.Calls, Tables}, LockSets, Surveys(Indexed)};
+  ProgramFacts Program{
+      Flow, {Flow.Calls, Tables}, Finder.LockSets, Surveys(Flow.Kept, Indexed)};
   for (const Detector *One : Registry)
     if (One->Survey && (!Indexed || One->SurveysPart))
       One->Survey(Program);
-
-  std::vector<std::vector<Finding>> Found(Flow.Order.size());
-  llvm::parallelFor(0, Found.size(), [&](size_t Number) {
-    FunctionCheck In(Program, Flow.Order[Number]);
-    for (const Detector *One : Registry)
-      One->Check(In);
-    Found[Number] = std::move(In.Found);
-  });
-  storeFindings(Found, Symbols, Tables);
-  return std::move(Program.Survey);
+  if (!Indexed) {
+    saveVariableUses(Flow, Finder);
+    saveRecordUses(Program, Finder);
+    saveSwitchCases(Flow, Symbols);
+  }
+  storeFindings(checkFunctions(Program, Symbols), Tables);
+  return Tables;
 }
 
 } // namespace
@@ -84,7 +128,8 @@ Finding &FunctionCheck::report(std::string_view Kind, uint32_t Line,
 void FunctionCheck::stepElsewhere(const CodeLine &At, std::string Note) {
   for (FunctionId Other : Flow.Calls.functionsNamed(text(At.Function)))
     if (Flow.Calls[Other].File == At.File)
-      return Found.back().Chain.push_back({Other, At.Line, std::move(Note)});
+      return Found.back().Chain.push_back(
+          {Other, Flow.Calls[Other].Line + At.Offset, std::move(Note)});
 }
 
 } // namespace detectors
@@ -99,25 +144,15 @@ Table<SignalKind> signalKinds() {
   return Kinds;
 }
 
-void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols,
-                    TableWriter &Out) {
-  SignalTables<Vector> Tables;
-  detectors::Surveys Learnt =
-      detectors::runDetectors(Flow, Symbols, nullptr, Tables);
-  for (const auto &[Name, Bytes] : Learnt.Made)
-    Out.addBytes(Name, Bytes);
-  Signals::save(Tables, Out);
-  detectors::saveVariableUses(Flow, Symbols, Out);
-  detectors::saveRecordUses(Flow, Symbols, Out);
-  detectors::saveSwitchCases(Flow, Symbols, Out);
+void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols) {
+  Signals::save(detectors::runDetectors(Flow, Symbols, nullptr),
+                *Flow.Kept.Out);
 }
 
 SignalTables<Vector> detectInPart(const flow::ProgramFlow &Flow,
                                   SymbolPool &Symbols,
                                   const TableFile &Indexed) {
-  SignalTables<Vector> Tables;
-  detectors::runDetectors(Flow, Symbols, &Indexed, Tables);
-  return Tables;
+  return detectors::runDetectors(Flow, Symbols, &Indexed);
 }
 
 } // namespace kreach

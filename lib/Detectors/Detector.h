@@ -14,8 +14,12 @@ using namespace flow;
 /// A line of a function, by names that hold in any part of the kernel.
 struct CodeLine {
   Symbol Function = 0, File = 0;
-  uint32_t Line = 0;
+  /// From the function's name, so that it holds when the function moves.
+  int32_t Offset = 0;
 
+  static CodeLine of(const Definition &In, uint32_t Line) {
+    return {In.Name, In.File, int32_t(Line - In.Line)};
+  }
   bool isIn(const Graph &Calls) const {
     return std::ranges::any_of(
         Calls.functionsNamed(Calls.text(Function)),
@@ -29,14 +33,18 @@ struct CodeLine {
 /// `Symbol Key`.
 class Surveys {
 public:
-  explicit Surveys(const TableFile *Stored) : Stored(Stored) {}
+  /// \p Stored is the index, if this is of a part of the kernel.
+  Surveys(Notes &Kept, const TableFile *Stored) : Kept(Kept), Stored(Stored) {}
 
   template <typename Row> void add(const char *Name, std::vector<Row> Rows) {
-    std::ranges::stable_sort(Rows, {}, &Row::Key);
-    Made[Name] = bytesOf(Rows);
+    static_assert(offsetof(Row, Key) == 0);
+    if (!std::ranges::is_sorted(Rows, {}, &Row::Key))
+      std::ranges::stable_sort(Rows, {}, &Row::Key);
+    addBytes(Name, bytesOf(Rows), sizeof(Row));
   }
   template <typename Row>
   std::span<const Row> find(const char *Name, Symbol Key) const {
+    Notes::noteRead(Notes::subjectOf(Name, Key));
     auto Own = Made.find(Name);
     return std::ranges::equal_range(
         rowsIn<Row>(Own == Made.end() ? Stored->bytes(Name)
@@ -48,17 +56,36 @@ public:
     return rowsIn<Row>(Stored ? Stored->bytes(Name) : "");
   }
 
-  std::map<std::string, std::string, std::less<>> Made;
-
 private:
   template <typename Row>
   static std::span<const Row> rowsIn(std::string_view Bytes) {
     return {reinterpret_cast<const Row *>(Bytes.data()),
             Bytes.size() / sizeof(Row)};
   }
+  void addBytes(const char *Name, std::string_view Bytes, size_t RowSize);
 
+  Notes &Kept;
   const TableFile *Stored;
+  std::map<std::string, std::string, std::less<>> Made;
 };
+
+/// One row for each key, in order: the first, after \p Add has given it each of
+/// the others.
+template <typename Row, typename Projection, typename Adder>
+std::vector<Row> sumBy(std::vector<Row> Rows, Projection Key, Adder Add) {
+  std::ranges::stable_sort(Rows, {}, Key);
+  std::vector<Row> Sums;
+  for (const Row &One : Rows)
+    if (Sums.empty() || std::invoke(Key, Sums.back()) != std::invoke(Key, One))
+      Sums.push_back(One);
+    else
+      Add(Sums.back(), One);
+  return Sums;
+}
+
+template <typename Row> std::vector<Row> firstOfEachKey(std::vector<Row> Rows) {
+  return sumBy(std::move(Rows), &Row::Key, [](Row &, const Row &) {});
+}
 
 /// What all detectors share.
 struct ProgramFacts {
@@ -131,7 +158,9 @@ private:
 struct Detector {
   std::vector<SignalKind> Kinds;
   void (*Check)(FunctionCheck &);
-  /// Runs once, over the whole kernel, before any Check.
+  /// Runs once, over the whole kernel, before any Check. It reads bodies
+  /// through ProgramFlow::gather alone, so that an update need not load them
+  /// all.
   void (*Survey)(ProgramFacts &) = nullptr;
   /// The survey runs on a part too, and replaces the stored rows about it.
   bool SurveysPart = false;

@@ -1,5 +1,5 @@
 #include "FieldUses.h"
-#include "UseFinder.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 
@@ -45,8 +45,8 @@ std::optional<CopiedBytes> bytesAt(const ProgramFlow &Flow, const Body &Code,
   return Run(Record, 0, UINT32_MAX);
 }
 
-void addCopiesIn(const ProgramFlow &Flow, UseFinder &Finder, FunctionId Id,
-                 std::vector<CopiedBytes> &All) {
+void addCopiesIn(const ProgramFlow &Flow, const UseFinder &Finder,
+                 FunctionId Id, std::vector<CopiedBytes> &All) {
   const Body &Code = Flow.body(Id);
   auto Add = [&](CopiedBytes Copy, const Node &At, UseKind How) {
     Copy.Use = Finder.useAt(Copy.Use.Field, Id, At, How);
@@ -74,55 +74,67 @@ void addCopiesIn(const ProgramFlow &Flow, UseFinder &Finder, FunctionId Id,
 /// by the name that people use: "sock.sk_state".
 std::map<Symbol, Symbol> fieldAliases(const ProgramFlow &Flow,
                                       SymbolPool &Symbols) {
-  std::map<std::pair<Symbol, Symbol>, Symbol> ByMacro;
-  for (FunctionId Id : Flow.Order)
+  struct Spelling {
+    Symbol Outer, Macro, Field;
+  };
+  auto Found = Flow.gather<Spelling>("aliases", [&](FunctionId Id, auto &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes) {
       if (!At.is(NodeKind::Member) || !At.Macro || At.has(Node::Arrow))
         continue;
       const Node &Outer = Code[At.A];
       if (Outer.is(NodeKind::Member) && Outer.Macro == At.Macro &&
           !Code[Outer.A].Macro)
-        ByMacro.try_emplace({Outer.Name, At.Macro}, At.Name);
+        To.push_back({Outer.Name, At.Macro, At.Name});
     }
+  });
+  std::map<std::pair<Symbol, Symbol>, Symbol> ByMacro;
+  for (auto [Outer, Macro, Field] : Found.Rows)
+    ByMacro.try_emplace({Outer, Macro}, Field);
   std::map<Symbol, Symbol> Aliases;
-  for (auto [Spelling, Field] : ByMacro)
+  for (auto [Spelled, Field] : ByMacro)
     Aliases.try_emplace(
-        Symbols.intern(fmt::format("{}.{}", recordOf(Flow.text(Spelling.first)),
-                                   Flow.text(Spelling.second))),
+        Symbols.intern(fmt::format("{}.{}", recordOf(Flow.text(Spelled.first)),
+                                   Flow.text(Spelled.second))),
         Field);
   return Aliases;
 }
 
 } // namespace
 
-llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
-                                              SymbolPool &Symbols,
-                                              SignalTables<Vector> &Into) {
-  UseFinder Finder(Flow, Symbols);
-  std::vector<FieldUse> All;
-  for (FunctionId Id = 0; Id < Into.Functions.size(); ++Id)
-    if (Flow.firstVariant(Id) == Id) {
-      const Body &Code = Flow.body(Id);
-      Finder.addUses(
-          Code, Id, [&](NodeId Place) { return fieldAt(Code, Place); }, All);
-      addCopiesIn(Flow, Finder, Id, Into.Copies);
-    }
-
+void findFieldUses(const ProgramFlow &Flow, const UseFinder &Finder,
+                   SymbolPool &Symbols, SignalTables<Vector> &Into) {
+  std::vector<FieldUse> All =
+      Flow.gather<FieldUse>(
+              "uses",
+              [&](FunctionId Id, auto &To) {
+                const Body &Code = Flow.body(Id);
+                Finder.addUses(
+                    Code, Id,
+                    [&](NodeId Place) { return fieldAt(Code, Place); }, To);
+              })
+          .Rows;
+  Into.Copies = Flow.gather<CopiedBytes>("copies",
+                                         [&](FunctionId Id, auto &To) {
+                                           addCopiesIn(Flow, Finder, Id, To);
+                                         })
+                    .Rows;
   std::map<Symbol, Symbol> Aliases = fieldAliases(Flow, Symbols);
 
   // A counting sort by field keeps the order of functions and lines.
   std::vector<uint32_t> Counts(Flow.Linked.Symbols.size()),
       RowOf(Counts.size());
   for (const FieldUse &One : All)
-    if (Counts[One.Field]++ == 0)
-      Into.Fields.push_back({One.Field, {}});
+    ++Counts[One.Field];
+  for (Symbol Field = 0; Field < Counts.size(); ++Field)
+    if (Counts[Field])
+      Into.Fields.push_back({Field, {}});
   std::erase_if(Aliases, [&](const auto &Row) {
     return Counts[Row.first] || !Counts[Row.second];
   });
   for (auto [Alias, Field] : Aliases)
     Into.Fields.push_back({Alias, {}});
-  std::ranges::sort(Into.Fields, {},
-                    [&](const FieldUses &Row) { return Flow.text(Row.Field); });
+  sortTail(Into.Fields,
+           [&](const FieldUses &Row) { return Flow.text(Row.Field); });
   for (uint32_t Row = 0, Next = 0; Row < Into.Fields.size(); ++Row) {
     Into.Fields[Row].Uses.First = Next;
     Next += Counts[Into.Fields[Row].Field];
@@ -146,10 +158,6 @@ llvm::DenseMap<Symbol, LockSet> findFieldUses(const ProgramFlow &Flow,
   }
   for (auto [Alias, Field] : Aliases)
     Into.Fields[RowOf[Alias]].Uses = Into.Fields[RowOf[Field]].Uses;
-  llvm::DenseMap<Symbol, LockSet> Sets;
-  for (const auto &[Held, Name] : Finder.LockNames)
-    Sets[Name] = Held;
-  return Sets;
 }
 
 } // namespace kreach::detectors

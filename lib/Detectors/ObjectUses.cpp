@@ -2,35 +2,39 @@
 // record begins or ends a stage of its life.
 #include "FieldUses.h"
 #include "QueryTables.h"
-#include "UseFinder.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseSet.h>
 
 namespace kreach::detectors {
 namespace {
 
-struct GatheredUses {
-  std::vector<FieldUse> InFunctions, InInitialisers;
+struct ObjectUse {
+  /// As in NamedUses.
+  Symbol File;
+  FieldUse Use;
 };
-/// By NamedUses::Name and File.
-using UsesByName = llvm::DenseMap<std::pair<Symbol, Symbol>, GatheredUses>;
 
-void saveUses(const ProgramFlow &Flow, const UsesByName &Found,
-              UseTableNames Tables, TableWriter &Out) {
+/// \p Found has the uses in functions first. The linker numbers names in the
+/// order of their text.
+void saveUses(const ProgramFlow &Flow, const Gathered<ObjectUse> &Found,
+              UseTableNames Tables) {
+  std::vector<std::tuple<Symbol, Symbol, uint32_t>> Order;
+  for (auto [Row, One] : llvm::enumerate(Found.Rows))
+    Order.emplace_back(One.Use.Field, One.File, Row);
+  llvm::parallelSort(Order.begin(), Order.end());
   std::vector<NamedUses> Names;
-  for (const auto &Row : Found)
-    Names.push_back({Row.first.first, Row.first.second});
-  std::ranges::sort(Names, {}, [&](const NamedUses &Row) {
-    return std::pair(Flow.text(Row.Name), Flow.text(Row.File));
-  });
   std::vector<FieldUse> Uses;
-  for (NamedUses &Row : Names) {
-    const GatheredUses &Own = Found.at({Row.Name, Row.File});
-    Row.InFunctions = appendRows(Uses, Own.InFunctions);
-    Row.InInitialisers = appendRows(Uses, Own.InInitialisers);
+  for (auto [Name, File, Row] : Order) {
+    if (Names.empty() || Names.back().Name != Name || Names.back().File != File)
+      Names.push_back({Name, File});
+    Range &Own = Found.In[Row] < Flow.Calls.Functions.size()
+                     ? Names.back().InFunctions
+                     : Names.back().InInitialisers;
+    Own = {Own.Count ? Own.First : uint32_t(Uses.size()), Own.Count + 1};
+    Uses.push_back(Found.Rows[Row].Use);
   }
-  Out.add(Tables.Names, Names);
-  Out.add(Tables.Uses, Uses);
+  Flow.Kept.Out->add(Tables.Names, Names);
+  Flow.Kept.Out->add(Tables.Uses, Uses);
 }
 
 /// The place whose own storage holds \p Place.
@@ -67,22 +71,32 @@ bool isGetter(const ProgramFlow &Flow, const Body &Code, const Node &Call,
   });
 }
 
+/// The field or variable Key points to pointers.
+struct PointerArray {
+  Symbol Key;
+};
+
+void surveyPointerArrays(ProgramFacts &Program) {
+  const ProgramFlow &Flow = Program.Flow;
+  auto Find = [&](FunctionId Id, std::vector<PointerArray> &To) {
+    for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
+      if (yieldsPointer(At) && Code[At.A].Form == Shape::Pointer &&
+          (Code[At.A].is(NodeKind::Member) || Code[At.A].is(NodeKind::Global)))
+        To.push_back({Code[At.A].Name});
+  };
+  Program.Survey.add(
+      "pointer-arrays",
+      firstOfEachKey(Flow.gather<PointerArray>("pointer-arrays", Find).Rows));
+}
+
 class RecordLives {
 public:
-  RecordLives(const ProgramFlow &Flow, SymbolPool &Symbols)
-      : Flow(Flow), Finder(Flow, Symbols) {
-    for (FunctionId Id : Flow.Order)
-      for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
-        if (yieldsPointer(At) && Code[At.A].Form == Shape::Pointer &&
-            (Code[At.A].is(NodeKind::Member) ||
-             Code[At.A].is(NodeKind::Global)))
-          PointerArrays.insert(Code[At.A].Name);
-  }
+  RecordLives(const ProgramFacts &Program, const UseFinder &Finder,
+              FunctionId In)
+      : Flow(Program.Flow), Survey(Program.Survey), Finder(Finder), In(In),
+        Code(&Flow.body(In)) {}
 
-  std::vector<FieldUse> eventsIn(FunctionId Id) {
-    In = Id;
-    Code = &Flow.body(Id);
-    LocalPointerArrays.clear();
+  std::vector<FieldUse> events() {
     for (const Node &At : Code->Nodes)
       if (yieldsPointer(At) && node(At.A).is(NodeKind::Local))
         LocalPointerArrays.insert(node(At.A).A);
@@ -91,10 +105,10 @@ public:
         visitStore(At);
       else if (At.is(NodeKind::Call))
         visitCall(At);
-    for (const Release &Gone : Flow[Id].Releases)
+    for (const Release &Gone : Flow[In].Releases)
       visitRelease(Gone);
     tidyUses(Events, 0);
-    return std::exchange(Events, {});
+    return std::move(Events);
   }
 
 private:
@@ -104,9 +118,11 @@ private:
   Symbol pointee(NodeId Value) const {
     const Node &At = node(Value);
     bool IsOfPointers =
-        At.is(NodeKind::Local)       ? LocalPointerArrays.contains(At.A)
-        : At.is(NodeKind::AddressOf) ? node(At.A).Form == Shape::Pointer
-                                     : PointerArrays.contains(At.Name);
+        At.is(NodeKind::Local) ? LocalPointerArrays.contains(At.A)
+        : At.is(NodeKind::AddressOf)
+            ? node(At.A).Form == Shape::Pointer
+            : At.Name && At.Form == Shape::Pointer &&
+                  !Survey.find<PointerArray>("pointer-arrays", At.Name).empty();
     if (At.Form != Shape::Pointer || IsOfPointers)
       return 0;
     NodeId Source = Code->origin(Value);
@@ -194,23 +210,23 @@ private:
   }
 
   const ProgramFlow &Flow;
-  UseFinder Finder;
-  /// The fields and variables that point to pointers.
-  llvm::DenseSet<Symbol> PointerArrays;
-
-  FunctionId In = None;
-  const Body *Code = nullptr;
+  const Surveys &Survey;
+  const UseFinder &Finder;
+  FunctionId In;
+  const Body *Code;
   llvm::SmallDenseSet<uint32_t> LocalPointerArrays;
   std::vector<FieldUse> Events;
 };
 
 } // namespace
 
-void saveVariableUses(const ProgramFlow &Flow, SymbolPool &Symbols,
-                      TableWriter &Out) {
-  UseFinder Finder(Flow, Symbols);
-  UsesByName Found;
-  auto Gather = [&](const Body &Code, FunctionId In, GlobalId Initialised) {
+void saveVariableUses(const ProgramFlow &Flow, const UseFinder &Finder) {
+  auto Find = [&](CodeId Id, std::vector<ObjectUse> &To) {
+    const Body &Code = Flow.body(Id);
+    if (Flow.text(Code.Section).starts_with(".discard"))
+      return;
+    FunctionId In = Code.has(Definition::Variable) ? None : Id;
+    GlobalId Initialised = Id - Flow.Calls.Functions.size();
     llvm::SmallDenseMap<Symbol, Symbol> Files;
     auto VariableAt = [&](NodeId Place) -> Symbol {
       const Node &At = outermostPlace(Code, Place);
@@ -225,29 +241,25 @@ void saveVariableUses(const ProgramFlow &Flow, SymbolPool &Symbols,
     std::vector<FieldUse> Uses;
     Finder.addUses(Code, In, VariableAt, Uses);
     for (FieldUse &Use : Uses) {
-      GatheredUses &Own = Found[{Use.Field, Files[Use.Field]}];
       Use.In = In == None ? Initialised : In;
-      (In == None ? Own.InInitialisers : Own.InFunctions).push_back(Use);
+      To.push_back({Files[Use.Field], Use});
     }
   };
-  for (FunctionId Id = 0; Id < Flow.Calls.Functions.size(); ++Id)
-    if (Flow.firstVariant(Id) == Id)
-      Gather(Flow.body(Id), Id, None);
-  for (auto [Id, Code] : llvm::enumerate(Flow.Linked.Initialisers))
-    if (!Flow.text(Code.Section).starts_with(".discard"))
-      Gather(Code, None, Id);
-  saveUses(Flow, Found, VariableTables, Out);
+  saveUses(Flow,
+           Flow.Kept.gather<ObjectUse, ObjectUse>(
+               "variables", {0, Flow.Linked.codeCount()}, Find,
+               [](const ObjectUse &One, auto &To) { To.push_back(One); }),
+           VariableTables);
 }
 
-void saveRecordUses(const ProgramFlow &Flow, SymbolPool &Symbols,
-                    TableWriter &Out) {
-  RecordLives Lives(Flow, Symbols);
-  UsesByName Found;
-  for (FunctionId Id = 0; Id < Flow.Calls.Functions.size(); ++Id)
-    if (Flow.firstVariant(Id) == Id)
-      for (const FieldUse &Event : Lives.eventsIn(Id))
-        Found[{Event.Field, 0}].InFunctions.push_back(Event);
-  saveUses(Flow, Found, RecordTables, Out);
+void saveRecordUses(ProgramFacts &Program, const UseFinder &Finder) {
+  surveyPointerArrays(Program);
+  auto Find = [&](FunctionId Id, std::vector<ObjectUse> &To) {
+    for (const FieldUse &Event : RecordLives(Program, Finder, Id).events())
+      To.push_back({0, Event});
+  };
+  saveUses(Program.Flow, Program.Flow.gather<ObjectUse>("records", Find),
+           RecordTables);
 }
 
 } // namespace kreach::detectors

@@ -71,7 +71,7 @@ bool isUndoneAbove(const FunctionCheck &In, Symbol Undoer) {
       for (const Body &Code = In.Flow.body(Near); const Node &At : Code.Nodes)
         if (FunctionId Callee = In.Flow.calleeOf(Code, At);
             Near != In.Id && Callee != None && In.Api.undoes(At.Name) &&
-            At.Form == Shape::Void && In.Flow.body(Callee).File == Code.File)
+            At.Form == Shape::Void && In.Flow.Calls[Callee].File == Code.File)
           return true;
   for (FunctionId Near : In.Flow.callersWithin(In.Id, 3))
     for (const Body &Code = In.Flow.body(Near); const Node &At : Code.Nodes)

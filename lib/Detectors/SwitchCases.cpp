@@ -95,33 +95,60 @@ void findHandlers(const ProgramFlow &Flow, FunctionId Id,
       appendRows(One.Handlers, One.FallsInto->Handlers);
 }
 
+struct FoundCase {
+  SwitchCase Row;
+  std::string Labels;
+  std::vector<SiteId> Handlers;
+};
+
+/// Each case has a row for itself, and then one for each handler.
+struct NotedCase {
+  SwitchCase Row;
+  SiteId Handler = None;
+};
+
+void findCases(const ProgramFlow &Flow, FunctionId Id,
+               std::vector<FoundCase> &To) {
+  const Body &Code = Flow.body(Id);
+  for (auto [Number, Here] : llvm::enumerate(Code.Blocks)) {
+    if (Here.How != Block::Exit::Switch)
+      continue;
+    std::vector<CaseCode> Cases = casesOf({Flow, Code}, Number);
+    findHandlers(Flow, Id, Cases);
+    if (Cases.size() < 2 || llvm::all_of(Cases, [](const CaseCode &One) {
+          return One.Handlers.empty();
+        }))
+      continue;
+    for (const CaseCode &One : Cases)
+      To.push_back({{Id, uint32_t(Number), Code[Here.Condition].Line, One.Line},
+                    join(One.Labels, ", "),
+                    One.Handlers});
+  }
+}
+
 } // namespace
 
-void saveSwitchCases(const ProgramFlow &Flow, SymbolPool &Symbols,
-                     TableWriter &Out) {
+void saveSwitchCases(const ProgramFlow &Flow, SymbolPool &Symbols) {
+  auto Noted = Flow.Kept.gather<NotedCase, FoundCase>(
+      "cases", {0, Flow.Calls.Functions.size()},
+      [&](FunctionId Id, auto &To) { findCases(Flow, Id, To); },
+      [&](FoundCase &One, std::vector<NotedCase> &To) {
+        One.Row.Labels = Symbols.intern(One.Labels);
+        To.push_back({One.Row});
+        for (SiteId Handler : One.Handlers)
+          To.push_back({{}, Handler});
+      });
   std::vector<SwitchCase> Rows;
   std::vector<SiteId> Handlers;
-  for (FunctionId Id = 0; Id < Flow.Calls.Functions.size(); ++Id) {
-    const Body &Code = Flow.body(Id);
-    if (Flow.firstVariant(Id) != Id)
-      continue;
-    for (auto [Number, Here] : llvm::enumerate(Code.Blocks)) {
-      if (Here.How != Block::Exit::Switch)
-        continue;
-      std::vector<CaseCode> Cases = casesOf({Flow, Code}, Number);
-      findHandlers(Flow, Id, Cases);
-      if (Cases.size() < 2 || llvm::all_of(Cases, [](const CaseCode &One) {
-            return One.Handlers.empty();
-          }))
-        continue;
-      for (const CaseCode &One : Cases)
-        Rows.push_back({Id, uint32_t(Number), Code[Here.Condition].Line,
-                        One.Line, Symbols.intern(join(One.Labels, ", ")),
-                        appendRows(Handlers, One.Handlers)});
+  for (const NotedCase &One : Noted.Rows)
+    if (One.Handler == None) {
+      Rows.emplace_back(One.Row).Handlers.First = Handlers.size();
+    } else {
+      Handlers.push_back(One.Handler);
+      ++Rows.back().Handlers.Count;
     }
-  }
-  Out.add(CaseTable, Rows);
-  Out.add(HandlerTable, Handlers);
+  Flow.Kept.Out->add(CaseTable, Rows);
+  Flow.Kept.Out->add(HandlerTable, Handlers);
 }
 
 } // namespace kreach::detectors

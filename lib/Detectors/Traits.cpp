@@ -81,16 +81,18 @@ void countBlockTraits(const Body &Code, TraitCounter &Traits) {
 } // namespace
 
 void findTraits(const ProgramFlow &Flow, SignalTables<Vector> &Into) {
-  for (FunctionId Id : Flow.Order) {
+  auto Own = Flow.gather<FunctionFacts>("traits", [&](FunctionId Id, auto &To) {
     const Body &Code = Flow.body(Id);
-    TraitCounter Traits(Into.Functions[Id]);
+    TraitCounter Traits(To.emplace_back());
     for (const Node &At : Code.Nodes)
       if (!At.Macro)
         countNodeTraits(Code, At, Traits);
     countBlockTraits(Code, Traits);
     for (uint32_t Number = 0; Number < Code.Parameters; ++Number)
       Traits.count("parameters");
-  }
+  });
+  for (auto [Id, Counted] : llvm::zip(Own.In, Own.Rows))
+    Into.Functions.at(Id).Traits = Counted.Traits;
   for (const FieldUse &Use : Into.Uses) {
     TraitCounter Traits(Into.Functions[Use.In]);
     Traits.count("field-reads", Use.Kind == UseKind::Read);

@@ -1,4 +1,6 @@
 #include "UseFinder.h"
+#include "kreach/Support/Lists.h"
+#include "kreach/Support/Text.h"
 
 namespace kreach::detectors {
 namespace {
@@ -26,41 +28,80 @@ Operation modelledOperation(const Body &Code, const Node &Call,
 } // namespace
 
 UseFinder::UseFinder(const ProgramFlow &Flow, SymbolPool &Symbols)
-    : Flow(Flow), Symbols(Symbols) {
-  for (const model::ObjectOperation &Rule : Flow.Api.Model.ObjectOperations)
-    for (const std::string &Name : Rule.All)
-      if (std::optional<llvm::GlobPattern> Glob =
-              llvm::expectedToOptional(llvm::GlobPattern::create(Name)))
-        Patterns.emplace_back(std::move(*Glob), &Rule);
+    : Flow(Flow) {
+  nameLockSets(Symbols);
+  findOperations();
 }
 
-const model::ObjectOperation *UseFinder::operationOf(const Node &At) {
-  if (!At.is(NodeKind::Call) || !At.Name)
-    return nullptr;
-  auto [Known, IsNew] = ByCallee.try_emplace(At.Name);
-  if (IsNew)
-    for (const auto &[Glob, Rule] : Patterns)
-      if (Glob.match(Flow.text(At.Name)))
-        return Known->second = Rule;
-  return Known->second;
+void UseFinder::nameLockSets(SymbolPool &Symbols) {
+  struct NamedSet {
+    Symbol Name;
+    LockSet Locks;
+  };
+  auto All = copyOf(Flow.Kept.earlier<NamedSet>("lock-names"));
+  for (const NamedSet &One : All)
+    LockNames[One.Locks] = One.Name;
+  auto Add = [&](const LockSet &Held) {
+    if (auto [Known, IsNew] = LockNames.try_emplace(Held); IsNew)
+      All.push_back(
+          {Known->second = Symbols.intern(Held.spell(Symbols)), Held});
+  };
+  Add({});
+  for (FunctionId Id = 0; Id < Flow.Calls.Functions.size(); ++Id)
+    if (Flow.Kept.isStale(Id)) {
+      Add(Flow[Id].HeldOnEntry);
+      for (const LockState &State : Flow[Id].LockStates)
+        Add(Flow.heldAt(Id, State.From));
+    }
+  for (const NamedSet &One : All)
+    LockSets[One.Name] = One.Locks;
+  Flow.Kept.save("lock-names", All);
+}
+
+void UseFinder::findOperations() {
+  struct Match {
+    Symbol Callee;
+    uint32_t Rule;
+  };
+  Table<model::ObjectOperation> Rules = Flow.Api.Model.ObjectOperations;
+  auto Find = [&] {
+    std::vector<Symbol> Callees = mapped(Flow.Calls.Sites, &CallSite::Through);
+    sortDistinct(Callees);
+    std::vector<Match> All(Callees.size());
+    inParallel(All.size(), [&](size_t Row) {
+      All[Row] = {Callees[Row],
+                  uint32_t(llvm::find_if(Rules,
+                                         [&](const auto &Rule) {
+                                           return matchesAny(
+                                               Rule.All,
+                                               Flow.text(Callees[Row]));
+                                         }) -
+                           Rules.begin())};
+    });
+    std::erase_if(All, [&](Match One) { return One.Rule == Rules.size(); });
+    return All;
+  };
+  for (auto [Callee, Rule] : Flow.Kept.keep<Match>("operations", Find))
+    ByCallee[Callee] = &Rules[Rule];
+}
+
+const model::ObjectOperation *UseFinder::operationOf(const Node &At) const {
+  return At.is(NodeKind::Call) && At.Name ? ByCallee.lookup(At.Name) : nullptr;
 }
 
 FieldUse UseFinder::useAt(Symbol Name, FunctionId In, const Node &At,
-                          UseKind Kind) {
+                          UseKind Kind) const {
   constexpr Operation ByKind[] = {Operation::Read, Operation::Write,
                                   Operation::Free, Operation::Address};
   LockSet Held =
       In == None ? LockSet() : Flow.heldAt(In, Flow.body(In).idOf(At));
-  auto [Locks, IsNew] = LockNames.try_emplace(Held);
-  if (IsNew)
-    Locks->second = Symbols.intern(Held.spell(Symbols));
-  return {Name, In,    At.Line, Locks->second,
+  return {Name, In,    At.Line, LockNames.at(Held),
           Kind, false, false,   ByKind[size_t(Kind)]};
 }
 
 /// By the node that takes an address, or by the place that is written.
 llvm::SmallDenseMap<NodeId, Operation>
-UseFinder::operationsIn(const Body &Code) {
+UseFinder::operationsIn(const Body &Code) const {
   llvm::SmallDenseMap<NodeId, Operation> Found;
   for (const Node &At : Code.Nodes)
     if (const model::ObjectOperation *Rule = operationOf(At)) {
@@ -78,7 +119,7 @@ UseFinder::operationsIn(const Body &Code) {
 }
 
 void UseFinder::addUses(const Body &Code, FunctionId In, Namer NameOf,
-                        std::vector<FieldUse> &To) {
+                        std::vector<FieldUse> &To) const {
   size_t First = To.size();
   llvm::SmallDenseMap<NodeId, Operation> Finer = operationsIn(Code);
   auto Add = [&](NodeId Place, const Node &At, UseKind How) {

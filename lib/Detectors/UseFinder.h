@@ -3,10 +3,11 @@
 #pragma once
 
 #include "Detector.h"
-#include <llvm/Support/GlobPattern.h>
+#include <llvm/ADT/DenseMap.h>
 
 namespace kreach::detectors {
 
+/// Once it is made, any thread may use it.
 class UseFinder {
 public:
   UseFinder(const ProgramFlow &Flow, SymbolPool &Symbols);
@@ -17,21 +18,22 @@ public:
   /// Appends the uses in \p Code, sorted by name and line. \p In is its
   /// function, or None for an initialiser.
   void addUses(const Body &Code, FunctionId In, Namer NameOf,
-               std::vector<FieldUse> &To);
-  FieldUse useAt(Symbol Name, FunctionId In, const Node &At, UseKind Kind);
+               std::vector<FieldUse> &To) const;
+  FieldUse useAt(Symbol Name, FunctionId In, const Node &At,
+                 UseKind Kind) const;
   /// What the kernel model says that \p At does to an object; null if nothing.
-  const model::ObjectOperation *operationOf(const Node &At);
+  const model::ObjectOperation *operationOf(const Node &At) const;
 
-  /// The name in the index of each set of locks that has been met.
-  std::map<LockSet, Symbol> LockNames;
+  /// The locks behind each FieldUse::Locks.
+  llvm::DenseMap<Symbol, LockSet> LockSets;
 
 private:
-  llvm::SmallDenseMap<NodeId, Operation> operationsIn(const Body &Code);
+  void nameLockSets(SymbolPool &Symbols);
+  void findOperations();
+  llvm::SmallDenseMap<NodeId, Operation> operationsIn(const Body &Code) const;
 
   const ProgramFlow &Flow;
-  SymbolPool &Symbols;
-  std::vector<std::pair<llvm::GlobPattern, const model::ObjectOperation *>>
-      Patterns;
+  std::map<LockSet, Symbol> LockNames;
   llvm::DenseMap<Symbol, const model::ObjectOperation *> ByCallee;
 };
 

@@ -1,6 +1,7 @@
 #include "Validation.h"
 #include "kreach/Flow/Loops.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/DenseSet.h>
 
 namespace kreach::detectors {
 namespace {
@@ -48,7 +49,7 @@ bool mayRunFirst(const FunctionCheck &In, const TaintedUse &Use,
   constexpr unsigned NearCalls = 3;
   const Graph &Calls = In.Flow.Calls;
   if (Test.Function == In.Code.Name)
-    return Test.Line <= In.Code[Use.At].Line;
+    return Test.Offset <= CodeLine::of(In.Code, In.Code[Use.At].Line).Offset;
   if (directoryOf(In.text(Test.File)) == directoryOf(In.text(In.Code.File)) &&
       In.Api.data(Use.What.History->origin()).IsStored)
     return true;
@@ -118,7 +119,7 @@ void addFieldsBehind(const ProgramFlow &Flow, const Body &Code, NodeId Value,
     // An accessor stands for the field that it returns.
     FunctionId Callee = Flow.calleeOf(Code, At);
     if (Callee == None || Flow.Api[At.Name].describesData() ||
-        !Flow.body(Callee).has(Definition::Shared))
+        !Flow.Calls[Callee].has(Definition::Shared))
       return;
     const Body &Inside = Flow.body(Callee);
     if (Flow[Callee].Untrusted.Returned)
@@ -162,41 +163,49 @@ NodeId fixedBufferOf(const ProgramFlow &Flow, const Body &Code,
   return None;
 }
 
+static void findFieldTests(const ProgramFlow &Flow, const Body &Code,
+                           std::vector<FieldTest> &Tests) {
+  llvm::SmallDenseSet<std::pair<Symbol, uint32_t>, 16> Seen;
+  for (const Block &Here : Code.Blocks) {
+    NodeId Test = testEnding(Flow.Api, Code, Here);
+    if (Test == None)
+      continue;
+    std::set<Symbol> Fields;
+    addFieldsBehind(Flow, Code, Test, Fields);
+    bool IsBound = Code[Test].isComparison() && !Fields.empty() &&
+                   constantAt(Code, Code[Test].B) != 0;
+    if (IsBound && testsCounter(Code, Code[Test]))
+      continue;
+    auto Note = [&](Limit Is) {
+      for (Symbol Field : Fields)
+        if (Seen.insert({Field, uint32_t(Is)}).second)
+          Tests.push_back(
+              {Field, uint32_t(Is), CodeLine::of(Code, Code[Test].Line)});
+    };
+    Note(Limit::NotZero);
+    if (IsBound)
+      Note(Limit::Upper);
+    const Node &Subject =
+        Code[Code.origin(Code[Test].isComparison() ? Code[Test].A : Test)];
+    bool IsAsked = Subject.is(NodeKind::Call) &&
+                   !Flow.Api[Subject.Name].Converts &&
+                   Code.arguments(Subject).size() > 1;
+    if (IsAsked)
+      for (NodeId Given : Code.arguments(Subject))
+        addFieldsBehind(Flow, Code, Given, Fields);
+    if (IsAsked || (IsBound && !constantAt(Code, Code[Test].B)))
+      Note(Limit::Relative);
+  }
+}
+
 void surveyValidation(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
-  std::set<std::tuple<Symbol, Limit, FunctionId>> Seen;
-  std::vector<FieldTest> Tests;
-  for (FunctionId Id : Flow.Order)
-    for (const Body &Code = Flow.body(Id); const Block &Here : Code.Blocks) {
-      NodeId Test = testEnding(Flow.Api, Code, Here);
-      if (Test == None)
-        continue;
-      std::set<Symbol> Fields;
-      addFieldsBehind(Flow, Code, Test, Fields);
-      bool IsBound = Code[Test].isComparison() && !Fields.empty() &&
-                     constantAt(Code, Code[Test].B) != 0;
-      if (IsBound && testsCounter(Code, Code[Test]))
-        continue;
-      auto Note = [&](Limit Is) {
-        for (Symbol Field : Fields)
-          if (Seen.emplace(Field, Is, Id).second)
-            Tests.push_back(
-                {Field, uint32_t(Is), {Code.Name, Code.File, Code[Test].Line}});
-      };
-      Note(Limit::NotZero);
-      if (IsBound)
-        Note(Limit::Upper);
-      const Node &Subject =
-          Code[Code.origin(Code[Test].isComparison() ? Code[Test].A : Test)];
-      bool IsAsked = Subject.is(NodeKind::Call) &&
-                     !Flow.Api[Subject.Name].Converts &&
-                     Code.arguments(Subject).size() > 1;
-      if (IsAsked)
-        for (NodeId Given : Code.arguments(Subject))
-          addFieldsBehind(Flow, Code, Given, Fields);
-      if (IsAsked || (IsBound && !constantAt(Code, Code[Test].B)))
-        Note(Limit::Relative);
-    }
+  std::vector<FieldTest> Tests =
+      Flow.gather<FieldTest>("field-tests",
+                             [&](FunctionId Id, auto &To) {
+                               findFieldTests(Flow, Flow.body(Id), To);
+                             })
+          .Rows;
   // A patch may have removed a test that the index has.
   for (const FieldTest &Old : Program.Survey.stored<FieldTest>("field-tests"))
     if (!Old.At.isIn(Flow.Calls))

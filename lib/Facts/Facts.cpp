@@ -41,10 +41,6 @@ uint64_t hashRows(uint64_t Hash, const std::vector<T> &...Rows) {
   return Hash;
 }
 
-template <typename T> std::vector<T> copyOf(Table<T> Rows) {
-  return {Rows.begin(), Rows.end()};
-}
-
 /// The analyses index a Body unchecked, so every index in it is checked here.
 bool isWellFormed(const Body &Code) {
   size_t Nodes = Code.Nodes.size();
@@ -158,18 +154,18 @@ void writeFacts(const fs::path &Path, const Facts &What,
   for (const SourceFile &Item : What.Sources)
     Sources.push_back({Item.Fingerprint, appendRows(Paths, Item.Path)});
 
-  TableWriter Out;
-  Used.save(Out);
-  Out.add("bodies", Bodies);
-  Out.add("locals", All.Locals);
-  Out.add("nodes", All.Nodes);
-  Out.add("blocks", All.Blocks);
-  Out.add("successors", All.Successors);
-  Out.add("arguments", All.Arguments);
-  Out.add("macros", All.Macros);
+  TableWriter Out(Path, factsFormat());
+  Used.save(Out, /*Packed=*/true);
+  Out.pack("bodies", Bodies);
+  Out.pack("locals", All.Locals);
+  Out.pack("nodes", All.Nodes);
+  Out.pack("blocks", All.Blocks);
+  Out.pack("successors", All.Successors);
+  Out.pack("arguments", All.Arguments);
+  Out.pack("macros", All.Macros);
   Out.add("options", All.Options);
-  Out.add("records", Records);
-  Out.add("fields", Fields);
+  Out.pack("records", Records);
+  Out.pack("fields", Fields);
   Out.add("aliases", Aliases);
   Out.add("sources", Sources);
   Out.add("paths", Paths);
@@ -177,16 +173,20 @@ void writeFacts(const fs::path &Path, const Facts &What,
   Out.add("needs", What.Needs);
   Out.add("inputs", What.Inputs);
   Out.addBytes("errors", What.Errors);
-  Out.write(Path, factsFormat());
+  Out.commit();
 }
 
-Facts readFacts(const fs::path &Path, SymbolPool &Symbols) {
+Facts readFacts(const fs::path &Path, SymbolPool &Symbols, std::mutex *Guard) {
   TableFile File(Path, factsFormat());
   Facts Read = readOutline(File);
   SymbolTable Stored(File);
   std::vector<Symbol> Interned(Stored.size());
-  for (Symbol Id = 0; Id < Stored.size(); ++Id)
-    Interned[Id] = Symbols.intern(Stored[Id]);
+  {
+    auto Lock =
+        Guard ? std::unique_lock(*Guard) : std::unique_lock<std::mutex>();
+    for (Symbol Id = 0; Id < Stored.size(); ++Id)
+      Interned[Id] = Symbols.intern(Stored[Id]);
+  }
   auto Map = [Known = Table(Interned)](Symbol Id) { return Known[Id]; };
 
   auto Locals = File.get<Local>("locals");

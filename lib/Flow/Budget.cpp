@@ -1,4 +1,5 @@
 #include "kreach/Flow/Budget.h"
+#include "kreach/Flow/Notes.h"
 
 namespace kreach::flow {
 namespace {
@@ -20,6 +21,12 @@ const std::pair<std::string_view, std::string_view> &wordsFor(Budget Which) {
 }
 
 } // namespace
+
+void BudgetLog::note(FunctionId In, Budget Which) {
+  Notes::noteExhausted({In, Which});
+  std::lock_guard Lock(Guard);
+  All.insert({In, Which});
+}
 
 std::string_view nameOf(Budget Which) { return wordsFor(Which).first; }
 std::string_view explain(Budget Which) { return wordsFor(Which).second; }

@@ -125,11 +125,15 @@ bool KernelApi::Inference::inferWrapper(const Body &Code) {
   return HasEffect({.Name = Code.Name});
 }
 
+bool KernelApi::mayWrapCheck(const Body &Code) const {
+  return Code.Nodes.size() <= LargestWrapper &&
+         Functions.text(Code.Type).starts_with("_Bool(");
+}
+
 /// A small function that checks a capability and returns a truth value.
 bool KernelApi::Inference::inferCapabilityWrapper(const Body &Code) {
   using enum CapabilityScope;
-  if (Api[Code.Name].Capability != No ||
-      !Linked.Symbols[Code.Type].starts_with("_Bool("))
+  if (Api[Code.Name].Capability != No || !Api.mayWrapCheck(Code))
     return false;
   CapabilityScope Widest = No;
   Position Namespace = -1;
@@ -193,9 +197,9 @@ void KernelApi::Inference::inferWireFormats() {
     };
     for (const RecordLayout &Layout : Calls.Records)
       if (!Rule.Types.empty() && !Api.data(Layout.Name).Untrusted &&
-          matchesAny(Rule.Files, Calls.text(Layout.File)) &&
+          llvm::none_of(Calls.Fields[Layout.Fields], IsNative) &&
           llvm::any_of(Calls.Fields[Layout.Fields], IsOrdered) &&
-          llvm::none_of(Calls.Fields[Layout.Fields], IsNative))
+          matchesAny(Rule.Files, Calls.text(Layout.File)))
         Api.Data.edit(Layout.Name).Untrusted =
             Linked.Symbols.intern(Rule.Whose);
   }

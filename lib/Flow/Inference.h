@@ -11,6 +11,8 @@ public:
   Inference(KernelApi &Api, Program &Linked) : Api(Api), Linked(Linked) {}
 
   void run();
+  /// The one part of that which reads no body.
+  void inferWireFormats();
 
 private:
   void readAnnotations(Symbol Function, std::string_view Annotations);
@@ -18,7 +20,6 @@ private:
   bool inferWrapper(const Body &Code);
   bool inferCapabilityWrapper(const Body &Code);
   void inferGuard(const Body &Code, const Node &Cleanup);
-  void inferWireFormats();
 
   KernelApi &Api;
   Program &Linked;

@@ -2,11 +2,11 @@
 #include "Inference.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
+#include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Support/GlobPattern.h>
 
 namespace kreach::flow {
 
@@ -15,12 +15,16 @@ public:
   Loader(KernelApi &Into, Program &Linked, KernelModel &Model)
       : Into(Into), Symbols(Linked.Symbols), Calls(Into.Functions),
         Model(Model) {
+    llvm::BitVector IsCalled(Symbols.size());
     for (const CallSite &Site : Calls.Sites)
       if (Site.Kind == CallKind::Direct)
-        Callees.push_back(Site.Through);
+        IsCalled.set(Site.Through);
+    llvm::append_range(Callees, IsCalled.set_bits());
+    Defined = mapped(Calls.FunctionsByName,
+                     [&](FunctionId Id) { return Calls[Id].Name; });
     Records = mapped(Calls.Records, &RecordLayout::Name);
     Slots = mapped(Calls.Installs, &Install::Slot);
-    for (std::vector<Symbol> *Names : {&Callees, &Records, &Slots})
+    for (std::vector<Symbol> *Names : {&Records, &Slots, &Defined})
       sortDistinct(*Names);
     for (const model::Conventions &Rule : Model.Conventions)
       appendRows(Suffixes, Rule.NameSuffixes);
@@ -33,6 +37,25 @@ public:
   }
 
 private:
+  std::vector<Symbol> byGlob(const std::string &Glob,
+                             std::span<const Symbol> Candidates) {
+    std::vector<std::pair<std::string_view, Symbol>> &Texts =
+        SortedTexts[Candidates.data()];
+    if (Texts.empty()) {
+      for (Symbol One : Candidates)
+        Texts.emplace_back(Symbols[One], One);
+      sortTail(Texts, std::identity());
+    }
+    std::string_view Prefix =
+        std::string_view(Glob).substr(0, Glob.find_first_of("*?["));
+    std::vector<Symbol> Found;
+    for (auto Next = llvm::lower_bound(Texts, std::pair(Prefix, Symbol()));
+         Next != Texts.end() && Next->first.starts_with(Prefix); ++Next)
+      if (matchesGlob(Glob, Next->first))
+        Found.push_back(Next->second);
+    return Found;
+  }
+
   /// A name with a '*' is matched against \p Candidates.
   std::vector<Symbol> match(const model::Rule &Rule, const model::Names &Names,
                             std::span<const Symbol> Candidates) {
@@ -40,10 +63,7 @@ private:
     for (const std::string &Name : Names) {
       size_t Before = Found.size();
       if (Name.find('*') != std::string::npos)
-        if (std::optional<llvm::GlobPattern> Glob =
-                llvm::expectedToOptional(llvm::GlobPattern::create(Name)))
-          llvm::copy_if(Candidates, std::back_inserter(Found),
-                        [&](Symbol One) { return Glob->match(Symbols[One]); });
+        appendRows(Found, byGlob(Name, Candidates));
       for (const std::string &Suffix : Suffixes)
         if (Symbol One = Symbols.find(Name + Suffix))
           Found.push_back(One);
@@ -80,9 +100,10 @@ private:
     for (const Install &Stored : Calls.Installs)
       if (std::ranges::binary_search(Filled, Stored.Slot))
         Chosen[Calls.variantsOf(Stored.Target).First] = true;
-    for (FunctionId Id = 0; !Filter.Functions.empty() && Id < Chosen.size();
-         ++Id)
-      Chosen[Id] = Chosen[Id] || matchesAny(Filter.Functions, Calls.name(Id));
+    for (const std::string &Glob : Filter.Functions)
+      for (Symbol Name : byGlob(Glob, Defined))
+        for (FunctionId Id : Calls.functionsNamed(Symbols[Name]))
+          Chosen[Id] = true;
   }
 
   void loadMemory() {
@@ -151,9 +172,8 @@ private:
     llvm::StringSet<> Words;
     for (const model::Opposite &Rule : Model.Opposites)
       Words.insert(Rule.UndoneBy.begin(), Rule.UndoneBy.end());
-    std::vector<Symbol> Names = mapped(Calls.Functions, &Function::Name);
-    appendRows(Names, Callees);
-    sortDistinct(Names);
+    std::vector<Symbol> Names;
+    std::ranges::set_union(Defined, Callees, std::back_inserter(Names));
     for (Symbol Name : Names)
       if (llvm::any_of(llvm::split(Symbols[Name], '_'),
                        [&](auto Word) { return Words.contains(Word); }))
@@ -275,23 +295,41 @@ private:
   SymbolPool &Symbols;
   const Graph &Calls;
   KernelModel &Model;
-  std::vector<Symbol> Callees, Records, Slots;
+  std::vector<Symbol> Callees, Defined, Records, Slots;
+  /// By the start of one of those lists.
+  std::map<const Symbol *, std::vector<std::pair<std::string_view, Symbol>>>
+      SortedTexts;
   /// Allocation profiling, for one, renames functions behind their macros.
   model::Names Suffixes{""};
 };
 
-KernelApi::KernelApi(Program &Linked, KernelModel &Model,
-                     const TableFile *Indexed)
+KernelApi::KernelApi(KernelModel &Model, Program &Linked)
     : Model(Model), Rcu(Linked.Symbols.intern("rcu")),
       UserMemory(Linked.Symbols.intern("user memory")),
-      Functions(Linked.graph()) {
+      Functions(Linked.graph()) {}
+
+KernelApi::KernelApi(Program &Linked, KernelModel &Model,
+                     const TableFile *Indexed)
+    : KernelApi(Model, Linked) {
   if (Indexed)
-    for (auto [Name, Role] : llvm::zip(Indexed->get<Symbol>("api.names"),
-                                       Indexed->get<CallRole>("api.roles")))
-      if (Name && Name < Linked.Symbols.size())
-        Calls.edit(Name) = Role;
+    readRoles(*Indexed, Linked.Symbols);
   Loader Load(*this, Linked, Model);
   Inference(*this, Linked).run();
+}
+
+KernelApi::KernelApi(const TableFile &Indexed, Program &Linked,
+                     KernelModel &Model)
+    : KernelApi(Model, Linked) {
+  Loader Load(*this, Linked, Model);
+  Inference(*this, Linked).inferWireFormats();
+  readRoles(Indexed, Linked.Symbols);
+}
+
+void KernelApi::readRoles(const TableFile &Indexed, const SymbolPool &Symbols) {
+  for (auto [Name, Role] : llvm::zip(Indexed.get<Symbol>("api.names"),
+                                     Indexed.get<CallRole>("api.roles")))
+    if (Name && Name < Symbols.size())
+      Calls.edit(Name) = Role;
 }
 
 void KernelApi::save(TableWriter &Out) const {

@@ -271,13 +271,13 @@ void ProgramFlow::summariseLocks(FunctionId Id) {
 }
 
 LockState ProgramFlow::locksAt(FunctionId In, NodeId At) const {
-  const std::vector<LockState> &States = Functions[In].LockStates;
+  const std::vector<LockState> &States = (*this)[In].LockStates;
   auto After = std::ranges::upper_bound(States, At, {}, &LockState::From);
   return After == States.begin() ? LockState() : After[-1];
 }
 
 LockSet ProgramFlow::heldAt(FunctionId In, NodeId At) const {
-  if (Functions[In].LockStates.empty())
+  if ((*this)[In].LockStates.empty())
     return Functions[In].HeldOnEntry;
   LockState Now = locksAt(In, At);
   return (Functions[In].HeldOnEntry - Now.Dropped) | Now.Taken;

@@ -1,9 +1,12 @@
 #include "kreach/Flow/Policies.h"
+#include "kreach/Support/Lists.h"
 #include <set>
 
 namespace kreach::flow {
 
-Policies::Policies(const Program &Linked, const KernelApi &Api) {
+static std::vector<AttributeRule> findRules(const Program &Linked,
+                                            const KernelApi &Api) {
+  std::map<Symbol, AttributeRule> Rules;
   std::vector<GlobalId> All;
   std::set<GlobalId> Applied;
   auto Applies = [&](const Body &Code) {
@@ -29,16 +32,22 @@ Policies::Policies(const Program &Linked, const KernelApi &Api) {
         IsLimited[attributeName(Code, At.A)] = true;
     for (auto [Name, Limited] : IsLimited) {
       AttributeRule &Rule =
-          Rules.try_emplace(Name, AttributeRule{Id}).first->second;
+          Rules.try_emplace(Name, AttributeRule{Name, Id}).first->second;
       Rule.AppliedEarlier |= Applied.contains(Id);
       Rule.Limited &= Limited;
     }
   }
+  return mapped(Rules, [](const auto &One) { return One.second; });
 }
 
+Policies::Policies(const Program &Linked, const KernelApi &Api, Notes &Kept)
+    : Rules(Kept.keep<AttributeRule>("policies",
+                                     [&] { return findRules(Linked, Api); })) {}
+
 const AttributeRule *Policies::ruleFor(Symbol Attribute) const {
-  auto Known = Rules.find(Attribute);
-  return !Attribute || Known == Rules.end() ? nullptr : &Known->second;
+  auto Known =
+      std::ranges::equal_range(Rules, Attribute, {}, &AttributeRule::Attribute);
+  return !Attribute || Known.empty() ? nullptr : Known.data();
 }
 
 NodeId attributeGivenTo(const Body &Code, const Node &Call) {

@@ -1,8 +1,8 @@
 #include "kreach/Flow/ProgramFlow.h"
+#include "FlowMemory.h"
 #include "TaintPropagation.h"
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Parallel.h>
 
 namespace kreach::flow {
 namespace {
@@ -36,9 +36,8 @@ std::vector<std::vector<Component>> layersOf(const ProgramFlow &Flow) {
     if (Flow.firstVariant(Id) != Id)
       continue;
     Root.Callees.push_back(&Caller);
-    for (const Node &At : Flow.body(Id).Nodes)
-      if (FunctionId Callee = Flow.calleeOf(Flow.body(Id), At); Callee != None)
-        Caller.Callees.push_back(&Nodes[Callee]);
+    for (FunctionId Callee : Flow.directCallees(Id))
+      Caller.Callees.push_back(&Nodes[Callee]);
   }
   std::vector<std::vector<Component>> Layers;
   for (auto Next = llvm::scc_iterator<CallNode *, CallNodeTraits>::begin(&Root);
@@ -60,58 +59,86 @@ std::vector<std::vector<Component>> layersOf(const ProgramFlow &Flow) {
 } // namespace
 
 ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
-                         BudgetLog &Budgets,
+                         BudgetLog &Budgets, Notes &Kept,
                          llvm::function_ref<bool(FunctionId)> IsBootOnly)
-    : Linked(Linked), Calls(Linked.graph()), Api(Api), Attributes(Linked, Api),
-      Budgets(Budgets), Functions(Linked.Bodies.size()) {
+    : Kept(Kept), Linked(Linked), Calls(Linked.graph()), Api(Api),
+      Attributes(Linked, Api, Kept), Budgets(Budgets),
+      Functions(Linked.Bodies.size()) {
   for (auto [Id, Each] : llvm::enumerate(Functions))
     Each.RunsAfterBoot = !IsBootOnly(Id);
-  analyse();
+  Memory Before(*this);
+  analyse(Before);
+  saveForParts(Before.compareAndSave());
+  CallLocks::save(*this, *Kept.Out);
 }
 
 ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
                          BudgetLog &Budgets, const TableFile &Indexed)
-    : Linked(Linked), Calls(Linked.graph()), Api(Api), Attributes(Linked, Api),
+    : OwnNotes(std::in_place, Linked, Budgets), Kept(*OwnNotes), Linked(Linked),
+      Calls(Linked.graph()), Api(Api), Attributes(Linked, Api, Kept),
       Budgets(Budgets), Functions(Linked.Bodies.size()),
-      Outside(Indexed.get<StoredSummary>("flow.summaries")),
+      Outside(Indexed.get<StoredSummary>("flow.names")),
+      OutsideSummaries(Indexed.get<Summary>("flow.summaries")),
       OutsideTaint(Indexed.get<StoredTaint>("flow.untrusted")) {
   // What a function does is worked out again; what its callers do is kept.
   for (auto [Code, Each] : llvm::zip(Linked.Bodies, Functions))
     for (const StoredSummary &Row : rowsOf(Outside, Code.Name, scopeOf(Code))) {
-      Each.HeldOnEntry = Row.Is.HeldOnEntry;
-      Each.HasCallers = Row.Is.HasCallers;
-      Each.RunsAfterBoot = Row.Is.RunsAfterBoot;
+      const Summary &Stored = OutsideSummaries[Row.Row];
+      Each.HeldOnEntry = Stored.HeldOnEntry;
+      Each.HasCallers = Stored.HasCallers;
+      Each.RunsAfterBoot = Stored.RunsAfterBoot;
     }
-  analyse();
+  Memory Nothing(*this);
+  analyse(Nothing);
 }
 
-void ProgramFlow::analyse() {
-  for (FunctionId Id = 0; Id < Functions.size(); ++Id)
-    First.push_back(Calls.variantsOf(Id).First);
+void ProgramFlow::analyse(Memory &Before) {
+  while (First.size() < Functions.size())
+    First.resize(Calls.variantsOf(First.size()).end(), First.size());
   TaintPropagation Untrusted(*this);
-  for (const std::vector<Component> &Layer : layersOf(*this)) {
-    llvm::parallelFor(0, Layer.size(), [&](size_t Number) {
-      for (FunctionId Id : Layer[Number]) {
+  auto Summarise = [&, Step = Notes::stepNamed("summary")](FunctionId Id) {
+    if (Kept.isStale(Id)) {
+      Kept.run(Id, [&] {
         summariseLocks(Id);
         Functions[Id].Pointers = summarisePointers(*this, body(Id));
         Functions[Id].Buffers = summariseBuffers(*this, body(Id));
         summariseOwnership(Id);
-        Untrusted.summarise(Id);
-      }
-    });
-    for (const Component &Members : Layer)
-      appendRows(Order, Members);
-  }
+        Untrusted.findComparisons(Id);
+        return Step;
+      });
+      Before.compareSummary(Id);
+    } else {
+      Kept.reuse(Id, Step);
+      Before.recall(Id);
+    }
+    Untrusted.summarise(Id);
+  };
+  Order = Kept.keep<FunctionId>("order", [&] {
+    std::vector<FunctionId> Done;
+    for (const std::vector<Component> &Layer : layersOf(*this)) {
+      inParallel(Layer.size(), [&](size_t Number) {
+        llvm::for_each(Layer[Number], Summarise);
+      });
+      for (const Component &Members : Layer)
+        appendRows(Done, Members);
+    }
+    return Done;
+  });
+  // In an update each function may make the next one stale.
+  if (Kept.Earlier)
+    llvm::for_each(Order, Summarise);
   findEntryLocks();
   Untrusted.passDown();
 }
 
-void ProgramFlow::save(TableWriter &Out) const {
+void ProgramFlow::saveForParts(const std::vector<uint32_t> &Rows) const {
   std::vector<StoredSummary> Summaries;
   std::vector<StoredTaint> Taints;
-  for (FunctionId Id : Order) {
-    const Body &Code = body(Id);
-    Summaries.push_back({Code.Name, scopeOf(Code), Functions[Id]});
+  for (FunctionId Id : Calls.FunctionsByName) {
+    if (First[Id] != Id)
+      continue;
+    const Function &Code = Calls[Id];
+    Summaries.push_back({Code.Name, scopeOf(Code), Rows[Id]});
     auto Add = [&](StoredTaint::Place Where, size_t Number, const Taint &What) {
       if (What)
         Taints.push_back({Code.Name, scopeOf(Code), What.History->origin(),
@@ -129,8 +156,8 @@ void ProgramFlow::save(TableWriter &Out) const {
   auto Key = [](const auto &Row) { return std::pair(Row.Name, Row.File); };
   std::ranges::stable_sort(Summaries, {}, Key);
   std::ranges::stable_sort(Taints, {}, Key);
-  Out.add("flow.summaries", Summaries);
-  Out.add("flow.untrusted", Taints);
+  Kept.Out->add("flow.names", Summaries);
+  Kept.Out->add("flow.untrusted", Taints);
 }
 
 Taint ProgramFlow::StoredTaint::restore(TraceStep Step) const {
@@ -150,12 +177,23 @@ FunctionId ProgramFlow::calleeOf(const Body &Code, const Node &At) const {
                                                            : None;
 }
 
+llvm::SmallVector<FunctionId, 16>
+ProgramFlow::directCallees(FunctionId Id) const {
+  llvm::SmallVector<FunctionId, 16> Callees;
+  for (const CallSite &Site : Calls.sitesIn(Id))
+    if (Site.Kind == CallKind::Direct && Site.Targets.Count)
+      Callees.push_back(First[Calls.Targets[Site.Targets.First].Callee]);
+  return Callees;
+}
+
 const Summary &ProgramFlow::summaryOf(const Body &Code, const Node &At) const {
   static const Summary Unknown;
   if (FunctionId Callee = calleeOf(Code, At); Callee != None)
     return Functions[Callee];
   std::span<const StoredSummary> Stored = rowsOf(Outside, At.Name);
-  return At.is(NodeKind::Call) && !Stored.empty() ? Stored[0].Is : Unknown;
+  return At.is(NodeKind::Call) && !Stored.empty()
+             ? OutsideSummaries[Stored[0].Row]
+             : Unknown;
 }
 
 std::vector<FunctionId> ProgramFlow::callersWithin(FunctionId Id,

@@ -118,6 +118,7 @@ Taint TaintFlow::readMember(const Node &At) {
     return partOf(source(At, Origin, true), At);
   if (Part || !At.isInteger() || Depth > 0)
     return Part;
+  Asked.push_back({Code.File, At.Name});
   const Taint *Stored = Shared.storedIn(Code.File, At.Name);
   if (!Stored || Stored->History->In == Id)
     return {};

@@ -21,9 +21,10 @@ class TaintFlow {
 public:
   /// A \p Depth above 0 evaluates a small callee for one call, and adds no
   /// steps but sources.
-  TaintFlow(const TaintPropagation &Shared, FunctionId Id, unsigned Depth)
-      : Shared(Shared), Flow(Shared.Flow), Id(Id), Code(Flow.body(Id)),
-        Depth(Depth), Values(Code.Nodes.size()) {}
+  TaintFlow(const TaintPropagation &Shared, FunctionId Id, unsigned Depth,
+            std::vector<TaintQuestion> &Asked)
+      : Shared(Shared), Asked(Asked), Flow(Shared.Flow), Id(Id),
+        Code(Flow.body(Id)), Depth(Depth), Values(Code.Nodes.size()) {}
 
   TaintResult run(std::span<const Taint> Parameters);
 
@@ -76,7 +77,13 @@ private:
   void fill(NodeId Pointer, Taint What);
   void use(Sink How, const Node &At, NodeId Value);
 
+  const TaintSummary &resultsOf(FunctionId Callee) const {
+    Asked.push_back({Callee, 0});
+    return Shared.resultsOf(Callee);
+  }
+
   const TaintPropagation &Shared;
+  std::vector<TaintQuestion> &Asked;
   const ProgramFlow &Flow;
   FunctionId Id;
   const Body &Code;

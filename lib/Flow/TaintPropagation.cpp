@@ -1,41 +1,66 @@
 #include "TaintFlow.h"
+#include "kreach/Support/Lists.h"
+#include "kreach/Support/Text.h"
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Parallel.h>
 
 namespace kreach::flow {
 
 TaintPropagation::TaintPropagation(ProgramFlow &Flow)
-    : Flow(Flow), Results(Flow.Functions.size()) {
-  for (auto [Id, Code] : llvm::enumerate(Flow.Linked.Bodies)) {
-    TraceStep Step{nullptr, Flow.firstVariant(Id), 0,
-                   TraceStep::Event::Parameter};
+    : Flow(Flow), Earlier(readTaintRuns(Flow.Kept, Flow.Functions.size())),
+      Runs(Earlier.size()), IsFresh(Earlier.size()) {
+  offerUntrustedParameters();
+  Sources = Flow.gather<uint8_t>("taint.sources", [&](FunctionId Id, auto &To) {
+    To.resize(hasOwnSource(Flow.body(Id)));
+  });
+  FieldsRead =
+      Flow.gather<Symbol>("taint.fields", [&](FunctionId Id, auto &To) {
+        for (const Node &At : Flow.body(Id).Nodes)
+          if (At.is(NodeKind::Member) && At.has(Node::Read))
+            To.push_back(At.Name);
+        sortDistinct(To);
+      });
+}
+
+void TaintPropagation::offerUntrustedParameters() {
+  struct Picked {
+    Symbol Whose;
+    uint16_t Number;
+    uint8_t Bits, IsNumber;
+  };
+  auto All = Flow.gather<Picked>("taint.picked", [&](FunctionId Id, auto &To) {
     for (const model::UntrustedParameter &Rule :
          Flow.Api.Model.UntrustedParameters)
-      for (Step.At = 0; Flow.Api.picks(Rule, Id) && Step.At < Code.Parameters;
-           ++Step.At) {
-        const Local &Given = Code.Locals[Step.At];
+      for (uint16_t Number = 0;
+           Flow.Api.picks(Rule, Id) && Number < Flow.Calls[Id].Parameters;
+           ++Number) {
+        const Local &Given = Flow.body(Id).Locals[Number];
         bool IsNumber =
             Given.Form == Shape::Signed || Given.Form == Shape::Unsigned;
-        Step.Detail = Flow.Linked.Symbols.find(Rule.Whose);
-        if (Rule.Parameter < 0 ? IsNumber : Rule.Parameter == Position(Step.At))
-          offer(
-              Step.In, Step.At,
-              {.History = std::make_shared<TraceStep>(Step),
-               .Magnitude = ValueRange::ofBits(std::min(Given.Bits, Rule.Bits)),
-               .Contents = !IsNumber,
-               .Inherited = true});
+        if (Rule.Parameter < 0 ? IsNumber : Rule.Parameter == Position(Number))
+          To.push_back({Flow.Linked.Symbols.find(Rule.Whose), Number,
+                        std::min(Given.Bits, Rule.Bits), IsNumber});
       }
+  });
+  using enum TraceStep::Event;
+  for (auto [Id, One] : llvm::zip(All.In, All.Rows))
+    offer(Id, One.Number,
+          {.History = std::make_shared<TraceStep>(
+               TraceStep{nullptr, Id, One.Number, Parameter, One.Whose}),
+           .Magnitude = ValueRange::ofBits(One.Bits),
+           .Contents = !One.IsNumber,
+           .Inherited = true});
+  for (auto [Id, Code] : llvm::enumerate(Flow.Calls.Functions))
     for (const auto &Row :
          Flow.rowsOf(Flow.OutsideTaint, Code.Name, Flow.scopeOf(Code)))
-      if (Step.At = Row.Number; Row.Where == Row.Parameter)
-        offer(Step.In, Step.At, Row.restore(Step));
-  }
+      if (FunctionId In = Flow.firstVariant(Id); Row.Where == Row.Parameter)
+        offer(In, Row.Number,
+              Row.restore({nullptr, In, Row.Number, Parameter}));
 }
 
 void TaintPropagation::offer(FunctionId Callee, uint32_t Position,
                              const Taint &What) {
   std::vector<Taint> &Known = Flow.Functions[Callee].Untrusted.Parameters;
-  Known.resize(Flow.body(Callee).Parameters);
+  Known.resize(Flow.Calls[Callee].Parameters);
   if (Position < Known.size() && What.danger() > Known[Position].danger()) {
     Known[Position] = What;
     Pending.insert(Callee);
@@ -69,8 +94,7 @@ void TaintPropagation::findComparisons(FunctionId Id) {
   Flow.Functions[Id].Compares = Compares;
 }
 
-bool TaintPropagation::hasSource(FunctionId Id) const {
-  const Body &Code = Flow.body(Id);
+bool TaintPropagation::hasOwnSource(const Body &Code) const {
   const KernelApi &Api = Flow.Api;
   return llvm::any_of(Code.Nodes, [&](const Node &At) {
     if (At.is(NodeKind::Member))
@@ -79,53 +103,88 @@ bool TaintPropagation::hasSource(FunctionId Id) const {
       return Api[At.Macro].Copies == Transfer::FromUser;
     if (!At.is(NodeKind::Call))
       return false;
-    FunctionId Callee = Flow.calleeOf(Code, At);
     return Api[At.Name].Untrusted ||
            Api[At.Name].Copies == Transfer::FromUser ||
-           (Callee == None ? !Flow.rowsOf(Flow.OutsideTaint, At.Name).empty()
-                           : Flow[Callee].Untrusted.Returned ||
-                                 !Flow[Callee].Untrusted.Filled.empty());
+           (Flow.calleeOf(Code, At) == None &&
+            !Flow.rowsOf(Flow.OutsideTaint, At.Name).empty());
   });
+}
+
+uint64_t
+TaintPropagation::hashGiven(FunctionId Id,
+                            const std::vector<TaintQuestion> &Asked) const {
+  // On the way up, the summaries of a recursive function's callees are missing.
+  uint64_t Hash = IsPassingDown;
+  for (const Taint &What : resultsOf(Id).Parameters)
+    Hash = hashTaint(Hash, What);
+  for (auto [Of, Field] : Asked) {
+    if (Field) {
+      const Taint *Stored = storedIn(Of, Field);
+      Hash = hashTaint(Hash, Stored ? *Stored : Taint());
+      continue;
+    }
+    Hash = hashTaint(Hash, resultsOf(Of).Returned);
+    for (const auto &[Number, What] : resultsOf(Of).Filled)
+      Hash = hashTaint(mixHash(Hash, Number), What);
+  }
+  return Hash;
 }
 
 void TaintPropagation::run(FunctionId Id) {
   // The inside of a modelled function is the model's to describe.
-  if (!Flow.Api[Flow.body(Id).Name].describesData())
-    Results[Id] = std::make_unique<TaintResult>(
-        TaintFlow(*this, Id, 0).run(Flow[Id].Untrusted.Parameters));
+  if (Flow.Api[Flow.Calls[Id].Name].describesData())
+    return;
+  IsFresh[Id] = true;
+  for (const TaintRun &Old : Earlier[Id])
+    if (!Flow.Kept.isStale(Id) && Old.Given == hashGiven(Id, Old.Asked)) {
+      Flow.Kept.reuse(Id, Old.Given);
+      return Runs[Id].push_back(Old);
+    }
+  Flow.Kept.run(Id, [&] {
+    TaintRun &New = Runs[Id].emplace_back();
+    New.Found =
+        TaintFlow(*this, Id, 0, New.Asked).run(resultsOf(Id).Parameters);
+    sortDistinct(New.Asked);
+    return New.Given = hashGiven(Id, New.Asked);
+  });
 }
 
 void TaintPropagation::keep(FunctionId Id) {
-  if (!Results[Id])
+  if (!IsFresh[Id])
     return;
+  const TaintResult &Found = Runs[Id].back().Found;
   TaintSummary &Kept = Flow.Functions[Id].Untrusted;
-  Kept.Uses = std::move(Results[Id]->Uses);
-  if (Results[Id]->Returned)
-    Kept.Returned = Results[Id]->Returned;
-  if (!Results[Id]->Filled.empty())
-    Kept.Filled = Results[Id]->Filled;
+  Kept.Uses = Found.Uses;
+  if (Found.Returned)
+    Kept.Returned = Found.Returned;
+  if (!Found.Filled.empty())
+    Kept.Filled = Found.Filled;
 }
 
 void TaintPropagation::summarise(FunctionId Id) {
-  findComparisons(Id);
-  if (Pending.contains(Id) || hasSource(Id))
+  auto GivesTaint = [&](FunctionId Callee) {
+    return resultsOf(Callee).Returned || !resultsOf(Callee).Filled.empty();
+  };
+  if (Pending.contains(Id) || !Sources.of(Id).empty() ||
+      llvm::any_of(Flow.directCallees(Id), GivesTaint))
     run(Id);
   keep(Id);
 }
 
 /// Each parameter and field only grows more dangerous, so this ends.
 void TaintPropagation::passDown() {
+  IsPassingDown = true;
   for (std::vector<FunctionId> Round = Flow.Order; !Round.empty();) {
     Pending.clear();
     std::map<Symbol, std::set<Symbol>> NewStores;
     for (FunctionId Id : Round) {
-      std::unique_ptr<TaintResult> Found = std::move(Results[Id]);
-      if (!Found)
+      if (!std::exchange(IsFresh[Id], false))
         continue;
-      for (const TaintResult::Argument &Given : Found->Passed)
+      const TaintResult &Found = Runs[Id].back().Found;
+      for (const TaintResult::Argument &Given : Found.Passed)
         offer(Given.Callee, Given.Position, Given.What);
-      Symbol File = Flow.body(Id).File;
-      for (const auto &[Field, What] : Found->Stored)
+      Symbol File = Flow.Calls[Id].File;
+      for (const auto &[Field, What] : Found.Stored)
         if (Taint &Known = Stores[{File, Field}];
             What.danger() > Known.danger()) {
           Known = What;
@@ -135,21 +194,21 @@ void TaintPropagation::passDown() {
     for (const auto &[File, Fields] : NewStores)
       wakeReaders(File, Fields);
     Round.assign(Pending.begin(), Pending.end());
-    llvm::parallelForEach(Round, [&](FunctionId Id) { run(Id); });
+    inParallel(Round.size(), [&](size_t Number) { run(Round[Number]); });
     for (FunctionId Id : Round)
       keep(Id);
   }
+  if (Flow.Kept.Out)
+    saveTaintRuns(Runs, Flow.Kept);
 }
 
 void TaintPropagation::wakeReaders(Symbol File,
                                    const std::set<Symbol> &Fields) {
   Range InFile = Flow.Calls.functionsIn(Flow.text(File));
   for (FunctionId Id = InFile.First; Id < InFile.end(); ++Id)
-    if (llvm::any_of(Flow.body(Id).Nodes, [&](const Node &At) {
-          return At.is(NodeKind::Member) && At.has(Node::Read) &&
-                 Fields.contains(At.Name);
-        }))
-      Pending.insert(Flow.firstVariant(Id));
+    if (llvm::any_of(FieldsRead.of(Id),
+                     [&](Symbol Field) { return Fields.contains(Field); }))
+      Pending.insert(Id);
 }
 
 const Taint *TaintPropagation::storedIn(Symbol File, Symbol Field) const {

@@ -261,8 +261,8 @@ Taint TaintFlow::resultOf(const Node &At, FunctionId Callee) {
     IsGivenTaint |= bool(Arguments.emplace_back(Values[Given]));
   if (IsGivenTaint && Depth < MaxDepth &&
       Flow.body(Callee).Nodes.size() <= SmallBody)
-    return TaintFlow(Shared, Callee, Depth + 1).run(Arguments).Returned;
-  Taint Value = Flow[Callee].Untrusted.Returned;
+    return TaintFlow(Shared, Callee, Depth + 1, Asked).run(Arguments).Returned;
+  Taint Value = resultsOf(Callee).Returned;
   if (!Value || Value.Hops >= MaxHops)
     return {};
   if (!Flow.Calls[Callee].has(Definition::Shared)) {
@@ -305,7 +305,7 @@ Taint TaintFlow::call(const Node &At) {
       passArguments(At, Flow.firstVariant(Target));
 
   if (Callee != None)
-    for (auto [Number, What] : Flow[Callee].Untrusted.Filled)
+    for (auto [Number, What] : resultsOf(Callee).Filled)
       if (++What.Hops <= 2)
         fill(Code.argument(At, Number), extend(What, At, Event::Returned));
   Taint Value = Callee == None           ? storedResultOf(At)

@@ -1,5 +1,6 @@
 #include "kreach/Graph/Graph.h"
 #include <algorithm>
+#include <numeric>
 
 namespace kreach {
 namespace {
@@ -23,8 +24,19 @@ void forEachTable(Visitor Visit, Sets &...Set) {
 
 template <typename T, typename Key>
 Range rowsWith(Table<T> Rows, std::string_view Wanted, Key KeyOf) {
-  auto Found = std::ranges::equal_range(Rows, Wanted, {}, KeyOf);
-  return {uint32_t(Found.begin() - Rows.begin()), uint32_t(Found.size())};
+  // By number, since begin() would check every page of a stored table.
+  auto FirstWhere = [&](auto IsPast) {
+    uint32_t Low = 0;
+    for (uint32_t High = Rows.size(); Low < High;)
+      if (uint32_t Middle = std::midpoint(Low, High);
+          IsPast(KeyOf(Rows[Middle])))
+        High = Middle;
+      else
+        Low = Middle + 1;
+    return Low;
+  };
+  uint32_t First = FirstWhere([&](auto Name) { return Name >= Wanted; });
+  return {First, FirstWhere([&](auto Name) { return Name > Wanted; }) - First};
 }
 
 } // namespace
@@ -50,6 +62,14 @@ Graph::Graph(const TableFile &File) : Stored(File) {
 void Graph::save(const GraphTables<Vector> &Tables, TableWriter &Out) {
   forEachTable([&](const char *Name, const auto &Rows) { Out.add(Name, Rows); },
                Tables);
+}
+
+GraphTables<Vector> Graph::copyTables() const {
+  GraphTables<Vector> Copy;
+  forEachTable(
+      [](const char *, auto &Rows, const auto &View) { Rows = copyOf(View); },
+      Copy, *this);
+  return Copy;
 }
 
 std::vector<FunctionId> Graph::calleesOf(const CallSite &Site) const {

@@ -5,21 +5,15 @@
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
-#include <sys/stat.h>
 
 namespace kreach {
 namespace {
 
-constexpr std::string_view OriginFormat = "origin/2";
+constexpr std::string_view OriginFormat = "origin/3";
 
 struct OriginRow {
   Symbol Home, Path, Kconfig, SourceRoot, ObjectRoot, ConfigFile, Arch, Version;
   uint64_t FilesInBuild, Fingerprint, IndexChecksum, Installation;
-};
-
-struct StampRow {
-  int64_t Changed, Size;
-  uint64_t Path;
 };
 
 /// Changes with the program, its Clang and the kernel model that it ships.
@@ -84,14 +78,6 @@ void IndexScope::followCopy(const fs::path &From, const fs::path &To) {
         Map.substr(0, Map.find('=') + 1) + Moved(Map.substr(Map.find('=') + 1));
 }
 
-FileStamp FileStamp::of(const std::string &Path) {
-  struct stat Status{};
-  if (stat(Path.c_str(), &Status) != 0)
-    return {Path};
-  return {Path, Status.st_ctim.tv_sec * 1'000'000'000 + Status.st_ctim.tv_nsec,
-          Status.st_size};
-}
-
 Origin Origin::read(const IndexLayout &Layout) {
   TableFile File(Layout.origin(), OriginFormat);
   SymbolTable Symbols(File);
@@ -113,15 +99,11 @@ Origin Origin::read(const IndexLayout &Layout) {
   return Read;
 }
 
-void Origin::write(const IndexLayout &Layout,
-                   const std::vector<FileStamp> &Inputs) const {
+void Origin::write(const IndexLayout &Layout, std::vector<FileStamp> Inputs,
+                   const std::vector<uint64_t> &Units) const {
   SymbolPool Symbols;
   auto Id = [&](const std::string &Text) { return Symbols.intern(Text); };
-  std::vector<StampRow> Stamps = mapped(Inputs, [&](const FileStamp &Input) {
-    return StampRow{Input.Changed, Input.Size, Id(Input.Path)};
-  });
-
-  TableWriter Out;
+  TableWriter Out(Layout.origin(), OriginFormat);
   Out.add("origin",
           std::vector<OriginRow>{
               {Id(Layout.Directory), Id(Scope.Path), Id(Scope.Kconfig),
@@ -131,9 +113,15 @@ void Origin::write(const IndexLayout &Layout,
   forEachList(*this, [&](const char *Name, const auto &List) {
     Out.add(Name, mapped(List, Id));
   });
-  Out.add("stamps", Stamps);
+  Out.add("units", Units);
+  saveStamps(std::move(Inputs), Out);
   Symbols.save(Out);
-  Out.write(Layout.origin(), OriginFormat);
+  Out.commit();
+}
+
+std::vector<uint64_t> Origin::readUnits(const IndexLayout &Layout) {
+  return copyOf(
+      TableFile(Layout.origin(), OriginFormat).get<uint64_t>("units"));
 }
 
 std::vector<std::string> Origin::changedInputs(const IndexLayout &Layout) {
@@ -145,25 +133,14 @@ std::vector<std::string> Origin::changedInputs(const IndexLayout &Layout) {
   if (Here.Path != Symbols[Made.Path])
     return {"the place of the tree"};
 
-  std::vector<std::string> Changed;
-  for (const StampRow &Row : File.get<StampRow>("stamps"))
-    if (FileStamp Then{std::string(Symbols[Row.Path]), Row.Changed, Row.Size};
-        FileStamp::of(Then.Path) != Then)
-      Changed.push_back(Then.Path);
+  std::vector<std::string> Changed = changedFiles(File);
   if (Made.Installation != stampInstallation())
     Changed.emplace_back("kreach");
   return Changed;
 }
 
 std::vector<fs::path> inputsOf(const IndexLayout &Layout) {
-  TableFile File(Layout.origin(), OriginFormat);
-  SymbolTable Symbols(File);
-  std::vector<fs::path> Paths;
-  // A header that was looked for in vain is on the list too.
-  for (const StampRow &Row : File.get<StampRow>("stamps"))
-    if (Row.Size >= 0)
-      Paths.emplace_back(Symbols[Row.Path]);
-  return Paths;
+  return stampedFiles(TableFile(Layout.origin(), OriginFormat));
 }
 
 KernelBuild Origin::loadBuild(const IndexLayout &Layout) const {

@@ -1,1 +1,1 @@
-kreach_module(Indexer PUBLIC kreachDetectors kreachIndex PRIVATE kreachLink kreachParse)
+kreach_module(Indexer PUBLIC kreachDetectors kreachIndex PRIVATE kreachLink kreachModel kreachParse)

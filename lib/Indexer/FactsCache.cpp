@@ -1,17 +1,19 @@
 #include "FactsCache.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
-#include <utility>
+#include <llvm/ADT/SetVector.h>
 
 namespace kreach {
 namespace {
 
 constexpr size_t LargestSource = 256 * MiB;
 
-Facts readOrRemove(const fs::path &Path, SymbolPool &Symbols) {
+Facts readOrRemove(const fs::path &Path, SymbolPool &Symbols,
+                   std::mutex &Guard) {
   try {
-    return readFacts(Path, Symbols);
+    return readFacts(Path, Symbols, &Guard);
   } catch (const DamagedFile &) {
     fs::remove(Path);
     throw;
@@ -59,10 +61,14 @@ fs::path FactsCache::fileOf(const CompileCommand &Command) const {
 }
 
 void FactsCache::rescan() {
-  for (const fs::path &Path : entriesOf(Layout.packs())) {
-    if (Packs.contains(Path.filename()))
-      continue;
-    std::optional<Facts> Outline = tryReadOutline(Path);
+  std::vector<fs::path> Paths = entriesOf(Layout.packs());
+  std::erase_if(Paths, [&](const fs::path &Path) {
+    return Packs.contains(Path.filename());
+  });
+  std::vector<std::optional<Facts>> Outlines(Paths.size());
+  inParallel(Paths.size(),
+             [&](size_t Row) { Outlines[Row] = tryReadOutline(Paths[Row]); });
+  for (auto [Path, Outline] : llvm::zip(Paths, Outlines)) {
     if (!Outline)
       continue;
     auto &[Name, Contents] = *Packs.try_emplace(Path.filename()).first;
@@ -79,17 +85,27 @@ std::vector<std::string> FactsCache::packs() const {
   return {Names.begin(), Names.end()};
 }
 
+fs::path FactsCache::packWith(uint64_t Key) const {
+  const std::string *Name = Stored.lookup(Key);
+  if (!Name)
+    throw DamagedFile("a part of {} is missing", Layout.packs().string());
+  return Layout.packs() / *Name;
+}
+
+FactsCache::CheckedFile FactsCache::examine(const std::string &Path) {
+  // The stamp comes first, so that an edit in between shows as stale.
+  CheckedFile Found{FileStamp::of(Path)};
+  if (Found.Stamp.Size < 0)
+    Found.Fingerprint = SourceFile::Absent;
+  else if (std::optional<std::string> Text = tryReadFile(Path, LargestSource))
+    Found.Fingerprint = Hasher.fingerprint(Path, *Text);
+  return Found;
+}
+
 const FactsCache::CheckedFile &FactsCache::check(const SourceFile &Source) {
-  std::string Path = Roots.absolute(Source.Path);
-  auto [Known, IsNew] = Checked.try_emplace(Path);
-  if (IsNew) {
-    // The stamp comes first, so that an edit in between shows as stale.
-    Known->second.Stamp = FileStamp::of(Path);
-    if (Known->second.Stamp.Size < 0)
-      Known->second.Fingerprint = SourceFile::Absent;
-    else if (std::optional<std::string> Text = tryReadFile(Path, LargestSource))
-      Known->second.Fingerprint = Hasher.fingerprint(Path, *Text);
-  }
+  auto [Known, IsNew] = Checked.try_emplace(Roots.absolute(Source.Path));
+  if (IsNew)
+    Known->second = examine(Known->first);
   return Known->second;
 }
 
@@ -109,12 +125,27 @@ bool FactsCache::areStored(const std::vector<uint64_t> &Keys) const {
       Keys, [&](uint64_t Key) { return Stored.contains(Key); });
 }
 
+/// A file with errors is tried again: they may have come from the machine.
+bool FactsCache::holds(const std::optional<Facts> &Outline) {
+  return Outline && Outline->Errors.empty() && areCurrent(Outline->Inputs) &&
+         areStored(Outline->Needs);
+}
+
 std::optional<Facts> FactsCache::findCurrent(const fs::path &Unit) {
   std::optional<Facts> Outline = tryReadOutline(Unit);
-  // A file with errors is tried again: they may have come from the machine.
-  bool Holds = Outline && Outline->Errors.empty() &&
-               areCurrent(Outline->Inputs) && areStored(Outline->Needs);
-  return Holds ? std::move(Outline) : std::nullopt;
+  return holds(Outline) ? std::move(Outline) : std::nullopt;
+}
+
+std::vector<std::optional<Facts>>
+FactsCache::findCurrent(const std::vector<const CompileCommand *> &Commands) {
+  std::vector<std::optional<Facts>> Outlines(Commands.size());
+  inParallel(Commands.size(), [&](size_t Row) {
+    Outlines[Row] = tryReadOutline(fileOf(*Commands[Row]));
+  });
+  for (std::optional<Facts> &Outline : Outlines)
+    if (!holds(Outline))
+      Outline.reset();
+  return Outlines;
 }
 
 void FactsCache::listPacks(const Facts &Unit,
@@ -141,55 +172,38 @@ FactsCache::stampsOf(const llvm::DenseSet<uint64_t> &Inputs) {
   return Stamps;
 }
 
-void FactsCache::readPack(const std::string &Name) {
-  Facts Items = readOrRemove(Layout.packs() / Name, Loaded.Input.Symbols);
-  Table<uint64_t> Keys = Items.Keys;
-  size_t Next = 0;
-  for (Body &Item : Items.Bodies)
-    if (uint64_t Key = Keys[Next++]; Loaded.Unread.erase(Key))
-      Loaded.Input.SharedBodies[Key] = std::move(Item);
-  for (Record &Item : Items.Records)
-    if (uint64_t Key = Keys[Next++]; Loaded.Unread.erase(Key))
-      Loaded.Input.SharedRecords[Key] = std::move(Item);
-}
-
-void FactsCache::read(const std::vector<const CompileCommand *> &Commands,
-                      const std::stop_token &Stop) {
-  for (const CompileCommand *Command : Commands) {
-    if (Stop.stop_requested() || Loaded.Units.contains(Command))
-      continue;
-    Facts Unit = readOrRemove(fileOf(*Command), Loaded.Input.Symbols);
-    for (uint64_t Key : Unit.Needs)
-      if (Loaded.Needed.insert(Key).second)
-        Loaded.Unread.insert(Key);
-    Unit.Inputs = {};
-    Loaded.Units[Command] = std::move(Unit);
-  }
-  auto IsUnread = [&](uint64_t Key) { return Loaded.Unread.contains(Key); };
-  for (const auto &[Name, Contents] : Packs)
-    if (!Stop.stop_requested() && std::ranges::any_of(Contents, IsUnread))
-      readPack(Name);
-}
-
-void FactsCache::readAhead(const std::vector<const CompileCommand *> &Commands,
-                           const std::stop_token &Stop) noexcept {
-  try {
-    read(Commands, Stop);
-  } catch (...) {
-    Loaded.Trouble = std::current_exception();
-  }
-}
-
 LinkInput
 FactsCache::load(const std::vector<const CompileCommand *> &Commands) {
-  if (Loaded.Trouble)
-    std::rethrow_exception(Loaded.Trouble);
-  read(Commands, {});
-  Reading All = std::exchange(Loaded, {});
-  for (const CompileCommand *Command : Commands)
-    All.Input.Units.push_back(
-        {Command->File, Command->Module, std::move(All.Units[Command])});
-  return std::move(All.Input);
+  LinkInput Input;
+  std::mutex Guard;
+  Input.Units.resize(Commands.size());
+  inParallel(Commands.size(), [&](size_t Row) {
+    const CompileCommand &Command = *Commands[Row];
+    Input.Units[Row] = {Command.File, Command.Module,
+                        readOrRemove(fileOf(Command), Input.Symbols, Guard)};
+    Input.Units[Row].Contents.Inputs = std::vector<uint64_t>();
+  });
+  llvm::DenseSet<uint64_t> Unread;
+  for (const LinkUnit &Unit : Input.Units)
+    Unread.insert(Unit.Contents.Needs.begin(), Unit.Contents.Needs.end());
+  llvm::SetVector<const std::string *> Wanted;
+  for (uint64_t Key : Unread)
+    if (const std::string *Name = Stored.lookup(Key))
+      Wanted.insert(Name);
+  inParallel(Wanted.size(), [&](size_t Row) {
+    Facts Items =
+        readOrRemove(Layout.packs() / *Wanted[Row], Input.Symbols, Guard);
+    Table<uint64_t> Keys = Items.Keys;
+    size_t Next = 0;
+    std::lock_guard Lock(Guard);
+    for (Body &Item : Items.Bodies)
+      if (uint64_t Key = Keys[Next++]; Unread.erase(Key))
+        Input.SharedBodies[Key] = std::move(Item);
+    for (Record &Item : Items.Records)
+      if (uint64_t Key = Keys[Next++]; Unread.erase(Key))
+        Input.SharedRecords[Key] = std::move(Item);
+  });
+  return Input;
 }
 
 void FactsCache::removeUnused() {

@@ -10,7 +10,6 @@
 #include <llvm/ADT/DenseSet.h>
 #include <map>
 #include <set>
-#include <stop_token>
 
 namespace kreach {
 
@@ -32,16 +31,17 @@ public:
   /// The outline of the unit in this file, if it has no errors, its sources are
   /// unchanged and what it needs is there.
   std::optional<Facts> findCurrent(const fs::path &Unit);
+  /// The same for each of many commands, on all cores.
+  std::vector<std::optional<Facts>>
+  findCurrent(const std::vector<const CompileCommand *> &Commands);
+  /// Throws DamagedFile if no pack holds the item.
+  fs::path packWith(uint64_t Key) const;
   /// Adds the names of the packs that \p Unit draws on.
   void listPacks(const Facts &Unit, std::set<std::string_view> &Names) const;
   /// The files behind these Inputs, as they were when they were checked. One
   /// that is no longer as it was parsed is outdated.
   std::vector<FileStamp> stampsOf(const llvm::DenseSet<uint64_t> &Inputs);
 
-  /// Does some of load()'s work early, until \p Stop. It may run on another
-  /// thread while no other method does.
-  void readAhead(const std::vector<const CompileCommand *> &Commands,
-                 const std::stop_token &Stop) noexcept;
   /// Removes a file that proves damaged, and then throws DamagedFile.
   LinkInput load(const std::vector<const CompileCommand *> &Commands);
 
@@ -55,12 +55,11 @@ private:
     std::optional<uint64_t> Fingerprint;
   };
 
+  CheckedFile examine(const std::string &Path);
+  bool holds(const std::optional<Facts> &Outline);
   const CheckedFile &check(const SourceFile &Source);
   bool areCurrent(const std::vector<uint64_t> &Inputs);
   bool areStored(const std::vector<uint64_t> &Keys) const;
-  void read(const std::vector<const CompileCommand *> &Commands,
-            const std::stop_token &Stop);
-  void readPack(const std::string &Name);
 
   const IndexLayout &Layout;
   const KernelBuild &Build;
@@ -73,15 +72,6 @@ private:
   std::unordered_map<uint64_t, SourceFile> Sources;
   llvm::DenseMap<uint64_t, bool> IsCurrent;
   std::unordered_map<std::string, CheckedFile> Checked;
-
-  /// What has been read for the linker so far.
-  struct Reading {
-    LinkInput Input;
-    std::unordered_map<const CompileCommand *, Facts> Units;
-    /// The keys that those units need, and those of them that are still unread.
-    llvm::DenseSet<uint64_t> Needed, Unread;
-    std::exception_ptr Trouble;
-  } Loaded;
 };
 
 } // namespace kreach

@@ -1,14 +1,14 @@
 #include "IndexRun.h"
+#include "Analyses.h"
 #include "SharedCache.h"
-#include "kreach/Detectors/Detect.h"
-#include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Model/KernelModel.h"
 #include "kreach/Parse/Workers.h"
 #include "kreach/Support/Console.h"
+#include "kreach/Support/Lists.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/Support/Parallel.h>
 #include <llvm/Support/Threading.h>
-#include <thread>
 
 namespace kreach {
 namespace {
@@ -55,13 +55,20 @@ void groupByFlags(std::vector<const CompileCommand *> &Commands) {
   });
 }
 
+/// \p Wanted is 0 for all.
+unsigned useCores(unsigned Wanted) {
+  llvm::parallel::strategy = llvm::hardware_concurrency(Wanted);
+  return llvm::parallel::strategy.compute_thread_count();
+}
+
+uint64_t hashInputs(const Facts &Unit) {
+  return mixHash(hashBytes(bytesOf(Unit.Inputs)), hashBytes(Unit.Errors));
+}
+
 class IndexRun {
 public:
   IndexRun(const IndexLayout &Layout, const IndexOptions &Options)
-      : Layout(Layout), Options(Options),
-        Jobs(Options.Jobs
-                 ? Options.Jobs
-                 : llvm::hardware_concurrency().compute_thread_count()),
+      : Layout(Layout), Options(Options), Jobs(useCores(Options.Jobs)),
         Model(Options.Scope.Models),
         Build(loadKernelBuild({.Path = Options.Scope.Path,
                                .StateDirectory = Layout.kbuild(),
@@ -76,6 +83,7 @@ public:
     std::vector<FileStamp> Stamps = stampSettings();
     Report.Files = Commands.size();
     std::vector<const CompileCommand *> Missing = withoutFacts(Commands);
+    rememberFacts(Missing);
     if (!Missing.empty() && !Options.Rebuild)
       useSharedCache([&](SharedCache &Shared) {
         Shared.fetch(Missing, Cache);
@@ -91,9 +99,7 @@ public:
       Shared.store(Commands, Cache, Options.SharedCacheMiB * uint64_t(MiB));
     });
     Origin Made{Options.Scope, Build, Build.Commands.size(), surveyFacts()};
-    Report.Linked = Options.Rebuild || !isAlreadyLinked(Made.Fingerprint);
-    if (Report.Linked)
-      linkAndWrite();
+    bringIndexUpToDate(Made.Fingerprint);
     Made.IndexChecksum = TableFile(Layout.index(), IndexFormat).checksum();
     appendRows(Stamps, Cache.stampsOf(Inputs));
     // A file that is missing, or that crashed Clang, has left no Inputs.
@@ -101,8 +107,9 @@ public:
       if (Problems.contains(Command->File))
         Stamps.push_back(
             FileStamp::of(Command->Directory / Command->Arguments.back()));
-    Made.write(Layout, Stamps);
-    if (Report.Parsed || Report.Reused)
+    Made.write(Layout, std::move(Stamps), UnitHashes);
+    // That reads all the facts, so it waits until they are linked anyway.
+    if ((Report.Parsed || Report.Reused) && !Report.Updated)
       Cache.removeUnused();
     return Report;
   }
@@ -146,13 +153,26 @@ private:
   std::vector<const CompileCommand *>
   withoutFacts(const std::vector<const CompileCommand *> &Among) {
     std::vector<const CompileCommand *> Missing;
-    for (const CompileCommand *Command : Among) {
-      if (std::optional<Facts> Unit = Cache.findCurrent(Cache.fileOf(*Command)))
+    std::vector<std::optional<Facts>> Found = Cache.findCurrent(Among);
+    for (auto [Command, Unit] : llvm::zip(Among, Found))
+      if (Unit)
         Outlines[Command] = std::move(*Unit);
       else
         Missing.push_back(Command);
-    }
     return Missing;
+  }
+
+  /// An update compares the new facts with those that they replace.
+  void rememberFacts(const std::vector<const CompileCommand *> &Outdated) {
+    constexpr size_t MostEdited = 64;
+    if (Outdated.size() > MostEdited)
+      return;
+    for (const CompileCommand *Command : Outdated)
+      try {
+        Replaced.try_emplace(Command, Cache.fileOf(*Command));
+      } catch (const DamagedFile &) {
+        continue;
+      }
   }
 
   /// The index does not depend on the shared cache, so its troubles only warn.
@@ -168,16 +188,6 @@ private:
     } catch (const std::runtime_error &Error) {
       warn("going on without the shared cache: {}", Error.what());
     }
-  }
-
-  /// Work for a core that no parser needs. It stops when the thread is dropped.
-  std::jthread readCurrentFacts() {
-    std::vector<const CompileCommand *> Current;
-    std::ranges::copy_if(Commands, std::back_inserter(Current),
-                         [&](auto *Each) { return Outlines.contains(Each); });
-    return std::jthread([this, Current](const std::stop_token &Stop) {
-      Cache.readAhead(Current, Stop);
-    });
   }
 
   void parse(std::vector<const CompileCommand *> Missing) {
@@ -207,8 +217,6 @@ private:
     Progress Parsing("parsing", Missing.size());
     WorkerOptions Limits{Jobs, std::chrono::seconds(Options.TimeoutSeconds),
                          Cache.packs(), OnReply};
-    std::jthread Reader =
-        Missing.size() < Jobs ? readCurrentFacts() : std::jthread();
     runWorkers(Requests, Limits,
                [&](size_t Request, const std::string &Problem) {
                  if (Problem.empty())
@@ -218,11 +226,10 @@ private:
                    Problems[Missing[Request]->File] = Problem;
                  Parsing.advance();
                });
-    Reader = {};
     Cache.rescan();
   }
 
-  /// Returns a hash of all that the index depends on.
+  /// Returns a hash of all that the index depends on, but for the units' text.
   uint64_t surveyFacts() {
     uint64_t Hash =
         mixHash(Model.Fingerprint, hashBytes(factsFormat() + Build.Arch));
@@ -239,14 +246,16 @@ private:
       if (Found == Outlines.end())
         continue;
       const Facts &Unit = Found->second;
-      Hash = mixHash(Hash, hashBytes(bytesOf(Unit.Inputs)));
       Inputs.insert(Unit.Inputs.begin(), Unit.Inputs.end());
       if (!Unit.Errors.empty())
         Problems[Command->File] = splitLines(Unit.Errors)[0];
-      if (!Unit.Inputs.empty())
-        Parsed.push_back(Command);
+      if (Unit.Inputs.empty())
+        continue;
+      Parsed.push_back(Command);
+      UnitHashes.push_back(hashInputs(Unit));
     }
-    Outlines.clear();
+    for (const auto &[File, Problem] : Problems)
+      Hash = mixHash(Hash, hashBytes(File + Problem));
     if (Parsed.empty())
       throw Failure("no file could be parsed ({}); check that the build's "
                     "files are in place",
@@ -255,62 +264,69 @@ private:
     return Hash;
   }
 
-  bool isAlreadyLinked(uint64_t Fingerprint) const {
-    try {
-      TableFile Stored(Layout.index(), IndexFormat);
-      Stored.verifyAll();
-      Origin Earlier = Origin::read(Layout);
-      return Earlier.Fingerprint == Fingerprint &&
-             Earlier.IndexChecksum == Stored.checksum();
-    } catch (const DamagedFile &) {
-      return false;
+  /// The units whose text differs from what the index was made of. Throws
+  /// NeedsLink if anything else does.
+  std::vector<uint32_t> editedUnits(uint64_t Fingerprint) const {
+    Origin Earlier = Origin::read(Layout);
+    std::vector<uint64_t> Hashes = Origin::readUnits(Layout);
+    if (Earlier.Fingerprint != Fingerprint || Hashes.size() != Parsed.size() ||
+        Earlier.IndexChecksum !=
+            TableFile(Layout.index(), IndexFormat).checksum())
+      throw NeedsLink("the files, their flags, the model or kreach changed");
+    std::vector<uint32_t> Edited;
+    for (uint32_t Unit = 0; Unit < Parsed.size(); ++Unit) {
+      if (Hashes[Unit] == UnitHashes[Unit])
+        continue;
+      auto Old = Replaced.find(Parsed[Unit]);
+      if (Old == Replaced.end() ||
+          hashInputs(Old->second.Contents) != Hashes[Unit])
+        throw NeedsLink("many files changed, or an earlier run was cut short");
+      Edited.push_back(Unit);
     }
+    return Edited;
   }
 
-  void linkAndWrite() {
-    note("linking {}", counted(Parsed.size(), "file"));
-    std::unique_ptr<Program> Linked = link(Cache.load(Parsed), Model);
-    TableWriter Out;
-    llvm::parallel::strategy = llvm::hardware_concurrency(Jobs);
-    flow::KernelApi Api(*Linked, Model);
-    flow::BudgetLog Budgets;
-    Reachability Reach = Reachability::analyse(*Linked, Model, Api, Budgets,
-                                               Build.SourceRoot, Build.Arch);
-    Reach.save(Out);
-    Api.save(Out);
-    {
-      flow::ProgramFlow Flow(*Linked, Api, Budgets, [&](FunctionId Id) {
-        // A module's init function runs once, as boot code does.
-        return Reach[Id].State == Status::BootOnly || Reach[Id].IsLoading;
-      });
-      Flow.save(Out);
-      flow::CallLocks::save(Flow, Out);
-      detectInKernel(Flow, Linked->Symbols, Out);
-    }
-    Out.add("budgets", Budgets.rows());
+  void update(const std::vector<uint32_t> &Edited) {
+    std::map<uint32_t, FactsFile> Before;
+    for (uint32_t Unit : Edited)
+      Before.emplace(Unit, std::move(Replaced.at(Parsed[Unit])));
+    auto IsNeededElsewhere = [&](uint64_t Key) {
+      for (auto [Unit, Command] : llvm::enumerate(Parsed))
+        if (!llvm::is_contained(Edited, Unit) &&
+            std::ranges::binary_search(Outlines.at(Command).Needs, Key))
+          return true;
+      return false;
+    };
+    updateIndex(Layout, std::move(Before),
+                {[&](uint32_t Unit) { return Cache.fileOf(*Parsed.at(Unit)); },
+                 [&](uint64_t Key) { return Cache.packWith(Key); },
+                 IsNeededElsewhere},
+                Model);
+  }
 
-    SymbolPool &Symbols = Linked->Symbols;
-    std::vector<Symbol> Units, Unmatched, UsersUnmatched;
-    std::vector<ParseProblem> Failed;
-    Units.reserve(Commands.size());
-    for (const CompileCommand *Command : Commands)
-      Units.push_back(Symbols.intern(Command->File));
-    Failed.reserve(Problems.size());
-    for (const auto &[File, Message] : Problems)
-      Failed.push_back({Symbols.intern(File), Symbols.intern(Message)});
-    for (const auto &[Name, IsUsers] : Model.Unmatched) {
-      Unmatched.push_back(Symbols.intern(Name));
-      if (IsUsers)
-        UsersUnmatched.push_back(Unmatched.back());
+  void bringIndexUpToDate(uint64_t Fingerprint) {
+    try {
+      if (!Options.Rebuild) {
+        std::vector<uint32_t> Edited = editedUnits(Fingerprint);
+        if (Edited.empty())
+          return TableFile(Layout.index(), IndexFormat).verifyAll();
+        update(Edited);
+        Report.Linked = Report.Updated = true;
+        return;
+      }
+    } catch (const NeedsLink &Why) {
+      if (Options.Verbose)
+        note("an update will not do: {}", Why.what());
+    } catch (const DamagedFile &Why) {
+      if (Options.Verbose)
+        note("there is no index to update: {}", Why.what());
     }
-    Out.add("model.unmatched-user", UsersUnmatched);
-    Out.add("units", Units);
-    Out.add("problems", Failed);
-    Out.add("model.unmatched", Unmatched);
-    Graph::save(Linked->Tables, Out);
-    Symbols.save(Out);
-    Linked.reset();
-    Out.write(Layout.index(), IndexFormat);
+    Outlines.clear();
+    Model.Unmatched.clear();
+    note("linking {}", counted(Parsed.size(), "file"));
+    writeIndex(Layout, Cache.load(Parsed), Model, Build,
+               {mapped(Commands, &CompileCommand::File), Problems});
+    Report.Linked = true;
   }
 
   const IndexLayout &Layout;
@@ -323,6 +339,9 @@ private:
   FactsCache Cache;
   IndexReport Report;
   std::unordered_map<const CompileCommand *, Facts> Outlines;
+  std::map<const CompileCommand *, FactsFile> Replaced;
+  /// One for each of Parsed.
+  std::vector<uint64_t> UnitHashes;
   llvm::DenseSet<uint64_t> Inputs;
   std::map<std::string, std::string> Problems;
 };

@@ -49,8 +49,7 @@ static uint64_t hashContract(const flow::FunctionFlow &Does) {
 CheckedSide::CheckedSide(const Index &Kernel, const ParsedSide &Side,
                          const SymbolPool &Symbols) {
   KernelModel Model(Kernel.origin().Scope.Models);
-  Linked = link(linkInputOf(Side, Symbols), Model,
-                SymbolPool(SymbolTable(Kernel.tables())));
+  Linked = link(linkInputOf(Side, Symbols), Model, SymbolPool(Kernel.tables()));
   flow::KernelApi Api(*Linked, Model, &Kernel.tables());
   flow::BudgetLog Budgets;
   flow::ProgramFlow Flow(*Linked, Api, Budgets, Kernel.tables());

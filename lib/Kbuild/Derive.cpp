@@ -14,6 +14,7 @@ namespace kreach {
 namespace {
 
 constexpr size_t MaxInputSize = 256 * MiB;
+constexpr std::string_view CommandListFormat = "commands/2";
 
 std::string replaceAll(std::string Text, std::string_view Old,
                        std::string_view New) {
@@ -77,6 +78,7 @@ public:
       Text += stampLine(Object.replace_extension(".c").native()) + '\n';
     for (const std::string &Input : inputs())
       Text += stampLine(Input) + '\n';
+    listCommands();
     writeFile(Stamp, Text, Durability::Cache);
   }
 
@@ -134,11 +136,21 @@ private:
 
   /// The .cmd files become one list. Left where they are, below the user's
   /// build directory, gen_compile_commands.py would take them for that build's.
+  void listCommands() const {
+    std::string Lines;
+    for (const RawCommand &Command : readCmdFiles(Objects))
+      Lines += join(Command.Words, {"\0", 1}) + '\n';
+    TableWriter List(CommandList, CommandListFormat);
+    List.packBytes("lines", Lines);
+    List.commit();
+    removeCmdFiles();
+  }
+
+  /// None if the list is damaged, or from another version.
   std::vector<RawCommand> recordedCommands() const {
-    constexpr std::string_view Format = "commands/1";
     std::vector<RawCommand> Commands;
     try {
-      TableFile List(CommandList, Format);
+      TableFile List(CommandList, CommandListFormat);
       for (llvm::StringRef Line : splitLines(List.bytes("lines"))) {
         llvm::SmallVector<llvm::StringRef, 128> Words;
         Line.split(Words, '\0');
@@ -147,14 +159,7 @@ private:
                             {Words.begin(), Words.end()}});
       }
     } catch (const DamagedFile &) {
-      Commands = readCmdFiles(Objects);
-      std::string Lines;
-      for (const RawCommand &Command : Commands)
-        Lines += join(Command.Words, {"\0", 1}) + '\n';
-      TableWriter List;
-      List.addBytes("lines", Lines);
-      List.write(CommandList, Format);
-      removeCmdFiles();
+      return {};
     }
     return Commands;
   }

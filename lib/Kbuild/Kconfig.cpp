@@ -197,12 +197,12 @@ Kconfig::Kconfig(const SourceTree &Tree, const fs::path &CacheFile) {
   if (Overlaid || Records.empty())
     return;
   std::string Files = llvm::join(Parser.Files, "\n");
-  TableWriter Cache;
-  Cache.addBytes("stamp", stampOfKconfigs(Tree, Files));
-  Cache.addBytes("files", Files);
-  Cache.addBytes("records", Records);
   try {
-    Cache.write(CacheFile, KconfigFormat);
+    TableWriter Cache(CacheFile, KconfigFormat);
+    Cache.addBytes("stamp", stampOfKconfigs(Tree, Files));
+    Cache.addBytes("files", Files);
+    Cache.addBytes("records", Records);
+    Cache.commit();
   } catch (const Failure &) {
     return; // A read-only index answers all the same.
   }

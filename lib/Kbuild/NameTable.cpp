@@ -35,12 +35,12 @@ NameTable loadNameTable(const fs::path &Path) {
 }
 
 void saveNameTable(const NameTable &Names, const fs::path &Path) {
-  TableWriter Cache;
-  Cache.addBytes("paths", Names.Paths);
-  Cache.add("files", Names.Files);
-  Cache.add("hashes", Names.Hashes);
   try {
-    Cache.write(Path, NameTableFormat);
+    TableWriter Cache(Path, NameTableFormat);
+    Cache.addBytes("paths", Names.Paths);
+    Cache.add("files", Names.Files);
+    Cache.add("hashes", Names.Hashes);
+    Cache.commit();
   } catch (const Failure &) {
     return; // A read-only index answers all the same.
   }

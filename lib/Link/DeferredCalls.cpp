@@ -52,7 +52,13 @@ public:
       else
         Model.noteUnmatched(Entry, Name);
     }
-    while (!Queuers.empty() && addWrappers()) {
+    std::vector<FunctionId> Takers;
+    for (FunctionId Id = 0; !Queuers.empty() && Id < Linked.Bodies.size(); ++Id)
+      if (const Body &Code = Linked.Bodies[Id]; llvm::any_of(
+              std::span(Code.Locals).first(Code.Parameters),
+              [&](const Local &One) { return Records.contains(One.Type); }))
+        Takers.push_back(Id);
+    while (addWrappers(Takers)) {
     }
   }
 
@@ -107,17 +113,14 @@ public:
 
 private:
   /// A function that queues its own parameter queues for its callers.
-  bool addWrappers() {
+  bool addWrappers(const std::vector<FunctionId> &Takers) {
     size_t Before = Queuers.size();
-    for (auto [Id, Code] : llvm::enumerate(Linked.Bodies))
-      if (llvm::any_of(
-              std::span(Code.Locals).first(Code.Parameters),
-              [&](const Local &One) { return Records.contains(One.Type); }))
-        for (const Node &N : Code.Nodes)
-          if (N.is(NodeKind::Call) && Queuers.contains(N.Name))
-            if (std::optional<ObjectKey> Key = objectPassed(Id, Code.idOf(N));
-                Key && Key->first != None && Key->second < Code.Parameters)
-              Queuers.insert(Code.Name);
+    for (FunctionId Id : Takers)
+      for (const Body &Code = Linked.Bodies[Id]; const Node &N : Code.Nodes)
+        if (N.is(NodeKind::Call) && Queuers.contains(N.Name))
+          if (std::optional<ObjectKey> Key = objectPassed(Id, Code.idOf(N));
+              Key && Key->first != None && Key->second < Code.Parameters)
+            Queuers.insert(Code.Name);
     return Queuers.size() != Before;
   }
 

@@ -6,9 +6,16 @@
 
 namespace kreach {
 
+inline bool isReference(const Node &N) {
+  return N.is(NodeKind::Function) || N.is(NodeKind::Global);
+}
+
 /// Fills in the bodies, functions, globals and records, and points each
 /// Function and Global node at its definition.
 void resolveNames(LinkInput Input, Program &Out);
+
+/// Appends a function's macros, options and types, and points its row at them.
+void addDetails(const Body &Code, Function &Row, GraphTables<Vector> &Tables);
 
 /// A call site before the tables are laid out.
 struct DraftSite {
@@ -27,7 +34,16 @@ struct PointerFacts {
   llvm::DenseSet<InstallId> Moved;
 };
 
-void simplifyBodies(Program &Linked, const KernelModel &Model);
+/// For a function whose references are resolved. Any thread may call it.
+class Simplifier {
+public:
+  Simplifier(const Program &Linked, const KernelModel &Model);
+  void operator()(Body &Code) const;
+
+private:
+  const Program &Linked;
+  llvm::DenseSet<Symbol> Lookups;
+};
 
 /// Finds every call, and the targets of those through a pointer.
 PointerFacts followPointers(Program &Linked, KernelModel &Model);

@@ -1,5 +1,6 @@
 #include "LinkSteps.h"
 #include <algorithm>
+#include <llvm/Support/Parallel.h>
 
 namespace kreach {
 namespace {
@@ -36,12 +37,18 @@ std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model,
   auto Linked = std::make_unique<Program>();
   Linked->Symbols = std::move(Known);
   resolveNames(std::move(Input), *Linked);
-  simplifyBodies(*Linked, Model);
+  llvm::parallelForEach(Linked->Bodies, Simplifier(*Linked, Model));
   PointerFacts Found = followPointers(*Linked, Model);
   narrowCalls(*Linked, Model, Found);
   addDeferredCalls(*Linked, Model, Found);
   layOutCalls(std::move(Found), Linked->Tables);
   return Linked;
+}
+
+void saveProgram(const Program &Linked, TableWriter &Out) {
+  Graph::save(Linked.Tables, Out);
+  Out.pack("link.sources", Linked.Sources);
+  Out.pack("link.references", Linked.References);
 }
 
 } // namespace kreach

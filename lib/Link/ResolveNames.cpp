@@ -1,5 +1,8 @@
 #include "LinkSteps.h"
+#include "kreach/Support/Lists.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
+#include <atomic>
 #include <deque>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/MapVector.h>
@@ -9,23 +12,23 @@
 namespace kreach {
 namespace {
 
-bool isReference(const Node &N) {
-  return N.is(NodeKind::Function) || N.is(NodeKind::Global);
-}
-
 class NameResolver {
 public:
   NameResolver(LinkInput Given, Program &Out)
-      : Input(std::move(Given)), Out(Out),
-        NewSymbols(Input.Symbols.size(), None) {}
+      : Input(std::move(Given)), Out(Out) {}
 
   void run() {
     for (uint32_t Unit = 0; Unit < Input.Units.size(); ++Unit)
       define(Unit);
-    for (Entity &Defined : Entities)
-      resolveExternals(Defined.Unit, Defined.Code);
-    emitDefinitions();
-    emitRecords();
+    llvm::parallelFor(0, Entities.size(),
+                      [&](EntityId Id) { resolveExternals(Entities[Id]); });
+    std::vector<EntityId> Used = usedEntities();
+    std::vector<Record> Layouts = distinctRecords();
+    numberSymbols(Used, Layouts);
+    emitDefinitions(Used);
+    for (const Record &Layout : Layouts)
+      Out.Tables.Records.push_back(
+          {Layout, appendRows(Out.Tables.Fields, Layout.Fields)});
   }
 
 private:
@@ -36,6 +39,8 @@ private:
   struct Entity {
     Body Code;
     uint32_t Unit;
+    CodeSource From;
+    std::vector<Node *> References = std::vector<Node *>();
   };
 
   struct Exported {
@@ -46,6 +51,7 @@ private:
 
   struct SharedItem {
     const Body *Code = nullptr;
+    uint64_t Key = 0;
     /// The names that it refers to, sorted.
     std::vector<Symbol> References;
     /// Its entity, when it uses nothing of the including file.
@@ -56,6 +62,7 @@ private:
     SharedItem &Item = Shared[Key];
     if (!Item.Code) {
       Item.Code = &Code;
+      Item.Key = Key;
       for (const Node &N : Code.Nodes)
         if (isReference(N))
           Item.References.push_back(N.Name);
@@ -66,8 +73,11 @@ private:
     return Item;
   }
 
-  EntityId add(Body Code, uint32_t Unit) {
-    Entities.push_back({std::move(Code), Unit});
+  EntityId add(Body Code, uint32_t Unit, CodeSource From) {
+    Entity &Added = Entities.emplace_back(Entity{std::move(Code), Unit, From});
+    for (Node &N : Added.Code.Nodes)
+      if (isReference(N))
+        Added.References.push_back(&N);
     return Entities.size() - 1;
   }
 
@@ -102,14 +112,14 @@ private:
     }
     separateBound(Items, Statics, Bound);
     for (SharedItem *Item : Bound)
-      Visible[Item->Code->Name] = add(*Item->Code, Unit);
+      Visible[Item->Code->Name] = add(*Item->Code, Unit, {Item->Key});
     for (SharedItem *Item : Items) {
       // Expansions that use the same names are one function.
       if (Item->Common == None) {
         auto [Variant, IsNew] = Variants.try_emplace(
             {Item->Code->File, Item->Code->Name, Item->References});
         Item->Common = Variant->second =
-            IsNew ? add(*Item->Code, Unit) : Variant->second;
+            IsNew ? add(*Item->Code, Unit, {Item->Key}) : Variant->second;
       }
       Visible[Item->Code->Name] = Item->Common;
     }
@@ -129,10 +139,11 @@ private:
         Visible[Name] = Id;
     };
     Scope Own;
-    for (Body &Code : Contents.Bodies) {
+    for (auto [Number, Code] : llvm::enumerate(Contents.Bodies)) {
       Definition Head = Code;
       Declare(Head.Name, Head.Flags,
-              Own[Head.Name] = add(std::move(Code), Unit));
+              Own[Head.Name] =
+                  add(std::move(Code), Unit, {0, Unit, uint32_t(Number)}));
     }
     defineShared(Unit, Statics, Visible);
     for (const Alias &Other : Contents.Aliases)
@@ -142,17 +153,17 @@ private:
     for (const Record &Layout : Contents.Records)
       Records.try_emplace(keyOf(Layout, Input.Symbols), &Layout);
 
-    for (EntityId Id = First; Id < Entities.size(); ++Id) {
-      Body &Code = Entities[Id].Code;
-      for (Node &N : Code.Nodes)
-        if (auto Found = isReference(N) ? Visible.find(N.Name) : Visible.end();
-            Found != Visible.end())
+    for (EntityId Id = First; Id < Entities.size(); ++Id)
+      for (Node *N : Entities[Id].References)
+        if (auto Found = Visible.find(N->Name); Found != Visible.end())
           // An inline that calls its own name wraps the real function.
-          N.A = Found->second == Id && Code.has(Definition::Shared) &&
-                        N.is(NodeKind::Function)
-                    ? None
-                    : Found->second;
-    }
+          N->A = Found->second == Id &&
+                         Entities[Id].Code.has(Definition::Shared) &&
+                         N->is(NodeKind::Function)
+                     ? None
+                     : Found->second;
+    Contents.Bodies = std::vector<Body>();
+    Contents.Needs = std::vector<uint64_t>();
   }
 
   /// As the module loader would: this module, then the image, then other
@@ -161,6 +172,8 @@ private:
     auto Found = Exports.find(Name);
     if (Found == Exports.end())
       return None;
+    if (Found->second.size() == 1)
+      return Found->second[0].Id;
     return std::ranges::min(
                Found->second, {},
                [&](const Exported &One) {
@@ -177,23 +190,42 @@ private:
         .Id;
   }
 
-  void resolveExternals(uint32_t Unit, Body &Code) {
-    for (Node &N : Code.Nodes) {
-      if (!isReference(N) || N.A != None)
+  void resolveExternals(const Entity &Defined) const {
+    for (Node *N : Defined.References) {
+      if (N->A != None)
         continue;
-      N.A = findExport(N.Name, Unit);
-      if (std::string_view Name = Input.Symbols[N.Name];
-          N.A == None && Name.starts_with("__builtin_"))
-        N.A = findExport(Input.Symbols.find(Name.substr(10)), Unit);
+      N->A = findExport(N->Name, Defined.Unit);
+      if (std::string_view Name = Input.Symbols[N->Name];
+          N->A == None && Name.starts_with("__builtin_"))
+        N->A = findExport(Input.Symbols.find(Name.substr(10)), Defined.Unit);
     }
   }
 
-  /// Numbers symbols in the order of their use, whatever order they were loaded
-  /// in.
-  Symbol renumber(Symbol Old) {
-    if (NewSymbols[Old] == None)
-      NewSymbols[Old] = Out.Symbols.intern(Input.Symbols[Old]);
-    return NewSymbols[Old];
+  /// In the order of their text. So whatever an analysis sorts by Symbol comes
+  /// in one order, whichever other names the kernel has.
+  void numberSymbols(const std::vector<EntityId> &Used,
+                     std::vector<Record> &Layouts) {
+    auto MapAll = [&](auto Map) {
+      llvm::parallelForEach(
+          Used, [&](EntityId Id) { mapSymbols(Entities[Id].Code, Map); });
+      for (Record &Layout : Layouts)
+        mapSymbols(Layout, Map);
+    };
+    std::vector<std::atomic<bool>> IsUsed(Input.Symbols.size());
+    MapAll([&](Symbol Id) {
+      if (!IsUsed[Id].load(std::memory_order_relaxed))
+        IsUsed[Id].store(true, std::memory_order_relaxed);
+      return Id;
+    });
+    std::vector<std::pair<std::string_view, Symbol>> Sorted;
+    for (Symbol Id = 0; Id < IsUsed.size(); ++Id)
+      if (IsUsed[Id])
+        Sorted.emplace_back(Input.Symbols[Id], Id);
+    llvm::parallelSort(Sorted.begin(), Sorted.end());
+    std::vector<Symbol> NewIds(IsUsed.size());
+    for (auto [Text, Id] : Sorted)
+      NewIds[Id] = Out.Symbols.intern(Text);
+    MapAll([&](Symbol Id) { return NewIds[Id]; });
   }
 
   /// In source order, without the inlines that only dead code names.
@@ -210,9 +242,8 @@ private:
       if (!Entities[Id].Code.has(Definition::Shared))
         Use(Id);
     for (size_t Next = 0; Next < Order.size();)
-      for (const Node &N : Entities[Order[Next++]].Code.Nodes)
-        if (isReference(N))
-          Use(N.A);
+      for (const Node *N : Entities[Order[Next++]].References)
+        Use(N->A);
     return inSourceOrder(Order);
   }
 
@@ -243,14 +274,7 @@ private:
     Function Row{
         Code, Out.Symbols.intern(Unit.File),
         Code.has(Definition::Shared) ? 0 : Out.Symbols.intern(Unit.Module)};
-    Row.Macros = appendRows(Tables.Macros, Code.Macros);
-    Row.Options = appendRows(Tables.Options, Code.Options);
-    std::vector<Symbol> Types;
-    for (const Node &N : Code.Nodes)
-      if (N.Type && N.Form != Shape::FunctionPointer &&
-          N.Form != Shape::FunctionTable && !llvm::is_contained(Types, N.Type))
-        Types.push_back(N.Type);
-    Row.Types = appendRows(Tables.TypesUsed, Types);
+    addDetails(Code, Row, Tables);
     Tables.Functions.push_back(Row);
     Out.Bodies.push_back(std::move(Defined.Code));
   }
@@ -261,8 +285,7 @@ private:
     Out.Initialisers.push_back(std::move(Code));
   }
 
-  void emitDefinitions() {
-    std::vector<EntityId> Order = usedEntities();
+  void emitDefinitions(const std::vector<EntityId> &Order) {
     std::vector<uint32_t> Row(Entities.size());
     uint32_t Functions = 0, Globals = 0;
     for (EntityId Id : Order)
@@ -274,10 +297,7 @@ private:
     llvm::DenseMap<std::pair<Symbol, Symbol>, GlobalId> UndefinedByName;
     for (EntityId Id : Order) {
       Body &Code = Entities[Id].Code;
-      mapSymbols(Code, [&](Symbol Old) { return renumber(Old); });
-      for (Node &N : Code.Nodes) {
-        if (!isReference(N))
-          continue;
+      for (Node &N : llvm::make_pointee_range(Entities[Id].References)) {
         bool Fits =
             N.A != None && Entities[N.A].Code.has(Definition::Variable) ==
                                N.is(NodeKind::Global);
@@ -298,11 +318,20 @@ private:
         N.A = Known->second;
       }
     }
+    Out.Bodies.reserve(Functions);
+    Out.Initialisers.reserve(Globals + Undefined.size());
+    Out.Sources.resize(Functions + Globals + Undefined.size());
     for (EntityId Id : Order) {
-      if (Entities[Id].Code.has(Definition::Variable))
-        addGlobal(std::move(Entities[Id].Code), Input.Units[Entities[Id].Unit]);
+      Entity &Defined = Entities[Id];
+      bool IsGlobal = Defined.Code.has(Definition::Variable);
+      Defined.From.References = appendRows(
+          Out.References, llvm::map_range(Defined.References,
+                                          [](const Node *N) { return N->A; }));
+      Out.Sources[Row[Id] + (IsGlobal ? Functions : 0)] = Defined.From;
+      if (IsGlobal)
+        addGlobal(std::move(Defined.Code), Input.Units[Defined.Unit]);
       else
-        addFunction(Entities[Id]);
+        addFunction(Defined);
     }
     for (Body &Code : Undefined)
       addGlobal(std::move(Code));
@@ -314,12 +343,12 @@ private:
     std::vector<std::pair<std::string_view, FunctionId>> Names;
     for (auto [Id, Code] : llvm::enumerate(Out.Bodies))
       Names.emplace_back(Out.Symbols[Code.Name], Id);
-    std::ranges::sort(Names);
+    llvm::parallelSort(Names.begin(), Names.end());
     llvm::append_range(Out.Tables.FunctionsByName,
                        llvm::make_second_range(Names));
   }
 
-  void emitRecords() {
+  std::vector<Record> distinctRecords() const {
     std::map<std::tuple<std::string_view, std::string_view, uint32_t>,
              const Record *>
         Sorted;
@@ -327,12 +356,7 @@ private:
       Sorted.try_emplace({Input.Symbols[Layout->Name],
                           Input.Symbols[Layout->File], Layout->Line},
                          Layout);
-    for (const auto &[Place, Stored] : Sorted) {
-      Record Layout = *Stored;
-      mapSymbols(Layout, [&](Symbol Old) { return renumber(Old); });
-      Out.Tables.Records.push_back(
-          {Layout, appendRows(Out.Tables.Fields, Layout.Fields)});
-    }
+    return mapped(Sorted, [](const auto &One) { return *One.second; });
   }
 
   LinkInput Input;
@@ -342,10 +366,20 @@ private:
   std::unordered_map<uint64_t, SharedItem> Shared;
   std::map<std::tuple<Symbol, Symbol, std::vector<Symbol>>, EntityId> Variants;
   std::map<uint64_t, const Record *> Records;
-  std::vector<Symbol> NewSymbols;
 };
 
 } // namespace
+
+void addDetails(const Body &Code, Function &Row, GraphTables<Vector> &Tables) {
+  Row.Macros = appendRows(Tables.Macros, Code.Macros);
+  Row.Options = appendRows(Tables.Options, Code.Options);
+  llvm::SmallVector<Symbol, 32> Types;
+  for (const Node &N : Code.Nodes)
+    if (N.Type && N.Form != Shape::FunctionPointer &&
+        N.Form != Shape::FunctionTable && !llvm::is_contained(Types, N.Type))
+      Types.push_back(N.Type);
+  Row.Types = appendRows(Tables.TypesUsed, Types);
+}
 
 void resolveNames(LinkInput Input, Program &Out) {
   NameResolver(std::move(Input), Out).run();

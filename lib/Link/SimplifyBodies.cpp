@@ -19,7 +19,8 @@ void inlineConstants(const Program &Linked, Body &Code) {
   for (Node &At : Code.Nodes)
     if (At.is(NodeKind::Global) && At.isInteger() && At.Flags == Node::Read &&
         At.Macro && At.A != None)
-      if (const Node *Value = constantIn(Linked.Initialisers[At.A]))
+      if (const Node *Value =
+              constantIn(Linked.code(Linked.codeOfGlobal(At.A))))
         At = {NodeKind::Constant, At.Form,  At.Bits, 0, At.Line,
               Value->A,           Value->B, 0,       0, At.Macro};
 }
@@ -57,7 +58,7 @@ void resolveLookups(const Program &Linked,
     if (Name != None && Code[Name].is(NodeKind::String))
       for (FunctionId Id :
            Linked.graph().functionsNamed(Linked.Symbols[Code[Name].Name]))
-        if (const Body &Found = Linked.Bodies[Id];
+        if (const Function &Found = Linked.Tables.Functions[Id];
             !Found.has(Definition::Static))
           At = {NodeKind::Function,
                 Shape::FunctionPointer,
@@ -74,17 +75,18 @@ void resolveLookups(const Program &Linked,
 
 } // namespace
 
-void simplifyBodies(Program &Linked, const KernelModel &Model) {
-  llvm::DenseSet<Symbol> Lookups;
+Simplifier::Simplifier(const Program &Linked, const KernelModel &Model)
+    : Linked(Linked) {
   for (const model::Conventions &Rule : Model.Conventions)
     for (const std::string &Name : Rule.SymbolLookups)
       if (Symbol Known = Linked.Symbols.find(Name))
         Lookups.insert(Known);
-  for (Body &Code : Linked.Bodies) {
-    inlineConstants(Linked, Code);
-    resolveLookups(Linked, Lookups, Code);
-    mergeTwinAssignments(Code);
-  }
+}
+
+void Simplifier::operator()(Body &Code) const {
+  inlineConstants(Linked, Code);
+  resolveLookups(Linked, Lookups, Code);
+  mergeTwinAssignments(Code);
 }
 
 } // namespace kreach

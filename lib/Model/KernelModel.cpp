@@ -127,6 +127,7 @@ struct KernelModel::Documents {
   std::set<std::string> ShippedKinds;
   std::vector<std::string> UserFiles;
   uint64_t Fingerprint = 0;
+  std::set<std::string, std::less<>> Words;
 
   explicit Documents(const std::vector<std::string> &Users) : UserFiles(Users) {
     for (const fs::path &File : modelFilesAt(profilesDirectory() / "kernel"))
@@ -144,6 +145,7 @@ struct KernelModel::Documents {
     if (!Document.is_object())
       rejectAt(Name, "the file must be an object of sections");
     Document.erase("why");
+    addWords(Document);
     for (const auto &[Section, Entries] : Document.items()) {
       if (!Entries.is_array())
         rejectAt(Name,
@@ -159,6 +161,14 @@ struct KernelModel::Documents {
           noteKind(Joined.back(), Kind);
       }
     }
+  }
+
+  void addWords(const Json &Value) {
+    if (Value.is_string())
+      Words.insert(Value.get<std::string>());
+    else if (Value.is_structured())
+      for (const Json &Part : Value)
+        addWords(Part);
   }
 
   /// A vendor may name a kind of its own, but not one that is nearly another.
@@ -193,7 +203,7 @@ KernelModel::Section<Entry>::Section(KernelModel *Model,
 
 KernelModel::KernelModel(const std::vector<std::string> &Users)
     : Unread(std::make_shared<Documents>(Users)), UserFiles(Unread->UserFiles),
-      Fingerprint(Unread->Fingerprint) {
+      Fingerprint(Unread->Fingerprint), Words(std::move(Unread->Words)) {
   for (const auto &[Name, Entries] : Unread->Sections)
     rejectAt(Unread->FileOf[Name],
              fmt::format("there is no section \"{}\"", Name));

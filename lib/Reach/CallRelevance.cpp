@@ -1,5 +1,6 @@
 #include "CallRelevance.h"
-#include <bit>
+#include "StoredSets.h"
+#include <llvm/Support/Parallel.h>
 #include <numeric>
 #include <utility>
 
@@ -29,9 +30,40 @@ CallRelevance::CallRelevance(RoutePool &Pool, const TableReader &Tables)
       HandlerArrays.insert(Where.Holder);
   findSelectors();
   findResultsThatMatter();
-  for (FunctionId Id = 0; Id < Uses.size(); ++Id)
-    findParameterUses(Id);
-  propagateParameterUses();
+  findParameterUses();
+}
+
+template <typename Archive> void CallRelevance::listFor(const Archive &Each) {
+  Each("relevance.denials", Denials);
+  Each("relevance.arrays", HandlerArrays);
+  Each("relevance.selectors", Selectors);
+  Each("relevance.messages", Messages);
+  Each("relevance.set", SetElsewhere);
+  Each("relevance.capabilities", CapabilityNames);
+  Each("relevance.uses", Uses);
+  Each("relevance.checks", MakesCheck);
+  Each("relevance.results", ResultMatters);
+  Each("relevance.carriers", Kinds.Carriers);
+}
+
+CallRelevance::CallRelevance(RoutePool &Pool, const TableFile &Stored)
+    : Settings(Pool, Stored), Pool(Pool) {
+  listFor(SetReader{Stored});
+}
+
+void CallRelevance::save(TableWriter &Out) {
+  Settings.save(Pool, Out);
+  listFor(SetSaver{Out});
+}
+
+bool CallRelevance::isSmall(const Body &Code) {
+  return Code.Nodes.size() <= SmallFunction;
+}
+
+Symbol CallRelevance::fieldSetAt(const Node &N) {
+  return N.is(NodeKind::Member) && N.has(Node::Written) && N.has(Node::Arrow)
+             ? N.Name
+             : 0;
 }
 
 std::string CallRelevance::capabilityName(int64_t Number) const {
@@ -48,7 +80,7 @@ bool CallRelevance::isInitialNamespace(const Body &Code, NodeId Pointer) const {
 
 std::vector<FunctionId> CallRelevance::calleesThatMatter(FunctionId In,
                                                          NodeId Call) const {
-  const Body &Code = Pool.Linked.Bodies[In];
+  const Body &Code = Pool.Linked.code(In);
   std::vector<FunctionId> Callees;
   if (const Node &Named = Code[Code[Call].A]; Code[Call].Name) {
     if (Named.A != None && ResultMatters[Named.A])
@@ -68,8 +100,8 @@ std::vector<FunctionId> CallRelevance::calleesThatMatter(FunctionId In,
 void CallRelevance::findSelectors() {
   for (const Body &Code : Pool.Linked.Bodies) {
     for (const Node &N : Code.Nodes)
-      if (N.is(NodeKind::Member) && N.has(Node::Written) && N.has(Node::Arrow))
-        SetElsewhere.insert(N.Name);
+      if (Symbol Field = fieldSetAt(N))
+        SetElsewhere.insert(Field);
     for (const Block &B : Code.Blocks)
       if (B.How == Block::Exit::Switch)
         if (const Node &Tested = Code[Code.origin(B.Condition)];
@@ -119,18 +151,19 @@ void CallRelevance::findResultsThatMatter() {
           Gated.push_back(Site.Caller);
         }
   for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
-    if (Code.Nodes.size() <= SmallFunction)
+    if (isSmall(Code))
       ResultMatters[Id] = true;
 }
 
-void CallRelevance::findParameterUses(FunctionId Id) {
-  const Body &Code = Pool.Linked.Bodies[Id];
+CallRelevance::Contribution CallRelevance::contributionOf(FunctionId Id) const {
+  const Body &Code = Pool.Linked.code(Id);
   // The parameters from which each node's and each local's value can be worked
   // out.
   std::vector<uint32_t> From(Code.Nodes.size()), InLocal(Code.Locals.size());
   for (uint32_t I = 0; I < std::min(Code.Parameters, 32U); ++I)
     InLocal[I] = 1U << I;
-  ParameterUses &Use = Uses[Id];
+  Contribution Found;
+  ParameterUses &Use = Found.Own;
 
   for (auto [At, N] : llvm::enumerate(Code.Nodes)) {
     if (N.is(NodeKind::Local)) {
@@ -151,8 +184,7 @@ void CallRelevance::findParameterUses(FunctionId Id) {
     } else if (N.Kind >= NodeKind::AddressOf &&
                N.Kind <= NodeKind::Complement) {
       From[At] = From[N.A];
-    } else if (N.is(NodeKind::Return) && N.A != None &&
-               Code.Nodes.size() <= SmallFunction) {
+    } else if (N.is(NodeKind::Return) && N.A != None && isSmall(Code)) {
       (Code[N.A].isInteger() ? Use.AsNumber : Use.AsObject) |= From[N.A];
     } else if (const CallSite *Site =
                    N.is(NodeKind::Call) ? Pool.Calls.siteAt(Id, At) : nullptr) {
@@ -170,37 +202,44 @@ void CallRelevance::findParameterUses(FunctionId Id) {
         }
         From[At] |= Kinds.carriesKind(N.Type) ? From[Argument] : 0;
         for (FunctionId Callee : Pool.Calls.calleesOf(*Site))
-          Forwarded[{Callee, Position}].push_back({Id, From[Argument]});
+          Found.Forwarded.push_back(
+              {Callee, uint32_t(Position), From[Argument]});
       }
     }
   }
   for (const Block &B : Code.Blocks)
     Use.AsNumber |= B.Condition == None ? 0 : From[B.Condition];
+  return Found;
 }
 
-void CallRelevance::propagateParameterUses() {
+void CallRelevance::findParameterUses() {
+  std::vector<Contribution> Each(Uses.size());
+  llvm::parallelFor(0, Each.size(),
+                    [&](FunctionId Id) { Each[Id] = contributionOf(Id); });
+  using Passer = std::pair<FunctionId, const Contribution::Forwarding *>;
+  std::vector<std::vector<Passer>> Passers(Uses.size());
+  for (auto [Id, One] : llvm::enumerate(Each)) {
+    Uses[Id] = One.Own;
+    for (const Contribution::Forwarding &Given : One.Forwarded)
+      if (Given.Position < 32)
+        Passers[Given.Callee].emplace_back(Id, &Given);
+  }
   std::vector<FunctionId> Changed(Uses.size());
   std::iota(Changed.begin(), Changed.end(), 0);
   while (!Changed.empty()) {
     FunctionId Callee = Changed.back();
     Changed.pop_back();
-    ParameterUses Known = Uses[Callee];
-    for (uint32_t Rest = Known.AsNumber | Known.AsObject; Rest;
-         Rest &= Rest - 1) {
-      unsigned Position = std::countr_zero(Rest);
-      auto Passers = Forwarded.find({Callee, Position});
-      if (Passers == Forwarded.end())
-        continue;
-      for (const Forwarding &One : Passers->second) {
-        ParameterUses &Use = Uses[One.Caller], Before = Use;
-        Use.AsNumber |= Known.AsNumber >> Position & 1 ? One.Parameters : 0;
-        Use.AsObject |= Known.AsObject >> Position & 1 ? One.Parameters : 0;
-        if (Use.AsNumber != Before.AsNumber || Use.AsObject != Before.AsObject)
-          Changed.push_back(One.Caller);
-      }
+    for (ParameterUses Known = Uses[Callee];
+         auto [Id, Given] : Passers[Callee]) {
+      ParameterUses &Use = Uses[Id], Before = Use;
+      Use.AsNumber |=
+          Known.AsNumber >> Given->Position & 1 ? Given->Parameters : 0;
+      Use.AsObject |=
+          Known.AsObject >> Given->Position & 1 ? Given->Parameters : 0;
+      if (Use.AsNumber != Before.AsNumber || Use.AsObject != Before.AsObject)
+        Changed.push_back(Id);
     }
   }
-  Forwarded.clear();
 }
 
 } // namespace kreach

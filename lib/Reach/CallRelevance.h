@@ -20,6 +20,9 @@ struct ParameterUses {
 class CallRelevance {
 public:
   CallRelevance(RoutePool &Pool, const TableReader &Tables);
+  /// As much as the evaluator needs, from an index.
+  CallRelevance(RoutePool &Pool, const TableFile &Stored);
+  void save(TableWriter &Out);
 
   const model::CapabilityGate *checkMadeBy(Symbol Callee) const {
     uint32_t Row = Pool.Api[Callee].Gate;
@@ -45,20 +48,31 @@ public:
   /// may tell that a gate was passed.
   std::vector<FunctionId> calleesThatMatter(FunctionId In, NodeId Call) const;
 
+  /// What one body adds to all of that.
+  struct Contribution {
+    /// Some parameters are passed on, as they are or as part of an argument.
+    struct Forwarding {
+      FunctionId Callee;
+      uint32_t Position, Parameters;
+
+      bool operator==(const Forwarding &) const = default;
+    };
+    ParameterUses Own;
+    std::vector<Forwarding> Forwarded;
+  };
+  Contribution contributionOf(FunctionId Id) const;
+  static bool isSmall(const Body &Code);
+  /// The field that a node sets through a pointer, or 0.
+  static Symbol fieldSetAt(const Node &N);
+
   const Tunables Settings;
-  const ObjectKinds Kinds;
+  ObjectKinds Kinds;
 
 private:
-  /// A parameter that is passed on, as it is or as part of an argument.
-  struct Forwarding {
-    FunctionId Caller;
-    uint32_t Parameters;
-  };
-
+  template <typename Archive> void listFor(const Archive &Each);
   void findSelectors();
   void findResultsThatMatter();
-  void findParameterUses(FunctionId Id);
-  void propagateParameterUses();
+  void findParameterUses();
 
   RoutePool &Pool;
   std::vector<int64_t> Denials;
@@ -67,8 +81,6 @@ private:
   std::map<int64_t, Symbol> CapabilityNames;
   std::vector<ParameterUses> Uses;
   std::vector<bool> MakesCheck, ResultMatters;
-  llvm::DenseMap<std::pair<FunctionId, uint32_t>, std::vector<Forwarding>>
-      Forwarded;
 };
 
 } // namespace kreach

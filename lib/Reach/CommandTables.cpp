@@ -99,6 +99,7 @@ CommandTables::namesInHandlers(const std::vector<InstallId> &Table) const {
   std::map<std::string, std::map<size_t, std::string>> ByPrefix;
   for (auto [Row, Id] : llvm::enumerate(Table)) {
     const Install &Where = Pool.Calls.Installs[Id];
+    Pool.Basis.Pinned.insert(Where.Target);
     std::optional<int64_t> Index = Tables.number(Tables.of(Where), "[]");
     for (const Node &N : Pool.Linked.Bodies[Where.Target].Nodes)
       if (N.is(NodeKind::Constant) && N.Name && N.value() == Index) {
@@ -131,6 +132,7 @@ bool CommandTables::isFromMessage(const Body &Code, NodeId Value) const {
 /// A case is for the first function of its own file that it hands the message.
 void CommandTables::addCases(FunctionId Id, const Block &Switch) {
   const Body &Code = Pool.Linked.Bodies[Id];
+  Pool.Basis.Pinned.insert(Id);
   for (const Successor &Case : Code.successors(Switch)) {
     std::string Name =
         Case.Low == None ? "" : constantName(Code[Case.Low], Pool.Symbols);

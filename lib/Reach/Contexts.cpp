@@ -82,6 +82,7 @@ PendingContext Contexts::takePending() {
 /// True if some code asks for less once these arguments are forgotten.
 bool Contexts::losesGate(FunctionId Id, const Bindings &Exact,
                          const Bindings &Kept) {
+  Pool.Basis.Pinned.insert(Id);
   auto LevelOf = [&](GateSetId Set) { return Pool.asksOf(Set).highest(); };
   std::vector<GateSetId> Before = Interpreter.evaluate(Id, Exact).Gates;
   auto IsGated = [&](GateSetId Set) {

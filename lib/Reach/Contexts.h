@@ -41,7 +41,7 @@ private:
   llvm::DenseMap<FunctionId, uint32_t> SourceOf;
   /// The arguments that have been given no context of their own.
   llvm::DenseSet<uint64_t> Merged;
-  std::unordered_map<uint64_t, ContextId> ContextIds;
+  llvm::DenseMap<uint64_t, ContextId> ContextIds;
   std::vector<unsigned> ContextCounts;
   /// By function, a bit for each parameter that has been given a command.
   std::vector<uint32_t> CommandParameters;

@@ -47,6 +47,7 @@ public:
       if (std::optional<int64_t> Value = Make.Tables.number(
               Make.Tables.of(Where), memberOf(Make.Pool.text(Field))))
         Row.emplace_back(Field, *Value);
+    Make.Pool.Basis.Pinned.insert(In.Function);
     auto [Found, IsNew] = ByRow.try_emplace(Row);
     if (IsNew)
       Found->second = Make.Interpreter.evaluate(In.Function, In.Arguments, Row)

@@ -12,6 +12,22 @@ Bindings Caller::argumentsAt(const CallSite &Site) const {
   return Passed;
 }
 
+std::vector<LineGates> Caller::lines() const {
+  std::vector<LineGates> Lines;
+  for (auto [B, AtEntry] : llvm::zip(Code.Blocks, Ran.Gates))
+    for (const Node &N : Code.nodes(B)) {
+      // A switch's constants stand in its own block, far from its line.
+      if (N.is(NodeKind::Constant))
+        continue;
+      GateSetId Gates = Starts.empty() ? AtEntry : gatesAt(Code.idOf(N));
+      if (Lines.empty() || Lines.back().Gates != Gates)
+        Lines.push_back({N.Line, N.Line, Gates});
+      Lines.back() = {std::min(Lines.back().Line, N.Line),
+                      std::max(Lines.back().EndLine, N.Line), Gates};
+    }
+  return Lines.size() > 1 ? Lines : std::vector<LineGates>();
+}
+
 EdgeMaker::EdgeMaker(RoutePool &Pool, const TableReader &Tables,
                      Prerequisites &Needed)
     : Pool(Pool), Tables(Tables), Needed(Needed),

@@ -26,6 +26,8 @@ struct Caller {
     return !Starts.empty() && At < Starts[In] ? None : Ran.Gates[In];
   }
   Bindings argumentsAt(const CallSite &Site) const;
+  /// Empty if all have the same gates.
+  std::vector<LineGates> lines() const;
 };
 
 class EdgeMaker {
@@ -56,8 +58,11 @@ public:
   const CommandTables Commands{Pool, Tables};
   CallPolicy Policy{Pool, Served};
   const InputRange Inputs{Pool};
-  const CallRelevance Facts{Pool, Tables};
-  Evaluator Interpreter{Pool, Facts, Needed, Files};
+  CallRelevance Facts{Pool, Tables};
+  Evaluator Interpreter{Pool, Facts, Needed, [this](GlobalId Table) {
+                          return Pool.Basis.GatesToOpen[Table] =
+                                     Files.gatesToOpen(Table);
+                        }};
   Contexts Known{Pool, Policy, Inputs, Parts, Interpreter};
   /// What each driver's interrupts run.
   std::map<ComponentId, std::set<InstallId>> Completions;

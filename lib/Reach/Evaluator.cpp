@@ -46,9 +46,8 @@ public:
   Run(Evaluator &Owner, FunctionId Id, const Bindings &Arguments,
       const RowFields &Row)
       : Owner(Owner), Pool(Owner.Pool), Facts(Owner.Facts), Function(Id),
-        Code(Pool.Linked.Bodies[Id]), Arguments(Arguments), Row(Row),
-        Masks(Pool), Values(Code.Nodes.size()),
-        Tracked(Code.Locals.size(), None) {}
+        Code(Pool.Linked.code(Id)), Arguments(Arguments), Row(Row), Masks(Pool),
+        Values(Code.Nodes.size()), Tracked(Code.Locals.size(), None) {}
 
   /// A local and a mask.
   using FlagTest = std::pair<uint32_t, int64_t>;
@@ -313,7 +312,7 @@ private:
         // A file that has a device's operations was opened as that device.
         if (GateSetId Opened = Values[Against].is(As::Object) &&
                                        Code[Tested].is(NodeKind::Member)
-                                   ? Owner.Files.gatesToOpen(Values[Against].Id)
+                                   ? Owner.GatesToOpen(Values[Against].Id)
                                    : 0) {
           GateMask Equal = import(Opened, N);
           bool IsEqual = N.is(NodeKind::Equal);
@@ -654,7 +653,7 @@ private:
         denies(Code.successors(B)[1 - Way].Block))
       for (GateId Id : Pool.gatesIn(Masks.toSet(Passed)))
         if (Pool.text(Pool.Out.Gates[Id].Kind) == "sysctl")
-          Pool.Out.Gates[Id].Refuses = true;
+          Pool.markRefusing(Id);
     if (Now.Locals.empty())
       return;
     for (const Assumption &Said :
@@ -707,7 +706,8 @@ uint64_t hashBindings(FunctionId Id, const Bindings &Arguments) {
   uint64_t Hash = mixHash(0, Id);
   for (const AbstractValue &One : Arguments)
     Hash = mixHash(mixHash(Hash, uint64_t(One.How) << 32 | One.Id), One.Number);
-  return Hash;
+  // A DenseMap keeps the two highest keys for itself.
+  return Hash >> 1;
 }
 
 Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
@@ -721,7 +721,7 @@ Evaluation Evaluator::evaluate(FunctionId Id, const Bindings &Arguments,
 Evaluation Evaluator::assuming(FunctionId Id, Premise Given) {
   // What was remembered with no premise does not hold under it, nor the
   // reverse.
-  auto Remembered = std::exchange(Outcomes, {});
+  auto Remembered = std::exchange(Outcomes, decltype(Outcomes)());
   Assumed = std::move(Given);
   Evaluation Done = evaluate(Id, {});
   Assumed = {};
@@ -768,15 +768,23 @@ void Evaluator::noteExhausted(flow::Budget Which) {
 
 Outcome Evaluator::outcomeOf(FunctionId Id, const Bindings &Arguments) {
   constexpr unsigned Deepest = 64;
+  uint64_t Key = hashBindings(Id, Arguments);
+  if (Recalled)
+    return savedOutcome(Key);
+  // In these two cases the caller sees another outcome than is saved.
   if (Stack.size() == Deepest) {
+    Pool.Basis.Pinned.insert(Stack.back());
     noteExhausted(flow::Budget::HelperDepth);
     return {};
   }
-  auto [Remembered, IsNew] = Outcomes.try_emplace(hashBindings(Id, Arguments));
-  Outcome &Result = Remembered->second;
-  if (IsNew)
-    Result = evaluate(Id, Arguments);
-  return Result;
+  if (auto [Remembered, IsNew] = Outcomes.try_emplace(Key); !IsNew) {
+    if (llvm::is_contained(Stack, Id))
+      Pool.Basis.Pinned.insert(Stack.back());
+    return Remembered->second;
+  }
+  Pool.Basis.noteRun(Pool.Calls, Id, None, Arguments);
+  Outcome Result = evaluate(Id, Arguments);
+  return Outcomes[Key] = Result;
 }
 
 Bindings Evaluator::relevant(FunctionId Callee, Bindings Arguments) const {

@@ -3,51 +3,10 @@
 #pragma once
 
 #include "CallRelevance.h"
-#include "PublishedFiles.h"
 #include <array>
-#include <unordered_map>
+#include <set>
 
 namespace kreach {
-
-/// What is known of a value.
-struct AbstractValue {
-  enum class As : uint8_t {
-    Unknown,
-    Number,
-    /// A command from userspace that has equalled no constant so far. Number
-    /// stands for the set of those that the callers have tried.
-    Command,
-    /// A command that has turned out to be this Number.
-    Chosen,
-    /// A message whose field Id, its type, holds Number.
-    Message,
-    /// Id is a FunctionId.
-    Function,
-    /// The address of the global Id.
-    Object,
-    /// An object of the kind Id (see ObjectKinds).
-    OfKind,
-    /// The Reading Id of a tunable; Number is its value by default.
-    Tunable,
-    /// A pointer that is null unless the prerequisite Id is provided.
-    Optional,
-    /// Flags, of which those in Number are set only past the gate set Id.
-    Flags,
-    /// A pointer into one of the constant tables in the set Id.
-    Row,
-  };
-  As How = As::Unknown;
-  uint32_t Id = 0;
-  int64_t Number = 0;
-
-  bool is(As Other) const { return How == Other; }
-  bool isNumber() const { return is(As::Number) || is(As::Chosen); }
-  bool isCommand() const { return is(As::Command) || is(As::Chosen); }
-  bool operator==(const AbstractValue &) const = default;
-};
-
-/// By parameter; those past the end are unknown.
-using Bindings = llvm::SmallVector<AbstractValue, 4>;
 
 /// The fields of the table's row that a dispatcher has in hand.
 using RowFields = llvm::SmallVector<std::pair<Symbol, int64_t>, 2>;
@@ -72,9 +31,12 @@ struct Evaluation : Outcome {
 
 class Evaluator {
 public:
+  /// \p GatesToOpen says what it took to open a file that has a table.
   Evaluator(RoutePool &Pool, const CallRelevance &Facts,
-            const Prerequisites &Needed, const PublishedFiles &Files)
-      : Pool(Pool), Facts(Facts), Needed(Needed), Files(Files) {}
+            const Prerequisites &Needed,
+            std::function<GateSetId(GlobalId)> GatesToOpen)
+      : Pool(Pool), Facts(Facts), Needed(Needed),
+        GatesToOpen(std::move(GatesToOpen)) {}
 
   Evaluation evaluate(FunctionId Id, const Bindings &Arguments,
                       const RowFields &Row = {});
@@ -92,6 +54,11 @@ public:
     return TableSets[Row.Id].contains(Table);
   }
 
+  void saveOutcomes(TableWriter &Out) const;
+  /// From now on, callees are not evaluated: their outcomes are those that were
+  /// saved. Asking for another throws NeedsLink.
+  void recallOutcomes(const TableFile &Saved);
+
 private:
   class Run;
   /// What an expression makes of each of a tunable's SettingSamples.
@@ -107,16 +74,25 @@ private:
   /// What a value that is one of the two is known to be.
   AbstractValue either(const AbstractValue &First, const AbstractValue &Second);
   void noteExhausted(flow::Budget Which);
+  Outcome savedOutcome(uint64_t Key);
 
   RoutePool &Pool;
   const CallRelevance &Facts;
   const Prerequisites &Needed;
-  const PublishedFiles &Files;
+  std::function<GateSetId(GlobalId)> GatesToOpen;
   std::vector<Reading> Readings;
   std::map<Reading, uint32_t> ReadingIds;
   std::vector<std::set<GlobalId>> TableSets;
   std::map<std::set<GlobalId>, uint32_t> TableSetIds;
-  std::unordered_map<uint64_t, Outcome> Outcomes;
+  llvm::DenseMap<uint64_t, Outcome> Outcomes;
+  struct SavedOutcome {
+    uint64_t Key;
+    RouteBasis::Argument Result;
+    std::array<GateSetId, 3> Passed;
+    uint32_t Unused = 0;
+  };
+  /// Sorted.
+  std::optional<Table<SavedOutcome>> Recalled;
   Premise Assumed;
   /// The function that was asked about, and the helpers being evaluated for it.
   std::vector<FunctionId> Stack;

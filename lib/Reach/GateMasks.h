@@ -109,14 +109,8 @@ private:
     if (!std::has_single_bit(Dropped))
       return;
     GateId Setting = Gates[std::countr_zero(Dropped)];
-    std::vector<Gate> &All = Pool.Out.Gates;
     for (Kept &= ByStrength[0] | ByStrength[2]; Kept; Kept &= Kept - 1)
-      if (Gate &Check = All[Gates[std::countr_zero(Kept)]];
-          All[Setting].Is == Gate::Role::ChangedSetting &&
-          Check.Is == Gate::Role::Plain && Check.File == All[Setting].File) {
-        Check.Is = Gate::Role::Waivable;
-        Check.Subject = Setting;
-      }
+      Pool.markWaivable(Gates[std::countr_zero(Kept)], Setting);
   }
 
   RoutePool &Pool;

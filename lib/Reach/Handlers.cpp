@@ -79,6 +79,7 @@ GateId Handlers::tableGate(const model::TableGate &Rule, const TableRow &In) {
   uint32_t Line = In.line();
   for (FunctionId Id : Pool.functions(Rule, Rule.CheckedIn)) {
     const Body &Code = Pool.Linked.Bodies[Id];
+    Pool.pin(Code);
     auto Check = llvm::find_if(
         Code.Nodes, [&](const Node &N) { return Marker && N.Name == Marker; });
     File = Code.File;

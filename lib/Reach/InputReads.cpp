@@ -22,21 +22,26 @@ bool bringsBytes(const Body &Code, const Node &Call) {
   });
 }
 
+template <typename Test> bool readsBy(const Node &N, Test IsWanted) {
+  return IsWanted(N.Macro) ||
+         ((N.is(NodeKind::Call) || N.is(NodeKind::Member)) &&
+          !N.has(Node::Written) && IsWanted(N.Name));
+}
+
 class ReaderFinder {
 public:
   ReaderFinder(RoutePool &Pool, const Components &Parts,
                const model::InputRead &Rule)
       : Pool(Pool), Calls(Pool.Calls), Parts(Parts), Rule(Rule) {}
 
-  std::map<FunctionId, std::vector<NodeId>> run() {
+  /// \p Mentions are the nodes that have a name of any rule.
+  std::map<FunctionId, std::vector<NodeId>>
+  run(const std::vector<std::pair<FunctionId, NodeId>> &Mentions) {
     std::vector<Symbol> Names = Pool.symbols(Rule, Rule.All);
-    llvm::DenseSet<Symbol> Wanted(Names.begin(), Names.end());
-    for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
-      for (const Node &N : Code.Nodes)
-        if ((N.Macro && Wanted.contains(N.Macro)) ||
-            ((N.is(NodeKind::Call) || N.is(NodeKind::Member)) &&
-             !N.has(Node::Written) && Wanted.contains(N.Name)))
-          add(Id, Code.idOf(N));
+    for (auto [Id, At] : Mentions)
+      if (readsBy(Pool.Linked.Bodies[Id][At],
+                  [&](Symbol Name) { return llvm::is_contained(Names, Name); }))
+        add(Id, At);
     for (unsigned Level = 0; Level < MostCallers; ++Level)
       for (FunctionId Reader : std::exchange(Latest, {}))
         for (SiteId Site : Calls.callersOf(Reader))
@@ -84,9 +89,20 @@ private:
 
 std::vector<InputReader> findInputReaders(RoutePool &Pool,
                                           const Components &Parts) {
+  std::vector<bool> IsWanted(Pool.Symbols.size());
+  for (const model::InputRead &Rule : Pool.Model.InputReads)
+    for (Symbol Name : Pool.symbols(Rule, Rule.All)) {
+      IsWanted[Name] = true;
+      Pool.Basis.Watched.insert(Name);
+    }
+  std::vector<std::pair<FunctionId, NodeId>> Mentions;
+  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
+    for (const Node &N : Code.Nodes)
+      if (readsBy(N, [&](Symbol Name) -> bool { return IsWanted[Name]; }))
+        Mentions.emplace_back(Id, Code.idOf(N));
   std::vector<InputReader> All;
   for (const model::InputRead &Rule : Pool.Model.InputReads)
-    for (auto &[Id, Reads] : ReaderFinder(Pool, Parts, Rule).run())
+    for (auto &[Id, Reads] : ReaderFinder(Pool, Parts, Rule).run(Mentions))
       All.push_back({Id, &Rule, std::move(Reads)});
   return All;
 }

@@ -8,6 +8,7 @@ namespace kreach {
 
 class ObjectKinds {
 public:
+  ObjectKinds() = default;
   ObjectKinds(RoutePool &Pool, const TableReader &Tables);
 
   /// Whether a pointer to this record, read from an object, is of the object's
@@ -24,6 +25,7 @@ public:
   }
 
 private:
+  friend class CallRelevance;
   void pairTables(const TableReader &Tables,
                   const std::vector<GlobalId> &Members);
 

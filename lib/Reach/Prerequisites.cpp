@@ -1,4 +1,5 @@
 #include "Prerequisites.h"
+#include "StoredSets.h"
 
 namespace kreach {
 namespace {
@@ -28,16 +29,6 @@ Symbol recordMadeBy(const flow::KernelApi &Api, const Body &Code,
                                                                : 0;
 }
 
-/// Whether a record is a variable, or an element of one.
-bool isVariable(const Body &Code, const Node &N) {
-  auto IsNamed = [](const Node &One) {
-    return One.is(NodeKind::Local) || One.is(NodeKind::Global);
-  };
-  return N.Form == Shape::Record &&
-         (IsNamed(N) || (N.is(NodeKind::Index) && IsNamed(Code[N.A]) &&
-                         Code[N.A].Form == Shape::Array));
-}
-
 /// The field whose function a node copies into another field, or 0.
 Symbol fieldCopiedBy(const Body &Code, const Node &N) {
   if (!N.is(NodeKind::Assign) || !Code[N.A].is(NodeKind::Member) ||
@@ -57,6 +48,7 @@ Prerequisites::Prerequisites(RoutePool &Pool)
   add("to make a user namespace", 0, 0);
   findRecords();
   findPointers();
+  findKeyTests();
   findKeys();
   findCopies();
   for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Initialisers)) {
@@ -73,6 +65,33 @@ Prerequisites::Prerequisites(RoutePool &Pool)
                ofRecord(Made) != None)
         Pool.Out.Brings.push_back({GlobalId(Id), ofRecord(Made)});
   }
+}
+
+template <typename Archive> void Prerequisites::listFor(const Archive &Each) {
+  Each("prerequisites.records", Records);
+  Each("prerequisites.pointers", Pointers);
+  Each("prerequisites.keys", Keys);
+}
+
+Prerequisites::Prerequisites(RoutePool &Pool, const TableFile &Stored)
+    : Pool(Pool),
+      FirstAdded(Pool.Calls.Globals.size() + Pool.Calls.Installs.size()) {
+  listFor(SetReader{Stored});
+  findKeyTests();
+}
+
+void Prerequisites::save(TableWriter &Out) { listFor(SetSaver{Out}); }
+
+/// It may also be an element of one.
+Symbol Prerequisites::variableAt(const Body &Code, const Node &N) {
+  auto IsNamed = [](const Node &One) {
+    return One.is(NodeKind::Local) || One.is(NodeKind::Global);
+  };
+  return N.Form == Shape::Record &&
+                 (IsNamed(N) || (N.is(NodeKind::Index) && IsNamed(Code[N.A]) &&
+                                 Code[N.A].Form == Shape::Array))
+             ? N.Type
+             : 0;
 }
 
 PrerequisiteId Prerequisites::add(std::string_view Goal, Symbol File,
@@ -97,8 +116,8 @@ void Prerequisites::findRecords() {
       for (const Node &N : Code.Nodes) {
         if (Symbol Record = recordMadeBy(Pool.Api, Code, N))
           Made.insert(Record);
-        if (isVariable(Code, N))
-          Elsewhere.insert(N.Type);
+        if (Symbol Record = variableAt(Code, N))
+          Elsewhere.insert(Record);
       }
     }
   const Graph &Calls = Pool.Calls;
@@ -175,10 +194,14 @@ void Prerequisites::findCopies() {
                 Code.File, N.Line);
 }
 
-void Prerequisites::findKeys() {
-  for (const model::StaticKey &Rule : Pool.Model.StaticKeys) {
+void Prerequisites::findKeyTests() {
+  for (const model::StaticKey &Rule : Pool.Model.StaticKeys)
     for (Symbol Tester : Pool.symbols(Rule, Rule.TestedBy))
       KeyTests[Tester] = &Rule;
+}
+
+void Prerequisites::findKeys() {
+  for (const model::StaticKey &Rule : Pool.Model.StaticKeys) {
     std::vector<Symbol> Off = Pool.symbols(Rule, Rule.Records);
     for (auto [Id, Row] : llvm::enumerate(Pool.Calls.Globals))
       if (llvm::is_contained(Off, Row.Type) && Row.File)

@@ -18,6 +18,9 @@ struct Requirement {
 class Prerequisites {
 public:
   explicit Prerequisites(RoutePool &Pool);
+  /// As much as the evaluator needs, from an index.
+  Prerequisites(RoutePool &Pool, const TableFile &Stored);
+  void save(TableWriter &Out);
 
   PrerequisiteId ofInstall(InstallId Id) const {
     return Pool.Calls.Globals.size() + Id;
@@ -52,8 +55,11 @@ public:
                   llvm::function_ref<void(NodeId, PrerequisiteId)> Visit) const;
   /// The objects that a function cannot run without.
   GateSetId gatesOfParameters(const Body &Code);
+  /// The record that a node shows to exist as a variable, or 0.
+  static Symbol variableAt(const Body &Code, const Node &N);
 
 private:
+  template <typename Archive> void listFor(const Archive &Each);
   using Lookup = llvm::DenseMap<uint32_t, PrerequisiteId>;
   static PrerequisiteId find(const Lookup &In, uint32_t Key) {
     auto Found = Key == None ? In.end() : In.find(Key);
@@ -62,6 +68,7 @@ private:
 
   void findRecords();
   void findPointers();
+  void findKeyTests();
   void findKeys();
   void findCopies();
 

@@ -9,12 +9,12 @@
 #include "Scenario.h"
 #include "Steering.h"
 #include "Summaries.h"
+#include <llvm/Support/Parallel.h>
 
 namespace kreach {
 
 struct Reachability::Storage {
-  /// The routes are one of these three.
-  RouteDraft Draft;
+  /// The routes are one of these two.
   std::optional<TableFile> File;
   std::optional<Scenario> Limited;
   /// What Limited was made of.
@@ -22,23 +22,12 @@ struct Reachability::Storage {
   std::vector<Access> Accesses;
   std::vector<Entry> Entries;
 
-  Routes routes() const {
-    if (Limited)
-      return Limited->routes();
-    Routes Map = viewOf(Draft);
-    if (File)
-      forEachRouteTable(
-          [&]<typename T>(const char *Name, Table<T> &View) {
-            View = File->get<T>(Name);
-          },
-          Map);
-    return Map;
-  }
+  Routes routes() const { return Limited ? Limited->routes() : viewOf(*File); }
 };
 
 Reachability::Reachability(std::shared_ptr<Storage> Made)
     : Owned(std::move(Made)), Accesses(Owned->Accesses),
-      Entries(Owned->Limited ? Owned->Entries : Owned->Draft.Entries) {}
+      Entries(Owned->Entries) {}
 
 Reachability::Reachability(const TableFile &File)
     : Owned(std::make_shared<Storage>()), Accesses(File.get<Access>("access")),
@@ -46,35 +35,40 @@ Reachability::Reachability(const TableFile &File)
   Owned->File = File;
 }
 
-Reachability Reachability::analyse(Program &Linked, KernelModel &Model,
-                                   const flow::KernelApi &Api,
-                                   flow::BudgetLog &Budgets,
-                                   const fs::path &SourceRoot,
-                                   std::string_view Arch) {
-  auto Made = std::make_shared<Storage>();
-  RouteDraft &Out = Made->Draft;
+std::vector<Access> Reachability::analyse(Program &Linked, KernelModel &Model,
+                                          const flow::KernelApi &Api,
+                                          flow::BudgetLog &Budgets,
+                                          const fs::path &SourceRoot,
+                                          std::string_view Arch,
+                                          TableWriter &Index) {
+  RouteDraft Out;
   {
     RoutePool Pool(Linked, Model, Api, Budgets);
     TableReader Tables(Pool);
     Prerequisites Needed(Pool);
-    buildRoutes(Pool, Tables, Needed,
-                findFunctionRoots(Pool, SourceRoot, Arch));
+    buildRoutes(Pool, Tables, Needed, findFunctionRoots(Pool, SourceRoot, Arch),
+                Index);
     indexRoutes(Pool.Out, Pool.Calls.Functions.size());
     Pool.Out.Providers.resize(Needed.size());
     Out = std::move(Pool.Out);
   }
-  Out.Floors = floorsOf(viewOf(Out));
-  Survey::of(viewOf(Out)).store(Out);
+  std::vector<uint8_t> Floors;
+  {
+    Routes Map = viewOf(Out);
+    llvm::parallel::TaskGroup Beside;
+    Beside.spawn([&] { Floors = floorsOf(Map); });
+    Survey Found = Survey::of(Map);
+    Beside.sync();
+    std::move(Found).store(Out);
+  }
+  Out.Floors = std::move(Floors);
   Out.Entries = summariseEntries(viewOf(Out));
-  Made->Accesses = summariseFunctions(viewOf(Out), Linked.graph());
-  return Reachability(std::move(Made));
-}
-
-void Reachability::save(TableWriter &Out) const {
-  Out.add("access", Owned->Accesses);
+  std::vector<Access> Accesses =
+      summariseFunctions(viewOf(Out), Linked.graph());
+  Index.add("access", Accesses);
   forEachRouteTable(
-      [&](const char *Name, const auto &Rows) { Out.add(Name, Rows); },
-      Owned->Draft);
+      [&](const char *Name, const auto &Rows) { Index.add(Name, Rows); }, Out);
+  return Accesses;
 }
 
 Reachability Reachability::under(const Graph &Calls, const Policy &Rules,

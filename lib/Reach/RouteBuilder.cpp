@@ -2,6 +2,7 @@
 #include "RouteBuilder.h"
 #include "DispatchEdges.h"
 #include "EntryEdges.h"
+#include "StoredSets.h"
 #include "kreach/Flow/ValueRange.h"
 #include <utility>
 
@@ -267,23 +268,6 @@ private:
     }
   }
 
-  Range addLines(const Caller &In) {
-    std::vector<LineGates> Lines;
-    for (auto [B, AtEntry] : llvm::zip(In.Code.Blocks, In.Ran.Gates))
-      for (const Node &N : In.Code.nodes(B)) {
-        // A switch's constants stand in its own block, far from its line.
-        if (N.is(NodeKind::Constant))
-          continue;
-        GateSetId Gates =
-            In.Starts.empty() ? AtEntry : In.gatesAt(In.Code.idOf(N));
-        if (Lines.empty() || Lines.back().Gates != Gates)
-          Lines.push_back({N.Line, N.Line, Gates});
-        Lines.back() = {std::min(Lines.back().Line, N.Line),
-                        std::max(Lines.back().EndLine, N.Line), Gates};
-      }
-    return Lines.size() > 1 ? appendRows(Out.Lines, Lines) : Range();
-  }
-
   /// By block, its first node that can run after one of \p Reads.
   static std::vector<NodeId> startsAfter(const Body &Code,
                                          const std::vector<NodeId> &Reads) {
@@ -303,6 +287,9 @@ private:
     auto [Arguments, After] = Make.Known.takePending();
     FunctionId Function = Out.Contexts[Id].Function;
     const Body &Code = Pool.Linked.Bodies[Function];
+    Pool.Basis.noteRun(Calls, Function, Id, Arguments);
+    if (!After.empty())
+      Pool.pin(Code);
     Evaluation Ran = Make.Interpreter.evaluate(Function, Arguments);
     ruleOutCommands(Code, Ran);
     Caller In{Id, Function, Code, Arguments, Ran, startsAfter(Code, After)};
@@ -320,7 +307,7 @@ private:
     Out.Contexts[Id].Edges = {First, uint32_t(Out.Edges.size()) - First};
     Out.Contexts[Id].Provisions = {FirstProvision, uint32_t(Provisions.size()) -
                                                        FirstProvision};
-    Out.Contexts[Id].Lines = addLines(In);
+    Out.Contexts[Id].Lines = appendRows(Out.Lines, In.lines());
   }
 
   EdgeMaker &Make;
@@ -341,9 +328,14 @@ private:
 } // namespace
 
 void buildRoutes(RoutePool &Pool, const TableReader &Tables,
-                 Prerequisites &Needed, std::vector<FunctionRoot> Roots) {
+                 Prerequisites &Needed, std::vector<FunctionRoot> Roots,
+                 TableWriter &Basis) {
   EdgeMaker Make(Pool, Tables, Needed);
   RouteBuilder(Make, addEntryEdges(Make, std::move(Roots))).run();
+  Make.Facts.save(Basis);
+  Make.Interpreter.saveOutcomes(Basis);
+  Needed.save(Basis);
+  Pool.Basis.listFor(SetSaver{Basis});
 }
 
 } // namespace kreach

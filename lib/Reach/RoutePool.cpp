@@ -4,6 +4,20 @@
 
 namespace kreach {
 
+/// A DenseMap keeps the two highest keys for itself.
+template <typename T> static uint64_t hashKey(llvm::ArrayRef<T> Parts) {
+  return hashBytes(llvm::toStringRef(
+             llvm::ArrayRef(reinterpret_cast<const uint8_t *>(Parts.data()),
+                            Parts.size() * sizeof(T)))) >>
+         1;
+}
+
+static uint64_t hashKey(const Gate &Of) {
+  return hashKey<uint32_t>({Of.Kind, Of.Detail, Of.File, Of.Line,
+                            uint32_t(Of.Asks.Privilege),
+                            uint32_t(Of.Asks.Setup), Of.Passes});
+}
+
 std::string constantName(const Node &Constant, const SymbolPool &Symbols) {
   auto InName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
   for (llvm::StringRef Rest = Symbols[Constant.Name]; !Rest.empty();) {
@@ -87,13 +101,43 @@ GateId RoutePool::addGate(std::string_view Kind, std::string_view Detail,
 }
 
 GateId RoutePool::addGate(const Gate &Made) {
-  auto [Known, IsNew] =
-      GateIds.try_emplace({Made.Kind, Made.Detail, Made.File, Made.Line,
-                           Made.Asks.Privilege, Made.Asks.Setup, Made.Passes},
-                          Out.Gates.size());
+  auto [Known, IsNew] = GateIds.try_emplace(hashKey(Made), Out.Gates.size());
   if (IsNew)
     Out.Gates.push_back(Made);
+  if (Journal)
+    Journal->insert({Known->second, None});
   return Known->second;
+}
+
+void RoutePool::markRefusing(GateId Setting) {
+  Out.Gates[Setting].Refuses = true;
+  if (Journal)
+    Journal->insert({Setting, Setting});
+}
+
+void RoutePool::markWaivable(GateId Check, GateId Setting) {
+  if (Journal)
+    Journal->insert({Check, Setting});
+  if (Gate &Marked = Out.Gates[Check];
+      Out.Gates[Setting].Is == Gate::Role::ChangedSetting &&
+      Marked.Is == Gate::Role::Plain &&
+      Marked.File == Out.Gates[Setting].File) {
+    Marked.Is = Gate::Role::Waivable;
+    Marked.Subject = Setting;
+  }
+}
+
+void RoutePool::adoptGates(const Routes &Stored) {
+  Out = {.Gates = copyOf(Stored.Gates),
+         .Placeholders = copyOf(Stored.Placeholders)};
+  GateIds = decltype(GateIds)(Out.Gates.size());
+  SetIds = decltype(SetIds)(Stored.GateSets.size());
+  AsksBySet.clear();
+  for (auto [Id, One] : llvm::enumerate(Out.Gates))
+    GateIds.try_emplace(hashKey(One), Id);
+  for (Range Set : Stored.GateSets)
+    addGates({Stored.GateIds[Set].begin(), Set.Count});
+  Journal.emplace();
 }
 
 GateSetId RoutePool::addSwitch(const model::Switched &Rule, Symbol File,
@@ -114,8 +158,7 @@ GateSetId RoutePool::addSwitch(const model::Switched &Rule, Symbol File,
 }
 
 GateSetId RoutePool::addGates(llvm::ArrayRef<GateId> Gates) {
-  auto [Known, IsNew] =
-      SetIds.try_emplace(GateList(Gates), Out.GateSets.size());
+  auto [Known, IsNew] = SetIds.try_emplace(hashKey(Gates), Out.GateSets.size());
   if (IsNew) {
     Out.GateSets.push_back(appendRows(Out.GateIds, Gates));
     Needs All;

@@ -2,6 +2,7 @@
 // and entries made so far, each kept once.
 #pragma once
 
+#include "RouteBasis.h"
 #include "Routes.h"
 #include "kreach/Flow/Budget.h"
 #include "kreach/Flow/KernelApi.h"
@@ -9,6 +10,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVector.h>
 
 namespace kreach {
@@ -46,6 +48,11 @@ public:
   /// The gate of a sysctl that the code does not test where it takes effect; 0
   /// if the rule names none.
   GateSetId addSwitch(const model::Switched &Rule, Symbol File, uint32_t Line);
+  void markRefusing(GateId Setting);
+  /// Only if the gate \p Setting changes a setting in the file of \p Check.
+  void markWaivable(GateId Check, GateId Setting);
+  /// Goes on from the gates of an index, and keeps the Journal.
+  void adoptGates(const Routes &Stored);
   GateSetId addGates(llvm::ArrayRef<GateId> Gates);
   GateSetId joinGates(GateSetId First, GateSetId Second);
   GateList gatesIn(GateSetId Set) const;
@@ -59,6 +66,11 @@ public:
   uint8_t addSyscallGroup(const model::Rule &Rule, const model::Names &Names);
   SyscallGroupSet groupsOf(std::string_view Syscall) const;
 
+  void pin(const Body &Code) {
+    if (!Code.has(Definition::Variable))
+      Basis.Pinned.insert(&Code - Linked.Bodies.data());
+  }
+
   Program &Linked;
   KernelModel &Model;
   const flow::KernelApi &Api;
@@ -66,15 +78,17 @@ public:
   SymbolPool &Symbols;
   const Graph Calls;
   RouteDraft Out;
+  RouteBasis Basis;
+  /// Each gate that was added or marked, and each outcome that was asked for.
+  std::optional<llvm::SetVector<std::pair<GateId, uint32_t>>> Journal;
   /// The fields that tell a handler which message it was called for.
   std::vector<Symbol> TypeFields;
 
 private:
   llvm::DenseMap<Symbol, int64_t> Constants;
-  std::map<std::tuple<Symbol, Symbol, Symbol, uint32_t, Level, Level, uint8_t>,
-           GateId>
-      GateIds;
-  std::map<GateList, GateSetId> SetIds;
+  /// These two go by hash.
+  llvm::DenseMap<uint64_t, GateId> GateIds;
+  llvm::DenseMap<uint64_t, GateSetId> SetIds;
   llvm::DenseMap<std::pair<GateSetId, GateSetId>, GateSetId> Joined;
   std::vector<Needs> AsksBySet;
   std::map<std::tuple<Symbol, Symbol, Symbol, FunctionId>, EntryId> EntryIds;

@@ -238,6 +238,16 @@ inline SyscallGroups groupsOf(const Routes &Map, Symbol Syscall) {
              : SyscallGroups();
 }
 
+inline Routes viewOf(const TableFile &File) {
+  Routes Map;
+  forEachRouteTable(
+      [&]<typename T>(const char *Name, Table<T> &View) {
+        View = File.get<T>(Name);
+      },
+      Map);
+  return Map;
+}
+
 inline Routes viewOf(const RouteDraft &Draft) {
   Routes View;
   forEachRouteTable([](const char *, auto &To, const auto &From) { To = From; },

@@ -84,7 +84,8 @@ public:
   const RouteLabel &label(uint32_t Id) const {
     return Id < FirstOwn ? Map.label(Id) : Labels[Id - FirstOwn];
   }
-  const std::vector<RouteLabel> &ownLabels() const { return Labels; }
+  /// This ends the search.
+  std::vector<RouteLabel> takeOwnLabels() { return std::move(Labels); }
   using LabelList = llvm::SmallVector<uint32_t, 16>;
   /// Those that no other beats.
   LabelList labelsAt(ContextId Id) const;

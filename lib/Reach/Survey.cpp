@@ -186,8 +186,6 @@ private:
   Survey finish() {
     for (GateSetId Set = 0; Set < IsResolved.size(); ++Set)
       resolve(Set);
-    appendRows(Out.Labels, Base.MoreLabels);
-    appendRows(Out.Labels, Walk.ownLabels());
     appendRows(Out.LabelIds, Base.MoreLabelIds);
     appendRows(Out.Changed, Walk.entered());
     sortDistinct(Out.Changed);
@@ -199,6 +197,9 @@ private:
     for (ContextId Id : Out.Changed)
       Out.Arrived.at(Id) = {Save(Walk.labelsAt(Id)),
                             Save(Walk.sortedVisitorsAt(Id))};
+    Out.Labels = Walk.takeOwnLabels();
+    Out.Labels.insert(Out.Labels.begin(), Base.MoreLabels.begin(),
+                      Base.MoreLabels.end());
     return std::move(Out);
   }
 
@@ -375,14 +376,15 @@ void Survey::store(RouteDraft &Out) && {
   for (uint32_t Id = Labels.size(); Id--;)
     if (NewId[Id] != None && Labels[Id].Parent != None)
       NewId[Labels[Id].Parent] = 0;
+  uint32_t Kept = 0;
   for (auto [Id, Label] : llvm::enumerate(Labels))
     if (NewId[Id] != None) {
-      NewId[Id] = Out.Labels.size();
-      Out.Labels.push_back(Label);
-      Out.Labels.back().Beaten = false;
-      Out.Labels.back().Parent =
-          Label.Parent == None ? None : NewId[Label.Parent];
+      RouteLabel &Moved = Labels[NewId[Id] = Kept++] = Label;
+      Moved.Beaten = false;
+      Moved.Parent = Moved.Parent == None ? None : NewId[Moved.Parent];
     }
+  Labels.resize(Kept);
+  Out.Labels = std::move(Labels);
   ForEachReference([&](uint32_t &Id) { Id = NewId[Id]; });
   Out.LabelIds = std::move(LabelIds);
   Out.Arrived = std::move(Arrived);

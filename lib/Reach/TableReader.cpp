@@ -113,6 +113,7 @@ NodeId TableReader::find(const TableRow &In, std::string_view Path) const {
   if (!Base.isPlace())
     return None;
 
+  Pool.pin(Code);
   // An initialiser has one node for its struct; separate statements each have
   // their own.
   bool IsInitialiser =
@@ -148,6 +149,8 @@ std::optional<int64_t> TableReader::number(const TableRow &In,
   NodeId Value = In.Code->origin(find(In, Path));
   if (Value == None)
     return 0;
+  if (!(*In.Code)[Value].is(NodeKind::Constant))
+    Pool.pin(*In.Code);
   return bitsOf(*In.Code, Value);
 }
 

@@ -103,6 +103,7 @@ std::vector<Symbol> TableSources::slotsMatching(std::string_view Glob) const {
   for (const auto &[Slot, Given] : Uses)
     if (matchesGlob(Glob, Pool.text(Slot)))
       Found.push_back(Slot);
+  llvm::sort(Found);
   return Found;
 }
 

@@ -71,12 +71,39 @@ private:
   std::map<GlobalId, std::string> Registered;
 };
 
+struct StoredTunable {
+  int64_t Default;
+  Symbol Place, Kind, Name, Key;
+  uint64_t ChangedBy;
+};
+
 } // namespace
 
 Tunables::Tunables(RoutePool &Pool, const TableReader &Tables) {
   for (const model::Tunable &Rule : Pool.Model.Tunables)
     addTables(Pool, Tables, Rule);
+  for (Symbol Place : llvm::make_first_range(ByName))
+    Pool.Basis.Watched.insert(Place);
   findDefaults(Pool);
+}
+
+Tunables::Tunables(const RoutePool &Pool, const TableFile &Stored) {
+  for (const StoredTunable &Row : Stored.get<StoredTunable>("tunables")) {
+    ByName[Row.Place] = All.size();
+    All.push_back({std::string(Pool.text(Row.Kind)),
+                   std::string(Pool.text(Row.Name)), Row.Default,
+                   Level(Row.ChangedBy), Row.Key});
+  }
+}
+
+void Tunables::save(RoutePool &Pool, TableWriter &Out) const {
+  std::vector<StoredTunable> Rows;
+  for (auto [Place, Id] :
+       std::map<Symbol, uint32_t>(ByName.begin(), ByName.end()))
+    Rows.push_back({All[Id].Default, Place, Pool.Symbols.intern(All[Id].Kind),
+                    Pool.Symbols.intern(All[Id].Name), All[Id].Key,
+                    uint64_t(All[Id].ChangedBy)});
+  Out.pack("tunables", Rows);
 }
 
 void Tunables::addTables(RoutePool &Pool, const TableReader &Tables,

@@ -17,6 +17,8 @@ struct Tunable {
 class Tunables {
 public:
   Tunables(RoutePool &Pool, const TableReader &Tables);
+  Tunables(const RoutePool &Pool, const TableFile &Stored);
+  void save(RoutePool &Pool, TableWriter &Out) const;
 
   /// The tunable that a Global or Member reads, or None. One whose default is
   /// computed is left out.

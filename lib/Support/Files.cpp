@@ -121,38 +121,58 @@ void removeAbandonedScratch(const fs::path &Parent) {
 
 } // namespace
 
-void writeFile(const fs::path &Path, std::string_view Bytes, Durability How) {
-  refuseDeviceOrPipe(Path);
+struct ReplacingFile::State {
+  fs::path Path;
+  Durability How;
   // One name for each target, so that the next write clears what a killed one
   // left. It is short, because the target's name may be as long as names get.
-  fs::path Directory = Path.parent_path(),
-           Partial =
-               Directory / fmt::format(".{:016x}.partial",
-                                       hashBytes(Path.filename().native()));
-  Descriptor File;
-  OnInterrupt Removal([&] {
+  fs::path Partial =
+      Path.parent_path() /
+      fmt::format(".{:016x}.partial", hashBytes(Path.filename().native()));
+  Descriptor File = Descriptor();
+  OnInterrupt Removal{[this] { discard(); }};
+
+  void discard() const {
     if (isOpenAt(File, Partial))
       unlink(Partial.c_str());
-  });
-  bool Private = makeDirectories(Directory, How == Durability::Synced);
+  }
+};
+
+ReplacingFile::ReplacingFile(const fs::path &Path, Durability How)
+    : Self(new State{Path, How}) {
+  refuseDeviceOrPipe(Path);
+  bool Private = makeDirectories(Path.parent_path(), How == Durability::Synced);
   struct stat Old{};
   bool Replaces = stat(Path.c_str(), &Old) == 0;
-  File = createLocked(Partial, Private || Replaces ? 0600 : 0666);
-  if (!File)
+  Self->File = createLocked(Self->Partial, Private || Replaces ? 0600 : 0666);
+  if (!Self->File)
     failToWrite(Path, errno);
   // The old group's rights must not pass to another group.
-  if (Replaces && fchown(File.get(), Old.st_uid, Old.st_gid) != 0 &&
-      fchown(File.get(), -1, Old.st_gid) != 0)
+  int File = Self->File.get();
+  if (Replaces && fchown(File, Old.st_uid, Old.st_gid) != 0 &&
+      fchown(File, -1, Old.st_gid) != 0)
     Old.st_mode &= ~S_IRWXG;
   if (Replaces)
-    fchmod(File.get(), Old.st_mode & ACCESSPERMS);
-  if (!writeAll(File.get(), Bytes) ||
-      (How == Durability::Synced && fsync(File.get()) != 0) ||
-      rename(Partial.c_str(), Path.c_str()) != 0) {
-    int Code = errno;
-    unlink(Partial.c_str());
-    failToWrite(Path, Code);
-  }
+    fchmod(File, Old.st_mode & ACCESSPERMS);
+}
+
+ReplacingFile::~ReplacingFile() { Self->discard(); }
+
+void ReplacingFile::append(std::string_view Bytes) {
+  if (!writeAll(Self->File.get(), Bytes))
+    failToWrite(Self->Path, errno);
+}
+
+void ReplacingFile::commit() {
+  if ((Self->How == Durability::Synced && fsync(Self->File.get()) != 0) ||
+      rename(Self->Partial.c_str(), Self->Path.c_str()) != 0)
+    failToWrite(Self->Path, errno);
+}
+
+void writeFile(const fs::path &Path, std::string_view Bytes, Durability How) {
+  ReplacingFile File(Path, How);
+  File.append(Bytes);
+  File.commit();
 }
 
 void makePrivateDirectories(const fs::path &Path) {

@@ -1,46 +1,69 @@
 #include "kreach/Support/Symbols.h"
+#include "kreach/Support/Lists.h"
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Allocator.h>
+#include <numeric>
+#include <utility>
 
 namespace kreach {
 
-struct SymbolPool::Lookup : llvm::StringMap<Symbol, llvm::BumpPtrAllocator> {
-  using StringMap::StringMap;
-};
+struct SymbolPool::Lookup : llvm::StringMap<Symbol, llvm::BumpPtrAllocator> {};
 
-SymbolPool::SymbolPool() : Ids(std::make_unique<Lookup>()) {}
+SymbolPool::SymbolPool() : Ids(std::make_unique<Lookup>()), Texts(1) {}
 SymbolPool::SymbolPool(SymbolPool &&) noexcept = default;
 SymbolPool &SymbolPool::operator=(SymbolPool &&) noexcept = default;
 SymbolPool::~SymbolPool() = default;
 
-SymbolPool::SymbolPool(const SymbolTable &Saved)
-    : Ids(std::make_unique<Lookup>(Saved.size())) {
-  for (Symbol Id = 1; Id < Saved.size(); ++Id)
-    intern(Saved[Id]);
+SymbolPool::SymbolPool(const TableFile &Saved)
+    : Base(Saved), BaseOrder(Saved.get<Symbol>("symbols.order")),
+      Ids(std::make_unique<Lookup>()) {}
+
+const Symbol *SymbolPool::placeInBase(std::string_view Text) const {
+  return std::to_address(std::ranges::lower_bound(
+      BaseOrder, Text, {}, [&](Symbol Id) { return Base[Id]; }));
 }
 
 Symbol SymbolPool::intern(std::string_view Text) {
   if (Text.empty())
     return 0;
-  auto [Entry, IsNew] = Ids->try_emplace(Text, Texts.size());
+  if (Symbol Known = BaseOrder.empty() ? 0 : find(Text))
+    return Known;
+  auto [Entry, IsNew] = Ids->try_emplace(Text, size());
   if (IsNew)
     Texts.emplace_back(Entry->getKey());
   return Entry->second;
 }
 
 Symbol SymbolPool::find(std::string_view Text) const {
-  return Ids->lookup(Text);
+  const Symbol *Place = placeInBase(Text);
+  return Place != std::to_address(BaseOrder.end()) && Base[*Place] == Text
+             ? *Place
+             : Ids->lookup(Text);
 }
 
-void SymbolPool::save(TableWriter &Out) const {
-  std::string Text;
-  std::vector<uint32_t> Ends;
-  for (std::string_view One : Texts) {
-    Text += One;
-    Ends.push_back(Text.size());
+void SymbolPool::save(TableWriter &Out, bool Packed) const {
+  std::vector<char> Text = copyOf(Base.Text);
+  std::vector<uint32_t> Ends = copyOf(Base.Ends);
+  for (std::string_view One : Texts)
+    Ends.push_back(appendRows(Text, One).end());
+  auto Store = Packed ? &TableWriter::packBytes : &TableWriter::addBytes;
+  (Out.*Store)("symbols.text", bytesOf(Text));
+  (Out.*Store)("symbols.ends", bytesOf(Ends));
+}
+
+void SymbolPool::saveSearchable(TableWriter &Out) const {
+  save(Out);
+  std::vector<Symbol> Own(Texts.size()), Order;
+  std::iota(Own.begin(), Own.end(), Base.size());
+  sortTail(Own, [&](Symbol Id) { return (*this)[Id]; });
+  const Symbol *Next = BaseOrder.data();
+  for (Symbol Id : Own) {
+    const Symbol *Place = placeInBase((*this)[Id]);
+    Order.insert(Order.end(), std::exchange(Next, Place), Place);
+    Order.push_back(Id);
   }
-  Out.addBytes("symbols.text", Text);
-  Out.add("symbols.ends", Ends);
+  Order.insert(Order.end(), Next, std::to_address(BaseOrder.end()));
+  Out.add("symbols.order", Order);
 }
 
 SymbolTable::SymbolTable(const TableFile &File)

@@ -5,8 +5,11 @@
 #include <cstring>
 #include <fcntl.h>
 #include <map>
+#include <mutex>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <utility>
+#include <zstd.h>
 
 namespace kreach {
 namespace {
@@ -15,6 +18,7 @@ struct Section {
   /// Hashes of the table's name and of its pages' checksums.
   uint64_t Name, Contents;
   uint64_t Offset, Size;
+  uint64_t IsPacked;
 };
 
 struct Footer {
@@ -22,6 +26,8 @@ struct Footer {
   uint64_t Format, Checksum;
   uint64_t Sections;
 };
+
+constexpr uint64_t LargestPacked = uint64_t(16) * 1024 * MiB;
 
 uint64_t padded(uint64_t Size) { return (Size + 7) / 8 * 8; }
 uint64_t storedSize(uint64_t Size) {
@@ -48,37 +54,37 @@ void PageSums::verifyPages(size_t First, size_t Size) const {
     Complete = true;
 }
 
-void TableWriter::write(const fs::path &Path, std::string_view Format) {
-  size_t Size = sizeof(Footer);
-  for (const auto &[Name, Bytes] : Sections)
-    Size += storedSize(Bytes.size()) + sizeof(Section);
-  std::string File;
-  File.reserve(Size);
-  std::vector<Section> Directory;
-  for (auto &[Name, Stored] : Sections) {
-    std::string Bytes = std::move(Stored);
-    std::vector<uint64_t> Sums(PageSums::pagesIn(Bytes.size()));
-    for (size_t Page = 0; Page < Sums.size(); ++Page)
-      Sums[Page] = sumOfPage(Bytes, Page);
-    Directory.push_back(
-        {hashBytes(Name), hashBytes(bytesOf(Sums)), File.size(), Bytes.size()});
-    File += Bytes;
-    File.resize(padded(File.size()));
-    File += bytesOf(Sums);
-  }
-  Sections.clear();
-  File += bytesOf(Directory);
-  File += bytesOf<Footer>(
-      {{hashBytes(Format), hashBytes(bytesOf(Directory)), Directory.size()}});
-  writeFile(Path, File, Durability::Cache);
-}
-
 struct TableFile::Mapping {
+  struct Stored {
+    const Section &Place;
+    PageSums Pages;
+    std::once_flag Unpacking;
+    std::unique_ptr<char[]> Unpacked;
+    std::optional<PageSums> Plain;
+
+    Stored(const Section &Place, std::string_view Bytes, const uint64_t *Sums)
+        : Place(Place), Pages(Bytes, Sums) {}
+    void unpack() {
+      std::string_view From = Pages.Bytes;
+      Pages.verify(0, From.size());
+      uint64_t Size = ZSTD_getFrameContentSize(From.data(), From.size());
+      if (Size > LargestPacked)
+        reportBadRow();
+      Unpacked = std::make_unique_for_overwrite<char[]>(Size);
+      thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> Context(
+          ZSTD_createDCtx(), ZSTD_freeDCtx);
+      if (ZSTD_decompressDCtx(Context.get(), Unpacked.get(), Size, From.data(),
+                              From.size()) != Size)
+        reportBadRow();
+      Plain.emplace(std::string_view(Unpacked.get(), Size));
+    }
+  };
+
   std::string Path;
   void *Address = MAP_FAILED;
   size_t Size = 0;
   uint64_t Checksum = 0;
-  std::map<uint64_t, PageSums> Tables;
+  std::map<uint64_t, Stored> Tables;
 
   template <typename T> const T *at(size_t Offset) const {
     return reinterpret_cast<const T *>(static_cast<char *>(Address) + Offset);
@@ -95,7 +101,7 @@ struct TableFile::Mapping {
       if (Part.Offset % 8 || Part.Offset > End || Part.Size > End ||
           storedSize(Part.Size) > End - Part.Offset)
         return false;
-      Tables.try_emplace(Part.Name,
+      Tables.try_emplace(Part.Name, Part,
                          std::string_view(at<char>(Part.Offset), Part.Size),
                          at<uint64_t>(Part.Offset + padded(Part.Size)));
     }
@@ -134,14 +140,88 @@ const PageSums &TableFile::find(std::string_view Name) const {
   auto Found = Mapped->Tables.find(hashBytes(Name));
   if (Found == Mapped->Tables.end())
     throw DamagedFile("{} is damaged (table {})", Mapped->Path, Name);
-  return Found->second;
+  Mapping::Stored &One = Found->second;
+  if (!One.Place.IsPacked)
+    return One.Pages;
+  std::call_once(One.Unpacking, [&] { One.unpack(); });
+  return *One.Plain;
 }
 
 uint64_t TableFile::checksum() const { return Mapped->Checksum; }
 
 void TableFile::verifyAll() const {
-  for (const auto &[Name, Stored] : Mapped->Tables)
-    Stored.verify(0, Stored.Bytes.size());
+  for (const auto &[Name, One] : Mapped->Tables)
+    One.Pages.verify(0, One.Pages.Bytes.size());
+}
+
+struct TableWriter::Output {
+  ReplacingFile File;
+  uint64_t Format;
+  std::vector<Section> Directory = std::vector<Section>();
+  /// Small tables wait here, to be written together.
+  std::string Waiting = std::string();
+  uint64_t Size = 0;
+
+  void write(std::string_view Bytes) {
+    Size += Bytes.size();
+    if (Waiting.size() + Bytes.size() <= 256 * KiB) {
+      Waiting += Bytes;
+      return;
+    }
+    File.append(std::exchange(Waiting, {}));
+    File.append(Bytes);
+  }
+
+  void store(std::string_view Name, std::string_view Bytes, bool IsPacked) {
+    std::vector<uint64_t> Sums(PageSums::pagesIn(Bytes.size()));
+    for (size_t Page = 0; Page < Sums.size(); ++Page)
+      Sums[Page] = sumOfPage(Bytes, Page);
+    Directory.push_back({hashBytes(Name), hashBytes(bytesOf(Sums)), Size,
+                         Bytes.size(), IsPacked});
+    write(Bytes);
+    write(std::string(padded(Size) - Size, '\0'));
+    write(bytesOf(Sums));
+  }
+};
+
+TableWriter::TableWriter(const fs::path &Path, std::string_view Format)
+    : Self(new Output{{Path, Durability::Cache}, hashBytes(Format)}) {}
+
+TableWriter::~TableWriter() = default;
+
+void TableWriter::addBytes(std::string_view Name, std::string_view Bytes) {
+  Self->store(Name, Bytes, false);
+}
+
+void TableWriter::packBytes(std::string_view Name, std::string_view Bytes) {
+  thread_local std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> Context(
+      ZSTD_createCCtx(), ZSTD_freeCCtx);
+  size_t Size = ZSTD_compressBound(Bytes.size());
+  auto Packed = std::make_unique_for_overwrite<char[]>(Size);
+  Size = ZSTD_compressCCtx(Context.get(), Packed.get(), Size, Bytes.data(),
+                           Bytes.size(), 1);
+  if (ZSTD_isError(Size))
+    throw Failure("cannot compress a table: {}", ZSTD_getErrorName(Size));
+  Self->store(Name, {Packed.get(), Size}, true);
+}
+
+void TableWriter::addRestOf(const TableFile &Earlier) {
+  for (const auto &[Name, One] : Earlier.Mapped->Tables) {
+    if (std::ranges::count(Self->Directory, Name, &Section::Name))
+      continue;
+    // The checksums go along, so damage still shows when a page is read.
+    Self->Directory.emplace_back(One.Place).Offset = Self->Size;
+    Self->write({One.Pages.Bytes.data(), storedSize(One.Place.Size)});
+  }
+}
+
+void TableWriter::commit() {
+  std::string_view Directory = bytesOf(Self->Directory);
+  Self->write(Directory);
+  Self->write(bytesOf<Footer>(
+      {{Self->Format, hashBytes(Directory), Self->Directory.size()}}));
+  Self->File.append(Self->Waiting);
+  Self->File.commit();
 }
 
 } // namespace kreach

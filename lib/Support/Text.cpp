@@ -99,6 +99,12 @@ std::string counted(size_t Count, std::string_view Noun) {
 }
 
 bool matchesGlob(std::string_view Pattern, std::string_view Text) {
+  // Compiling is slow, and most texts lack the pattern's first word.
+  llvm::StringRef Word = llvm::StringRef(Pattern).ltrim('*').take_until(
+      [](char C) { return C == '*' || C == '?' || C == '[' || C == '\\'; });
+  if (Pattern.starts_with('*') ? !llvm::StringRef(Text).contains(Word)
+                               : !Text.starts_with(Word))
+    return false;
   llvm::Expected<llvm::GlobPattern> Glob = llvm::GlobPattern::create(Pattern);
   if (Glob)
     return Glob->match(Text);

@@ -11,7 +11,7 @@ namespace {
 
 /// Follows the layout in TableFile.cpp.
 fs::path saveResealed(const fs::path &Name, std::string_view Bytes) {
-  constexpr size_t FooterWords = 3, SectionWords = 4;
+  constexpr size_t FooterWords = 3, SectionWords = 5;
   std::vector<uint64_t> Words(Bytes.size() / 8);
   Bytes.copy(reinterpret_cast<char *>(Words.data()), Words.size() * 8);
   if (Words.size() < FooterWords ||

@@ -58,9 +58,9 @@ TEST_CASE("a damaged table file gives an error or the right rows") {
   SymbolPool Pool;
   for (int I = 0; I < 200; ++I)
     Pool.intern(std::to_string(I));
-  TableWriter Out;
+  TableWriter Out(Dir / "t", "test/1");
   Pool.save(Out);
-  Out.write(Dir / "t", "test/1");
+  Out.commit();
   CHECK(SymbolTable(TableFile(Dir / "t", "test/1"))[Pool.find("77")] == "77");
   CHECK_THROWS_AS(TableFile(Dir / "t", "test/2"), DamagedFile);
 
@@ -85,9 +85,9 @@ TEST_CASE("a damaged table file gives an error or the right rows") {
 
 TEST_CASE("only the pages of a table that are read are checked") {
   ScratchDirectory Dir;
-  TableWriter Out;
+  TableWriter Out(Dir / "t", "test/1");
   Out.add("rows", std::vector<uint32_t>(PageSums::PageSize, 7));
-  Out.write(Dir / "t", "test/1");
+  Out.commit();
   std::string Bytes = readFile(Dir / "t", MiB);
   Bytes[PageSums::PageSize] = 8;
   writeFile(Dir / "t", Bytes, Durability::Cache);

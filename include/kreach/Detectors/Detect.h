@@ -10,10 +10,10 @@ namespace flow {
 class ProgramFlow;
 } // namespace flow
 
-/// Checks a whole kernel, and adds the tables that Signals and the function
-/// below read. It interns text in \p Symbols, which is the program's pool.
-void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols,
-                    TableWriter &Out);
+/// Checks a whole kernel. It saves the tables that Signals and the function
+/// below read along with the flow's notes, and interns text in \p Symbols,
+/// which is the program's pool.
+void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols);
 
 /// Checks a part of the kernel whose index is \p Indexed, such as patched
 /// files.

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kreach/Facts/Body.h"
+#include <mutex>
 
 namespace kreach {
 
@@ -25,7 +26,8 @@ struct Field {
 };
 
 struct RecordHead {
-  /// The tag or typedef. An unnamed record is "outer::field" or "(file:line)".
+  /// The tag or typedef. An unnamed record is "outer::field",
+  /// "(file:variable)" or "(file:line)".
   Symbol Name = 0, File = 0;
   uint32_t Line = 0, EndLine = 0;
   /// In bytes.
@@ -107,8 +109,10 @@ const std::string &factsFormat();
 void writeFacts(const fs::path &Path, const Facts &What,
                 const SymbolPool &Symbols);
 
-/// Interns the file's strings in \p Symbols. Throws DamagedFile.
-Facts readFacts(const fs::path &Path, SymbolPool &Symbols);
+/// Interns the file's strings in \p Symbols, holding \p Guard if threads share
+/// them. Throws DamagedFile.
+Facts readFacts(const fs::path &Path, SymbolPool &Symbols,
+                std::mutex *Guard = nullptr);
 
 /// All but the Bodies, Records and Aliases. Throws DamagedFile.
 Facts readFactsOutline(const fs::path &Path);

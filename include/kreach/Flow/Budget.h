@@ -37,10 +37,7 @@ struct ExhaustedBudget {
 /// Any thread may add to it.
 class BudgetLog {
 public:
-  void note(FunctionId In, Budget Which) {
-    std::lock_guard Lock(Guard);
-    All.insert({In, Which});
-  }
+  void note(FunctionId In, Budget Which);
   /// Sorted by function.
   std::vector<ExhaustedBudget> rows() const { return {All.begin(), All.end()}; }
 

@@ -159,6 +159,8 @@ public:
   /// it, whose symbols it shares.
   KernelApi(Program &Linked, KernelModel &Model,
             const TableFile *Indexed = nullptr);
+  /// For the very program that \p Indexed was made from. It reads no body.
+  KernelApi(const TableFile &Indexed, Program &Linked, KernelModel &Model);
   void save(TableWriter &Out) const;
 
   /// For a Call's Name or any node's Macro.
@@ -176,6 +178,9 @@ public:
   /// True if the function's name or declaration says that it takes or drops a
   /// lock for its caller.
   bool isLockWrapper(Symbol Function) const;
+  /// True if the function is of the size and type to be taken for a capability
+  /// check of its own.
+  bool mayWrapCheck(const Body &Code) const;
   /// True if a word of its name says that it undoes an earlier call.
   bool undoes(Symbol Function) const;
   /// True if one of the names or slots picks the function.
@@ -190,6 +195,9 @@ public:
 private:
   class Loader;
   class Inference;
+
+  KernelApi(KernelModel &Model, Program &Linked);
+  void readRoles(const TableFile &Indexed, const SymbolPool &Symbols);
 
   template <typename Role> class Roles {
   public:

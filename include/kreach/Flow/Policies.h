@@ -2,28 +2,32 @@
 #pragma once
 
 #include "kreach/Flow/KernelApi.h"
+#include "kreach/Flow/Notes.h"
 #include <unordered_map>
 
 namespace kreach::flow {
 
 struct AttributeRule {
+  Symbol Attribute = 0;
   /// The first policy that has an entry for the attribute.
   GlobalId Policy = None;
   /// A parent's policy or a validation hook applies that one beforehand.
   bool AppliedEarlier = false;
   /// Every entry for it has a maximum, a mask or a validating function.
   bool Limited = true;
+  uint16_t Unused = 0;
 };
 
 class Policies {
 public:
-  Policies(const Program &Linked, const KernelApi &Api);
+  Policies(const Program &Linked, const KernelApi &Api, Notes &Kept);
 
   /// Null if no policy has an entry for it.
   const AttributeRule *ruleFor(Symbol Attribute) const;
 
 private:
-  std::unordered_map<Symbol, AttributeRule> Rules;
+  /// Sorted by attribute.
+  std::vector<AttributeRule> Rules;
 };
 
 /// For `f(tb[X])`, where X is a named constant, the node of `tb[X]`; else None.

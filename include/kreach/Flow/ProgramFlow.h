@@ -4,6 +4,8 @@
 //
 // The program may be a few files with a patch applied. What those do not define
 // is then taken from the summaries that the whole kernel's index has stored.
+// After an edit, only the summaries of stale functions (Notes.h) are worked out
+// again.
 #pragma once
 
 #include "kreach/Flow/Buffers.h"
@@ -13,6 +15,7 @@
 #include "kreach/Flow/Policies.h"
 #include "kreach/Flow/Ranges.h"
 #include "kreach/Flow/Taint.h"
+#include <llvm/ADT/SmallVector.h>
 
 namespace kreach::flow {
 
@@ -58,14 +61,19 @@ struct FunctionFlow : Summary {
 
 class ProgramFlow {
 public:
-  /// For a whole kernel. \p IsBootOnly says which functions run only at boot.
+  /// For a whole kernel; it saves its tables along with the notes.
+  /// \p IsBootOnly says which functions run only at boot.
   ProgramFlow(const Program &Linked, const KernelApi &Api, BudgetLog &Budgets,
-              llvm::function_ref<bool(FunctionId)> IsBootOnly);
+              Notes &Kept, llvm::function_ref<bool(FunctionId)> IsBootOnly);
   /// For a part of the kernel whose index is \p Indexed, with its symbols.
   ProgramFlow(const Program &Linked, const KernelApi &Api, BudgetLog &Budgets,
               const TableFile &Indexed);
-  void save(TableWriter &Out) const;
 
+private:
+  std::optional<Notes> OwnNotes;
+
+public:
+  Notes &Kept;
   const Program &Linked;
   const Graph Calls;
   const KernelApi &Api;
@@ -75,12 +83,32 @@ public:
   /// analysed, and every FunctionId that a method returns is such a one.
   std::vector<FunctionId> Order;
 
-  const FunctionFlow &operator[](FunctionId Id) const { return Functions[Id]; }
-  const Body &body(FunctionId Id) const { return Linked.Bodies[Id]; }
+  /// These three count as reading the code. Calls has its name and file.
+  const FunctionFlow &operator[](FunctionId Id) const {
+    Notes::noteRead(Id);
+    return Functions[Id];
+  }
+  const Body &body(FunctionId Id) const {
+    Notes::noteRead(Id);
+    return Linked.code(Id);
+  }
+  const Body &initialiser(GlobalId Id) const {
+    return body(Linked.codeOfGlobal(Id));
+  }
+  /// What \p Find(FunctionId, std::vector<Row> &) appends for each function.
+  /// \p Name is the step's own. A row cites no line of another function.
+  template <typename Row, typename Finder>
+  Gathered<Row> gather(const std::string &Name, Finder Find) const {
+    return Kept.gather<Row, Row>(
+        Name, {0, Calls.Functions.size()}, Find,
+        [](const Row &One, std::vector<Row> &To) { To.push_back(One); });
+  }
   std::string_view text(Symbol Id) const { return Linked.Symbols[Id]; }
   FunctionId firstVariant(FunctionId Id) const { return First[Id]; }
   /// None unless \p At is a direct call, and this program defines its callee.
   FunctionId calleeOf(const Body &Code, const Node &At) const;
+  /// One for each such call, in order. It does not read the body.
+  llvm::SmallVector<FunctionId, 16> directCallees(FunctionId Id) const;
   /// Of the function that \p At calls directly; one that promises nothing if
   /// there is none.
   const Summary &summaryOf(const Body &Code, const Node &At) const;
@@ -99,11 +127,13 @@ public:
 private:
   friend class TaintPropagation;
   friend class TaintFlow;
+  class Memory;
 
   /// Stored rows are sorted by Name and File. File is 0 unless it is static.
   struct StoredSummary {
     Symbol Name, File;
-    Summary Is;
+    /// In the table of distinct summaries.
+    uint32_t Row;
   };
   struct StoredTaint {
     enum Place : uint8_t { Result, Filled, Parameter };
@@ -124,11 +154,12 @@ private:
         Rows, std::pair(Name, File), {},
         [](const Row &One) { return std::pair(One.Name, One.File); });
   }
-  static Symbol scopeOf(const Body &Code) {
+  static Symbol scopeOf(const Definition &Code) {
     return Code.has(Definition::Static) ? Code.File : 0;
   }
 
-  void analyse();
+  void analyse(Memory &Before);
+  void saveForParts(const std::vector<uint32_t> &Rows) const;
   void summariseLocks(FunctionId Id);
   void summariseOwnership(FunctionId Id);
   void findEntryLocks();
@@ -136,6 +167,7 @@ private:
   std::vector<FunctionId> First;
   std::vector<FunctionFlow> Functions;
   Table<StoredSummary> Outside;
+  Table<Summary> OutsideSummaries;
   Table<StoredTaint> OutsideTaint;
 };
 

@@ -102,6 +102,7 @@ public:
   Graph(const GraphTables<Vector> &Tables, const SymbolPool &Symbols);
   explicit Graph(const TableFile &File);
   static void save(const GraphTables<Vector> &Tables, TableWriter &Out);
+  GraphTables<Vector> copyTables() const;
 
   std::string_view text(Symbol Id) const {
     return Pool ? (*Pool)[Id] : Stored[Id];

@@ -3,6 +3,7 @@
 // kernel's text alone.
 #pragma once
 
+#include "kreach/Index/Stamps.h"
 #include "kreach/Kbuild/KernelBuild.h"
 
 namespace kreach {
@@ -45,33 +46,22 @@ struct IndexScope {
   void followCopy(const fs::path &From, const fs::path &To);
 };
 
-struct FileStamp {
-  std::string Path;
-  /// The time of the last change to the inode, which no program can set back.
-  int64_t Changed = 0;
-  /// -1 if the file is missing.
-  int64_t Size = -1;
-
-  static FileStamp of(const std::string &Path);
-  /// Matches no state of the file: for one that changed while it was used.
-  static FileStamp outdated(const std::string &Path) { return {Path, -1}; }
-  bool operator==(const FileStamp &) const = default;
-};
-
 struct Origin {
   IndexScope Scope;
   /// Without its Commands and Inputs; see loadBuild.
   KernelBuild Build;
   /// The C files of the build, those outside Scope.Only included.
   size_t FilesInBuild = 0;
-  /// Covers the contents of all that the index was linked from.
+  /// Covers all that the index was linked from, but for the text of its units.
   uint64_t Fingerprint = 0;
   /// Of the index that this describes. A kill may come between writing the two.
   uint64_t IndexChecksum = 0;
 
   static Origin read(const IndexLayout &Layout);
-  void write(const IndexLayout &Layout,
-             const std::vector<FileStamp> &Inputs) const;
+  /// \p Units has a hash of the text that each linked unit was parsed from.
+  void write(const IndexLayout &Layout, std::vector<FileStamp> Inputs,
+             const std::vector<uint64_t> &Units) const;
+  static std::vector<uint64_t> readUnits(const IndexLayout &Layout);
   /// What has changed since: files that were edited, removed or added, kreach
   /// itself, or the place of the tree.
   static std::vector<std::string> changedInputs(const IndexLayout &Layout);

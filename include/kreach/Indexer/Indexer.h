@@ -34,6 +34,8 @@ struct IndexReport {
   size_t Reused = 0;
   /// False if nothing had changed.
   bool Linked = false;
+  /// True if that took only an update of what the edits touch.
+  bool Updated = false;
 };
 
 /// Parses what is missing and replaces the index by rename. Throws Failure if

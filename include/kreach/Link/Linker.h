@@ -28,4 +28,7 @@ struct LinkInput {
 std::unique_ptr<Program> link(LinkInput Input, KernelModel &Model,
                               SymbolPool Known = {});
 
+/// All but its symbols and its code: what StoredProgram reads.
+void saveProgram(const Program &Linked, TableWriter &Out);
+
 } // namespace kreach

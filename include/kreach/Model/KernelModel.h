@@ -7,6 +7,7 @@
 #include "kreach/Support/Files.h"
 #include <map>
 #include <memory>
+#include <set>
 
 namespace kreach {
 
@@ -122,6 +123,8 @@ public:
   std::vector<std::string> UserFiles;
   /// Changes when any file does.
   uint64_t Fingerprint = 0;
+  /// Every string in the files.
+  std::set<std::string, std::less<>> Words;
 
   /// The names that match nothing in this build, each with its entry, and
   /// whether that is the user's.

@@ -94,14 +94,14 @@ struct ModuleAccess {
 
 class Reachability {
 public:
+  /// Adds its tables to \p Index, and returns each function's answer.
   /// \p SourceRoot is read for the syscall tables of \p Arch.
-  static Reachability analyse(Program &Linked, KernelModel &Model,
-                              const flow::KernelApi &Api,
-                              flow::BudgetLog &Budgets,
-                              const fs::path &SourceRoot,
-                              std::string_view Arch);
+  static std::vector<Access> analyse(Program &Linked, KernelModel &Model,
+                                     const flow::KernelApi &Api,
+                                     flow::BudgetLog &Budgets,
+                                     const fs::path &SourceRoot,
+                                     std::string_view Arch, TableWriter &Index);
   explicit Reachability(const TableFile &File);
-  void save(TableWriter &Out) const;
 
   /// The same kernel on a machine that has this policy.
   Reachability under(const Graph &Calls, const Policy &Rules,

@@ -4,6 +4,7 @@
 #include "kreach/Support/Interrupt.h"
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,6 +46,20 @@ enum class Durability : uint8_t {
 /// if it is Synced or its directory is private, and so are new directories.
 void writeFile(const fs::path &Path, std::string_view Bytes,
                Durability How = Durability::Synced);
+
+/// The same for a file that is written piece by piece. Nothing is replaced
+/// before commit().
+class ReplacingFile {
+public:
+  ReplacingFile(const fs::path &Path, Durability How);
+  ~ReplacingFile();
+  void append(std::string_view Bytes);
+  void commit();
+
+private:
+  struct State;
+  std::unique_ptr<State> Self;
+};
 
 /// Makes the missing directories of \p Path, private to the user.
 void makePrivateDirectories(const fs::path &Path);

@@ -29,6 +29,14 @@ inline std::vector<std::string> abridged(std::vector<std::string> Names,
   return Names;
 }
 
+/// For a list that is sorted but for its last items.
+template <typename T, typename Projection>
+void sortTail(std::vector<T> &Items, Projection Key) {
+  auto Tail = std::ranges::is_sorted_until(Items, {}, Key);
+  std::ranges::sort(Tail, Items.end(), {}, Key);
+  std::ranges::inplace_merge(Items, Tail, {}, Key);
+}
+
 template <typename T> void sortDistinct(std::vector<T> &Items) {
   std::ranges::sort(Items);
   Items.erase(std::unique(Items.begin(), Items.end()), Items.end());

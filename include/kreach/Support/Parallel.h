@@ -10,6 +10,8 @@ namespace kreach {
 /// Calls \p Work with each number below \p Count. If any call throws, the first
 /// of them is thrown again once all have ended.
 template <typename Job> void inParallel(size_t Count, Job Work) {
+  if (Count == 1)
+    return Work(0);
   std::vector<std::exception_ptr> Errors(Count);
   llvm::parallelFor(0, Count, [&](size_t Number) {
     try {

@@ -2,7 +2,8 @@
 // file, mapped and used in place. Each page of an array has a checksum, which
 // is verified when that page is first read. Rows hold indices, never pointers,
 // and a Table checks every index it is given, so a damaged file ends in an
-// error and not in a wild read.
+// error and not in a wild read. A table that is only ever read whole may be
+// packed, which compresses it.
 #pragma once
 
 #include "kreach/Support/Error.h"
@@ -40,6 +41,8 @@ public:
 
   PageSums(std::string_view Bytes, const uint64_t *Sums)
       : Bytes(Bytes), Sums(Sums), Verified(pagesIn(Bytes.size())) {}
+  /// For bytes that need no check.
+  explicit PageSums(std::string_view Bytes) : Bytes(Bytes), Complete(true) {}
   static size_t pagesIn(size_t Size) {
     return (Size + PageSize - 1) / PageSize;
   }
@@ -55,7 +58,7 @@ public:
 private:
   void verifyPages(size_t First, size_t Size) const;
 
-  const uint64_t *Sums;
+  const uint64_t *Sums = nullptr;
   mutable std::vector<std::atomic<bool>> Verified;
   mutable std::atomic<bool> Complete;
 };
@@ -114,22 +117,36 @@ template <typename T> std::string_view bytesOf(const std::vector<T> &Rows) {
   return {reinterpret_cast<const char *>(Rows.data()), Rows.size() * sizeof(T)};
 }
 
+template <typename T> std::vector<T> copyOf(Table<T> Rows) {
+  return {Rows.begin(), Rows.end()};
+}
+
+class TableFile;
+
+/// Writes each table as it is added. The file appears at commit().
 class TableWriter {
 public:
-  /// Takes a copy of the rows.
-  template <typename T> void add(std::string Name, const std::vector<T> &Rows) {
-    addBytes(std::move(Name), bytesOf(Rows));
-  }
-  void addBytes(std::string Name, std::string_view Bytes) {
-    Sections.emplace_back(std::move(Name), Bytes);
-  }
+  /// \p Format names the kind of file and its version, as "facts/1".
+  TableWriter(const fs::path &Path, std::string_view Format);
+  ~TableWriter();
 
-  /// \p Format names the kind of file and its version, as "facts/1". The
-  /// writer is empty afterwards.
-  void write(const fs::path &Path, std::string_view Format);
+  template <typename T>
+  void add(std::string_view Name, const std::vector<T> &Rows) {
+    addBytes(Name, bytesOf(Rows));
+  }
+  void addBytes(std::string_view Name, std::string_view Bytes);
+  template <typename T>
+  void pack(std::string_view Name, const std::vector<T> &Rows) {
+    packBytes(Name, bytesOf(Rows));
+  }
+  void packBytes(std::string_view Name, std::string_view Bytes);
+  /// Copies the tables of \p Earlier that have not been added.
+  void addRestOf(const TableFile &Earlier);
+  void commit();
 
 private:
-  std::vector<std::pair<std::string, std::string>> Sections;
+  struct Output;
+  std::unique_ptr<Output> Self;
 };
 
 class TableFile {
@@ -152,6 +169,7 @@ public:
   uint64_t checksum() const;
 
 private:
+  friend class TableWriter;
   const PageSums &find(std::string_view Name) const;
 
   struct Mapping;

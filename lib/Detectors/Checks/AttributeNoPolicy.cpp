@@ -92,7 +92,7 @@ void compareWithNeighbours(FunctionCheck &In) {
     if (Known == Described.end())
       continue;
     auto [Neighbour, Table] = Known->second;
-    const Body &Policy = In.Flow.Linked.Initialisers[Table];
+    const Body &Policy = In.Flow.initialiser(Table);
     if (!isMeasured(In.Api, Code, Element, &Policy))
       reportRead(In, In.Id, *Call, &Policy, Code[Neighbour].Line,
                  fmt::format("{} describes {}", In.text(Policy.Name),
@@ -117,7 +117,7 @@ void checkPolicies(FunctionCheck &In) {
     const Node &Given = Code[Code.origin(Code.argument(*Parse, Is.Policy))];
     const Body *Policy = Given.is(NodeKind::Global) && Given.A != None &&
                                  Given.Form == Shape::Array
-                             ? &In.Flow.Linked.Initialisers[Given.A]
+                             ? &In.Flow.initialiser(Given.A)
                              : nullptr;
     if (Policy ? !Policy->Nodes.empty() && !Is.Strict
                : Given.is(NodeKind::Constant))

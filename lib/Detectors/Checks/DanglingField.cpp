@@ -55,7 +55,7 @@ std::optional<CodeLine> secondFree(const FunctionCheck &In, Symbol Field) {
               });
       // A loop that unwinds usually stops short of the element that failed.
       if (Again && loopAround(Code, Code.idOf(*Again)).empty())
-        return CodeLine{Code.Name, Code.File, Again->Line};
+        return CodeLine::of(Code, Again->Line);
     }
   return std::nullopt;
 }

@@ -44,23 +44,28 @@ const Release *laterRelease(const FunctionFlow &Does, const Body &Code,
 void surveyOwnedResults(ProgramFacts &Program) {
   constexpr uint32_t LeastReleased = 2;
   const ProgramFlow &Flow = Program.Flow;
-  std::map<Symbol, OwnedResult> Results;
-  for (FunctionId Id : Flow.Order)
+  auto Find = [&](FunctionId Id, std::vector<OwnedResult> &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
       if (const Node *Call = keptResult(Code, At);
           Call && Flow.summaryOf(Code, *Call).Acquires) {
-        OwnedResult &Sum = Results[Call->Name];
-        Sum.Key = Call->Name;
-        ++Sum.All;
-        if (const Release *Gone = laterRelease(Flow[Id], Code, At.A, At.A);
-            Gone && !references(Flow, Code, pathOf(Code, At.A)) &&
-            Sum.Released++ == 0)
-          Sum.Example = {Code.Name, Code.File, Code[Gone->Call].Line};
+        const Release *Gone = laterRelease(Flow[Id], Code, At.A, At.A);
+        if (Gone && !references(Flow, Code, pathOf(Code, At.A)))
+          To.push_back(
+              {Call->Name, 1, 1, CodeLine::of(Code, Code[Gone->Call].Line)});
+        else
+          To.push_back({Call->Name, 0, 1});
       }
-  std::vector<OwnedResult> Owned;
-  for (const OwnedResult &Sum : llvm::make_second_range(Results))
-    if (Sum.Released >= LeastReleased && Sum.Released * 3 >= Sum.All * 2)
-      Owned.push_back(Sum);
+  };
+  std::vector<OwnedResult> Owned =
+      sumBy(Flow.gather<OwnedResult>("owned-results", Find).Rows,
+            &OwnedResult::Key, [](OwnedResult &Sum, const OwnedResult &One) {
+              Sum.Example = Sum.Released ? Sum.Example : One.Example;
+              Sum.Released += One.Released;
+              ++Sum.All;
+            });
+  std::erase_if(Owned, [](const OwnedResult &Sum) {
+    return Sum.Released < LeastReleased || Sum.Released * 3 < Sum.All * 2;
+  });
   Program.Survey.add("owned-results", std::move(Owned));
 }
 

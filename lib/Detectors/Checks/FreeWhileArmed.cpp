@@ -69,7 +69,7 @@ bool isPointerArray(const ProgramFlow &Flow, FunctionId Id, NodeId Object) {
 
 /// Calls \p Visit with each free in a function of a record that has work, and
 /// with the least role that the function or a near caller has for that work.
-void forEachFree(const ProgramFacts &Program, FunctionId Id,
+void forEachFree(const ProgramFacts &Program, FunctionId Id, const char *Survey,
                  llvm::function_ref<void(const Release &, const WorkField &,
                                          std::optional<WorkUser::Role>)>
                      Visit) {
@@ -77,7 +77,7 @@ void forEachFree(const ProgramFacts &Program, FunctionId Id,
   const Body &Code = Flow.body(Id);
   for (const Release &Gone : Flow[Id].Releases) {
     std::span Fields =
-        Program.Survey.find<WorkField>("work.fields", Code[Gone.Object].Type);
+        Program.Survey.find<WorkField>(Survey, Code[Gone.Object].Type);
     uint32_t Root = rootLocal(Code, Gone.Object);
     if (Fields.empty() || Flow.Api[Code[Gone.Call].Name].Drops != Drop::Free ||
         isPointerArray(Flow, Id, Gone.Object) ||
@@ -109,48 +109,72 @@ void forEachFree(const ProgramFacts &Program, FunctionId Id,
   }
 }
 
+struct WorkCall {
+  WorkField Work;
+  SiteId Site;
+  uint32_t Does;
+};
+
+void findWorkCalls(const ProgramFlow &Flow, FunctionId Id,
+                   std::vector<WorkCall> &To) {
+  const Body &Code = Flow.body(Id);
+  for (const CallSite &Site : Flow.Calls.sitesIn(Id)) {
+    const Node &Call = Code[Site.At];
+    Arming Does =
+        Call.is(NodeKind::Call) ? Flow.Api[Call.Name].Arms : Arming::No;
+    auto [Record, Field] = Does == Arming::Arm || Does == Arming::Cancel
+                               ? workOf(Flow.Api, Code, Call)
+                               : std::pair<Symbol, Symbol>();
+    if (Field || Does == Arming::Drain)
+      To.push_back({{Record, Field, Call.Macro ? Call.Macro : Call.Name,
+                     CodeLine::of(Code, Call.Line)},
+                    Flow.Calls.Sites.indexOf(Site),
+                    uint32_t(Does)});
+  }
+}
+
 void surveyWork(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
   std::vector<WorkField> Fields;
   std::vector<WorkUser> Users;
   std::set<Symbol> Armed, Excused;
   auto AddUser = [&](FunctionId Id, Symbol Field, WorkUser::Role Is) {
-    Users.push_back({Flow.body(Id).Name, Flow.body(Id).File, Field, Is});
+    Users.push_back({Flow.Calls[Id].Name, Flow.Calls[Id].File, Field, Is});
   };
-  for (const CallSite &Site : Flow.Calls.Sites) {
-    const Body &Code = Flow.body(Site.Caller);
-    const Node &Call = Code[Site.At];
-    Arming Does =
-        Call.is(NodeKind::Call) ? Flow.Api[Call.Name].Arms : Arming::No;
-    if (Does == Arming::Drain)
+  auto Calls =
+      Flow.gather<WorkCall>("work.calls", [&](FunctionId Id, auto &To) {
+        findWorkCalls(Flow, Id, To);
+      });
+  for (const auto &[Work, Id, Does] : Calls.Rows) {
+    const CallSite &Site = Flow.Calls.Sites[Id];
+    if (Arming(Does) == Arming::Drain) {
       for (FunctionId Near : Flow.callersWithin(Site.Caller, NearCalls))
         AddUser(Near, 0, WorkUser::Cancels);
-    auto [Record, Field] = Does == Arming::Arm || Does == Arming::Cancel
-                               ? workOf(Flow.Api, Code, Call)
-                               : std::pair<Symbol, Symbol>();
-    if (Field && Does == Arming::Cancel) {
-      Excused.insert(Field);
+    } else if (Arming(Does) == Arming::Cancel) {
+      Excused.insert(Work.Field);
       for (FunctionId Near :
            Flow.callersWithin(Site.Caller, NearCalls, Flow.AnyCall))
         if (Near != Site.Caller)
-          AddUser(Near, Field, WorkUser::CallsCanceller);
-    } else if (Field && Site.Kind == CallKind::Deferred) {
+          AddUser(Near, Work.Field, WorkUser::CallsCanceller);
+    } else if (Site.Kind == CallKind::Deferred) {
       for (FunctionId Handler : Flow.Calls.calleesOf(Site))
-        AddUser(Handler, Field, WorkUser::Handles);
-    } else if (Field && Armed.insert(Field).second) {
-      Fields.push_back({Record,
-                        Field,
-                        Call.Macro ? Call.Macro : Call.Name,
-                        {Code.Name, Code.File, Call.Line}});
+        AddUser(Handler, Work.Field, WorkUser::Handles);
+    } else if (Armed.insert(Work.Field).second) {
+      Fields.push_back(Work);
     }
   }
   Program.Survey.add("work.users", Users);
-  Program.Survey.add("work.fields", Fields);
-  for (FunctionId Id : Flow.Order)
-    forEachFree(Program, Id, [&](auto &, const WorkField &Work, auto Role) {
-      if (Role && Role != WorkUser::Handles)
-        Excused.erase(Work.Field);
-    });
+  Program.Survey.add("work.armed", Fields);
+  auto Cancelled =
+      Flow.gather<Symbol>("work.cancelled", [&](FunctionId Id, auto &To) {
+        forEachFree(Program, Id, "work.armed",
+                    [&](auto &, const WorkField &Work, auto Role) {
+                      if (Role && Role != WorkUser::Handles)
+                        To.push_back(Work.Field);
+                    });
+      });
+  for (Symbol Field : Cancelled.Rows)
+    Excused.erase(Field);
   std::erase_if(Fields, [&](const WorkField &One) {
     return Excused.contains(One.Field);
   });
@@ -159,7 +183,7 @@ void surveyWork(ProgramFacts &Program) {
 
 void checkFrees(FunctionCheck &In) {
   forEachFree(
-      In.Program, In.Id,
+      In.Program, In.Id, "work.fields",
       [&](const Release &Gone, const WorkField &Work, auto Role) {
         if (Role || directoryOf(In.text(Work.Armed.File)) !=
                         directoryOf(In.text(In.Code.File)))

@@ -50,25 +50,27 @@ void surveyStatuses(ProgramFacts &Program) {
   constexpr uint32_t LeastKept = 4;
   constexpr double LeastShare = 0.8;
   const ProgramFlow &Flow = Program.Flow;
-  std::map<Symbol, StatusHabit> Habits;
-  for (FunctionId Id : Flow.Order) {
+  auto Find = [&](FunctionId Id, std::vector<StatusHabit> &To) {
     std::optional<llvm::BitVector> Used;
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes) {
       if (outputOf(Code, At) == None)
         continue;
       if (!Used)
         Used = usedValues(Code);
-      StatusHabit &Sum = Habits[At.Name];
-      Sum.Key = At.Name;
-      ++Sum.All;
-      if (Used->test(Code.idOf(At)) && Sum.Kept++ == 0)
-        Sum.Example = {Code.Name, Code.File, At.Line};
+      To.push_back(
+          {At.Name, Used->test(Code.idOf(At)), 1, CodeLine::of(Code, At.Line)});
     }
-  }
-  std::vector<StatusHabit> Usual;
-  for (const StatusHabit &Sum : llvm::make_second_range(Habits))
-    if (Sum.Kept >= LeastKept && Sum.Kept >= LeastShare * Sum.All)
-      Usual.push_back(Sum);
+  };
+  std::vector<StatusHabit> Usual =
+      sumBy(Flow.gather<StatusHabit>("status-habits", Find).Rows,
+            &StatusHabit::Key, [](StatusHabit &Sum, const StatusHabit &One) {
+              Sum.Example = Sum.Kept ? Sum.Example : One.Example;
+              Sum.Kept += One.Kept;
+              ++Sum.All;
+            });
+  std::erase_if(Usual, [](const StatusHabit &Sum) {
+    return Sum.Kept < LeastKept || Sum.Kept < LeastShare * Sum.All;
+  });
   Program.Survey.add("status-habits", std::move(Usual));
 }
 

@@ -45,22 +45,23 @@ Symbol limitName(const Body &Code, NodeId Limit) {
 void surveyLimits(ProgramFacts &Program) {
   constexpr uint32_t LeastStrict = 2;
   const ProgramFlow &Flow = Program.Flow;
-  std::map<Symbol, CountingLimit> Limits;
-  for (FunctionId Id : Flow.Order)
+  auto Find = [&](FunctionId Id, std::vector<CountingLimit> &To) {
     for (const Body &Code = Flow.body(Id); const Block &Here : Code.Blocks)
       if (std::optional<UpperBound> Bound = upperBoundIn(Flow.Api, Code, Here))
-        if (Symbol Name = limitName(Code, Bound->Limit)) {
-          CountingLimit &Limit = Limits[Name];
-          if (!Bound->IsStrict)
-            ++Limit.Inclusive;
-          else if (Limit.Strict++ == 0)
-            Limit.Example = {Code.Name, Code.File, Code[Bound->Test].Line};
-          Limit.Key = Name;
-        }
-  std::vector<CountingLimit> Counts;
-  for (const CountingLimit &Limit : llvm::make_second_range(Limits))
-    if (Limit.Strict >= LeastStrict && Limit.Strict >= 2 * Limit.Inclusive)
-      Counts.push_back(Limit);
+        if (Symbol Name = limitName(Code, Bound->Limit))
+          To.push_back({Name, Bound->IsStrict, !Bound->IsStrict,
+                        CodeLine::of(Code, Code[Bound->Test].Line)});
+  };
+  std::vector<CountingLimit> Counts = sumBy(
+      Flow.gather<CountingLimit>("counting-limits", Find).Rows,
+      &CountingLimit::Key, [](CountingLimit &Sum, const CountingLimit &One) {
+        Sum.Example = Sum.Strict ? Sum.Example : One.Example;
+        Sum.Strict += One.Strict;
+        Sum.Inclusive += One.Inclusive;
+      });
+  std::erase_if(Counts, [](const CountingLimit &Sum) {
+    return Sum.Strict < LeastStrict || Sum.Strict < 2 * Sum.Inclusive;
+  });
   Program.Survey.add("counting-limits", std::move(Counts));
 }
 

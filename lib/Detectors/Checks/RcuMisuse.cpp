@@ -16,24 +16,34 @@ struct RcuField {
 
 void surveyRcuFields(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
-  std::map<Symbol, RcuField> Fields;
-  std::set<Symbol> Plain;
-  for (FunctionId Id : Flow.Order)
+  struct LinkUse : RcuField {
+    /// 2 for a walk under RCU, which is the best example; 1 for an insertion.
+    uint32_t Proof;
+  };
+  auto Find = [&](FunctionId Id, std::vector<LinkUse> &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes) {
-      CodeLine Here{Code.Name, Code.File, At.Line};
       if (Symbol Link = walkedLink(Flow.Api, At);
           Link && Flow.Api[At.Macro].UsesRcu &&
           Flow.heldAt(Id, Code.idOf(At)) == LockSet(Flow.Api.Rcu))
-        Fields[Link] = {Link, Here};
-      NodeId Added = linkedField(Flow.Api, Code, At, Linking::Publish);
-      if (Added != None && Flow.Api[At.Name].UsesRcu)
-        Fields.try_emplace(Code[Added].Name, RcuField{Code[Added].Name, Here});
-      else if (Added != None)
-        Plain.insert(Code[Added].Name);
+        To.push_back({{Link, CodeLine::of(Code, At.Line)}, 2});
+      if (NodeId Added = linkedField(Flow.Api, Code, At, Linking::Publish);
+          Added != None) {
+        bool UsesRcu = Flow.Api[At.Name].UsesRcu;
+        To.push_back({{Code[Added].Name, CodeLine::of(Code, At.Line), !UsesRcu},
+                      UsesRcu});
+      }
     }
+  };
   std::vector<RcuField> Rows;
-  for (const auto &[Link, One] : Fields)
-    Rows.emplace_back(One).IsAlsoPlain = Plain.contains(Link);
+  for (const LinkUse &Sum :
+       sumBy(Flow.gather<LinkUse>("rcu-fields", Find).Rows, &LinkUse::Key,
+             [](LinkUse &Best, const LinkUse &One) {
+               uint32_t IsAlsoPlain = Best.IsAlsoPlain | One.IsAlsoPlain;
+               Best = One.Proof > Best.Proof ? One : Best;
+               Best.IsAlsoPlain = IsAlsoPlain;
+             }))
+    if (Sum.Proof)
+      Rows.push_back({Sum.Key, Sum.Reader, Sum.IsAlsoPlain});
   Program.Survey.add("rcu-fields", std::move(Rows));
 }
 

@@ -59,47 +59,81 @@ void offerBuffer(std::vector<BufferEntry> &Known, const BufferEntry &New) {
     *Same = New;
 }
 
-void surveyBuffers(ProgramFacts &Program) {
+/// The buffers that a function is given whoever calls it. A row with no Key
+/// says that it has some of its own.
+void findOwnBuffers(const ProgramFlow &Flow, FunctionId Id,
+                    std::vector<BufferEntry> &To) {
+  const Body &Code = Flow.body(Id);
+  for (const model::ReceivedBuffer &Rule : Flow.Api.Model.ReceivedBuffers)
+    if (Flow.Api.picks(Rule, Id))
+      To.push_back({Code.Name,
+                    Code.File,
+                    {.Object = Rule.Object,
+                     .Data = Rule.Data,
+                     .Length = Rule.Length,
+                     .Bytes = Rule.Least}});
+  if (std::optional<GivenBuffer> Implied = impliedBuffer(Code))
+    To.push_back({Code.Name, Code.File, *Implied});
+  if (touchesBuffer(Flow.Api, Code))
+    To.push_back({});
+}
+
+struct PassedBuffer {
+  FunctionId To;
+  BufferEntry Entry;
+};
+
+std::vector<PassedBuffer> buffersPassedBy(const ProgramFlow &Flow,
+                                          FunctionId Id,
+                                          const std::vector<BufferEntry> &Own) {
   constexpr uint32_t MostHops = 4, MuchUsed = 8;
+  const Body &Code = Flow.body(Id);
+  std::vector<GivenBuffer> Given = mapped(Own, &BufferEntry::As);
+  std::vector<PassedBuffer> Passed;
+  for (const auto &[Call, As, From] : CheckedBytes(Flow, Id, Given).Calls) {
+    FunctionId Callee = Flow.calleeOf(Code, Code[Call]);
+    uint32_t Hops = From.Given == None ? 1 : Own[From.Given].Hops + 1;
+    // A general helper reads as much as its other arguments say.
+    if (Callee != None && Hops <= MostHops &&
+        Flow.Calls.callersOf(Callee).size() <= MuchUsed)
+      Passed.push_back({Callee,
+                        {Flow.Calls[Callee].Name, Flow.Calls[Callee].File, As,
+                         CodeLine::of(Code, Code[Call].Line), Hops}});
+  }
+  return Passed;
+}
+
+void surveyBuffers(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
+  auto Seeds =
+      Flow.gather<BufferEntry>("buffers.own", [&](FunctionId Id, auto &To) {
+        findOwnBuffers(Flow, Id, To);
+      });
+  Notebook<PassedBuffer> Passing(Flow.Kept, "buffers.passed");
+  std::span Stored = Program.Survey.stored<BufferEntry>("buffers");
   std::vector<std::vector<BufferEntry>> Entries(Flow.Calls.Functions.size());
   std::vector<BufferEntry> All;
   for (FunctionId Id : llvm::reverse(Flow.Order)) {
-    const Body &Code = Flow.body(Id);
+    const Function &Code = Flow.Calls[Id];
     // What the part's own calls pass is worked out again.
     for (const BufferEntry &Old :
-         std::ranges::equal_range(Program.Survey.stored<BufferEntry>("buffers"),
-                                  Code.Name, {}, &BufferEntry::Key))
+         std::ranges::equal_range(Stored, Code.Name, {}, &BufferEntry::Key))
       if (Old.File == Code.File && !Old.Call.isIn(Flow.Calls))
         offerBuffer(Entries[Id], Old);
-    for (const model::ReceivedBuffer &Rule : Flow.Api.Model.ReceivedBuffers)
-      if (Flow.Api.picks(Rule, Id))
-        offerBuffer(Entries[Id], {Code.Name,
-                                  Code.File,
-                                  {.Object = Rule.Object,
-                                   .Data = Rule.Data,
-                                   .Length = Rule.Length,
-                                   .Bytes = Rule.Least}});
-    if (std::optional<GivenBuffer> Implied = impliedBuffer(Code))
-      offerBuffer(Entries[Id], {Code.Name, Code.File, *Implied});
-    if (Entries[Id].empty() && !touchesBuffer(Flow.Api, Code))
+    std::span Given = Seeds.of(Id);
+    for (const BufferEntry &One : Given)
+      if (One.Key)
+        offerBuffer(Entries[Id], One);
+    if (Entries[Id].empty() && Given.empty())
       continue;
     std::vector<BufferEntry> Own = std::move(Entries[Id]);
     appendRows(All, Own);
-    std::vector<GivenBuffer> Given = mapped(Own, &BufferEntry::As);
-    for (const auto &[Call, As, From] : CheckedBytes(Flow, Id, Given).Calls) {
-      FunctionId Callee = Flow.calleeOf(Code, Code[Call]);
-      uint32_t Hops = From.Given == None ? 1 : Own[From.Given].Hops + 1;
-      // A general helper reads as much as its other arguments say.
-      if (Callee != None && Hops <= MostHops &&
-          Flow.Calls.callersOf(Callee).size() <= MuchUsed)
-        offerBuffer(Entries[Callee], {Flow.body(Callee).Name,
-                                      Flow.body(Callee).File,
-                                      As,
-                                      {Code.Name, Code.File, Code[Call].Line},
-                                      Hops});
-    }
+    for (const PassedBuffer &One : Passing.of(Id, hashBytes(bytesOf(Own)), [&] {
+           return buffersPassedBy(Flow, Id, Own);
+         }))
+      offerBuffer(Entries[One.To], One.Entry);
   }
+  Passing.save();
   Program.Survey.add("buffers", std::move(All));
 }
 
@@ -156,7 +190,7 @@ void checkReads(FunctionCheck &In) {
     Finding &Found = In.report("short-read", Code[Read].Line,
                                "{} of a received buffer, with {}", Reads,
                                bytesChecked(From.Bytes));
-    if (From.Given != None && Entries[From.Given].Call.Line)
+    if (From.Given != None && Entries[From.Given].Call.Function)
       In.stepElsewhere(Entries[From.Given].Call,
                        "passes the buffer with " +
                            bytesChecked(Given[From.Given].Bytes));

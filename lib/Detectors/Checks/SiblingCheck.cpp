@@ -14,7 +14,7 @@ struct MadeCheck {
   Symbol Key, File, Check;
   uint32_t Depth;
   /// The call in the function itself that leads to it.
-  uint32_t Line;
+  int32_t Offset;
   Symbol Through;
 };
 
@@ -34,7 +34,12 @@ checksIn(const ProgramFlow &Flow, const Body &Code,
     if (!Call.is(NodeKind::Call) || !Call.Name)
       continue;
     auto Add = [&](Symbol Check, unsigned Depth) {
-      MadeCheck One{Code.Name, Code.File, Check, Depth, Call.Line, Call.Name};
+      MadeCheck One{Code.Name,
+                    Code.File,
+                    Check,
+                    Depth,
+                    CodeLine::of(Code, Call.Line).Offset,
+                    Call.Name};
       auto Known = std::ranges::find(Made, Check, &MadeCheck::Check);
       if (Known == Made.end())
         Made.push_back(One);
@@ -50,9 +55,37 @@ checksIn(const ProgramFlow &Flow, const Body &Code,
     FunctionId Callee = Flow.calleeOf(Code, Call);
     for (const MadeCheck &Below : MadeBy(Call))
       if (!Is.Check && Below.Depth < DeepestCheck && Call.Name != Code.Name &&
-          (Callee == None || Flow.body(Callee).File == Below.File))
+          (Callee == None || Flow.Calls[Callee].File == Below.File))
         Add(Below.Check, Below.Depth + 1);
   }
+  return Made;
+}
+
+/// By function.
+std::vector<std::vector<MadeCheck>> checksMade(const ProgramFlow &Flow) {
+  auto Own =
+      Flow.gather<MadeCheck>("siblings.own", [&](FunctionId Id, auto &To) {
+        To = checksIn(Flow, Flow.body(Id), [](const Node &) {
+          return std::span<const MadeCheck>();
+        });
+      });
+  std::vector<std::vector<MadeCheck>> Made(Flow.Calls.Functions.size());
+  Notebook<MadeCheck> WithCallees(Flow.Kept, "siblings.below");
+  for (FunctionId Id : Flow.Order) {
+    uint64_t Below = 0;
+    for (FunctionId Callee : Flow.directCallees(Id))
+      if (!Made[Callee].empty())
+        Below = mixHash(Below, hashBytes(bytesOf(Made[Callee])));
+    auto MadeBy = [&](const Node &Call) {
+      FunctionId Callee = Flow.calleeOf(Flow.body(Id), Call);
+      return Callee == None ? std::span<const MadeCheck>() : Made[Callee];
+    };
+    Made[Id] =
+        !Below ? copyOf<MadeCheck>(Own.of(Id)) : WithCallees.of(Id, Below, [&] {
+          return checksIn(Flow, Flow.body(Id), MadeBy);
+        });
+  }
+  WithCallees.save();
   return Made;
 }
 
@@ -62,19 +95,18 @@ void surveySiblings(ProgramFacts &Program) {
   // Smaller handlers are stubs.
   constexpr size_t LeastNodes = 40;
   const ProgramFlow &Flow = Program.Flow;
-  std::vector<std::vector<MadeCheck>> Made(Flow.Calls.Functions.size());
-  for (FunctionId Id : Flow.Order)
-    Made[Id] = checksIn(Flow, Flow.body(Id), [&](const Node &Call) {
-      FunctionId Callee = Flow.calleeOf(Flow.body(Id), Call);
-      return Callee == None ? std::span<const MadeCheck>() : Made[Callee];
-    });
+  std::vector<std::vector<MadeCheck>> Made = checksMade(Flow);
+  auto Large =
+      Flow.gather<uint8_t>("siblings.large", [&](FunctionId Id, auto &To) {
+        To.resize(Flow.body(Id).Nodes.size() >= LeastNodes);
+      });
 
   // By slot and directory; the whole kernel has no directory.
   std::map<std::pair<Symbol, std::string_view>, std::set<FunctionId>> Groups;
   for (const Install &Stored : Flow.Calls.Installs)
     if (FunctionId Id = Flow.firstVariant(Stored.Target);
         Flow.text(Stored.Slot).find('.') != std::string_view::npos &&
-        Flow.body(Id).Nodes.size() >= LeastNodes)
+        !Large.of(Id).empty())
       for (std::string_view Place : {{}, directoryOf(Flow.Calls.file(Id))})
         Groups[{Stored.Slot, Place}].insert(Id);
 
@@ -95,11 +127,11 @@ void surveySiblings(ProgramFacts &Program) {
           Makers.size() >= LeastShare * Handlers.size())
         for (FunctionId Id : Handlers) {
           Wanted.insert(Check);
-          Expected.push_back({Flow.body(Id).Name, Flow.body(Id).File,
+          Expected.push_back({Flow.Calls[Id].Name, Flow.Calls[Id].File,
                               Group.first, !Group.second.empty(),
                               uint32_t(Makers.size()),
                               uint32_t(Handlers.size()),
-                              Makers[Makers[0].Key == Flow.body(Id).Name]});
+                              Makers[Makers[0].Key == Flow.Calls[Id].Name]});
         }
   }
   std::vector<MadeCheck> Kept;
@@ -132,7 +164,7 @@ void compareWithSiblings(FunctionCheck &In) {
         One.InDirectory ? fmt::format(" in {}/", directoryOf(In.text(One.File)))
                         : "",
         In.text(Example.Check));
-    In.stepElsewhere({Example.Key, Example.File, Example.Line},
+    In.stepElsewhere({Example.Key, Example.File, Example.Offset},
                      fmt::format("a sibling checks it through {}",
                                  In.text(Example.Through)));
     Found.step(In.Code.Line, "no such check within three calls");

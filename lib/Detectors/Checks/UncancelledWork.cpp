@@ -42,23 +42,30 @@ void surveyLooseWork(ProgramFacts &Program) {
   std::set<std::pair<Symbol, FunctionId>> Stops;
   std::set<std::string_view> Drained;
   std::map<Symbol, std::map<FunctionId, unsigned>> Cancellers;
-  for (const CallSite &Site : Flow.Calls.Sites) {
-    const Body &Code = Flow.body(Site.Caller);
-    const Node &Call = Code[Site.At];
-    if (Site.Kind != CallKind::Direct)
-      continue;
-    Arming Does = Flow.Api[Call.Name].Arms;
+  struct WorkUse {
+    Symbol Field;
+    uint32_t Does;
+    CodeLine At;
+  };
+  auto Uses = Flow.gather<WorkUse>("work.uses", [&](FunctionId Id, auto &To) {
+    for (const Body &Code = Flow.body(Id); const Node &Call : Code.Nodes)
+      if (Call.is(NodeKind::Call) && Flow.Api[Call.Name].Arms != Arming::No)
+        To.push_back({workFieldAt(Flow.Api, Code, Call),
+                      uint32_t(Flow.Api[Call.Name].Arms),
+                      CodeLine::of(Code, Call.Line)});
+  });
+  for (auto [Id, Use] : llvm::zip(Uses.In, Uses.Rows)) {
+    auto Does = Arming(Use.Does);
     if (Does == Arming::Drain)
-      Drained.insert(directoryOf(Flow.text(Code.File)));
-    Symbol Field = workFieldAt(Flow.Api, Code, Call);
-    if (Field && Does == Arming::Arm)
-      Armed.try_emplace(Field, CodeLine{Code.Name, Code.File, Call.Line});
-    if (Field && Does == Arming::Stop)
-      Stops.emplace(Field, Site.Caller);
-    if (Field && Does == Arming::Cancel)
-      Awaited.insert(Field);
-    if (Field && Does == Arming::Cancel)
-      ++Cancellers[recordHolding(Flow, Field)][Site.Caller];
+      Drained.insert(directoryOf(Flow.text(Use.At.File)));
+    if (Use.Field && Does == Arming::Arm)
+      Armed.try_emplace(Use.Field, Use.At);
+    if (Use.Field && Does == Arming::Stop)
+      Stops.emplace(Use.Field, Id);
+    if (Use.Field && Does == Arming::Cancel) {
+      Awaited.insert(Use.Field);
+      ++Cancellers[recordHolding(Flow, Use.Field)][Id];
+    }
   }
   std::vector<LooseWork> Loose;
   for (const auto &Each : Armed) {
@@ -73,11 +80,11 @@ void surveyLooseWork(ProgramFacts &Program) {
     auto [Teardown, Count] =
         *std::ranges::max_element(Others->second, {}, [&](const auto &One) {
           return std::tuple(Stops.contains({Field, One.first}),
-                            Flow.body(One.first).File == Where.File,
+                            Flow.Calls[One.first].File == Where.File,
                             One.second);
         });
-    Loose.push_back({Others->first, Field, Where, Flow.body(Teardown).Name,
-                     Flow.body(Teardown).File});
+    Loose.push_back({Others->first, Field, Where, Flow.Calls[Teardown].Name,
+                     Flow.Calls[Teardown].File});
   }
   Program.Survey.add("work.loose", std::move(Loose));
 }

@@ -2,7 +2,6 @@
 // of the code that gets a pointer from there tests it first. A test for NULL
 // does not count where the others test for an error, nor the other way round.
 #include "Detector.h"
-#include <llvm/Support/Parallel.h>
 
 namespace kreach::detectors {
 namespace {
@@ -32,8 +31,8 @@ std::pair<Symbol, Symbol> pointerSource(const ProgramFlow &Flow,
   if (!Value.is(NodeKind::Call) || Flow.Api.cannotFail(Code, Value))
     return {};
   if (FunctionId Callee = Flow.calleeOf(Code, Value);
-      Callee != None && Flow.body(Callee).has(Definition::Static))
-    return {Value.Name, Flow.body(Callee).File};
+      Callee != None && Flow.Calls[Callee].has(Definition::Static))
+    return {Value.Name, Flow.Calls[Callee].File};
   return {Value.Name ? Value.Name : Code[bare(Code, Value.A)].Name, 0};
 }
 
@@ -87,7 +86,7 @@ std::vector<PointerHabit> pointerHabitsIn(const ProgramFlow &Flow,
           One.ForNull |= bool(Test->For & AsNull);
           One.ForError |= bool(Test->For & AsError);
           One.Tested = 1;
-          One.Example = {Code.Name, Code.File, Code[Id].Line};
+          One.Example = CodeLine::of(Code, Code[Id].Line);
         }
       if (Id > Code.idOf(At) && redefines(Code, Code[Id], At.A))
         break;
@@ -104,26 +103,24 @@ void surveyPointers(ProgramFacts &Program) {
   constexpr uint32_t LeastTested = 3;
   constexpr double LeastShare = 0.7;
   const ProgramFlow &Flow = Program.Flow;
-  std::vector<std::vector<PointerHabit>> Each(Flow.Order.size());
-  llvm::parallelFor(0, Each.size(), [&](size_t Number) {
-    Each[Number] = pointerHabitsIn(Flow, Flow.body(Flow.Order[Number]));
-  });
-  std::map<std::pair<Symbol, Symbol>, PointerHabit> Sums;
-  for (const std::vector<PointerHabit> &Some : Each)
-    for (const PointerHabit &One : Some) {
-      PointerHabit &Sum =
-          Sums.try_emplace({One.Key, One.File}, PointerHabit{One.Key, One.File})
-              .first->second;
-      Sum.IsFresh |= One.IsFresh;
-      Sum.Example = Sum.Tested ? Sum.Example : One.Example;
-      for (auto Count : {&PointerHabit::ForNull, &PointerHabit::ForError,
-                         &PointerHabit::Tested, &PointerHabit::Untested})
-        Sum.*Count += One.*Count;
-    }
+  auto Each =
+      Flow.gather<PointerHabit>("pointer-habits", [&](FunctionId Id, auto &To) {
+        To = pointerHabitsIn(Flow, Flow.body(Id));
+      });
+  std::vector<PointerHabit> Sums = sumBy(
+      std::move(Each.Rows),
+      [](const PointerHabit &One) { return std::pair(One.Key, One.File); },
+      [](PointerHabit &Sum, const PointerHabit &One) {
+        Sum.IsFresh |= One.IsFresh;
+        Sum.Example = Sum.Tested ? Sum.Example : One.Example;
+        for (auto Count : {&PointerHabit::ForNull, &PointerHabit::ForError,
+                           &PointerHabit::Tested, &PointerHabit::Untested})
+          Sum.*Count += One.*Count;
+      });
   std::vector<PointerHabit> Usual;
   // One caller that expects an error shows that an allocating function can give
   // one.
-  for (const PointerHabit &Sum : llvm::make_second_range(Sums))
+  for (const PointerHabit &Sum : Sums)
     if ((Sum.Tested >= LeastTested &&
          Sum.Tested >= LeastShare * (Sum.Tested + Sum.Untested)) ||
         (Sum.IsFresh && Sum.Tested && Sum.failsAs() == AsError))

@@ -55,9 +55,9 @@ void surveyGuards(ProgramFacts &Program) {
       bool Holds = Program.LockSets.at(Use.Locks).contains(Guard.Lock);
       ++Guard.All;
       Guard.Guarded += Holds;
-      if (const Body &Code = Program.Flow.body(Use.In);
+      if (const Function &Code = Program.Flow.Calls[Use.In];
           Holds && !Guard.ExampleLocks && Use.Kind == UseKind::Write) {
-        Guard.Example = {Code.Name, Code.File, Use.Line};
+        Guard.Example = CodeLine::of(Code, Use.Line);
         Guard.ExampleLocks = Use.Locks;
       }
     }

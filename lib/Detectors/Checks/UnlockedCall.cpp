@@ -39,44 +39,46 @@ bool walksOrWrites(const Body &Code) {
          });
 }
 
-void surveyCallGuards(ProgramFacts &Program) {
+void findCallGuards(const ProgramFlow &Flow, FunctionId Id,
+                    std::vector<CallGuard> &Guards) {
   constexpr uint32_t LeastGuarded = 4;
   constexpr double LeastShare = 0.7;
-  const ProgramFlow &Flow = Program.Flow;
-  std::vector<CallGuard> Guards;
-  for (FunctionId Id : Flow.Order) {
-    const Body &Callee = Flow.body(Id);
-    if (Flow.Calls.callersOf(Id).size() <= LeastGuarded ||
-        !Flow[Id].Locks.Releases.empty() || !walksOrWrites(Callee))
+  const Body &Callee = Flow.body(Id);
+  if (Flow.Calls.callersOf(Id).size() <= LeastGuarded ||
+      !Flow[Id].Locks.Releases.empty() || !walksOrWrites(Callee))
+    return;
+  std::map<Symbol, CallGuard> ByLock;
+  std::map<Symbol, uint32_t> TakenByCaller;
+  uint32_t All = 0;
+  for (SiteId Site : Flow.Calls.callersOf(Id)) {
+    const CallSite &Call = Flow.Calls.Sites[Site];
+    if (Call.Kind != CallKind::Direct ||
+        Flow.firstVariant(Call.Caller) != Call.Caller ||
+        !Flow[Call.Caller].RunsAfterBoot)
       continue;
-    std::map<Symbol, CallGuard> ByLock;
-    std::map<Symbol, uint32_t> TakenByCaller;
-    uint32_t All = 0;
-    for (SiteId Site : Flow.Calls.callersOf(Id)) {
-      const CallSite &Call = Flow.Calls.Sites[Site];
-      if (Call.Kind != CallKind::Direct ||
-          Flow.firstVariant(Call.Caller) != Call.Caller ||
-          !Flow[Call.Caller].RunsAfterBoot)
-        continue;
-      ++All;
-      const Body &Caller = Flow.body(Call.Caller);
-      for (Symbol Lock : Flow.locksAt(Call.Caller, Call.At).Taken)
-        ++TakenByCaller[Lock];
-      for (Symbol Lock : Flow.heldAt(Call.Caller, Call.At))
-        if (CallGuard &Guard = ByLock[Lock]; Guard.Guarded++ == 0)
-          Guard = {Callee.Name, Callee.File,
-                   Lock,        1,
-                   0,           {Caller.Name, Caller.File, Call.Line}};
-    }
-    // A lock that few callers take themselves is held for something else.
-    for (auto &[Lock, Guard] : ByLock)
-      if (Guard.All = All; Guard.Guarded >= LeastGuarded &&
-                           Guard.Guarded >= LeastShare * All &&
-                           TakenByCaller[Lock] * 2 >= Guard.Guarded &&
-                           belongsToArgument(Flow, Callee, Lock))
-        Guards.push_back(Guard);
+    ++All;
+    const Function &Caller = Flow.Calls[Call.Caller];
+    for (Symbol Lock : Flow.locksAt(Call.Caller, Call.At).Taken)
+      ++TakenByCaller[Lock];
+    for (Symbol Lock : Flow.heldAt(Call.Caller, Call.At))
+      if (CallGuard &Guard = ByLock[Lock]; Guard.Guarded++ == 0)
+        Guard = {Callee.Name, Callee.File, Lock,
+                 1,           0,           CodeLine::of(Caller, Call.Line)};
   }
-  Program.Survey.add("call-guards", std::move(Guards));
+  // A lock that few callers take themselves is held for something else.
+  for (auto &[Lock, Guard] : ByLock)
+    if (Guard.All = All; Guard.Guarded >= LeastGuarded &&
+                         Guard.Guarded >= LeastShare * All &&
+                         TakenByCaller[Lock] * 2 >= Guard.Guarded &&
+                         belongsToArgument(Flow, Callee, Lock))
+      Guards.push_back(Guard);
+}
+
+void surveyCallGuards(ProgramFacts &Program) {
+  const ProgramFlow &Flow = Program.Flow;
+  auto Find = [&](FunctionId Id, auto &To) { findCallGuards(Flow, Id, To); };
+  Program.Survey.add("call-guards",
+                     Flow.gather<CallGuard>("call-guards", Find).Rows);
 }
 
 void checkCallGuards(FunctionCheck &In) {
@@ -87,7 +89,7 @@ void checkCallGuards(FunctionCheck &In) {
     for (const CallGuard &Guard :
          In.Program.Survey.find<CallGuard>("call-guards", At.Name)) {
       LockSet Held = In.Flow.heldAt(In.Id, In.Code.idOf(At));
-      if ((Callee != None && In.Flow.body(Callee).File != Guard.File) ||
+      if ((Callee != None && In.Flow.Calls[Callee].File != Guard.File) ||
           llvm::any_of(Held,
                        [&](Symbol Lock) {
                          return recordOf(In.text(Lock)) ==

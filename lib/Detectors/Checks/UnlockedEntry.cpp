@@ -14,16 +14,15 @@ struct CountedRecord {
 
 void surveyCountedRecords(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
-  std::set<Symbol> Records;
-  for (FunctionId Id : Flow.Order)
+  auto Find = [&](FunctionId Id, std::vector<CountedRecord> &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
-      if (NodeId Held = referencedAt(Flow, Code, At); Held != None)
-        Records.insert(Code[Held].Type);
-  std::vector<CountedRecord> Rows;
-  for (Symbol Record : Records)
-    if (Record)
-      Rows.push_back({Record});
-  Program.Survey.add("counted-records", std::move(Rows));
+      if (NodeId Held = referencedAt(Flow, Code, At);
+          Held != None && Code[Held].Type)
+        To.push_back({Code[Held].Type});
+  };
+  Program.Survey.add(
+      "counted-records",
+      firstOfEachKey(Flow.gather<CountedRecord>("counted-records", Find).Rows));
 }
 
 bool takesAnyReference(const FunctionCheck &In) {

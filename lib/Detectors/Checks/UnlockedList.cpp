@@ -24,27 +24,43 @@ bool mayRace(const ProgramFlow &Flow, const FieldUse &Use, bool IsPointer) {
                     Use.Does != Operation::Write);
 }
 
-/// True if the line sets the field to NULL, or links an entry into it.
-bool changesField(const ProgramFlow &Flow, const FieldUse &Use) {
-  const Body &Code = Flow.body(Use.In);
-  return llvm::any_of(Code.Nodes, [&](const Node &At) {
-    return At.Line == Use.Line &&
-           (At.is(NodeKind::Assign)
-                ? Code[At.A].Name == Use.Field && constantAt(Code, At.B) == 0
-                : At.is(NodeKind::Call) &&
-                      Flow.Api[At.Name].Links == Linking::Publish &&
-                      Use.Does == Operation::Address);
+/// The field Key is used under Lock together with the lock that guards it.
+struct CompanionLock {
+  Symbol Key, Lock;
+};
+
+/// A line that sets the field to NULL; or, for 0, that links an entry.
+struct FieldChange {
+  Symbol Field;
+  uint32_t Line;
+};
+
+void findChanges(const KernelApi &Api, const Body &Code,
+                 std::vector<FieldChange> &To) {
+  for (const Node &At : Code.Nodes)
+    if (At.is(NodeKind::Call) && Api[At.Name].Links == Linking::Publish)
+      To.push_back({0, At.Line});
+    else if (At.is(NodeKind::Assign) && Code[At.A].Name &&
+             Code[At.A].Form == Shape::Pointer && constantAt(Code, At.B) == 0)
+      To.push_back({Code[At.A].Name, At.Line});
+}
+
+bool changesField(const Gathered<FieldChange> &Changes, const FieldUse &Use) {
+  return llvm::any_of(Changes.of(Use.In), [&](FieldChange One) {
+    return One.Line == Use.Line && (One.Field ? One.Field == Use.Field
+                                              : Use.Does == Operation::Address);
   });
 }
 
 std::optional<SharedField> guardOf(const ProgramFacts &Program,
+                                   const Gathered<FieldChange> &Changes,
                                    Table<FieldUse> Uses, bool IsPointer) {
   const ProgramFlow &Flow = Program.Flow;
   std::string_view Record = recordOf(Flow.text(Uses[0].Field));
   for (const FieldUse &Writer : Uses) {
     if (!Writer.Locks || !Flow[Writer.In].RunsAfterBoot ||
         Writer.Kind != (IsPointer ? UseKind::Write : UseKind::Address) ||
-        !changesField(Flow, Writer))
+        !changesField(Changes, Writer))
       continue;
     for (Symbol Lock : Program.LockSets.at(Writer.Locks)) {
       if (recordOf(Flow.text(Lock)) != Record)
@@ -55,7 +71,7 @@ std::optional<SharedField> guardOf(const ProgramFacts &Program,
           Holds[Use.In] |= Program.LockSets.at(Use.Locks).contains(Lock);
       auto Guarded =
           uint32_t(llvm::count(llvm::make_second_range(Holds), true));
-      const Body &Code = Flow.body(Writer.In);
+      const Function &Code = Flow.Calls[Writer.In];
       // A field that so many use means something else to each.
       constexpr size_t MostUsers = 40;
       if (Holds.size() <= MostUsers &&
@@ -68,7 +84,7 @@ std::optional<SharedField> guardOf(const ProgramFacts &Program,
                            IsPointer,
                            Guarded,
                            uint32_t(Holds.size()),
-                           {Code.Name, Code.File, Writer.Line}};
+                           CodeLine::of(Code, Writer.Line)};
     }
   }
   return std::nullopt;
@@ -76,19 +92,35 @@ std::optional<SharedField> guardOf(const ProgramFacts &Program,
 
 void surveySharedFields(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
+  auto Changes =
+      Flow.gather<FieldChange>("changes", [&](FunctionId Id, auto &To) {
+        findChanges(Flow.Api, Flow.body(Id), To);
+      });
   std::vector<SharedField> All;
+  std::vector<CompanionLock> Companions;
   for (const FieldUses &Each : Program.Fields.Fields) {
     Table<FieldUse> Uses = Program.Fields.Uses[Each.Uses];
     if (llvm::none_of(Uses, [](const FieldUse &Use) { return Use.Locks; }))
       continue;
     const Field *Part = fieldNamed(Flow.Calls, Each.Field);
-    if (Part && (Part->Form == Shape::Pointer ||
-                 Flow.Api.data(Part->Type).IsCollection))
-      if (std::optional<SharedField> Found =
-              guardOf(Program, Uses, Part->Form == Shape::Pointer))
-        All.push_back(*Found);
+    std::optional<SharedField> Found =
+        Part && (Part->Form == Shape::Pointer ||
+                 Flow.Api.data(Part->Type).IsCollection)
+            ? guardOf(Program, Changes, Uses, Part->Form == Shape::Pointer)
+            : std::nullopt;
+    if (!Found)
+      continue;
+    All.push_back(*Found);
+    std::set<Symbol> Others;
+    for (const FieldUse &Use : Uses)
+      if (const LockSet &Held = Program.LockSets.at(Use.Locks);
+          Held.contains(Found->Lock))
+        Others.insert(Held.begin(), Held.end());
+    for (Symbol Lock : Others)
+      Companions.push_back({Found->Key, Lock});
   }
   Program.Survey.add("shared-fields", std::move(All));
+  Program.Survey.add("shared-fields.locks", std::move(Companions));
 }
 
 /// True if the pointer that the line reads is followed there, or later through
@@ -139,11 +171,12 @@ void checkSharedField(FunctionCheck &In, const SharedField &Shared,
         mayGoUnguarded(In, Use.Field))
       continue;
     // Writers may hold two locks so that readers need only one.
-    bool HoldsAnother = llvm::any_of(Uses, [&](const FieldUse &Other) {
-      LockSet Theirs = In.Program.LockSets.at(Other.Locks);
-      return Theirs.contains(Shared.Lock) &&
-             !((Theirs & Held) - LockSet(In.Api.Rcu)).empty();
-    });
+    bool HoldsAnother = llvm::any_of(In.Program.Survey.find<CompanionLock>(
+                                         "shared-fields.locks", Shared.Key),
+                                     [&](CompanionLock Other) {
+                                       return Other.Lock != In.Api.Rcu &&
+                                              Held.contains(Other.Lock);
+                                     });
     Finding &Found =
         In.report(Shared.IsPointer ? "racy-pointer" : "unlocked-list", Use.Line,
                   "{} is {} without {}, which {} of its {} users hold",

@@ -1,7 +1,7 @@
 // A call succeeds, the function later fails, and nothing calls the function
 // whose name is the first one's opposite, although most such code does.
 #include "Outcomes.h"
-#include "kreach/Support/Parallel.h"
+#include <llvm/ADT/MapVector.h>
 
 namespace kreach::detectors {
 namespace {
@@ -41,7 +41,7 @@ Failures failuresAfter(const ProgramFlow &Flow, const Body &Code,
   Paths->walk([&](const Node &At, PathWalk::Path &On) {
     if (At.is(NodeKind::Call) && On.Mark == None) {
       FunctionId Callee = Flow.calleeOf(Code, At);
-      bool IsOwn = Callee != None && Flow.body(Callee).File == Code.File,
+      bool IsOwn = Callee != None && Flow.Calls[Callee].File == Code.File,
            IsCleanup = Flow.Api.undoes(At.Name) || releaseAt(Flow, Code, At);
       if (leadsTo(Flow, Code, At, Undoer, IsCleanup || IsOwn ? 3 : 0))
         On.Mark = Code.idOf(At);
@@ -78,46 +78,90 @@ bool takesResultOf(const ProgramFlow &Flow, const CallSite &Undoing,
          });
 }
 
-void surveyPairs(ProgramFacts &Program) {
-  constexpr uint32_t LeastUndone = 3;
-  constexpr double LeastShare = 0.75;
-  const ProgramFlow &Flow = Program.Flow;
-  std::map<Symbol, std::vector<const CallSite *>> Sites;
-  for (const CallSite &Site : Flow.Calls.Sites)
+/// A call that is read to learn whether Undoer undoes it.
+struct PairSample {
+  SiteId Site;
+  Symbol Undoer;
+  /// If there are too few calls to tell a habit, the first call of Undoer.
+  SiteId Undoing = None;
+};
+
+constexpr uint32_t LeastUndone = 3;
+
+/// Sorted by site.
+std::vector<PairSample> choosePairSamples(const ProgramFlow &Flow) {
+  // A sample is enough to tell a habit.
+  constexpr size_t MostRead = 100;
+  llvm::MapVector<Symbol, std::vector<SiteId>> Sites;
+  for (auto [Id, Site] : llvm::enumerate(Flow.Calls.Sites))
     if (Site.Kind == CallKind::Direct &&
         Flow.firstVariant(Site.Caller) == Site.Caller)
-      Sites[Site.Through].push_back(&Site);
-  std::vector<CallPair> Pairs;
+      Sites[Site.Through].push_back(Id);
+  std::vector<PairSample> Samples;
   for (const auto &[Name, Calls] : Sites)
     for (const std::string &Other : oppositesOf(Flow.Api, Flow.text(Name)))
-      if (Symbol Undoer = Flow.Linked.Symbols.find(Other);
-          Sites.contains(Undoer))
-        Pairs.push_back({Name, Undoer});
-  inParallel(Pairs.size(), [&](size_t Row) {
-    // A sample is enough to tell a habit.
-    constexpr size_t MostRead = 100;
-    CallPair &Pair = Pairs[Row];
-    const std::vector<const CallSite *> &Calls = Sites.at(Pair.Key);
-    for (size_t Next = 0; Next < Calls.size();
-         Next += Calls.size() / MostRead + 1) {
-      const Body &Code = Flow.body(Calls[Next]->Caller);
-      const Node &Call = Code[Calls[Next]->At];
-      if (!mayNeedUndoing(Flow, Code, Call))
-        continue;
-      Ranges Values(Flow.Api, Code, Calls[Next]->Caller, Flow.Budgets);
-      Failures Found = failuresAfter(Flow, Code, Values, Call, Pair.Undoer);
-      Pair.All += Found.Undoing || Found.Exit;
-      if (Found.Undoing && Pair.Undone++ == 0)
-        Pair.Example = {Code.Name, Code.File, Found.Undoing->Line};
-    }
-  });
-  std::erase_if(Pairs, [&](const CallPair &Pair) {
-    return Sites.at(Pair.Key).size() <= LeastUndone
-               ? !takesResultOf(Flow, *Sites.at(Pair.Undoer)[0],
-                                *Sites.at(Pair.Key)[0])
-               : Pair.Undone < LeastUndone ||
-                     Pair.Undone < LeastShare * Pair.All;
-  });
+      if (auto Undoer = Sites.find(Flow.Linked.Symbols.find(Other));
+          Undoer != Sites.end())
+        for (size_t Next = 0; Next < Calls.size();
+             Next += Calls.size() / MostRead + 1)
+          Samples.push_back({Calls[Next], Undoer->first,
+                             !Next && Calls.size() <= LeastUndone
+                                 ? Undoer->second[0]
+                                 : None});
+  std::ranges::stable_sort(Samples, {}, &PairSample::Site);
+  return Samples;
+}
+
+struct PairEvidence : CallPair {
+  enum : uint32_t { ByCounts, TypesFit, TypesDiffer } Decided = ByCounts;
+};
+
+PairEvidence evidenceOf(const ProgramFlow &Flow, const PairSample &Sample) {
+  const CallSite &Site = Flow.Calls.Sites[Sample.Site];
+  const Body &Code = Flow.body(Site.Caller);
+  PairEvidence Seen{{Site.Through, Sample.Undoer}};
+  if (Sample.Undoing != None)
+    Seen.Decided = takesResultOf(Flow, Flow.Calls.Sites[Sample.Undoing], Site)
+                       ? Seen.TypesFit
+                       : Seen.TypesDiffer;
+  if (!mayNeedUndoing(Flow, Code, Code[Site.At]))
+    return Seen;
+  Ranges Values(Flow.Api, Code, Site.Caller, Flow.Budgets);
+  Failures Found =
+      failuresAfter(Flow, Code, Values, Code[Site.At], Sample.Undoer);
+  Seen.All = Found.Undoing || Found.Exit;
+  if (Found.Undoing) {
+    Seen.Undone = 1;
+    Seen.Example = CodeLine::of(Code, Found.Undoing->Line);
+  }
+  return Seen;
+}
+
+void surveyPairs(ProgramFacts &Program) {
+  constexpr double LeastShare = 0.75;
+  const ProgramFlow &Flow = Program.Flow;
+  std::vector<PairSample> Samples = Flow.Kept.keep<PairSample>(
+      "pair-samples", [&] { return choosePairSamples(Flow); });
+  auto Find = [&](FunctionId Id, std::vector<PairEvidence> &To) {
+    Range Own = Flow.Calls[Id].Sites;
+    for (auto Next = std::ranges::lower_bound(Samples, Own.First, {},
+                                              &PairSample::Site);
+         Next != Samples.end() && Own.contains(Next->Site); ++Next)
+      To.push_back(evidenceOf(Flow, *Next));
+  };
+  std::vector<CallPair> Pairs;
+  for (const PairEvidence &Sum : sumBy(
+           Flow.gather<PairEvidence>("call-pairs", Find).Rows,
+           [](const CallPair &One) { return std::pair(One.Key, One.Undoer); },
+           [](PairEvidence &Sum, const PairEvidence &One) {
+             Sum.Example = Sum.Undone ? Sum.Example : One.Example;
+             Sum.Undone += One.Undone;
+             Sum.All += One.All;
+           }))
+    if (Sum.Decided == Sum.ByCounts
+            ? Sum.Undone >= LeastUndone && Sum.Undone >= LeastShare * Sum.All
+            : Sum.Decided == Sum.TypesFit)
+      Pairs.push_back({Sum.Key, Sum.Undoer, Sum.Undone, Sum.All, Sum.Example});
   Program.Survey.add("call-pairs", std::move(Pairs));
 }
 

@@ -28,21 +28,25 @@ bool hasFormat(const ProgramFlow &Flow, const Body &Code, const Node &Call) {
 
 void surveyEndedStrings(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
-  std::set<Symbol> Ended;
-  for (FunctionId Id : Flow.Order)
+  auto Find = [&](FunctionId Id, std::vector<EndedString> &Ended) {
+    auto Add = [&](Symbol Field) {
+      if (Field)
+        Ended.push_back({Field});
+    };
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
       if (At.is(NodeKind::Index) && Code[At.A].is(NodeKind::Member) &&
           !At.Macro && constantAt(Code, At.B) != 0)
-        Ended.insert(arrayFieldOf(Code, At.A));
+        Add(arrayFieldOf(Code, At.A));
       else if (At.is(NodeKind::Call) && !At.Macro && At.Name)
         for (auto [Number, Given] : llvm::enumerate(Code.arguments(At)))
           if (Flow.Api[At.Name].LimitedString == Position(Number) ||
               (Number == 0 &&
                (Flow.Api[At.Name].To == 0 || hasFormat(Flow, Code, At))))
-            Ended.insert(arrayFieldOf(Code, Given));
-  Program.Survey.add("ended-strings", mapped(Ended, [](Symbol Field) {
-                       return EndedString{Field};
-                     }));
+            Add(arrayFieldOf(Code, Given));
+  };
+  Program.Survey.add(
+      "ended-strings",
+      firstOfEachKey(Flow.gather<EndedString>("ended-strings", Find).Rows));
 }
 
 /// True if the function has just had a callee write to the array.

@@ -3,6 +3,7 @@
 // under is released. Passing the object to any call first may pin or unlink it,
 // and ends the search.
 #include "Lists.h"
+#include "kreach/Support/Lists.h"
 
 namespace kreach::detectors {
 namespace {
@@ -67,19 +68,22 @@ void followLookup(FunctionCheck &In, const Node &Lookup, const LockSet &Locks) {
 /// Some function clears the pointer in the field Key under a lock.
 struct ClearedField {
   Symbol Key, Lock;
+
+  auto operator<=>(const ClearedField &) const = default;
 };
 
 void surveyClearedFields(ProgramFacts &Program) {
   const ProgramFlow &Flow = Program.Flow;
-  std::set<std::pair<Symbol, Symbol>> Seen;
-  std::vector<ClearedField> Cleared;
-  for (FunctionId Id : Flow.Order)
+  auto Find = [&](FunctionId Id, std::vector<ClearedField> &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes)
       if (At.is(NodeKind::Assign) && Code[At.A].is(NodeKind::Member) &&
           Code[At.A].Form == Shape::Pointer && constantAt(Code, At.B) == 0)
         for (Symbol Lock : Flow.locksAt(Id, Code.idOf(At)).Taken)
-          if (Seen.emplace(Code[At.A].Name, Lock).second)
-            Cleared.push_back({Code[At.A].Name, Lock});
+          To.push_back({Code[At.A].Name, Lock});
+  };
+  std::vector<ClearedField> Cleared =
+      Flow.gather<ClearedField>("cleared-fields", Find).Rows;
+  sortDistinct(Cleared);
   Program.Survey.add("cleared-fields", std::move(Cleared));
 }
 

@@ -1,0 +1,229 @@
+// What each step of the data flow and of the detectors has found in each body,
+// and what else it read to find that. The index keeps these notes, so that an
+// update repeats a step only for the bodies that are *stale*: those that were
+// edited, and those that have read something which has changed since.
+#pragma once
+
+#include "kreach/Flow/Budget.h"
+#include "kreach/Graph/Program.h"
+#include "kreach/Support/Parallel.h"
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <utility>
+
+namespace kreach::flow {
+
+/// The rows of one step, in the order of the bodies that they were found in.
+template <typename Row> struct Gathered {
+  std::vector<Row> Rows;
+  std::vector<CodeId> In;
+
+  std::span<const Row> of(CodeId Id) const {
+    auto Own = std::ranges::equal_range(In, Id);
+    return std::span(Rows).subspan(Own.begin() - In.begin(), Own.size());
+  }
+};
+
+class Notes {
+public:
+  /// A CodeId, for a body and all that is known of it; or see subjectOf.
+  using Subject = uint32_t;
+
+  /// Nothing is kept without \p Out. Without \p Earlier, every body is stale.
+  Notes(const Program &Linked, BudgetLog &Budgets, TableWriter *Out = nullptr,
+        const TableFile *Earlier = nullptr);
+
+  TableWriter *const Out;
+  const TableFile *const Earlier;
+
+  /// The rows with one key in a table of the whole kernel.
+  static Subject subjectOf(std::string_view Table, Symbol Key);
+  /// These two are charged to the step that this thread is in, if any.
+  static void noteRead(Subject What) {
+    if (Task *In = Running; In && What != In->Id && What != In->Last)
+      In->Reads.push_back(In->Last = What);
+  }
+  static void noteExhausted(ExhaustedBudget Which);
+
+  bool isStale(CodeId Id) const { return Stale[Id]; }
+  void markStale(CodeId Id) { Stale[Id] = IsAnalysed[Id]; }
+  /// Makes its readers stale.
+  void markChanged(Subject What);
+  /// The body has only moved, so just those who cite its lines are stale. The
+  /// detectors find them from these.
+  void markMoved(CodeId Id);
+  std::vector<bool> Moved, ReadsMoved;
+
+  /// Runs \p Work, which names the step that it has been. Threads may call it
+  /// for different bodies.
+  void run(CodeId Id, llvm::function_ref<uint64_t()> Work);
+  /// The step's earlier result stands.
+  void reuse(CodeId Id, uint64_t Step);
+  static uint64_t stepNamed(std::string_view Name);
+
+  /// Calls \p Find, on any thread, for each stale body among \p Codes, and then
+  /// \p Store for what it has found, in order.
+  template <typename Row, typename Draft, typename Finder, typename Storer>
+  Gathered<Row> gather(const std::string &Name, Range Codes, Finder Find,
+                       Storer Store) {
+    std::vector<CodeId> Due = staleAmong(Codes, stepNamed(Name));
+    std::vector<Gathered<Draft>> Batches(Due.size() / BatchSize + 1);
+    inParallel(Batches.size(), [&](size_t Number) {
+      Gathered<Draft> &Batch = Batches[Number];
+      std::vector<Draft> Found;
+      size_t End = std::min(Due.size(), (Number + 1) * BatchSize);
+      for (size_t Next = Number * BatchSize; Next < End; ++Next) {
+        run(Due[Next], [&, Step = stepNamed(Name)] {
+          Find(Due[Next], Found);
+          return Step;
+        });
+        std::ranges::move(Found, std::back_inserter(Batch.Rows));
+        Batch.In.resize(Batch.Rows.size(), Due[Next]);
+        Found.clear();
+      }
+    });
+    Gathered<Row> Fresh;
+    for (Gathered<Draft> &Batch : Batches) {
+      for (size_t Next = 0; Next < Batch.Rows.size(); ++Next) {
+        Store(Batch.Rows[Next], Fresh.Rows);
+        Fresh.In.resize(Fresh.Rows.size(), Batch.In[Next]);
+      }
+      Batch = {};
+    }
+    return merge(Name, Due, std::move(Fresh));
+  }
+
+  /// For rows that rest on the graph alone, which an update leaves as it is.
+  template <typename Row, typename Maker>
+  std::vector<Row> keep(const std::string &Name, Maker Make) {
+    if (Earlier)
+      return copyOf(Earlier->get<Row>("notes." + Name));
+    std::vector<Row> Rows = Make();
+    save(Name, Rows);
+    return Rows;
+  }
+
+  template <typename Row> Table<Row> earlier(const std::string &Name) const {
+    return Earlier ? Earlier->get<Row>("notes." + Name) : Table<Row>();
+  }
+  template <typename Row>
+  void save(const std::string &Name, const std::vector<Row> &Rows) {
+    if (Out)
+      Out->pack("notes." + Name, Rows);
+  }
+  /// Saves what was read. Call it last.
+  void finish();
+
+private:
+  static constexpr size_t BatchSize = 128;
+
+  struct Task {
+    CodeId Id;
+    Subject Last = None;
+    std::vector<Subject> &Reads;
+    std::vector<ExhaustedBudget> Exhausted = std::vector<ExhaustedBudget>();
+  };
+  static inline thread_local constinit Task *Running = nullptr;
+
+  struct SpentBudget {
+    uint64_t Step, By;
+    ExhaustedBudget Which;
+
+    auto operator<=>(const SpentBudget &) const = default;
+  };
+
+  std::vector<CodeId> staleAmong(Range Codes, uint64_t Step);
+  /// The earlier rows, with those of \p Due replaced.
+  template <typename Row>
+  Gathered<Row> merge(const std::string &Name, const std::vector<CodeId> &Due,
+                      Gathered<Row> Fresh) {
+    Gathered<Row> All{copyOf(earlier<Row>(Name)),
+                      copyOf(earlier<CodeId>(Name + ".in"))};
+    if (Earlier && std::ranges::all_of(Due, [&](CodeId Id) {
+          return std::ranges::equal(std::as_bytes(All.of(Id)),
+                                    std::as_bytes(Fresh.of(Id)));
+        }))
+      return All;
+    if (Earlier) {
+      Gathered<Row> Old = std::exchange(All, {});
+      size_t Next = 0;
+      auto KeepBefore = [&](CodeId End) {
+        for (; Next < Old.In.size() && Old.In[Next] < End; ++Next) {
+          All.Rows.push_back(Old.Rows.at(Next));
+          All.In.push_back(Old.In[Next]);
+        }
+      };
+      for (CodeId Id : Due) {
+        KeepBefore(Id);
+        Next += Old.of(Id).size();
+        All.In.resize(appendRows(All.Rows, Fresh.of(Id)).end(), Id);
+      }
+      KeepBefore(None);
+    } else {
+      All = std::move(Fresh);
+    }
+    save(Name, All.Rows);
+    save(Name + ".in", All.In);
+    return All;
+  }
+  std::span<const uint64_t> readersOf(Subject What) const;
+
+  BudgetLog &Budgets;
+  /// Of a function's variants, only the first is.
+  std::vector<bool> IsAnalysed, Stale;
+  /// By body.
+  std::vector<std::vector<Subject>> Reads;
+  /// Sorted; a Subject in the high half and its reader in the low one.
+  std::span<const uint64_t> EarlierReads;
+  std::span<const SpentBudget> EarlierSpent;
+  std::mutex Guard;
+  std::set<SpentBudget> Spent;
+};
+
+/// For a step that goes through the functions one by one, because it hands
+/// something from each to the next.
+template <typename Row> class Notebook {
+public:
+  Notebook(Notes &Kept, std::string Name)
+      : Kept(Kept), Name(std::move(Name)),
+        OldPages(Kept.earlier<Page>(this->Name + ".pages")),
+        OldRows(Kept.earlier<Row>(this->Name)) {}
+
+  /// \p Given is a hash of what the function is handed.
+  std::vector<Row> of(FunctionId Id, uint64_t Given,
+                      llvm::function_ref<std::vector<Row>()> Find) {
+    std::vector<Row> Found;
+    auto Old = std::ranges::lower_bound(OldPages, Id, {}, &Page::Id);
+    if (!Kept.isStale(Id) && Old != OldPages.end() && Old->Id == Id &&
+        Old->Given == Given) {
+      Kept.reuse(Id, Notes::stepNamed(Name));
+      Found = copyOf(OldRows[Old->Rows]);
+    } else {
+      Kept.run(Id, [&] {
+        Found = Find();
+        return Notes::stepNamed(Name);
+      });
+    }
+    Pages.push_back({Id, Given, appendRows(Rows, Found)});
+    return Found;
+  }
+  void save() {
+    std::ranges::sort(Pages, {}, &Page::Id);
+    Kept.save(Name + ".pages", Pages);
+    Kept.save(Name, Rows);
+  }
+
+private:
+  struct Page {
+    uint64_t Id, Given;
+    Range Rows;
+  };
+
+  Notes &Kept;
+  std::string Name;
+  Table<Page> OldPages;
+  Table<Row> OldRows;
+  std::vector<Page> Pages;
+  std::vector<Row> Rows;
+};
+
+} // namespace kreach::flow

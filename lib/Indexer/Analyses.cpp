@@ -1,0 +1,100 @@
+#include "Analyses.h"
+#include "kreach/Detectors/Detect.h"
+#include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Reach/RouteUpdate.h"
+#include "kreach/Support/Lists.h"
+
+namespace kreach {
+namespace {
+
+/// All that follows the search for paths.
+void findSignals(Program &Linked, const flow::KernelApi &Api,
+                 Table<Access> Accesses, flow::BudgetLog &Budgets,
+                 flow::Notes &Kept) {
+  flow::ProgramFlow Flow(Linked, Api, Budgets, Kept, [&](FunctionId Id) {
+    // A module's init function runs once, as boot code does.
+    return Accesses[Id].State == Status::BootOnly || Accesses[Id].IsLoading;
+  });
+  detectInKernel(Flow, Linked.Symbols);
+  Kept.finish();
+  Kept.Out->add("budgets", Budgets.rows());
+}
+
+void saveFiles(const IndexedFiles &Files, SymbolPool &Symbols,
+               TableWriter &Out) {
+  Out.add("units", mapped(Files.Units, [&](const std::string &File) {
+            return Symbols.intern(File);
+          }));
+  Out.add("problems", mapped(Files.Problems, [&](const auto &One) {
+            return ParseProblem{Symbols.intern(One.first),
+                                Symbols.intern(One.second)};
+          }));
+}
+
+void saveUnmatched(const KernelModel &Model, SymbolPool &Symbols,
+                   TableWriter &Out) {
+  std::vector<Symbol> All, Users;
+  for (const auto &[Name, IsUsers] : Model.Unmatched) {
+    All.push_back(Symbols.intern(Name));
+    if (IsUsers)
+      Users.push_back(All.back());
+  }
+  Out.add("model.unmatched", All);
+  Out.add("model.unmatched-user", Users);
+}
+
+} // namespace
+
+void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
+                const KernelBuild &Build, const IndexedFiles &Files) {
+  std::unique_ptr<Program> Linked = link(std::move(Input), Model);
+  TableWriter Out(Layout.index(), IndexFormat);
+  saveProgram(*Linked, Out);
+  flow::KernelApi Api(*Linked, Model);
+  Api.save(Out);
+  flow::BudgetLog Budgets;
+  std::vector<Access> Accesses = Reachability::analyse(
+      *Linked, Model, Api, Budgets, Build.SourceRoot, Build.Arch, Out);
+  flow::Notes Kept(*Linked, Budgets, &Out);
+  findSignals(*Linked, Api, Accesses, Budgets, Kept);
+  saveFiles(Files, Linked->Symbols, Out);
+  saveUnmatched(Model, Linked->Symbols, Out);
+  Linked->Symbols.saveSearchable(Out);
+  Out.commit();
+}
+
+void updateIndex(const IndexLayout &Layout,
+                 std::map<uint32_t, FactsFile> Before, FactsPlaces Places,
+                 KernelModel &Model) {
+  TableFile Earlier(Layout.index(), IndexFormat);
+  StoredProgram Stored(Earlier, Model, std::move(Places));
+  Program &Linked = Stored.Linked;
+  RouteUpdate Paths(Earlier, Linked, Model);
+  Edit Made = Stored.compare(std::move(Before),
+                             [&](Symbol Name) { return Paths.watches(Name); });
+  if (Made.Code.empty() && Made.Lines.empty())
+    return;
+  flow::KernelApi Api(Earlier, Linked, Model);
+  Paths.readOldCode(Api, Made);
+  Stored.apply(Made);
+  TableWriter Out(Layout.index(), IndexFormat);
+  Paths.save(Api, Made, Out);
+  Graph::save(Linked.Tables, Out);
+
+  flow::BudgetLog Budgets;
+  for (auto [In, Which] : Earlier.get<flow::ExhaustedBudget>("budgets"))
+    if (flow::bearsOnGates(Which))
+      Budgets.note(In, Which);
+  flow::Notes Kept(Linked, Budgets, &Out, &Earlier);
+  for (const EditedCode &One : Made.Code) {
+    Kept.markMoved(One.Id);
+    if (One.How != EditedCode::Moved)
+      Kept.markChanged(One.Id);
+  }
+  findSignals(Linked, Api, Earlier.get<Access>("access"), Budgets, Kept);
+  Linked.Symbols.saveSearchable(Out);
+  Out.addRestOf(Earlier);
+  Out.commit();
+}
+
+} // namespace kreach

@@ -1,0 +1,248 @@
+// After any edit, the index answers as one that is made from nothing.
+#include "TinyKernel.h"
+#include "kreach/Support/Json.h"
+#include "kreach/Support/Text.h"
+#include <random>
+
+namespace kreach::test {
+namespace {
+
+const char *const Prelude = R"(#include <generated/autoconf.h>
+#define CAP_SYS_ADMIN 21
+#define EPERM 1
+#define EINVAL 22
+struct mutex { int held; };
+struct box { struct mutex lock; struct box *next; int size, used; char bytes[16]; };
+struct box_ops { int (*run)(struct box *, int); };
+_Bool capable(int);
+void mutex_lock(struct mutex *), mutex_unlock(struct mutex *), kfree(const void *);
+void warn_at(int line);
+unsigned long copy_from_user(void *, const void *, unsigned long);
+void *memcpy(void *, const void *, unsigned long);
+#define WARN() warn_at(__LINE__)
+)";
+
+Json indexAfter(const TinyKernel &Kernel, const std::string &File,
+                const std::string &Text) {
+  Kernel.write(File, Text);
+  return Kernel.ask({"index"});
+}
+
+std::string storeWith(const std::string &Line) {
+  return fmt::format(
+      R"({}static int put(struct box *box, int size, char *from) {{
+  box->used = size;
+  {}
+  WARN();
+  memcpy(box->bytes, from, size);
+  return 0;
+}}
+static const struct {{ int limit; }} limits[] = {{{{1}}, {{2}}}};
+long __x64_sys_store(struct box *box, char *from) {{
+  int size;
+  if (!capable(CAP_SYS_ADMIN))
+    return -EPERM;
+  copy_from_user(&size, from, sizeof(size));
+  box->size = limits[box->used].limit;
+  put(box, size, from);
+  return 0;
+}}
+)",
+      Prelude, Line);
+}
+
+TEST_CASE("only an edit that can change a path links the kernel again") {
+  TinyKernel Kernel({{"include/generated/autoconf.h", ""},
+                     {"store.c", storeWith("box->size = size;")}});
+  Kernel.index();
+  auto Warnings = [&] { return Kernel.run({"warnings"}).Out; };
+  auto GateLine = [&] {
+    return Kernel.ask({"reach", "put"})["paths"][0]["gates"][0]["line"];
+  };
+  REQUIRE_THAT(Warnings(), has("memcpy"));
+  int Line = GateLine();
+
+  SECTION("a check ends a warning, and moves the lines below it") {
+    Json Report = indexAfter(Kernel, "store.c", storeWith(R"(box->size = size;
+  if (box->used < 0 || box->used > 16)
+    return -EINVAL;
+  size = size & 15;)"));
+    CHECK(Report["updated"] == true);
+    CHECK_THAT(Warnings(), !has("memcpy"));
+    CHECK(GateLine() == Line + 3);
+  }
+  SECTION("a call") {
+    CHECK(indexAfter(Kernel, "store.c",
+                     storeWith("box->size = size; kfree(box);"))["updated"] ==
+          false);
+    CHECK_THAT(Kernel.run({"callees", "put"}).Out, has("kfree"));
+  }
+  SECTION("a test that keeps a call from running") {
+    Json Report = indexAfter(
+        Kernel, "store.c",
+        storeWith("box->size = size; { int off = 1; if (off) return 0; }"));
+    CHECK(Report["updated"] == false);
+  }
+}
+
+/// Functions that call each other, as lists of statements to edit.
+class RandomKernel {
+public:
+  explicit RandomKernel(unsigned Seed) : Random(Seed) {
+    for (std::vector<std::string> &Body : Bodies)
+      for (int Count = 0; Count < 9; ++Count)
+        Body.push_back(Count % 3 == 1 ? call()
+                       : pick(2)      ? plain()
+                                      : withCall());
+    Kernel.emplace(files());
+    AllCommands = readJson(Kernel->root() / "compile_commands.json", MiB);
+  }
+
+  void edit() {
+    std::map<std::string, std::string> Before = files();
+    std::vector<std::string> &Body = Bodies[pick(Bodies.size())];
+    auto Place = Body.begin() + pick(Body.size());
+    switch (pick(14)) {
+    case 0:
+      Body.insert(Place, pick(2) ? call() : withCall());
+      break;
+    case 1:
+      Body.insert(Place, "if (!capable(CAP_SYS_ADMIN))\n    return -EPERM;");
+      break;
+    case 2:
+      Rows = 1 + pick(3);
+      break;
+    case 3:
+      HasOption = !HasOption;
+      break;
+    case 4:
+      toggleLastFile();
+      break;
+    case 5:
+    case 6:
+    case 7:
+      Body.erase(Place);
+      break;
+    default:
+      Body.insert(Place, plain());
+    }
+    for (const auto &[File, Text] : files())
+      if (Text != Before.at(File))
+        Kernel->write(File, Text);
+  }
+
+  /// \p Index is a directory in the kernel.
+  std::string answersFrom(const std::string &Index) const {
+    std::string All;
+    auto Ask = [&](std::vector<std::string> Words) {
+      Words.insert(Words.end(), {"--index", Kernel->root() / Index});
+      All += join(std::vector(Words.begin(), Words.end() - 2), " ") + '\n' +
+             Kernel->run(Words).Out;
+    };
+    for (const char *What : {"functions", "calls", "entries", "signals"})
+      Ask({"export", What});
+    Ask({"warnings", "--json"});
+    for (const char *Field : {"box.used", "box.size", "box.next"})
+      Ask({"uses", Field});
+    for (int Line = 24; Line < 80; Line += 13)
+      Ask({"reach", fmt::format("part{}.c:{}", Line % Files, Line)});
+    return All;
+  }
+
+  std::optional<TinyKernel> Kernel;
+
+private:
+  static constexpr size_t Files = 3, PerFile = 4;
+
+  size_t pick(size_t Count) { return Random() % Count; }
+  std::string oneOf(const std::vector<std::string> &Forms) {
+    return fmt::format(fmt::runtime(Forms[pick(Forms.size())]), pick(20));
+  }
+  std::string plain() {
+    return oneOf({"if (n > {})\n    return -EINVAL;",
+                  "if (n == {})\n    goto out;",
+                  "if (box->used >= box->size + {})\n    return -EINVAL;",
+                  "if (!box->next)\n    return {};", "box->used = n + {};",
+                  "n &= {};", "n = box->used * {};", "box->bytes[n] = {};",
+                  "box->next->size = {};", "box->next = 0;", "/* {} */\n"});
+  }
+  std::string withCall() {
+    return oneOf({"mutex_lock(&box->lock);\n  box->size = {};\n  "
+                  "mutex_unlock(&box->lock);",
+                  "mutex_lock(&box->lock);", "mutex_unlock(&box->lock);",
+                  "kfree(box->next);", "WARN();",
+                  "memcpy(box->bytes, box->next, n);",
+                  "#ifdef CONFIG_EXTRA\n  kfree(box);\n#endif"});
+  }
+  std::string call() {
+    return fmt::format(
+        fmt::runtime(oneOf({"step{{}}(box, n);", "step{{}}(box, {});",
+                            "n = step{{}}(box, n);",
+                            "if (step{{}}(box, n))\n    goto out;"})),
+        pick(Bodies.size()));
+  }
+
+  void toggleLastFile() {
+    HasLastFile = !HasLastFile;
+    Json Commands = AllCommands;
+    if (!HasLastFile)
+      Commands.erase(Commands.size() - 1);
+    Kernel->write("compile_commands.json", dumpJson(Commands));
+  }
+
+  std::map<std::string, std::string> files() const {
+    std::map<std::string, std::string> All{
+        {"include/generated/autoconf.h",
+         HasOption ? "#define CONFIG_EXTRA 1\n" : ""},
+        {"include/box.h", Prelude}};
+    for (size_t Id = 0; Id < Bodies.size(); ++Id) {
+      All["include/box.h"] +=
+          fmt::format("int step{}(struct box *, int);\n", Id);
+      std::string &Text = All[fmt::format("part{}.c", Id / PerFile)];
+      Text +=
+          fmt::format("{}int step{}(struct box *box, int n) {{\n  {}\nout:\n"
+                      "  return n;\n}}\n",
+                      Text.empty() ? "#include <box.h>\n" : "", Id,
+                      join(Bodies[Id], "\n  "));
+    }
+    std::string &Text = All["part0.c"] +=
+        "static const struct box_ops table[] = {\n";
+    for (size_t Row = 0; Row < Rows; ++Row)
+      Text += fmt::format("  {{step{}}},\n", 3 * Row + 1);
+    Text += R"(};
+long __x64_sys_box(struct box *box, void *from) {
+  int n;
+  copy_from_user(&n, from, sizeof(n));
+  return table[box->size].run(box, n) + step0(box, n);
+}
+)";
+    return All;
+  }
+
+  std::mt19937 Random;
+  std::vector<std::vector<std::string>> Bodies{Files * PerFile};
+  size_t Rows = 2;
+  bool HasOption = false, HasLastFile = true;
+  Json AllCommands;
+};
+
+TEST_CASE("random edits leave the index as a cold one would be") {
+  constexpr int Seeds = 4, Edits = 12;
+  int Updates = 0;
+  for (int Seed = 0; Seed < Seeds; ++Seed) {
+    RandomKernel Random(Seed);
+    const TinyKernel &Kernel = *Random.Kernel;
+    Kernel.index();
+    for (int Edit = 0; Edit < Edits; ++Edit) {
+      CAPTURE(Seed, Edit);
+      Random.edit();
+      Updates += Kernel.ask({"index"})["updated"] == true;
+      Kernel.ask({"index", "--rebuild", "--index", Kernel.root() / "cold"});
+      REQUIRE(Random.answersFrom(".kreach") == Random.answersFrom("cold"));
+    }
+  }
+  CHECK(Updates >= Seeds * Edits / 5);
+}
+
+} // namespace
+} // namespace kreach::test
