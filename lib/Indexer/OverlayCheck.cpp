@@ -1,7 +1,7 @@
 #include "kreach/Indexer/OverlayCheck.h"
 #include "SideInput.h"
 #include "kreach/Detectors/Detect.h"
-#include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Indexer/OverlayFlow.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -47,25 +47,20 @@ static uint64_t hashContract(const flow::FunctionFlow &Does) {
 }
 
 CheckedSide::CheckedSide(const Index &Kernel, const ParsedSide &Side,
-                         const SymbolPool &Symbols) {
-  KernelModel Model(Kernel.origin().Scope.Models);
-  Linked = link(linkInputOf(Side, Symbols), Model,
-                SymbolPool(SymbolTable(Kernel.tables())));
-  flow::KernelApi Api(*Linked, Model, &Kernel.tables());
-  flow::BudgetLog Budgets;
-  flow::ProgramFlow Flow(*Linked, Api, Budgets, Kernel.tables());
-  Tables = detectInPart(Flow, Linked->Symbols, Kernel.tables());
-  Contracts.resize(Linked->Bodies.size());
+                         const SymbolPool &Symbols)
+    : Code(std::make_unique<FlowSide>(Kernel, Side, Symbols)) {
+  const flow::ProgramFlow &Flow = Code->Flow;
+  Tables = detectInPart(Flow, Code->Linked->Symbols, Kernel.tables());
+  Contracts.resize(Code->Linked->Bodies.size());
   for (FunctionId Id : Flow.Order)
     Contracts[Id] = hashContract(Flow[Id]);
-  Found.emplace(Linked->graph(), Tables);
+  Found.emplace(Code->Linked->graph(), Tables);
 }
 
+CheckedSide::~CheckedSide() = default;
+
 FunctionId CheckedSide::find(const CodeKey &Key) const {
-  for (FunctionId Id : graph().functionsNamed(Key.second))
-    if (graph().file(Id) == Key.first)
-      return graph().variantsOf(Id).First;
-  return None;
+  return Code->find(Key);
 }
 
 Table<Signal> CheckedSide::signalsIn(const CodeKey &Key) const {

@@ -172,7 +172,7 @@ ProcessResult runProcess(const std::vector<std::string> &Arguments,
     bool GotOut = drain(Running.Out, Out), GotErr = drain(Running.Err, Err);
     if (Out.size() + Err.size() > Options.OutputLimit)
       Cut = ProcessResult::End::Flooded;
-    else if (GotOut && Options.Watch && !Options.Watch(Out))
+    else if (Options.Watch && !Options.Watch(Out))
       Cut = ProcessResult::End::Stopped;
     else if (Ended && !GotOut && !GotErr)
       break;

@@ -34,11 +34,12 @@ struct ParseJob {
 
 class OverlayParser {
 public:
-  OverlayParser(const Index &Kernel, unsigned Jobs)
-      : Kernel(Kernel), Jobs(Jobs) {}
+  OverlayParser(const Index &Kernel, unsigned Jobs);
+  ~OverlayParser();
 
   /// A file that the build leaves out borrows the command of its nearest
-  /// neighbour.
+  /// neighbour. Where the overlay says what the tree says, the facts that were
+  /// stored with the index save the parse.
   void parse(std::span<const ParseJob> Wanted);
   /// The file itself, or a C file that uses the header; empty if this config
   /// builds neither.
@@ -53,13 +54,20 @@ public:
 private:
   const KernelBuild &build();
   CompileCommand commandFor(const std::string &File);
+  bool mayRead(const ParseJob &Job, const std::string &File) const;
   ParseRequest requestFor(const ParseJob &Job);
+  bool isAsIndexed(const ParseJob &Job);
+  std::vector<Facts> compile(std::span<const ParseJob> Wanted);
+  void deliver(const ParseJob &Job, Facts Unit);
 
   const Index &Kernel;
   unsigned Jobs;
   std::optional<KernelBuild> Build;
   /// Those with a command of their own, which no other unit needs.
   std::set<std::string> BuiltFiles;
+  std::unique_ptr<class StoredUnits> Stored;
+  /// By path, whether Clang's reading of a file may be shown.
+  std::map<std::string, bool> Quotable;
 };
 
 } // namespace kreach

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kreach/Detectors/Signals.h"
-#include "kreach/Graph/Program.h"
 #include "kreach/Indexer/Overlay.h"
 
 namespace kreach {
@@ -13,6 +12,7 @@ public:
   /// \p Symbols are those of \p Side.
   CheckedSide(const Index &Kernel, const ParsedSide &Side,
               const SymbolPool &Symbols);
+  ~CheckedSide();
 
   /// Its functions have their own ids, but a Symbol means what it does in the
   /// index.
@@ -28,7 +28,7 @@ public:
   uint64_t contractOf(FunctionId Id) const { return Contracts[Id]; }
 
 private:
-  std::unique_ptr<Program> Linked;
+  std::unique_ptr<struct FlowSide> Code;
   SignalTables<Vector> Tables;
   std::optional<Signals> Found;
   std::vector<uint64_t> Contracts;
