@@ -124,12 +124,6 @@ private:
     Work.restore(Options.RetrySetAside
                      ? mapped(Work.state().SetAside, &SetAsideTask::Asked)
                      : std::vector<Task>());
-    if (!Options.RunnerKeepsLimit) {
-      for (const Ruling &Earlier : Work.state().History)
-        noteCost(Earlier.Asked.Stage, Earlier.Tokens);
-      for (const SweepResult &Earlier : Work.state().Sweeps)
-        noteCost(ReviewStage::Sweep, Earlier.Tokens);
-    }
 
     // What a person has brought back is not asked again.
     std::vector<Collected> Waiting = Work.collectBatch();
@@ -259,10 +253,11 @@ private:
       // A running job may yet name a follow-up, or leave tokens unspent.
       if (Running.empty()) {
         if (Next)
-          Log.say(fmt::format("{} is not started: it needs room for {} tokens, "
-                              "and {} of the {} in --token-budget are spent",
-                              Next->Asked.label(), Next->Reserved,
-                              Summary.Tokens.total(), Options.TokenBudget));
+          Log.say(fmt::format(
+              "{} is not started: it needs room for {} tokens, and {} of the "
+              "{} in --token-budget are spent; give at least --token-budget {}",
+              Next->Asked.label(), Next->Reserved, Summary.Tokens.total(),
+              Options.TokenBudget, Next->Reserved));
         stop(Next ? "token_budget" : "all_reviewed");
         break;
       }
@@ -270,8 +265,8 @@ private:
     return std::nullopt;
   }
 
-  /// A run is expected to cost what the dearest one like it did. One that
-  /// cannot be ended in time needs room for twice that.
+  /// A run is expected to cost what the dearest one like it did, and must
+  /// then still have the room that its runner keeps for the worst case.
   bool fundJob(Job &Next) {
     if (!Options.TokenBudget)
       return true;
@@ -281,8 +276,8 @@ private:
     const StageRecord &Past = Records[Next.Asked.Stage];
     Next.Reserved = std::max<uint64_t>({roughTokens(Next.Request.Prompt),
                                         estimateTokens(Next.Request.Prompt),
-                                        Past.Dearest}) *
-                    (Options.RunnerKeepsLimit ? 1 : 2);
+                                        Past.Dearest}) +
+                    Llms.at(Next.Asked.Stage)->headroom(Next.Request);
     // Until one run has shown its cost, no other starts beside it.
     if (Taken + Next.Reserved > Options.TokenBudget ||
         (!Past.HasRun && !Running.empty()))

@@ -7,9 +7,24 @@ namespace {
 constexpr size_t AgentOutputLimit = 32 * MiB, KeptOutput = 2 * MiB;
 
 /// Tokens that an agent adds of its own: its instructions and the tools' list.
-constexpr uint64_t AgentPreambleTokens = 9000;
-/// Room for a tool's answer and the reply to it, which are not yet known.
-constexpr uint64_t AgentRoundTokens = 4000;
+/// Codex adds the most, about 40 KB of prose.
+constexpr uint64_t AgentPreambleTokens = 16000;
+
+/// An agent asks no leave for a request, so the one after this may be under way
+/// before the agent can be stopped. That one repeats the input and the reply,
+/// and adds the tools' answers. Text that no server has counted yet is taken at
+/// a token for each byte.
+uint64_t worstCaseOf(uint64_t Input, uint64_t LongestReply, size_t Calls) {
+  return 2 * (Input + LongestReply) +
+         std::max<size_t>(Calls, 1) * Toolbox::AnswerLimit;
+}
+
+RunCutShort lacksTokens(uint64_t Needed, uint64_t Left) {
+  return {RunResult::End::OutOfTokens,
+          fmt::format("the token budget ran out: the next request needs room "
+                      "for {} tokens, and this run has {} left",
+                      Needed, Left)};
+}
 
 /// The user's list of hosts that need no proxy, with this machine in it.
 std::string hostsWithoutProxy() {
@@ -40,8 +55,9 @@ std::string locateAgent(const RunnerOptions &Options,
                    Name, InstallHint);
 }
 
-uint64_t firstAgentRequest(const RunRequest &Request) {
-  return AgentPreambleTokens + roughTokens(Request.Prompt);
+uint64_t agentHeadroom(const RunRequest &Request, uint64_t LongestReply) {
+  return worstCaseOf(AgentPreambleTokens + Request.Prompt.size(), LongestReply,
+                     0);
 }
 
 void AgentEvents::read(std::string_view Lines) {
@@ -51,11 +67,12 @@ void AgentEvents::read(std::string_view Lines) {
 }
 
 void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
-              const RunRequest &Request, AgentEvents &Events) {
+              const RunRequest &Request, uint64_t LongestReply, AgentEvents &Events) {
   RunResult &Result = Events.Result;
-  uint64_t Left = tokensLeft(Request, Result);
-  if (firstAgentRequest(Request) + SmallestReplyTokens > Left)
-    throw runOutOfTokens();
+  uint64_t Left = tokensLeft(Request, Result),
+           Needed = agentHeadroom(Request, LongestReply);
+  if (Needed > Left)
+    throw lacksTokens(Needed, Left);
   Options.Input = Request.Prompt;
   if (!Request.Tree.empty())
     Options.Input +=
@@ -71,8 +88,11 @@ void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
     size_t Whole = Out.substr(Read).rfind('\n') + 1;
     Events.read(Out.substr(Read, Whole));
     Read += Whole;
-    return !Events.NextRequest ||
-           Events.Spent.total() + Events.NextRequest + AgentRoundTokens <= Left;
+    Events.lookAround();
+    Needed = worstCaseOf(Events.NextRequest, LongestReply, Events.Unanswered);
+    return !Request.TokenLimit ||
+           (!Events.IsUncounted &&
+            (!Events.NextRequest || Events.Spent.total() + Needed <= Left));
   };
   ProcessResult Run = runProcess(Arguments, Options);
   if (Run.How == ProcessResult::End::Exited)
@@ -84,8 +104,12 @@ void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
   std::string Ending = Result.RunnerName + " " + Run.describe();
   if (Run.How == ProcessResult::End::Flooded)
     throw Failure("{} of {} MiB", Ending, AgentOutputLimit / MiB);
+  if (Run.How == ProcessResult::End::Stopped && Events.IsUncounted)
+    throw Failure("{} does not count its tokens while it runs, so it cannot be "
+                  "held to a budget; leave out --token-budget",
+                  Result.RunnerName);
   if (Run.How == ProcessResult::End::Stopped)
-    throw runOutOfTokens();
+    throw lacksTokens(Needed, tokensLeft(Request, Result));
   if (Run.How == ProcessResult::End::TimedOut)
     throw runTimedOut(Ending);
   if (Run.succeeded())

@@ -97,6 +97,8 @@ public:
   virtual ~AgentEvents() = default;
 
   void read(std::string_view Lines);
+  /// Takes in what the agent reports in other ways than by its events.
+  virtual void lookAround() {}
   /// \p Ending is how the program failed; empty if it exited with 0. Throws
   /// Failure if that or the events say that the run failed.
   virtual void conclude(const std::string &Ending) = 0;
@@ -104,8 +106,12 @@ public:
   RunResult &Result;
   /// What the agent has spent so far.
   TokenCount Spent;
-  /// The size of the conversation, if the agent is about to send it again.
+  /// The most tokens in the conversation, if the agent is sending it again.
   uint64_t NextRequest = 0;
+  /// The calls of tools whose answers are still to join it.
+  size_t Unanswered = 0;
+  /// The agent goes on after a request whose tokens it has not told.
+  bool IsUncounted = false;
 
 private:
   virtual void note(const Json &Event) = 0;
@@ -116,13 +122,14 @@ std::unique_ptr<AgentEvents> makeCodexEvents(RunResult &Result,
                                              const fs::path &Sessions);
 std::unique_ptr<AgentEvents> makeClaudeEvents(RunResult &Result);
 
-/// The tokens that an agent's first request is expected to take.
-uint64_t firstAgentRequest(const RunRequest &Request);
+/// The most that an agent can spend on its first request, and before it is
+/// stopped after that.
+uint64_t agentHeadroom(const RunRequest &Request, uint64_t LongestReply);
 
 /// Runs an agent's command line with the prompt as its input, in the Directory
-/// and Environment of \p Options. Throws if it hangs, floods or fails, or would
+/// and Environment of \p Options. Throws if it hangs, floods or fails, or could
 /// pass the token limit.
 void runAgent(const std::vector<std::string> &Arguments, ProcessOptions Options,
-              const RunRequest &Request, AgentEvents &Events);
+              const RunRequest &Request, uint64_t LongestReply, AgentEvents &Events);
 
 } // namespace kreach

@@ -1,5 +1,6 @@
 // `claude -p`, with kreach's tools and none of its own.
 #include "Backends.h"
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -14,7 +15,7 @@ constexpr const char *KeptClaudeKeys[] = {
     "gcpAuthRefresh",        "model",
     "modelOverrides",        "proxyAuthHelper"};
 
-/// Claude Code's own limit for one reply.
+/// The limit for one reply, thinking included, in a run that has a budget.
 constexpr uint64_t ClaudeReplyTokens = 32000;
 constexpr unsigned ClaudeAnswerTurns = 5;
 
@@ -87,30 +88,38 @@ private:
     }
   }
 
-  /// A message comes as one event for each block, with the input's tokens. The
-  /// output's are only known at the end of the run.
-  void countMessage(const Json &Event) {
-    TokenCount More{
-        .Output = roughTokens(dumpJson(member(Event, "/message/content"), -1)),
-        .Estimated = true};
-    bool IsReply = loose::text(Event, "/type") == "assistant";
-    if (std::string Id = loose::text(Event, "/message/id");
-        IsReply && Id != MessageId) {
-      MessageId = Id;
-      More += claudeUsage(member(Event, "/message/usage"));
-      Conversation = 0;
+  /// A reply is told in pieces, and each may bring a higher count.
+  void countReply(const std::string &Id, const Json &Usage) {
+    if (!Id.empty() && Id != ReplyId) {
+      ReplyId = Id;
+      Earlier += std::exchange(Reply, {});
+      Added = 0;
       GoesOn = false;
     }
-    if (IsReply)
-      Spent += More;
-    Conversation += More.total();
+    TokenCount Told = claudeUsage(Usage);
+    Reply = {std::max(Reply.Input, Told.Input),
+             std::max(Reply.Cached, Told.Cached),
+             std::max(Reply.Output, Told.Output), true};
+    Spent = Earlier;
+    Spent += Reply;
+  }
+
+  void countMessage(const Json &Event) {
+    const Json &Content = member(Event, "/message/content");
+    if (loose::text(Event, "/type") == "assistant")
+      countReply(loose::text(Event, "/message/id"),
+                 member(Event, "/message/usage"));
+    else
+      Added += dumpJson(Content, -1).size();
     // The answer itself is a tool call, and the last one unless it is refused.
     GoesOn |= member(Event, "/isSynthetic") == true;
-    for (const Json &Block : member(Event, "/message/content"))
+    for (const Json &Block : Content) {
+      bool IsCall = loose::text(Block, "/type") == "tool_use";
+      Unanswered += IsCall;
+      Unanswered -= Unanswered && Block.contains("tool_use_id");
       GoesOn |= member(Block, "/is_error") == true ||
-                (loose::text(Block, "/type") == "tool_use" &&
-                 loose::text(Block, "/name") != "StructuredOutput");
-    NextRequest = GoesOn ? Conversation : 0;
+                (IsCall && loose::text(Block, "/name") != "StructuredOutput");
+    }
   }
 
   /// Claude Code may pass a request that was flagged to another model.
@@ -135,15 +144,21 @@ private:
     noteModel(loose::text(Event, "/message/model"));
     if (loose::text(Event, "/type") == "result") {
       Final = Event;
-      NextRequest = 0;
+      GoesOn = false;
       if (TokenCount All = claudeUsage(member(Final, "/usage")); All.total())
         Spent = All;
+    } else if (loose::text(Event, "/event/type") == "message_start") {
+      countReply(loose::text(Event, "/event/message/id"),
+                 member(Event, "/event/message/usage"));
+    } else if (loose::text(Event, "/event/type") == "message_delta") {
+      countReply("", member(Event, "/event/usage"));
     } else if (Event.contains("message")) {
       countMessage(Event);
       if (loose::text(Event, "/type") == "user")
         Resumed = loose::text(Event, "/message/content/0/text")
                       .starts_with("Output token limit hit");
     }
+    NextRequest = GoesOn ? Reply.total() + Added : 0;
     for (const Json &Block : member(Event, "/message/content"))
       noteBlock(Block);
     // A server that fails to start does not fail the run.
@@ -156,8 +171,11 @@ private:
 
   Json Final;
   std::map<std::string, size_t> Calls;
-  std::string MessageId, Chosen;
-  uint64_t Conversation = 0;
+  std::string ReplyId, Chosen;
+  /// The latest request with its reply, and all before it.
+  TokenCount Reply, Earlier;
+  /// The bytes that have joined the conversation since that reply.
+  uint64_t Added = 0;
   bool GoesOn = false;
   /// The last message is the rest of one that the output limit cut.
   bool Resumed = false;
@@ -166,6 +184,10 @@ private:
 class ClaudeRunner : public Runner {
 public:
   explicit ClaudeRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
+
+  uint64_t headroom(const RunRequest &Request) const override {
+    return agentHeadroom(Request, ClaudeReplyTokens);
+  }
 
 private:
   void converse(const RunRequest &Request, RunResult &Result) const override {
@@ -179,18 +201,16 @@ private:
                         {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
                         {"DISABLE_AUTO_COMPACT", "1"},
                         {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}}};
-    uint64_t Left = tokensLeft(Request, Result),
-             Room = Left - std::min(Left, firstAgentRequest(Request));
-    if (Room < ClaudeReplyTokens)
+    if (Request.TokenLimit)
       Process.Environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] =
-          std::to_string(Room);
+          std::to_string(ClaudeReplyTokens);
     // The settings' variables beat the environment, and may hold a key.
     Json Settings = Kept;
     for (const auto &[Name, Value] : Process.Environment)
       Settings["env"].erase(Name);
     writeFile(Scratch / "settings.json", dumpJson(Settings), Durability::Cache);
     runAgent(commandLine(Request, Scratch / "settings.json"), Process, Request,
-             *makeClaudeEvents(Result));
+             ClaudeReplyTokens, *makeClaudeEvents(Result));
   }
 
   std::vector<std::string> commandLine(const RunRequest &Request,
@@ -204,6 +224,9 @@ private:
       Line.insert(Line.end(), {Flag, Value});
     };
     Add("--output-format", "stream-json");
+    // Only these events count a reply's tokens before the run has ended.
+    if (Request.TokenLimit)
+      Line.emplace_back("--include-partial-messages");
     Add("--tools", "");
     Add("--permission-mode", "dontAsk");
     Add("--setting-sources", "");

@@ -5,6 +5,7 @@
 // options say, so each run gets a new home with the user's login and provider.
 #include "Backends.h"
 #include <unistd.h>
+#include <utility>
 
 namespace kreach {
 namespace {
@@ -17,6 +18,12 @@ constexpr const char *UnwantedCodexFeatures[] = {
     "multi_agent",   "plugins",          "unbounded_connection_retries",
     "remote_plugin", "view_image",       "hooks",
     "memories",      "shell_snapshot",   "sleep_tool"};
+
+/// Codex takes no limit on a reply. This is the one that OpenAI's models have.
+constexpr uint64_t CodexReplyTokens = 128000;
+
+/// How the type of a tool's answer ends in a session's file.
+constexpr std::string_view CodexToolAnswer = R"(_call_output")";
 
 /// "$NAME" in source text would pull in the skill of that name, and only a
 /// skill's path can turn it off.
@@ -94,6 +101,19 @@ public:
       throw Failure("codex ended before it had finished its answer");
   }
 
+  /// The events give the tokens only when all is over, and the session's file
+  /// after each request.
+  void lookAround() override {
+    if (Session.empty() && !Thread.empty() && !Sessions.empty())
+      for (const fs::path &File : entriesBelow(Sessions))
+        if (File.stem().native().ends_with(Thread))
+          Session = File;
+    std::error_code Missing;
+    if (uintmax_t Size = fs::file_size(Session, Missing);
+        InTurn && !Missing && std::exchange(SessionSize, Size) != Size)
+      readSession();
+  }
+
 private:
   void note(const Json &Event) override {
     std::string Type = loose::text(Event, "/type"),
@@ -102,17 +122,20 @@ private:
       noteCodexItem(member(Event, "/item"), Result);
     if (Type == "thread.started" || Type == "turn.started") {
       InTurn = true;
+      Thread += loose::text(Event, "/thread_id");
     } else if (Type == "item.completed" && Item == "agent_message") {
       Result.Answer = loose::text(Event, "/item/text");
       CalledSinceMessage = false;
     } else if (Item == "mcp_tool_call" || Item == "command_execution") {
       CalledSinceMessage = true;
-      readSession(
-          roughTokens(loose::text(Event, "/item/result/content/0/text") +
-                      loose::text(Event, "/item/aggregated_output")));
+      Unanswered += Type == "item.started";
+      Unanswered -= Unanswered && Type == "item.completed";
+      lookAround();
+      IsUncounted |= Type == "item.completed" && Session.empty();
     } else if (Type == "turn.failed") {
       TurnFailure = loose::text(Event, "/error/message");
-      readSession(0);
+      lookAround();
+      InTurn = false;
       NextRequest = 0;
     } else if (Type == "turn.completed") {
       Spent = codexUsage(member(Event, "/usage"));
@@ -121,28 +144,30 @@ private:
     }
   }
 
-  /// The events give the tokens only when all is over, and the session's file
-  /// after each request. \p Added tokens have joined the conversation.
-  void readSession(uint64_t Added) {
-    for (const fs::path &File : entriesBelow(Sessions)) {
-      std::string Lines = readIfThere(File, 128 * MiB);
-      size_t Last = Lines.rfind(R"("type":"token_usage_record")");
-      if (Last == Lines.npos)
-        continue;
-      size_t Start = Lines.rfind('\n', Last) + 1;
-      Json Record = jsonOrNull(std::string_view(Lines).substr(
-          Start, Lines.find('\n', Last) - Start));
-      if (TokenCount Total =
-              codexUsage(member(Record, "/payload/thread_token_usage"));
-          Total.total() > Spent.total()) {
-        Spent = Total;
-        NextRequest = codexUsage(member(Record, "/payload/usage")).total();
-      }
+  void readSession() {
+    std::string Lines = readIfThere(Session, 128 * MiB);
+    // Codex may be in the middle of a line.
+    Lines.resize(Lines.rfind('\n') + 1);
+    size_t Last = Lines.rfind(R"("type":"token_usage_record")");
+    if (Last == Lines.npos) {
+      IsUncounted |= Lines.find(CodexToolAnswer) != Lines.npos;
+      return;
     }
-    NextRequest += Added;
+    std::string_view All = Lines;
+    size_t Start = All.rfind('\n', Last) + 1, End = All.find('\n', Last);
+    Json Record = jsonOrNull(All.substr(Start, End - Start));
+    Spent = codexUsage(member(Record, "/payload/thread_token_usage"));
+    std::string_view Added = All.substr(End);
+    bool GoesOn = Unanswered || Added.find(CodexToolAnswer) != Added.npos;
+    NextRequest =
+        GoesOn ? codexUsage(member(Record, "/payload/usage")).total() +
+                     Added.size()
+               : 0;
   }
 
-  fs::path Sessions;
+  fs::path Sessions, Session;
+  std::string Thread;
+  uintmax_t SessionSize = 0;
   std::optional<std::string> TurnFailure;
   bool InTurn = false, CalledSinceMessage = false;
 };
@@ -151,16 +176,28 @@ class CodexRunner : public Runner {
 public:
   explicit CodexRunner(RunnerOptions Options) : Runner(std::move(Options)) {}
 
+  uint64_t headroom(const RunRequest &Request) const override {
+    return agentHeadroom(Request, CodexReplyTokens);
+  }
+
 private:
   void converse(const RunRequest &Request, RunResult &Result) const override {
     ScratchDirectory Scratch;
     fs::create_directory(Scratch / "work");
+    fs::path Home = makeHome(Request, Scratch);
     runAgent(commandLine(Request, Scratch),
              {.Directory = Scratch / "work",
-              .Environment = {{"CODEX_HOME", makeHome(Request, Scratch)}}},
-             Request, *makeCodexEvents(Result, Scratch / "home/sessions"));
+              .Environment = {{"CODEX_HOME", Home}}},
+             Request, CodexReplyTokens,
+             *makeCodexEvents(Result, isEphemeral(Request) ? fs::path()
+                                                           : Home / "sessions"));
     if (Result.Answer.empty())
       Result.Answer = cleanText(readIfThere(Scratch / "answer", MiB));
+  }
+
+  /// A session is left in the user's own home only if its counts are needed.
+  bool isEphemeral(const RunRequest &Request) const {
+    return Kept.LoginIsInKeyring && !Request.TokenLimit;
   }
 
   /// Features are turned off here and not by --disable, which refuses a name
@@ -178,6 +215,10 @@ private:
                                       skillsTurnedOff(UserHome)};
     for (const char *Feature : UnwantedCodexFeatures)
       Settings.push_back(fmt::format("features.{}=false", Feature));
+    // At Codex's four bytes a token, this holds its own tools to the limit of
+    // kreach's.
+    if (Request.TokenLimit)
+      Settings.emplace_back("tool_output_token_limit=10000");
     // A read-only shell still reads every file of the user's.
     if (Options.Sandbox == "read-only" && !Options.BypassSandbox)
       Settings.emplace_back("features.shell_tool=false");
@@ -204,8 +245,9 @@ private:
       Line.insert(Line.end(), {Flag, Value});
     };
     if (Kept.LoginIsInKeyring)
-      Line.insert(Line.end(),
-                  {"--ignore-user-config", "--ignore-rules", "--ephemeral"});
+      Line.insert(Line.end(), {"--ignore-user-config", "--ignore-rules"});
+    if (isEphemeral(Request))
+      Line.emplace_back("--ephemeral");
     Add("-C", Scratch / "work");
     Add("-o", Scratch / "answer");
     if (Options.BypassSandbox)

@@ -1,5 +1,6 @@
 #include "Sample.h"
 #include "StandIn.h"
+#include "kreach/Support/Regex.h"
 
 using namespace kreach;
 using namespace kreach::test;
@@ -147,14 +148,17 @@ TEST_CASE("no signal leaves the autopilot's stage at running") {
   CHECK(Sample.state().SetAside.empty());
 }
 
-TEST_CASE("a runner that reports its tokens late keeps room for a dear run") {
+TEST_CASE("a run of an agent starts only with room for its worst case") {
   SampleReview Sample;
   std::string Dear =
-      "sed 's/\"input_tokens\":100/\"input_tokens\":40000/' $here/clear";
-  CHECK_THAT(flyWith(Sample, Dear, {"--token-budget", "100000"}).Out,
-             has("stop_reason=token_budget\nruns=1") && has("tokens=40010"));
-  CHECK_THAT(flyWith(Sample, Dear, {"--token-budget", "50000"}).Out,
-             has("runs=0"));
+      "sed 's/\"input_tokens\":100/\"input_tokens\":128000/' $here/clear";
+  ProcessResult Refused = flyWith(Sample, Dear, {"--token-budget", "100000"});
+  CHECK_THAT(Refused.Out, has("runs=0"));
+  std::string Needed(
+      Regex(R"(at least --token-budget (\d+))").group(Refused.Err));
+  REQUIRE_FALSE(Needed.empty());
+  CHECK_THAT(flyWith(Sample, Dear, {"--token-budget", Needed}).Out,
+             has("stop_reason=token_budget\nruns=1") && has("tokens=128010"));
 }
 
 TEST_CASE("the openai runner uses the index, within the token budget") {

@@ -3,6 +3,7 @@
 #include "Testing.h"
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Json.h"
+#include <fmt/core.h>
 
 using namespace kreach;
 using namespace kreach::test;
@@ -105,7 +106,10 @@ TEST_CASE("codex keeps the user's login and provider, and nothing else") {
   CHECK_THAT(Codex.saved("environment"), has("CODEX_HOME=" + Home.string()));
   CHECK_THAT(Codex.saved("arguments"),
              has("--ignore-user-config") && has("model=\"mine\"") &&
-                 has("hooks=false") && !has("unwanted"));
+                 has("hooks=false") && has("--ephemeral") && !has("unwanted"));
+  Codex.Request.TokenLimit = 9000000;
+  Codex.run();
+  CHECK_THAT(Codex.saved("arguments"), !has("--ephemeral"));
 
   writeFile(Home / "config.toml", "\nmodel = ");
   CHECK_THROWS_WITH(Codex.run(), has("config.toml:2"));
@@ -123,24 +127,49 @@ TEST_CASE("a turn that codex did not finish is no answer") {
   CHECK(Result.Answer.empty());
 }
 
-TEST_CASE("an agent is stopped before it passes its tokens") {
-  auto [Name, Round] = GENERATE(table<std::string, std::string>(
+TEST_CASE("an agent goes on only with room for the worst case") {
+  // A round: a request of 30000 tokens, a reply of $reply, and a tool's answer.
+  auto [Name, Round, LongestReply] = GENERATE(table<std::string, std::string,
+                                                    uint64_t>(
       {{"codex", R"(mkdir -p $CODEX_HOME/sessions/day
-echo '{"type":"token_usage_record","payload":{"usage":{"input_tokens":30000},"thread_token_usage":{"input_tokens":'$((n * 30000))'}}}' >> $CODEX_HOME/sessions/day/s
-echo '{"type":"item.started","item":{"type":"mcp_tool_call"}}')"},
+[ $n = 1 ] && echo '{"type":"thread.started","thread_id":"t"}'
+echo '{"type":"token_usage_record","payload":{"usage":{"input_tokens":30000,"output_tokens":'$reply'},"thread_token_usage":{"input_tokens":'$((n * 30000))',"output_tokens":'$((n * reply))'}}}
+{"payload":{"type":"function_call_output","output":"'$answer'"}}' >> $CODEX_HOME/sessions/day/s-t.jsonl)",
+        128000},
        {"claude",
-        R"(echo '{"type":"assistant","message":{"id":"'$n'","usage":{"input_tokens":30000},"content":[{"type":"tool_use"}]}}')"}}));
-  Agent Llm(Name, "for n in 1 2 3; do\n" + Round + "\ndone; sleep 100");
-  Llm.Request.TokenLimit = 1000;
+        R"(echo '{"type":"assistant","message":{"id":"'$n'","usage":{"input_tokens":30000},"content":[{"type":"tool_use"}]}}
+{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":'$reply'}}}
+{"type":"user","message":{"content":[{"tool_use_id":"1","content":"'$answer'"}]}}')",
+        32000}}));
+  auto [Reply, AnswerBytes, Rounds] = GENERATE(table<int, int, int>(
+      {{10, 1, 3}, {32000, 1, 1}, {10, 60000, 1}}));
+  Agent Llm(Name, fmt::format("reply={} answer=$(printf %0{}d 0)\n"
+                              "for n in $(seq {}); do\n{}\ndone; sleep 100",
+                              Reply, AnswerBytes, Rounds, Round));
+  uint64_t Least = Runner::create(Llm.Options)->headroom(Llm.Request);
+  CHECK(Least > 2 * LongestReply + Toolbox::AnswerLimit);
+  Llm.Request.TokenLimit = Least - 1;
   RunResult Refused = Llm.run();
-  CHECK(Refused.How == RunResult::End::OutOfTokens);
+  CHECK_THAT(Refused.Error, has(fmt::format("room for {} tokens", Least)));
   CHECK(Refused.Tokens.total() == 0);
   CHECK_FALSE(fs::exists(Llm.Scratch / "input"));
 
-  Llm.Request.TokenLimit = 100000;
+  Llm.Request.TokenLimit = Least + 100000;
   RunResult Stopped = Llm.run();
   CHECK(Stopped.How == RunResult::End::OutOfTokens);
-  CHECK(Stopped.Tokens.Input == 90000);
+  CHECK(Stopped.Tokens.total() == uint64_t(Rounds) * (30000 + Reply));
+  CHECK_THAT(Llm.saved(Name == "codex" ? "config" : "environment"),
+             has("tool_output_token_limit") || has("OUTPUT_TOKENS=32000"));
+}
+
+TEST_CASE("a codex that keeps no count cannot be given a budget") {
+  Agent Codex(
+      "codex",
+      printing(R"({"type":"item.completed","item":{"type":"mcp_tool_call"}}
+)" + codexEvents("the answer")));
+  CHECK(Codex.run().answered());
+  Codex.Request.TokenLimit = 9000000;
+  CHECK_THAT(Codex.run().Error, has("leave out --token-budget"));
 }
 
 TEST_CASE("a failed turn is no answer, whatever was said before it") {

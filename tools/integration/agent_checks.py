@@ -18,7 +18,7 @@ from typing import Any
 
 MARK = "WORDS-FOR-NO-MODEL"
 KEY = "made-up-key"
-REQUEST_TOKENS, REPLY_TOKENS = 20000, 50
+REQUEST_TOKENS, REPLY_TOKENS = 20000, 30000
 ANSWER = {"verdict": "latent_bug"}
 CALLS = [
     ("callers", {"function": "step"}),
@@ -98,12 +98,15 @@ class Bench:
         assert self.keys == {f"Bearer {KEY}"} and self.requests[0]["model"] == "users-model"
 
     def check_budget(self, *options: str) -> None:
-        """A model that never stops calling tools."""
-        self.calls, budget = CALLS[:1] * 25, 70000
+        """A model that never stops calling tools, in long replies."""
+        self.calls, budget = CALLS[:1] * 25, 600000
         run = self.autopilot("--token-budget", str(budget), *options)
         self.calls = CALLS
         assert run["outcome"] == "out_of_tokens", run["outcome"]
-        assert run["tokens"]["input"] == 3 * REQUEST_TOKENS and len(self.requests) == 3, len(self.requests)
+        counted = run["tokens"]["input"] // REQUEST_TOKENS
+        assert counted >= 3 and run["tokens"]["output"] >= (counted - 1) * REPLY_TOKENS, run["tokens"]
+        assert len(self.requests) * (REQUEST_TOKENS + REPLY_TOKENS) <= budget, len(self.requests)
+        assert all(request.get("max_tokens", 0) <= 32000 for request in self.requests)
 
     def check_bait(self, command: list[str]) -> None:
         """The same program, started as a user would, does take the bait."""

@@ -65,7 +65,6 @@ int runAutopilotCommand(const AutopilotArguments &Given,
   Options.Duration = parseDuration(Given.Duration, "--duration");
   Options.PerRunTimeout = Given.Llm.timeout();
   Options.TokenBudget = Given.TokenBudget;
-  Options.RunnerKeepsLimit = Given.Llm.Options.Name == "openai";
   std::unique_ptr<Review> Work = openReview(Global, Given.Directory);
   StageRunners Llms;
   for (ReviewStage Stage : Given.Stages.in(Work->session())) {

@@ -15,8 +15,6 @@ struct AutopilotOptions {
                             PerRunTimeout = std::chrono::minutes(20);
   /// 0 for none.
   uint64_t TokenBudget = 0;
-  /// The runner can end a run before it passes RunRequest::TokenLimit.
-  bool RunnerKeepsLimit = false;
   unsigned Jobs = 1;
   bool IncludeSnippet = false, StopOnFinding = false, RequireCleanTree = false,
        RetrySetAside = false;

@@ -51,7 +51,7 @@ struct RunRequest {
   /// For the whole run, repair included.
   std::chrono::milliseconds Timeout = std::chrono::minutes(20);
   /// For the whole run; 0 for none. A run ends as OutOfTokens before a request
-  /// that is expected to pass it. Codex takes no limit on a reply's length.
+  /// that could pass it.
   uint64_t TokenLimit = 0;
 
   bool hasTools() const { return Tools && !Tools->tools().empty(); }
@@ -115,6 +115,8 @@ public:
   /// A failure is a result and not an exception, and no process is left behind.
   /// Safe to call from several threads.
   RunResult run(const RunRequest &Request) const;
+  /// How much of a TokenLimit must be unspent for the run to start.
+  virtual uint64_t headroom(const RunRequest &) const { return 0; }
 
 protected:
   explicit Runner(RunnerOptions Options) : Options(std::move(Options)) {}
