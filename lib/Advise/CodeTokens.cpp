@@ -1,5 +1,6 @@
 #include "CodeTokens.h"
 #include "kreach/CText/Comments.h"
+#include "kreach/Support/Text.h"
 #include <algorithm>
 
 namespace kreach {
@@ -16,7 +17,12 @@ static bool isIdentifier(const Token &Word) {
 }
 
 CodeTokens::CodeTokens(std::span<const std::string> Lines) {
+  std::string Whole;
   for (const std::string &Line : Lines)
+    Whole += Line + '\n';
+  // A hunk may start inside a comment.
+  Whole = withoutComments(Whole);
+  for (std::string_view Line : splitLines(Whole))
     Text += codeOnLine(Line) + '\n';
   unsigned Depth = 0;
   for (Lexer Reader(Text); Token Next = Reader.next();) {
@@ -111,6 +117,13 @@ CodeTokens::enclosing(size_t At) const {
     }
   }
   return std::nullopt;
+}
+
+size_t CodeTokens::endOfCall(size_t Call) const {
+  size_t At = Call + 1;
+  for (unsigned Depth = 1; Depth && ++At < size();)
+    Depth += Tokens[At].is("(") - Tokens[At].is(")");
+  return At;
 }
 
 size_t CodeTokens::endOfStatement(size_t At) const {

@@ -39,6 +39,8 @@ public:
   /// The call or the array in whose brackets a token stands, and the number of
   /// the argument.
   std::optional<std::pair<size_t, unsigned>> enclosing(size_t At) const;
+  /// The ')' that closes a call's arguments.
+  size_t endOfCall(size_t Call) const;
   /// The ';' or '{' that ends the statement.
   size_t endOfStatement(size_t At) const;
 

@@ -194,7 +194,8 @@ FixShape shapeOfHunk(TreeFunctions &Tree, const FileDiff &File,
   Shape.Flaw.erase(hashBytes(Shape.Omitted.Cure + "()"));
   for (const Omission::Anchor &One : Shape.Omitted.Anchors)
     raiseTerm(Shape.Flaw, {hashBytes(One.Name), 1, One.Name},
-              Shape.Omitted.Is == Omission::Kind::Lock ? 2.5 : 5);
+              Shape.Omitted.Is == Omission::Kind::Step   ? 1
+              : Shape.Omitted.Is == Omission::Kind::Lock ? 2.5 : 5);
   Shape.Reach = std::clamp<size_t>(Old.size(), 6, 20);
   return Shape;
 }

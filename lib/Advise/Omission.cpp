@@ -50,7 +50,7 @@ public:
     if (!OldCalls.empty())
       return {};
     for (auto Try : {&OmissionReader::readLock, &OmissionReader::readCheck,
-                     &OmissionReader::readRelease})
+                     &OmissionReader::readRelease, &OmissionReader::readStep})
       for (size_t At = 0; At < Code.size(); ++At)
         if (Omission Found = isAdded(At) ? (this->*Try)(At) : Omission();
             !Found.Anchors.empty())
@@ -63,6 +63,16 @@ private:
   /// A name that the line did not have before it was edited.
   bool isNew(size_t At) const {
     return isAdded(At) && !OldNames.contains(Code.nameAt(At));
+  }
+  /// A call that the fix leaves as it is, and no mere hint to the compiler.
+  bool isOldCall(size_t At) const {
+    return Code.isCall(At) && !isNew(At) && !Code[At].Text.ends_with("likely");
+  }
+  /// What follows such a statement does not run after what precedes it.
+  bool isJump(size_t At) const {
+    return Code[At - 1].is(";") &&
+           (Code[At].is("return") || Code[At].is("goto") ||
+            Code[At].is("break") || Code[At].is("continue"));
   }
   bool isNewStatement(size_t At) const {
     return Code.isCall(At) && isNew(At) &&
@@ -82,7 +92,7 @@ private:
   Omission readLock(size_t Call) const {
     constexpr size_t MostLines = 6;
     if (!isNewStatement(Call) || Code[Call].Text.ends_with("_ONCE") ||
-        !sourceNames().LockingLine.matches(Lines[Code.lineOf(Call)]))
+        !sourceNames().LockingLine.matches(Code.nameAt(Call)))
       return {};
     size_t End = Code.endOfStatement(Call);
     // The last word names the lock: that of `&dev->lock`, or `rcu_read_lock`.
@@ -97,10 +107,10 @@ private:
         std::string(
             Code[Code.isField(Name) || Code[Name - 1].is("&") ? Name : Call]
                 .Text)};
-    for (size_t At = End; At < Code.size() && !isNewStatement(At) &&
+    for (size_t At = End; At < Code.size() && !isNewStatement(At) && !isJump(At) &&
                           Code.lineOf(At) <= Code.lineOf(End) + MostLines;
          ++At)
-      if (!isNew(At) && (Code.isField(At) || Code.isCall(At)))
+      if ((Code.isField(At) && !isNew(At)) || isOldCall(At))
         Found.Anchors.push_back({Code.nameAt(At)});
     return Found;
   }
@@ -139,16 +149,39 @@ private:
     return Found;
   }
 
+  /// `a != b` says nothing of either that other code could be held to.
+  bool isMatchedWithValue(size_t At) const {
+    auto IsEquality = [&](size_t Sign) {
+      return Code[Sign].is("==") || Code[Sign].is("!=");
+    };
+    size_t End = At + 1;
+    while (Code.isField(End + 1))
+      End += 2;
+    return (IsEquality(End) && !Code.valueAt(End + 1).empty()) ||
+           (IsEquality(At - 1) &&
+            (Code.isField(At - 2) || !Code.valueAt(At - 2).empty()));
+  }
+
   Omission readCheck(size_t At) const {
     constexpr size_t MostConsumers = 2;
     if (!Code.isTested(At))
       return {};
-    if (Code.isCall(At))
+    if (Code.isCall(At)) {
+      // In `info(p)->count`, the field is what is tested.
+      size_t Field = Code.endOfCall(At) + 2;
+      if (Code.isField(Field))
+        return {Omission::Kind::Check, {{Code.nameAt(Field)}}};
       return isNew(At) ? readPredicate(At) : Omission();
+    }
     std::string Value = Code.valueAt(At);
-    if (Value.empty() || OldTests.contains(Value))
+    if (Value.empty() || OldTests.contains(Value) || isMatchedWithValue(At))
       return {};
     Omission Found{Omission::Kind::Check};
+    for (size_t Next = At; Code.isTested(Next) && !Code[Next].is("&&") &&
+                           !Code[Next].is("||");
+         ++Next)
+      Found.IsBound |= Code[Next].is("<") || Code[Next].is(">") ||
+                       Code[Next].is("<=") || Code[Next].is(">=");
     std::optional<size_t> Producer = producerOf(Value, At);
     if (Producer && isNew(*Producer))
       return Code.isCall(*Producer) ? readPredicate(*Producer) : Omission();
@@ -203,6 +236,24 @@ private:
     return Found;
   }
 
+  /// Any other new call prepares for the next one.
+  Omission readStep(size_t Call) const {
+    constexpr size_t MostLines = 6;
+    // An unlock is the end of a section whose lock another hunk adds.
+    if (!isNewStatement(Call) ||
+        Code[Call].Text.find("unlock") != std::string_view::npos)
+      return {};
+    size_t End = Code.endOfStatement(Call);
+    for (size_t At = End;
+         At < Code.size() && !isJump(At) && Code.lineOf(At) <= Code.lineOf(End) + MostLines;
+         ++At)
+      if (isOldCall(At))
+        return {Omission::Kind::Step,
+                {{Code.nameAt(At)}},
+                std::string(Code[Call].Text)};
+    return {};
+  }
+
   std::vector<std::string> Lines;
   CodeTokens Code;
   std::vector<bool> AddedLines;
@@ -227,6 +278,12 @@ public:
                : fmt::format("does not call {}() first", Wanted.Cure);
   }
 
+  std::string valueAt(size_t At, const Omission::Anchor &Anchor) const {
+    return Anchor.How == AnchorRole::Gives ? Code.assignedFrom(At)
+           : Anchor.How == AnchorRole::Is  ? Anchor.Name
+                                           : Code.argumentOf(At, Anchor.Position);
+  }
+
   const CodeTokens Code;
 
 private:
@@ -239,10 +296,7 @@ private:
 
   std::string unchecked(size_t At, const Omission::Anchor &Anchor) const {
     bool IsResult = Anchor.How == AnchorRole::Gives;
-    std::string Value = IsResult ? Code.assignedFrom(At)
-                        : Anchor.How == AnchorRole::Is
-                            ? Anchor.Name
-                            : Code.argumentOf(At, Anchor.Position);
+    std::string Value = valueAt(At, Anchor);
     bool IsStatement =
         Code[At - 1].is(";") || Code[At - 1].is("{") || Code[At - 1].is("}");
     if (Value.empty())
@@ -315,18 +369,20 @@ Omission omissionIn(std::span<const std::string> Lines) {
   return OmissionReader(Lines).read();
 }
 
-std::vector<Lapse> lapsesIn(std::span<const std::string> Lines,
+std::vector<AnchorUse> anchorUsesIn(std::span<const std::string> Lines,
                             const Omission &Wanted) {
   LapseFinder Finder(Lines, Wanted);
   const CodeTokens &Code = Finder.Code;
-  std::vector<Lapse> Found;
+  std::vector<AnchorUse> Found;
   for (size_t At = 0; At < Code.size(); ++At)
     for (const Omission::Anchor &Anchor : Wanted.Anchors)
       if (Anchor.Name.find(Code[At].Text) != std::string::npos &&
           Code.nameAt(At) == Anchor.Name &&
+          (Anchor.How != AnchorRole::Gives || !Code.isField(At + 2)) &&
           (Anchor.How != AnchorRole::Indexed || Code[At + 1].is("[")))
-        if (std::string Lack = Finder.lackAt(At, Anchor); !Lack.empty())
-          Found.push_back({Code.lineOf(At), Anchor.Name, std::move(Lack)});
+        Found.push_back({Anchor, Code.lineOf(At),
+                         Code.lineOf(std::min(Code.endOfStatement(At), Code.size() - 1)),
+                         Finder.valueAt(At, Anchor), Finder.lackAt(At, Anchor)});
   return Found;
 }
 

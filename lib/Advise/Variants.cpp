@@ -1,5 +1,6 @@
 #include "kreach/Advise/Variants.h"
 #include "FixShape.h"
+#include "OmissionFlow.h"
 #include "kreach/Detectors/Queries.h"
 #include "kreach/Support/Browse.h"
 #include "kreach/Support/Lists.h"
@@ -226,108 +227,167 @@ variantReasons(const FixShape &Shape, std::vector<const FixShape::Term *> Has,
   return Reasons;
 }
 
-std::string anchorNames(std::span<const Lapse> Lapses) {
-  std::vector<std::string> Names;
-  for (const Lapse &One : Lapses)
-    if (!std::ranges::count(Names, One.Uses))
-      Names.push_back(One.Uses);
-  return join(abridged(Names, 3), ", ");
-}
+/// A line whose text is like that of one hunk.
+struct VariantLead {
+  const FixShape *Shape;
+  const Relative *In;
+  Variant Is;
+  /// Of neighbouring lines, which match alike, this names the most telling.
+  double Merit;
+  /// None if the hunk has no omission, so that the likeness is all there is.
+  std::optional<AnchorUse> Use;
 
-/// The index also knows the locks that callers and wrappers take.
-bool holdsLockAt(const TreeFunctions &Tree, FunctionId Id, unsigned Line,
-                 std::string_view Lock) {
-  if (Id != None)
-    for (Table<FieldUse> Uses : Tree.signals().fieldsOf(Id))
-      for (const FieldUse &Use :
-           std::ranges::equal_range(Uses, Id, {}, &FieldUse::In))
-        if (Use.Line == Line &&
-            Tree.graph().text(Use.Locks).find(Lock) != std::string_view::npos)
-          return true;
-  return false;
-}
+  bool needsFlow() const { return Use && Is.Place.Id != None; }
+};
 
-/// Whether code has what makes the omitted step necessary, and nowhere makes a
-/// call that the fix adds.
-bool lacksAddedCall(const FixShape &Shape, const TermPlaces &Flaw,
-                    const TermPlaces &Cure) {
-  std::vector<const FixShape::Term *> Has, Cured;
-  Flaw.share(0, SIZE_MAX, &Has);
-  Cure.share(0, SIZE_MAX, &Cured);
-  return std::ranges::any_of(Shape.Omitted.Anchors,
-                             [&](const Omission::Anchor &One) {
-                               return std::ranges::count(Has, One.Name,
-                                                         &FixShape::Term::Name);
-                             }) &&
-         std::ranges::any_of(Shape.Cure, [&](const auto &One) {
-           return One.second.Name.ends_with("()") &&
-                  !std::ranges::count(Cured, &One.second);
-         });
-}
-
-/// The best match of one hunk's shape in one function.
-Variant compareWithFix(const TreeFunctions &Tree, const FixShape &Shape,
-                       const Relative &Other, std::span<const FixShape> All) {
-  const CodePlace &Place = Other.Place;
+/// The lines that the fix has dealt with in this function.
+std::vector<Range> fixedLinesOf(const CodePlace &Place,
+                                std::span<const FixShape> All) {
   std::vector<Range> Fixed;
   for (const FixShape &Each : All)
     if (Each.Origin.key() == Place.key() ||
         (Each.Origin.File == Place.File && Each.Lines.contains(Place.Line)))
       Fixed.push_back(Each.Lines.Count ? Each.Lines : Range{0, None});
+  return Fixed;
+}
+
+/// Whether "->name" is a field of other records here than in the fixed code.
+bool isNamesake(const TreeFunctions &Tree, std::string_view Name,
+                const CodePlace &Origin, const CodePlace &Other) {
+  auto FieldsIn = [&](const CodePlace &Place) {
+    std::vector<Symbol> Fields;
+    if (Place.Id != None && Name.starts_with("->"))
+      for (Table<FieldUse> Uses : Tree.signals().fieldsOf(Place.Id))
+        if (memberOf(Tree.graph().text(Uses[0].Field)) == Name.substr(2))
+          Fields.push_back(Uses[0].Field);
+    return Fields;
+  };
+  std::vector<Symbol> Fixed = FieldsIn(Origin), Own = FieldsIn(Other);
+  return !Fixed.empty() && !Own.empty() &&
+         std::ranges::find_first_of(Own, Fixed) == Own.end();
+}
+
+void addLeads(const TreeFunctions &Tree, const FixShape &Shape,
+              const Relative &Other, std::span<const FixShape> All,
+              std::vector<VariantLead> &Leads) {
+  constexpr double MuchAlike = 50;
+  const CodePlace &Place = Other.Place;
+  std::vector<Range> Fixed = fixedLinesOf(Place, All);
   auto IsFixed = [&](size_t Line) {
     return std::ranges::any_of(
         Fixed, [&](Range Lines) { return Lines.contains(Place.Line + Line); });
   };
-  // What the fix adds to a function may well cover the rest of it.
-  double Least = Fixed.empty() ? 0.25 : 0.5;
+  // What the fix adds to a function may well cover the rest of it. And with no
+  // check, lock or release to show, only code that is much alike is a lead.
+  const Omission &Omitted = Shape.Omitted;
+  bool ByText = Omitted.Is == Omission::Kind::Other;
+  double Least = !Fixed.empty()                                  ? 0.5
+                 : ByText || Omitted.Is == Omission::Kind::Step ? 0.4
+                                                                 : 0.25;
+  // Such a call is wanted for reasons that only the code around it shares.
+  if (Omitted.Is == Omission::Kind::Step &&
+      directoryOf(Place.File) != directoryOf(Shape.Origin.File))
+    return;
   TermPlaces Flaw(Shape.Flaw, Other.Terms, IsFixed);
   if (Flaw.share(0, SIZE_MAX) < Least)
-    return {};
+    return;
   TermPlaces Cure(Shape.Cure, Other.Terms, IsFixed);
-  const Omission &Omitted = Shape.Omitted;
-  std::vector<Lapse> Lapses = lapsesIn(Tree.linesOf(Place), Omitted);
-  // With no lapse to show, only code that is much alike is a lead.
-  constexpr double MuchAlike = 0.4;
-  bool MayMatchByText = Omitted.Is == Omission::Kind::Other ||
-                        (Omitted.Is == Omission::Kind::Check &&
-                         lacksAddedCall(Shape, Flaw, Cure));
+  std::vector<AnchorUse> Uses = anchorUsesIn(Tree.linesOf(Place), Omitted);
   double Kinship =
       Other.Closeness *
       (0.85 + 0.15 * nameLikeness(Place.Function, Shape.Origin.Function));
-  Variant Best{Place};
-  double BestMerit = 0;
   for (auto [Line, Own] : Flaw.ByLine) {
-    auto Lapsed = std::ranges::find(Lapses, Line, &Lapse::Line);
-    bool ByText = Lapsed == Lapses.end();
-    if (ByText && !MayMatchByText)
-      continue;
     size_t First = Line - std::min<size_t>(Line, Shape.Reach),
            Last = Line + Shape.Reach;
     std::vector<const FixShape::Term *> Has, Cured;
-    // An added check works from anywhere above.
     double Match = Flaw.share(First, Last, &Has),
            Done = ByText ? Cure.share(Shape.OnlyAdds ? 0 : First, Last, &Cured)
                          : 0,
            Score = 100 * Kinship * Match * (1 - Done * Done);
-    // Of neighbouring lines, which match alike, name the most telling.
-    double Merit = Score * std::pow(Own, 0.25);
-    if (Match < Least || (ByText && Match < MuchAlike) || Done > 0.75 ||
-        Merit <= BestMerit ||
-        (Omitted.Is == Omission::Kind::Lock &&
-         holdsLockAt(Tree, Place.Id, Place.Line + Line, Omitted.Cure)))
+    if (Match < Least || (ByText && Score < MuchAlike))
       continue;
-    BestMerit = Merit;
-    Best.Line = Place.Line + Line;
-    Best.Score = Score;
-    Best.Reasons =
-        ByText ? variantReasons(Shape, std::move(Has), std::move(Cured))
-               : std::vector{"also uses " + anchorNames(Lapses), Lapsed->Lacks};
-    if (!Other.Relation.empty())
-      Best.Reasons.push_back(Other.Relation);
+    VariantLead Lead{&Shape, &Other,
+                     {.Place = Place,
+                      .Line = unsigned(Place.Line + Line),
+                      .Score = Score,
+                      .Like = Shape.Origin.Function.empty()
+                                  ? Shape.Origin.File
+                                  : Shape.Origin.Function},
+                     Score * std::pow(Own, 0.25)};
+    if (ByText) {
+      Lead.Is.Reasons = variantReasons(Shape, std::move(Has), std::move(Cured));
+      Leads.push_back(Lead);
+    }
+    for (AnchorUse &Use : Uses) {
+      if (Use.Line != Line)
+        continue;
+      Use.IsMuchAlike = Score >= MuchAlike;
+      if (Use.IsMuchAlike ||
+          !isNamesake(Tree, Use.Of.Name, Shape.Origin, Place))
+        Leads.emplace_back(Lead).Use = Use;
+    }
   }
-  Best.Like =
-      Shape.Origin.Function.empty() ? Shape.Origin.File : Shape.Origin.Function;
-  return Best;
+}
+
+/// Keeps the leads that lack the step, and says what they lack.
+void confirmLeads(const Index &Kernel, std::span<const FixShape> Shapes,
+                  std::vector<VariantLead> &Leads) {
+  // If there are too many to read, those that the text suspects come first.
+  std::ranges::stable_sort(Leads, std::greater(), [](const VariantLead &One) {
+    return std::pair(One.Use && !One.Use->Lacks.empty(), One.Is.Score);
+  });
+  std::vector<CodePlace> Built;
+  for (const VariantLead &One : Leads)
+    if (One.needsFlow())
+      Built.push_back(One.Is.Place);
+  OmissionFlow Flow(Kernel, Built, mapped(Shapes, [](const FixShape &Shape) {
+                      return &Shape.Omitted;
+                    }));
+  std::map<std::pair<const Relative *, const FixShape *>,
+           std::vector<std::string>>
+      Anchors;
+  for (VariantLead &One : Leads) {
+    if (std::optional<std::string> Lack =
+            One.needsFlow()
+                ? Flow.lackAt(One.Is.Place, *One.Use, One.Shape->Omitted)
+                : std::nullopt) {
+      One.Is.IsFromFlow = true;
+      One.Use->Lacks = *Lack;
+    }
+    if (One.Use && !One.Use->Lacks.empty())
+      Anchors[{One.In, One.Shape}].push_back(One.Use->Of.Name);
+  }
+  std::erase_if(Leads, [](const VariantLead &One) {
+    return One.Use && One.Use->Lacks.empty();
+  });
+  for (VariantLead &One : Leads)
+    if (One.Use) {
+      std::vector<std::string> &Names = Anchors[{One.In, One.Shape}];
+      sortDistinct(Names);
+      One.Is.Reasons = {"also uses " + join(abridged(Names, 3), ", "),
+                        One.Use->Lacks};
+    }
+}
+
+/// Each function's best hunk, at that hunk's most telling line.
+std::vector<Variant> bestOfEach(const Index &Kernel,
+                                std::vector<VariantLead> Leads) {
+  std::ranges::stable_sort(Leads, std::greater(), &VariantLead::Merit);
+  std::set<std::pair<const Relative *, const FixShape *>> Seen;
+  std::map<std::string, Variant> Best;
+  for (VariantLead &One : Leads) {
+    Variant &Known = Best[One.Is.Place.key()];
+    if (!Seen.emplace(One.In, One.Shape).second || One.Is.Score <= Known.Score)
+      continue;
+    Known = std::move(One.Is);
+    if (!One.In->Relation.empty())
+      Known.Reasons.push_back(One.In->Relation);
+    if (!Known.IsFromFlow)
+      Known.Reasons.emplace_back("was compared as text only");
+    if (Known.Place.Id != None)
+      Known.State = Kernel.reach()[Known.Place.Id].State;
+  }
+  return mapped(Best, [](auto &Row) { return std::move(Row.second); });
 }
 
 } // namespace
@@ -368,18 +428,12 @@ std::vector<Variant> findVariants(TreeFunctions &Tree,
     Other.Terms = termsOfLines(Tree.linesOf(Other.Place));
   weighByRarity(Shapes, Pool);
 
-  std::vector<Variant> Found;
-  for (const auto &[Key, Other] : Pool) {
-    Variant Best;
+  std::vector<VariantLead> Leads;
+  for (const auto &[Key, Other] : Pool)
     for (const FixShape &Shape : Shapes)
-      if (Variant Next = compareWithFix(Tree, Shape, Other, Shapes);
-          Next.Score > Best.Score)
-        Best = std::move(Next);
-    if (Best.Place.Id != None)
-      Best.State = Tree.index().reach()[Best.Place.Id].State;
-    if (Best.Score > 0)
-      Found.push_back(std::move(Best));
-  }
+      addLeads(Tree, Shape, Other, Shapes, Leads);
+  confirmLeads(Tree.index(), Shapes, Leads);
+  std::vector<Variant> Found = bestOfEach(Tree.index(), std::move(Leads));
   std::ranges::stable_sort(Found, std::greater(), &Variant::Score);
   return Found;
 }

@@ -133,8 +133,7 @@ void CodeJudge::addCode(const CodeKey &Key, unsigned Line, std::string How) {
   How += "; " + Way.Why + meetCondition(Aim, Way);
   noteOptionsOnPaths(Way);
   noteWayTo(Way);
-  if (Key.first.ends_with(".c"))
-    Verdict.Target.Files.insert(Key.first);
+  Verdict.Target.addFile(Parsed.Kernel.graph(), Key.first);
   if (auto Change = ByFile.find(Key.first);
       Change != ByFile.end() && !Change->second->Device.Why.empty()) {
     How += "; " + Change->second->Device.Why;

@@ -84,6 +84,12 @@ void FuzzTarget::addWay(const Graph &Calls, const Path &Route) {
     LacksPath = true;
 }
 
+/// syzkaller matches translation units, and a C file may be a part of another.
+void FuzzTarget::addFile(const Graph &Calls, std::string_view File) {
+  if (Range Own = Calls.functionsIn(File); File.ends_with(".c"))
+    Files.emplace(Own.Count ? Calls.text(Calls[Own.First].Unit) : File);
+}
+
 FuzzTarget fuzzTargetOf(const Index &Kernel,
                         std::span<const FunctionId> Functions) {
   const Graph &Calls = Kernel.graph();
@@ -91,8 +97,7 @@ FuzzTarget fuzzTargetOf(const Index &Kernel,
   std::vector<CodeKey> Keys;
   for (FunctionId Id : Functions) {
     Keys.emplace_back(Calls.file(Id), Calls.name(Id));
-    if (Calls.file(Id).ends_with(".c"))
-      Target.Files.emplace(Calls.file(Id));
+    Target.addFile(Calls, Calls.file(Id));
     PathAnswer Answer = Kernel.reach().findPaths(Calls, {.Target = Id});
     if (Answer.Summary.State != Status::Reachable || Answer.Paths.empty())
       Target.LacksPath = true;

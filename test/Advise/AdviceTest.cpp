@@ -257,7 +257,7 @@ TEST_CASE("a new check is matched by the call that gave the checked value") {
       {.Input =
            "--- a/net/foo/slots.c\n+++ b/net/foo/slots.c\n@@ -5,2 +5,4 @@\n \n"
            "+\tif (at < 0)\n+\t\treturn at;\n \tf->slots[at] = 1;\n"});
-  CHECK_THAT(Run.Out, has("foo_get") && has("also uses read_index()"));
+  CHECK_THAT(Run.Out, has("foo_get") && has("read_index()"));
 }
 
 TEST_CASE("variants takes a fix from the history, and names what is missing") {

@@ -13,9 +13,11 @@ std::string lacksOf(std::string_view Fix, const std::string &Body) {
   };
   Omission Wanted = omissionIn(Lines(Fix));
   REQUIRE(Wanted.Is != Omission::Kind::Other);
-  std::vector<Lapse> Found = lapsesIn(
-      Lines("int other(void)\n{\n" + Body + "\nreturn 0;\n}\n"), Wanted);
-  return Found.empty() ? "" : Found[0].Lacks;
+  for (const AnchorUse &Use : anchorUsesIn(
+           Lines("int other(void)\n{\n" + Body + "\nreturn 0;\n}\n"), Wanted))
+    if (!Use.Lacks.empty())
+      return Use.Lacks;
+  return "";
 }
 
 TEST_CASE("a check is looked for on the value that the same call gives") {
@@ -49,6 +51,13 @@ TEST_CASE("a fix that replaces a call is about that call") {
   CHECK(omissionIn(Fix).Is == Omission::Kind::Other);
   Fix.erase(Fix.begin());
   CHECK(omissionIn(Fix).Is == Omission::Kind::Check);
+}
+
+TEST_CASE("a call on the way out prepares for nothing below it") {
+  std::vector<std::string> Fix = {"+drain(p);", " return;", " send(p);"};
+  CHECK(omissionIn(Fix).Is == Omission::Kind::Other);
+  Fix.erase(Fix.begin() + 1);
+  CHECK(omissionIn(Fix).Is == Omission::Kind::Step);
 }
 
 TEST_CASE("a lock is looked for before the same access") {

@@ -89,7 +89,7 @@ TEST_CASE("a syzkaller config aims at a change, or at the top of a scan") {
   CHECK(Areas[1]["filter"]["files"][0] == R"((^|/)(net/port\.c)$)");
   CHECK(!Areas[2].contains("filter"));
   CHECK_THAT(Config["enable_syscalls"].dump(),
-             has("\"bpf\"") && !has("keyctl"));
+             has("\"bpf\"") && has("clock_gettime") && !has("keyctl"));
   // syzkaller would refuse a syscall that it does not describe.
   Json Unknown = ConfigFor({"net/admin.c", "return -2", "return -5"});
   CHECK(Unknown.contains("experimental"));

@@ -1,4 +1,6 @@
 #include "GuardedKernel.h"
+#include "StandIn.h"
+#include "kreach/Support/Installation.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach::test {
@@ -25,6 +27,30 @@ TEST_CASE("a warning that a patch adds or removes is found, and no old one") {
   CHECK(effectsOf({{"net/admin.c", "\treturn slots[old];",
                     "\tnote();\n\treturn slots[old] + 1;"}}) == "");
   CHECK(effectsOf({{"net/admin.c", "__x64_sys_old", "__x64_sys_older"}}) == "");
+}
+
+TEST_CASE("the side that the tree holds is parsed only if its facts are lost") {
+  TinyKernel Kernel("void kfree(void *);\nint f(int *p) {\nreturn *p;\n}\n");
+  Kernel.index();
+  ScratchDirectory Out;
+  fs::path Worker = writeScript(
+      Out / "worker", fmt::format("tee -a {} | $KREACH_REAL", (Out / "asked").string()));
+  auto Parses = [&] {
+    writeFile(Out / "asked", "");
+    CHECK_THAT(
+        Kernel
+            .run({"triage", "--patch", "-"},
+                 {.Environment = {{"KREACH_WORKER", Worker},
+                                  {"KREACH_REAL", siblingProgram("kreach-extract")}},
+                  .Input = "--- a/main.c\n+++ b/main.c\n@@ -2,2 +2,3 @@\n"
+                           " int f(int *p) {\n+kfree(p);\n return *p;\n"})
+            .Out,
+        has("adds"));
+    return std::ranges::count(readFile(Out / "asked", MiB), '\n');
+  };
+  CHECK(Parses() == 1);
+  fs::remove_all(Kernel.root() / ".kreach/facts/units");
+  CHECK(Parses() == 2);
 }
 
 TEST_CASE("a test that the patch removes does not live on in the index") {

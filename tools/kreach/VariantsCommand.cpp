@@ -81,6 +81,7 @@ Json variantsJson(std::span<const Variant> Found) {
                     {"score", std::round(One.Score * 10) / 10},
                     {"status", nameOf(One.State)},
                     {"like", One.Like},
+                    {"basis", One.IsFromFlow ? "flow" : "text"},
                     {"reasons", One.Reasons}});
   return List;
 }

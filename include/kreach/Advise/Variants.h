@@ -1,6 +1,7 @@
-// Other code that lacks the check, lock or release that a fix adds, or that is
-// much like the code that it replaces. Both are read from the hunks' text, so
-// the fix need not apply to this tree. A match is a lead.
+// Other code that lacks the check, lock, release or call that a fix adds, or
+// that is much like the code that it rewrites. The text gives the candidates,
+// so the fix need not apply to this tree. In built code, the control flow then
+// decides. A match is a lead.
 #pragma once
 
 #include "kreach/Advise/TreeFunctions.h"
@@ -18,6 +19,8 @@ struct Variant {
   /// From 0 to 100.
   double Score = 0;
   Status State = Status::NotBuilt;
+  /// If not, only the function's text was compared.
+  bool IsFromFlow = false;
   /// The fixed function that it resembles.
   std::string Like;
   std::vector<std::string> Reasons;

@@ -18,6 +18,7 @@ struct FuzzTarget {
   /// Some of the code has no path, so any syscall may be needed.
   bool LacksPath = false;
 
+  void addFile(const Graph &Calls, std::string_view File);
   void addWay(const Graph &Calls, const Path &Route);
 };
 
