@@ -95,13 +95,12 @@ const Node *ValueGuards::unguardedUse(const Question &Asked) {
       .find([&](const Node &At, PathWalk::Path &On) {
         if (On.Mark != Guarded && Asked.IsUse(At))
           return Visit::Found;
-        if (Guards.contains(Code.idOf(At)))
-          On.Mark = Guarded;
-        else if (Asked.After != None && changes(At, Asked.Place))
+        if (Asked.After != None && changes(At, Asked.Place))
           return Visit::End;
-        else if (At.is(NodeKind::Assign) && Asked.Place != None &&
-                 pathOf(Code, At.A) == pathOf(Code, Asked.Place) &&
-                 isLimited(At.B))
+        if (Guards.contains(Code.idOf(At)) ||
+            (At.is(NodeKind::Assign) && Asked.Place != None &&
+             pathOf(Code, At.A) == pathOf(Code, Asked.Place) &&
+             isLimited(At.B)))
           On.Mark = Guarded;
         else if (changes(At, Asked.Place))
           On.Mark = None;
