@@ -18,8 +18,8 @@ struct ProcessOptions {
   std::chrono::milliseconds Timeout{0};
   /// For stdout and stderr together.
   size_t OutputLimit = 256 * MiB;
-  /// Is given all of stdout so far, whenever more arrives. False stops the
-  /// program.
+  /// Is given all of stdout so far, whenever more arrives and every 50 ms.
+  /// False stops the program.
   std::function<bool(std::string_view Out)> Watch;
 };
 
