@@ -25,18 +25,31 @@ Json diagnosisJson(const Index &Kernel, const Advice &Given) {
           {"free", frameOrNull(Found.Free)},
           {"syscall", loose::orNull(Found.Syscall)},
           {"reach", Found.Reached ? reachJson(Kernel, *Found.Reached) : Json()},
-          {"advisor", loose::orNull(Given.LlmDiagnosis)}};
+          {"advisor", Given.FromLlm ? Json(Given.FromLlm->Text) : Json()}};
+}
+
+Json placeJson(const CodePlace &Place) {
+  return {{"function", Place.Function},
+          {"file", Place.File},
+          {"line", Place.isInTree() ? Json(Place.Line) : Json()}};
+}
+
+Json llmDiagnosisJson(const LlmDiagnosis &Read) {
+  return {{"follows_schema", Read.FollowsSchema},
+          {"cause", loose::orNull(Read.Cause)},
+          {"functions", mapped(Read.Functions, placeJson)},
+          {"fix", loose::orNull(Read.Fix)},
+          {"concerns", Read.Concerns},
+          {"unknown_names", Read.UnknownNames}};
 }
 
 Json siteJson(const FixSite &Site) {
-  const CodePlace &Place = Site.Place;
-  return {{"function", Place.Function},
-          {"file", Place.File},
-          {"line", Place.isInTree() ? Json(Place.Line) : Json()},
-          {"probability", thousandths(Site.Probability)},
-          {"on_stack", Site.OnStack},
-          {"built", Place.Id != None},
-          {"reasons", Site.Reasons}};
+  Json Result = placeJson(Site.Place);
+  Result.update({{"probability", thousandths(Site.Probability)},
+                 {"on_stack", Site.OnStack},
+                 {"built", Site.Place.Id != None},
+                 {"reasons", Site.Reasons}});
+  return Result;
 }
 
 Json similarJson(const SimilarBug &Like) {
@@ -92,16 +105,18 @@ Json adviceJson(const Index &Kernel, const Advice &Given) {
               {"objections", mapped(Given.Review->Objections, objectionJson)}};
     Given.Review->Series.addTo(Review);
   }
-  return {{"schema", "kreach.advise/1"},
-          {"diagnosis", diagnosisJson(Kernel, Given)},
-          {"sites", mapped(Given.Sites, siteJson)},
-          {"similar", mapped(Given.Similar, similarJson)},
-          {"strategies", mapped(Given.Strategies, strategyJson)},
-          {"lessons", mapped(Given.Lessons, lessonJson)},
-          {"concerns", mapped(Given.Concerns, concernJson)},
-          {"draft", Review},
-          {"past_bugs", Given.PastBugs},
-          {"trained_on", Given.TrainedOn}};
+  return {
+      {"schema", "kreach.advise/1"},
+      {"diagnosis", diagnosisJson(Kernel, Given)},
+      {"sites", mapped(Given.Sites, siteJson)},
+      {"similar", mapped(Given.Similar, similarJson)},
+      {"strategies", mapped(Given.Strategies, strategyJson)},
+      {"lessons", mapped(Given.Lessons, lessonJson)},
+      {"concerns", mapped(Given.Concerns, concernJson)},
+      {"advisor", Given.FromLlm ? llmDiagnosisJson(*Given.FromLlm) : Json()},
+      {"draft", Review},
+      {"past_bugs", Given.PastBugs},
+      {"trained_on", Given.TrainedOn}};
 }
 
 } // namespace kreach

@@ -7,6 +7,7 @@
 namespace kreach {
 
 std::string diagnosisText(const Index &Kernel, const Advice &Given);
+std::string llmDiagnosisText(const std::optional<LlmDiagnosis> &Read);
 std::string sitesText(std::span<const FixSite> Sites);
 std::string similarText(std::span<const SimilarBug> Bugs);
 /// The strategies and the lessons.

@@ -45,7 +45,8 @@ std::string advicePrompt(const Index &Kernel, const Advice &Given,
                     ? fenced(cutToFit(Given.Review->Diff, Budget / 6), "diff") +
                           fenced(draftText(*Given.Review))
                     : ""},
-      {"advisor", fencedIfAny(cutToFit(Given.LlmDiagnosis, Budget / 8))}};
+      {"advisor",
+       fencedIfAny(cutToFit(llmDiagnosisText(Given.FromLlm), Budget / 8))}};
   auto Render = [&] { return renderTemplate("repair.md", Values, Templates); };
   if (size_t Least = estimateTokens(Render()); Least > Budget)
     throw InputError("the guidance needs at least {} tokens; raise --budget",

@@ -96,6 +96,28 @@ std::string diagnosisText(const Index &Kernel, const Advice &Given) {
   return Text;
 }
 
+std::string llmDiagnosisText(const std::optional<LlmDiagnosis> &Read) {
+  if (!Read)
+    return "";
+  std::string Text;
+  auto Row = [&](std::string_view Label, const std::string &What) {
+    if (!What.empty())
+      Text += fmt::format("  {:10} {}\n", Label, singleLine(What));
+  };
+  Row("cause", Read->Cause);
+  for (const CodePlace &At : Read->Functions)
+    Row(&At == Read->Functions.data() ? "fix in" : "or in",
+        describe(Frame{At.Function, At.File, At.Line}));
+  Row("kind", Read->Fix);
+  Row("concerns", join(Read->Concerns, ", "));
+  // These come before prose, whose end a prompt may cut off.
+  Row("not found", join(Read->UnknownNames, ", "));
+  if (!Read->FollowsSchema)
+    for (std::string_view Line : splitLines(Read->Text))
+      Text += fmt::format("  | {}\n", Line);
+  return Text;
+}
+
 std::string sitesText(std::span<const FixSite> Sites) {
   std::string Text;
   for (unsigned Rank = 1; const FixSite &Site : Sites)
@@ -174,10 +196,8 @@ std::string adviceText(const Index &Kernel, const Advice &Given) {
     if (!Body.empty())
       Text += fmt::format("\n{}\n{}", Heading, Body);
   };
-  std::string Diagnosed;
-  for (std::string_view Line : splitLines(Given.LlmDiagnosis))
-    Diagnosed += fmt::format("  | {}\n", Line);
-  Section("The advisor model's diagnosis, unchecked", Diagnosed);
+  Section("The advisor model's diagnosis; only its names are checked",
+          llmDiagnosisText(Given.FromLlm));
   Section("Where the fix probably belongs", sitesText(Given.Sites));
   Section("Similar bugs", similarText(Given.Similar));
   Section(fmt::format("How {} bugs were fixed", Given.Report.Type),

@@ -1,5 +1,6 @@
 #include "Concerns.h"
 #include "DraftChecks.h"
+#include "Recall.h"
 #include "Sites.h"
 #include "kreach/Advise/Variants.h"
 #include "kreach/History/History.h"
@@ -39,6 +40,40 @@ std::vector<SimilarBug> similarBugs(const BugMemory &Past, const SyzbotBug &Bug,
 }
 
 } // namespace
+
+std::vector<Frame> framesInOrder(const CrashReport &Report, size_t Most) {
+  std::vector<Frame> Frames;
+  for (const Stack &Each : Report.Stacks)
+    for (const Frame &At : Each.Frames)
+      if (Frames.size() < Most && !isMachinery(At) &&
+          !At.File.ends_with(".h") &&
+          !std::ranges::count(Frames, At.Function, &Frame::Function))
+        Frames.push_back(At);
+  return Frames;
+}
+
+void recallInto(Advice &Given, const BugMemory &Past, std::string_view Before) {
+  constexpr size_t Shown = 4;
+  SyzbotBug Bug = bugOfReport(Given.Report);
+  Given.Similar = similarBugs(Past, Bug, Before);
+  Given.Strategies = firstOf(Past.strategies(Bug.Type, Before), Shown);
+  Given.Lessons = firstOf(Past.lessons(Bug.Type, Before), Shown);
+  Given.PastBugs =
+      std::ranges::count_if(Past.all(), [&](const Lifecycle &Life) {
+        return isBefore(Life.Reported, Before);
+      });
+}
+
+Advice adviceWithoutIndex(const BugMemory &Past, const AdviceWeights &Weights,
+                          const CrashReport &Report, std::string_view Before) {
+  Advice Given{Report};
+  for (const Frame &At : framesInOrder(Report, AdviceOptions().MaxSites))
+    Given.Sites.push_back({.Place = {At.Function, At.File}, .OnStack = true});
+  recallInto(Given, Past, Before);
+  Given.Concerns =
+      likelyConcerns(Weights, Past, bugOfReport(Report), nullptr, Before);
+  return Given;
+}
 
 struct Advisor::State {
   TreeFunctions Tree;
@@ -107,15 +142,9 @@ Advice Advisor::advise(const CrashReport &Report, const Draft *Patch,
   const std::string &Before = Options.Before;
   Advice Given{symbolised(code(), Report)};
   SyzbotBug Bug = bugOfReport(Given.Report);
-  Given.Found = diagnose(code(), Given.Report);
+  Given.Found = diagnose(code(), Given.Report, Options.WithPath);
   Given.Sites = sites(Given.Report, Options);
-  Given.Similar = similarBugs(memory(), Bug, Before);
-  Given.Strategies = firstOf(memory().strategies(Bug.Type, Before), Shown);
-  Given.Lessons = firstOf(memory().lessons(Bug.Type, Before), Shown);
-  Given.PastBugs =
-      std::ranges::count_if(memory().all(), [&](const Lifecycle &Life) {
-        return isBefore(Life.Reported, Before);
-      });
+  recallInto(Given, memory(), Before);
   Given.TrainedOn = Self->Start.TrainedOn;
   if (!Patch) {
     Given.Concerns = concerns(Bug, nullptr, Options);

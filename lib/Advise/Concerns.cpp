@@ -39,6 +39,19 @@ std::string_view Concern::question() const {
                       ReasonNames.begin());
 }
 
+std::vector<std::string> concernsMet(const Lifecycle &Life) {
+  std::vector<std::string> Met;
+  for (const PatchVersion &Version : Life.Versions) {
+    for (const Remark &Said : Version.Objections)
+      if (Said.Source == "review")
+        Met.push_back(Said.Reason);
+    for (const Remark &Said : Version.Reasons)
+      Met.push_back(Said.Reason);
+  }
+  sortDistinct(Met);
+  return Met;
+}
+
 std::vector<Revised> revisedPatches(const BugMemory &Past,
                                     std::string_view Before) {
   std::vector<Revised> Found;

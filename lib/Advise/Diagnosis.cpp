@@ -114,7 +114,8 @@ CrashReport symbolised(TreeFunctions &Tree, CrashReport Report) {
   return Report;
 }
 
-Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report) {
+Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report,
+                   bool WithPath) {
   static const Regex SyscallStub(
       R"(^__(?:do|se|x64|ia32|arm64|riscv|s390x)_(?:compat_)?sys_(\w+))");
   Diagnosis Found;
@@ -132,7 +133,8 @@ Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report) {
   for (const Frame &At : Report.frames())
     if (Found.Syscall.empty())
       Found.Syscall = SyscallStub.group(At.Function);
-  findWayIn(Tree, Report, Found);
+  if (WithPath)
+    findWayIn(Tree, Report, Found);
 
   const Graph &Calls = Tree.graph();
   if (const RecordLayout *Layout = recordOfObject(Tree, Report)) {

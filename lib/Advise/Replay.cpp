@@ -1,5 +1,6 @@
 #include "kreach/Advise/Replay.h"
 #include "Concerns.h"
+#include "Recall.h"
 #include "Sites.h"
 #include "kreach/History/History.h"
 #include "kreach/History/Tally.h"
@@ -13,27 +14,19 @@ constexpr size_t CountedSites = 5;
 
 std::vector<FixSite> stackOrder(TreeFunctions &Tree,
                                 const CrashReport &Report) {
-  std::vector<FixSite> Sites;
-  for (const Stack &Each : Report.Stacks)
-    for (const Frame &At : Each.Frames)
-      if (Sites.size() < CountedSites && !isMachinery(At) &&
-          !At.File.ends_with(".h") &&
-          std::ranges::none_of(Sites, [&](const FixSite &Site) {
-            return Site.Place.Function == At.Function;
-          }))
-        Sites.push_back({Tree.find(At)});
-  return Sites;
-}
-
-void tallyAgreement(Agreement &Sum, const std::vector<std::string> &Named,
-                    const std::vector<Remark> &Actual) {
-  Sum.Named += Named.size();
-  Sum.Actual += Actual.size();
-  for (const Remark &Said : Actual)
-    Sum.Both += std::ranges::count(Named, Said.Reason);
+  return mapped(framesInOrder(Report, CountedSites),
+                [&](const Frame &At) { return FixSite{Tree.find(At)}; });
 }
 
 } // namespace
+
+void Agreement::add(const std::vector<std::string> &Said,
+                    const std::vector<std::string> &Met) {
+  Named += Said.size();
+  Actual += Met.size();
+  for (const std::string &Reason : Met)
+    Both += std::ranges::count(Said, Reason);
+}
 
 SiteFigures replaySites(Advisor &Taught, const History &Past,
                         const AdviceWeights &Start, std::string_view Since) {
@@ -81,16 +74,15 @@ ConcernFigures replayConcerns(Advisor &Taught, std::string_view Since) {
     ++Figures.Patches;
     std::vector<std::string> Named = mapped(
         Taught.concerns(Life->Bug, First, {First->Day}), &Concern::Reason);
-    tallyAgreement(Figures.Advised, Named, Second->Reasons);
+    std::vector<std::string> Met = mapped(Second->Reasons, &Remark::Reason);
+    Figures.Advised.add(Named, Met);
 
     Tally SoFar;
     for (const Revised &Earlier : revisedPatches(Taught.memory(), First->Day))
       for (const Remark &Said : Earlier.Second->Reasons)
         SoFar.add(Said.Reason);
     for (size_t Count = 1; Count < ByCount.size(); ++Count)
-      tallyAgreement(ByCount[Count],
-                     mapped(SoFar.top(Count), &Tally::Row::first),
-                     Second->Reasons);
+      ByCount[Count].add(mapped(SoFar.top(Count), &Tally::Row::first), Met);
   }
   auto *Best = std::ranges::max_element(ByCount, {}, &Agreement::f1);
   Figures.Commonest = *Best;

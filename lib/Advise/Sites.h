@@ -30,6 +30,7 @@ std::vector<std::string> fixedKeys(TreeFunctions &Tree, const MergedFix &Fix);
 Examples siteExamples(TreeFunctions &Tree, const BugMemory &Past,
                       const History &Source);
 
-Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report);
+Diagnosis diagnose(TreeFunctions &Tree, const CrashReport &Report,
+                   bool WithPath);
 
 } // namespace kreach

@@ -4,8 +4,8 @@
 #include "OpenIndex.h"
 #include "RankOptions.h"
 #include "RunnerOptions.h"
+#include "kreach/Advise/LlmDiagnosis.h"
 #include "kreach/Advise/Repair.h"
-#include "kreach/History/Summaries.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/LooseJson.h"
 #include "kreach/Support/Output.h"
@@ -30,8 +30,6 @@ void checkAdviseArguments(const AdviseArguments &Given) {
                      "give one of them");
   if (!Given.Out.empty() && !Given.Llm.chosen())
     throw InputError("--out names the patch that a model writes; add --runner");
-  if (Given.AdvisorLlm.empty() && !Given.AdvisorUrl.empty())
-    throw InputError("--advisor-url needs --advisor-model");
   if (Given.Report == "-" && Given.Patch == "-")
     throw InputError("only one of --report and --patch can be standard input");
   if (Given.Out == "-")
@@ -40,24 +38,24 @@ void checkAdviseArguments(const AdviseArguments &Given) {
 
 std::unique_ptr<Runner> advisorRunner(const AdviseArguments &Given) {
   const RunnerOptions &Main = Given.Llm.Options;
-  RunnerOptions Served{.Name = "openai", .Llm = Given.AdvisorLlm};
+  RunnerOptions Served{.Llm = Given.AdvisorLlm};
   // The runner's key is not for a server of the advisor's own.
   bool Shares = Given.AdvisorUrl.empty();
   Served.BaseUrl = Shares ? Main.BaseUrl : Given.AdvisorUrl;
   Served.KeyVariable =
       Shares && Given.AdvisorKey.empty() ? Main.KeyVariable : Given.AdvisorKey;
-  return Runner::create(Served);
+  return diagnosisRunner(Served);
 }
 
-std::string askAdvisor(const Runner &Served, const CrashReport &Report,
-                       std::chrono::milliseconds Timeout) {
-  RunResult Reply =
-      Served.run({.Prompt = advisorQuestion(Report.Text), .Timeout = Timeout});
+LlmDiagnosis askAdvisor(const Runner &Served, TreeFunctions &Tree,
+                        const Advice &Shown,
+                        std::chrono::milliseconds Timeout) {
+  RunResult Reply = askForDiagnosis(Served, Shown, Timeout);
   if (!Reply.answered())
     throw Failure("the advisor model gave no diagnosis: {}; try again, or "
-                  "leave out --advisor-model",
+                  "leave out the --advisor options",
                   Reply.Error);
-  return std::string(trim(Reply.Answer));
+  return checkDiagnosis(Tree, Shown, std::string(trim(Reply.Answer)));
 }
 
 /// By default in a directory that git ignores, under a name not yet taken.
@@ -109,7 +107,9 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
   std::unique_ptr<Runner> Writer =
       Given.Llm.chosen() ? Runner::create(Given.Llm.Options) : nullptr;
   std::unique_ptr<Runner> Served =
-      Given.AdvisorLlm.empty() ? nullptr : advisorRunner(Given);
+      Given.AdvisorLlm.empty() && Given.AdvisorUrl.empty()
+          ? nullptr
+          : advisorRunner(Given);
   std::chrono::milliseconds Timeout = Given.Llm.timeout();
 
   AdviceWeights Weights = Given.Learnt.weights();
@@ -128,7 +128,9 @@ int runAdvise(const AdviseArguments &Given, const GlobalOptions &Global) {
       Caveats.insert(Caveat);
   warnOf({Caveats.begin(), Caveats.end()});
   if (Served)
-    Made.LlmDiagnosis = askAdvisor(*Served, Report, Timeout);
+    Made.FromLlm =
+        askAdvisor(*Served, Taught.code(),
+                   adviceForLlm(Taught, Report, Given.Options.Before), Timeout);
 
   Json Answer = Given.AsJson ? adviceJson(*Kernel, Made) : Json();
   std::string Guidance = Given.AsPrompt || Writer
@@ -187,10 +189,10 @@ const CommandRegistration AdviseRegistration(430, [](Command &Root) {
       .between(1, 20);
   Self.option("--out FILE", Given.Out,
               "With --runner: the patch (default in artifacts/fixes)");
-  Self.option("--advisor-model NAME", Given.AdvisorLlm,
-              "A served model that writes a diagnosis first");
   Self.option("--advisor-url URL", Given.AdvisorUrl,
-              "Its chat-completions server (default: as --base-url)");
+              "The server of a model that writes a diagnosis first");
+  Self.option("--advisor-model NAME", Given.AdvisorLlm,
+              "That model's name; without --advisor-url, at --base-url");
   Self.option("--advisor-key-env NAME", Given.AdvisorKey,
               "The environment variable with that server's key");
 });

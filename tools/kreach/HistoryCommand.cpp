@@ -1,4 +1,4 @@
-#include "AdviceChoice.h"
+#include "CorpusCommands.h"
 #include "Fields.h"
 #include "OpenIndex.h"
 #include "kreach/Advise/Replay.h"
@@ -18,7 +18,7 @@ struct HistoryOptions {
   std::vector<std::string> Paths;
   HistoryFetchRequest Fetch{std::string(SyzbotDashboard) + "/upstream/fixed",
                             "https://lore.kernel.org/all"};
-  std::string Format = "chat", Out, Split, Html, Day, Only;
+  std::string Out, Html, Day, Only;
   bool NoMail = false, AsJson = false;
 };
 
@@ -57,69 +57,6 @@ int runHistoryStats(const HistoryOptions &Options) {
     writeText(historyStatsText(Stats));
   else if (Options.Html != "-")
     printFields({{"charts", Options.Html}});
-  return 0;
-}
-
-/// By default the last tenth of the examples, by date, is held out.
-std::string historySplitDay(const std::vector<Lifecycle> &Examples) {
-  std::vector<std::string> Days;
-  for (const Lifecycle &Life : Examples)
-    if (!Life.Reported.empty())
-      Days.push_back(Life.Reported);
-  return Days.empty() ? "" : Days[Days.size() * 9 / 10];
-}
-
-int exportHistoryChats(const HistoryOptions &Options,
-                       std::vector<Lifecycle> All) {
-  std::erase_if(All,
-                [](const Lifecycle &L) { return trainingChat(L).is_null(); });
-  std::string Split =
-      Options.Split.empty() ? historySplitDay(All) : Options.Split;
-  // A bug that was reported before the split and fixed after it is in neither.
-  std::string Train, Test;
-  for (const Lifecycle &Life : All) {
-    std::optional<Lifecycle> Early = Life.before(Split);
-    if (Json Chat = trainingChat(Early ? *Early : Life); !Chat.is_null())
-      (Early ? Train : Test) += dumpJson(Chat, -1) + '\n';
-  }
-  writeOutput(fs::path(Options.Out) / "train.jsonl", Train);
-  writeOutput(fs::path(Options.Out) / "test.jsonl", Test);
-  size_t Trained = splitLines(Train).size(), Tested = splitLines(Test).size();
-  if (Options.AsJson)
-    printJson({{"schema", "kreach.history-export/1"},
-               {"split", Split},
-               {"train", Trained},
-               {"test", Tested}});
-  else
-    printLine("{0}/train.jsonl  {1} before {3}\n{0}/test.jsonl   {2}",
-              Options.Out, counted(Trained, "bug"), counted(Tested, "bug"),
-              Split);
-  return 0;
-}
-
-int runHistoryExport(const HistoryOptions &Options) {
-  checkDay(Options.Split, "--split");
-  fs::path Out = Options.Out;
-  bool Prints = Out.empty() || Out == "-";
-  if (!Prints && isThere(Out) && !isDirectory(Out))
-    throw InputError("--out {} is not a directory; name one for the files",
-                     Options.Out);
-  History Source(Options.History.file());
-  if (Options.Format == "chat") {
-    if (Prints)
-      throw InputError(
-          "the chat corpus is two files; name their directory with "
-          "--out");
-    checkOutput(Out / "train.jsonl");
-    checkOutput(Out / "test.jsonl");
-    return exportHistoryChats(Options, Source.lifecycles(HistoryDetail::Texts));
-  }
-  fs::path File = Prints ? "-" : Out / "lifecycles.jsonl";
-  checkOutput(File);
-  std::string Lines;
-  for (const Lifecycle &Life : Source.lifecycles(HistoryDetail::Outline))
-    Lines += dumpJson(lifecycleJson(Life), -1) + '\n';
-  writeOutput(File, Lines);
   return 0;
 }
 
@@ -286,19 +223,9 @@ const CommandRegistration HistoryCommand(420, [](Command &Root) {
                "Draw the tables, as one offline page; - prints it");
   Stats.onRun([&](const GlobalOptions &) { return runHistoryStats(Options); });
 
-  Command Export = historySubcommand(
-      Parent, Options, "export",
-      "Write a fine-tuning corpus, or the lifecycles",
-      "kreach history export --out corpus --split 2025-01-01");
-  Export.option("--format", Options.Format, "What to write, as JSON Lines")
-      .oneOf({"chat", "lifecycles"});
-  Export.option("--out DIR", Options.Out, "Where the files go");
-  Export.option("--split YYYY-MM-DD", Options.Split,
-                "The first day of test.jsonl (default: hold out a tenth)");
-  Export.onRun(
-      [&](const GlobalOptions &) { return runHistoryExport(Options); });
-
+  declareHistoryExport(Parent, Options.Learnt);
   declareHistoryLearning(Parent, Options);
+  declareHistoryCompare(Parent, Options.Learnt);
 });
 
 } // namespace

@@ -22,7 +22,7 @@ void announceLlm(const LocalLlm &Served) {
                {"key_file", Served.KeyFile.string()}});
   std::fflush(stdout);
   note("serving until Ctrl-C; give other commands: --runner openai --base-url "
-       "{}",
+       "{0}, or for an advisor: --advisor-url {0}",
        Served.Url);
 }
 

@@ -85,6 +85,19 @@ struct SimilarBug {
   double Similarity = 0;
 };
 
+/// What an advisor model wrote, with its names looked up (LlmDiagnosis.h).
+struct LlmDiagnosis {
+  std::string Text;
+  /// If not, the text is taken for prose, and only UnknownNames is set.
+  bool FollowsSchema = false;
+  /// Best first. Only those that the tree has or that are among the sites.
+  std::vector<CodePlace> Functions;
+  std::string Fix, Cause;
+  std::vector<std::string> Concerns;
+  /// Those that neither the index nor the files of the sites have.
+  std::vector<std::string> UnknownNames;
+};
+
 struct Advice {
   CrashReport Report;
   Diagnosis Found;
@@ -97,8 +110,8 @@ struct Advice {
   std::optional<DraftReview> Review;
   /// The bugs that could be recalled, and the fixes that were trained on.
   size_t PastBugs = 0, TrainedOn = 0;
-  /// What an advisor model wrote; set by the caller.
-  std::string LlmDiagnosis;
+  /// Set by the caller.
+  std::optional<LlmDiagnosis> FromLlm;
 };
 
 struct AdviceOptions {
@@ -107,6 +120,8 @@ struct AdviceOptions {
   /// Trains on the history first, as a replay does to see what that gains.
   bool Train = false;
   unsigned MaxSites = 10;
+  /// The search for a path from userspace takes most of the time.
+  bool WithPath = true;
 };
 
 class Advisor {
@@ -135,6 +150,10 @@ private:
   struct State;
   std::unique_ptr<State> Self;
 };
+
+/// What reviewers objected to in any patch for the bug, and the reasons for its
+/// revisions. Each is one of ReasonNames.
+std::vector<std::string> concernsMet(const Lifecycle &Life);
 
 /// "kreach.advise/1".
 Json adviceJson(const Index &Kernel, const Advice &Given);

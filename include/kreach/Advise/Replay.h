@@ -17,6 +17,8 @@ struct SiteFigures {
 struct Agreement {
   size_t Named = 0, Actual = 0, Both = 0;
 
+  void add(const std::vector<std::string> &Said,
+           const std::vector<std::string> &Met);
   double precision() const { return Named ? double(Both) / Named : 0; }
   double recall() const { return Actual ? double(Both) / Actual : 0; }
   double f1() const { return Both ? 2.0 * Both / (Named + Actual) : 0; }
