@@ -17,5 +17,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libarchive13, libcurl4, libgmime-3.0-0, libmicrohttpd12, libclang-common-${llvm}-dev, bc, bison, flex, gcc, git, libc6-dev, make, perl")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clang-${llvm}, lld-${llvm}, llvm-${llvm}, python3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, clang-${llvm}, lld-${llvm}, llvm-${llvm}, python3, python3-venv")
 include(CPack)

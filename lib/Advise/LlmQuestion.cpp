@@ -131,12 +131,6 @@ std::string diagnosisQuestion(const Advice &Given, AskedParts Asked) {
        {"memory", memoryForLlm(Given)}})));
 }
 
-std::unique_ptr<Runner> diagnosisRunner(RunnerOptions Server) {
-  Server.Name = "openai";
-  Server.RequestFields = {"temperature=0"};
-  return Runner::create(Server);
-}
-
 RunResult askForDiagnosis(const Runner &Served, const Advice &Given,
                           std::chrono::milliseconds Timeout) {
   return Served.run({.Prompt = diagnosisQuestion(Given),

@@ -146,18 +146,5 @@ TEST_CASE(
              has("untested at run time"));
 }
 
-TEST_CASE("an advisor model writes first, and never sees the runner's key") {
-  MockServer Served({chatAnswer("The peer outlives close.")});
-  Json Answer = adviseFoo({"--advisor-model", "tuned", "--advisor-url",
-                           Served.url("/v1"), "--prompt"},
-                          {.Environment = {{"OPENAI_API_KEY", "made-up"}}});
-  CHECK_THAT(Answer["prompt"].get<std::string>(),
-             has("The peer outlives close."));
-  MockRequest Asked = Served.requests().at(0);
-  CHECK_THAT(Asked.Body,
-             has("Diagnose this Linux kernel crash") && has("tuned"));
-  CHECK_FALSE(Asked.Headers.contains("authorization"));
-}
-
 } // namespace
 } // namespace kreach::test

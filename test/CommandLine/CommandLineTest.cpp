@@ -143,6 +143,8 @@ TEST_CASE("an installed copy indexes and scans with its own data") {
        {"man/man1/kreach.1.gz", "bash-completion/completions/kreach",
         "zsh/vendor-completions/_kreach"})
     CHECK(fs::file_size(Moved / "share" / File) > KiB);
+  CHECK_THAT(runProcess({Moved / "bin/train-advisor", "--help"}).Out,
+             has("advisor.gguf"));
 
   TinyKernel Kernel("long __do_sys_demo(int n) { return n; }");
   Words Scan = {Moved / "bin/kreach", "scan", Kernel.root(), "--out",

@@ -325,7 +325,8 @@ TEST_CASE("history stats and export, split by date") {
                      readFile(Past.Scratch / "out/test.jsonl", MiB)};
   };
   CHECK_THAT(Export("2025-01-01").first,
-             has("net/foo/out.c:foo_close") && has("racy"));
+             has(R"(\"functions\":[\"foo_close\",\"foo_send\")") &&
+                 has(R"(\"fix\":\"lock\")"));
   CHECK(Export("2024-01-01").first.empty());
   CHECK_THAT(Export("2024-01-01").second, has("\"assistant\""));
   CHECK(Export("2024-03-04") == std::pair<std::string, std::string>());

@@ -101,6 +101,8 @@ def write(model: Any, tokenizer: Any, path: Path) -> None:
     add_shape(out, model.config)
     add_tokenizer(out, tokenizer, model.config.vocab_size)
     add_weights(out, model)
+    # A diagnosis is wanted at its likeliest, and the same each time.
+    out.add_sampling_temp(0.0)
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()

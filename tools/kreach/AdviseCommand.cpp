@@ -38,13 +38,13 @@ void checkAdviseArguments(const AdviseArguments &Given) {
 
 std::unique_ptr<Runner> advisorRunner(const AdviseArguments &Given) {
   const RunnerOptions &Main = Given.Llm.Options;
-  RunnerOptions Served{.Llm = Given.AdvisorLlm};
+  RunnerOptions Served{.Name = "openai", .Llm = Given.AdvisorLlm};
   // The runner's key is not for a server of the advisor's own.
   bool Shares = Given.AdvisorUrl.empty();
   Served.BaseUrl = Shares ? Main.BaseUrl : Given.AdvisorUrl;
   Served.KeyVariable =
       Shares && Given.AdvisorKey.empty() ? Main.KeyVariable : Given.AdvisorKey;
-  return diagnosisRunner(Served);
+  return Runner::create(Served);
 }
 
 LlmDiagnosis askAdvisor(const Runner &Served, TreeFunctions &Tree,

@@ -1,7 +1,6 @@
 #include "CorpusCommands.h"
 #include "OpenIndex.h"
 #include "kreach/Advise/Comparison.h"
-#include "kreach/Advise/LlmDiagnosis.h"
 #include "kreach/Support/Dates.h"
 #include "kreach/Support/Lists.h"
 #include "kreach/Support/LooseJson.h"
@@ -105,9 +104,10 @@ std::vector<ComparedLlm> comparedLlms(const CorpusOptions &Options) {
                        Given);
     std::string Name((*Parts)[1]);
     return ComparedLlm{Name,
-                       diagnosisRunner({.Llm = Name,
-                                        .BaseUrl = std::string((*Parts)[2]),
-                                        .KeyVariable = Options.KeyVariable})};
+                       Runner::create({.Name = "openai",
+                                       .Llm = Name,
+                                       .BaseUrl = std::string((*Parts)[2]),
+                                       .KeyVariable = Options.KeyVariable})};
   });
 }
 

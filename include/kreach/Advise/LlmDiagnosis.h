@@ -24,9 +24,6 @@ std::string diagnosisQuestion(const Advice &Given, AskedParts Asked = {});
 /// profiles/schemas/advisor-answer.json.
 const Json &diagnosisSchema();
 
-/// A runner with the settings that a diagnosis is asked with.
-std::unique_ptr<Runner> diagnosisRunner(RunnerOptions Server);
-
 /// An answer that ignores the schema is still an answer.
 RunResult askForDiagnosis(const Runner &Served, const Advice &Given,
                           std::chrono::milliseconds Timeout);
