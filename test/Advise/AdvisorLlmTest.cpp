@@ -227,7 +227,8 @@ TEST_CASE("models are scored beside kreach, with and without the memory") {
   CHECK(Given.run({"compare", "--split", "2030-01-01"}).Code == 2);
 }
 
-TEST_CASE("train-advisor refuses a bad corpus before it installs anything") {
+TEST_CASE("train-advisor refuses a bad corpus, or too little memory, before it "
+          "installs anything") {
   const std::string Chat = R"({"messages": [{"role": "user", "content": "a"}, )"
                            R"({"role": "assistant", "content": "b"}]})";
   auto [Lines, Complaint] = GENERATE_REF(table<std::string, std::string>(
@@ -237,12 +238,14 @@ TEST_CASE("train-advisor refuses a bad corpus before it installs anything") {
        {R"({"messages": [{"role": "user", "content": "a"}]})", "is not a chat"},
        {"[]", "is not a chat"},
        {"\xFF\xFE", "is not UTF-8"},
-       {"", "there is no file"}}));
+       {"", "there is no file"},
+       {Chat, "GiB of main memory"}}));
   ScratchDirectory Home;
   if (!Lines.empty())
     writeFile(Home / "train.jsonl", Lines, Durability::Cache);
   ProcessResult Run =
-      runProcess({projectRoot() / "tools/train-advisor", ".", "--out", "model"},
+      runProcess({"sh", "-c", R"(ulimit -v 3000000 && exec "$0" . --out model)",
+                  projectRoot() / "tools/train-advisor"},
                  {.Directory = Home.path(),
                   .Environment = {{"XDG_DATA_HOME", Home / "data"}}});
   CHECK(Run.Code == 2);

@@ -10,7 +10,7 @@ from typing import Any
 
 import gguf
 from job import InputError
-from transformers.models.qwen2.tokenization_qwen2 import PRETOKENIZE_REGEX
+from transformers.models.qwen2 import tokenization_qwen2
 
 ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2, "qwen3": gguf.MODEL_ARCH.QWEN3}
 KNOWN = "train-advisor can write GGUF for SmolLM2 and for the dense Qwen2.5 and Qwen3 models"
@@ -23,7 +23,7 @@ def splitter_name(tokenizer: Any) -> str:
             return "smollm"
         case {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False}:
             return "gpt-2"
-        case {"pretokenizers": [{"pattern": {"Regex": pattern}}, {"type": "ByteLevel", "use_regex": False}]} if pattern == PRETOKENIZE_REGEX:
+        case {"pretokenizers": [{"pattern": {"Regex": tokenization_qwen2.PRETOKENIZE_REGEX}}, {"type": "ByteLevel", "use_regex": False}]}:
             return "qwen2"
     raise InputError(f"the base's tokenizer is of an unknown kind; {KNOWN}")
 

@@ -18,8 +18,8 @@ from typing import Any
 
 import huggingface_hub
 import job
+import memory
 import peft
-import psutil
 import to_gguf
 import torch
 import transformers
@@ -28,7 +28,6 @@ from job import InputError, say
 EXAMPLES_PER_STEP = 4
 LONGEST_EXAMPLE = 4096
 RANK, ALPHA, SEED = 16, 32, 0
-GIB = 1 << 30
 
 
 @dataclass
@@ -48,20 +47,12 @@ class Example:
     answer: list[int]
 
 
-def free_main_memory() -> int:
-    free = int(psutil.virtual_memory().available)
-    # A container has a limit of its own.
-    with suppress(OSError, ValueError):
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return free
-
-
 def this_machine() -> Machine:
     if torch.cuda.is_available():
         return Machine("cuda", torch.bfloat16, torch.cuda.mem_get_info()[0])
     # A processor without instructions for bfloat16 is far slower with it than with floats.
     is_native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    return Machine("cpu", torch.bfloat16 if is_native else torch.float32, free_main_memory())
+    return Machine("cpu", torch.bfloat16 if is_native else torch.float32, memory.free())
 
 
 def fetch(kind: Any, base: str, **options: Any) -> Any:
@@ -69,7 +60,7 @@ def fetch(kind: Any, base: str, **options: Any) -> Any:
         return kind.from_pretrained(base, trust_remote_code=False, **options)
     except Exception as error:  # The hub, the network and each reader of a file have their own kinds.
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise InputError(f"the base {base} cannot be fetched or read; check its name and the network, or choose another with --base. The cause: {reason}") from None
+        raise InputError(f"the base {base} cannot be fetched or read; check its name and the network, or choose another with --base. The cause: {reason}") from error
 
 
 def revision_of(base: str) -> str | None:
@@ -108,14 +99,13 @@ def check_memory(config: Any, examples: list[Example], machine: Machine) -> None
     else:
         activations = config.num_hidden_layers * (layer + config.num_attention_heads * tokens**2 * (4 + size))
     logits = 16 * config.vocab_size * max(len(one.answer) for one in examples)
-    training = 1.1 * weights * size + activations + logits + GIB
+    training = 1.1 * weights * size + activations + logits + memory.GIB
     # The GGUF file is put together in main memory.
     writing = 1.1 * weights + 16 * config.vocab_size * config.hidden_size
-    needs = [("main memory", writing if machine.has_gpu else training + writing, free_main_memory())]
-    needs += [("memory on the GPU", training, machine.free_bytes)] * machine.has_gpu
-    for where, needed, free in needs:
-        if needed > free:
-            raise InputError(f"this needs about {needed / GIB:.1f} GiB of {where}, and {free / GIB:.1f} GiB is free; free some, or choose a smaller model with --base")
+    remedy = "free some, or choose a smaller model with --base"
+    if machine.has_gpu:
+        memory.require(training, machine.free_bytes, "memory on the GPU", remedy)
+    memory.require(writing if machine.has_gpu else training + writing, memory.free(), "main memory", remedy)
 
 
 def batch_of(examples: list[Example]) -> dict[str, Any]:
