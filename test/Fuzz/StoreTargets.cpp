@@ -58,7 +58,7 @@ const Target IndexFile("index", [](std::string_view Bytes) {
   constexpr FunctionId MostAsked = 12;
   IndexLayout Layout{saveResealed("indexed/index", Bytes).parent_path()};
   if (!fs::exists(Layout.origin()))
-    Origin{.Build = {Layout.Directory, Layout.Directory}}.write(Layout, {});
+    Origin{.Build = {Layout.Directory, Layout.Directory}}.write(Layout, {}, {});
   Index Kernel(Layout);
   Kernel.caveats();
   const Graph &Calls = Kernel.graph();
