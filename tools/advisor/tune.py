@@ -122,6 +122,10 @@ class Progress(transformers.TrainerCallback):  # type: ignore[misc]
     def on_train_begin(self, _arguments: Any, state: Any, _control: Any, **_: Any) -> None:
         self.start, self.first_step = time.monotonic(), state.global_step
 
+    def on_step_end(self, _arguments: Any, state: Any, control: Any, **_: Any) -> None:
+        # From a checkpoint of the last step, the trainer would take one step more.
+        control.should_save &= state.global_step < state.max_steps
+
     def on_log(self, _arguments: Any, state: Any, _control: Any, logs: dict[str, float], **_: Any) -> None:
         if "loss" in logs:
             pace = (time.monotonic() - self.start) / (state.global_step - self.first_step)
