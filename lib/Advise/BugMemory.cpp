@@ -3,6 +3,7 @@
 #include "kreach/History/Tally.h"
 #include "kreach/Support/Lists.h"
 #include <cmath>
+#include <set>
 
 namespace kreach {
 namespace {
@@ -40,6 +41,9 @@ BugMemory::BugMemory(std::vector<Lifecycle> Given) : All(std::move(Given)) {
         Terms["fixed " + Changed.Function] = 1;
       for (const std::string &File : Life.Fix->Shape.Files)
         Terms["fixed-in " + File] = 1;
+      for (const auto *Frames : {&Life.Bug.Frames, &Life.Bug.RelatedFrames})
+        for (const Frame &At : *Frames)
+          Terms["frame-in " + At.File] = 1;
     }
     for (const auto &[Term, Weight] : Terms)
       ByTerm[Term].push_back({Number, Weight});
@@ -138,16 +142,21 @@ std::vector<Lesson> BugMemory::lessons(std::string_view Type,
   return Found;
 }
 
-unsigned BugMemory::countFixes(const std::string &Term,
-                               std::string_view Before) const {
-  return std::ranges::count_if(postings(Term, Before), [&](const Posting &One) {
-    return fixBefore(All[One.Bug], Before) != nullptr;
-  });
+BlameRecord BugMemory::recordOfFixes(const std::string &Term,
+                                     std::string_view Before) const {
+  BlameRecord Record;
+  for (const Posting &One : postings(Term, Before))
+    if (const MergedFix *Fix = fixBefore(All[One.Bug], Before)) {
+      ++Record.Fixes;
+      Record.LastFixed =
+          std::max<std::string_view>(Record.LastFixed, Fix->Date);
+    }
+  return Record;
 }
 
-FunctionRecord BugMemory::recordOf(const std::string &Function,
-                                   std::string_view Before) const {
-  FunctionRecord Record{.Fixes = countFixes("fixed " + Function, Before)};
+BlameRecord BugMemory::recordOfFunction(const std::string &Function,
+                                        std::string_view Before) const {
+  BlameRecord Record = recordOfFixes("fixed " + Function, Before);
   for (const Posting &One : postings("frame " + Function, Before))
     if (const MergedFix *Fix = fixBefore(All[One.Bug], Before);
         Fix && !Fix->Shape.Functions.empty()) {
@@ -157,9 +166,24 @@ FunctionRecord BugMemory::recordOf(const std::string &Function,
   return Record;
 }
 
-unsigned BugMemory::fixesIn(const std::string &File,
-                            std::string_view Before) const {
-  return countFixes("fixed-in " + File, Before);
+BlameRecord BugMemory::recordOfFile(const std::string &File,
+                                    std::string_view Before) const {
+  BlameRecord Record = recordOfFixes("fixed-in " + File, Before);
+  for (const Posting &One : postings("frame-in " + File, Before))
+    if (const MergedFix *Fix = fixBefore(All[One.Bug], Before);
+        Fix && !Fix->Shape.Files.empty()) {
+      ++Record.OnStack;
+      Record.Guilty += std::ranges::count(Fix->Shape.Files, File) > 0;
+    }
+  return Record;
+}
+
+size_t BugMemory::spreadOf(const std::string &Function,
+                           std::string_view Before) const {
+  std::set<std::string_view> Folders;
+  for (const Posting &One : postings("frame " + Function, Before))
+    Folders.insert(directoryOf(All[One.Bug].Bug.GuiltyFile));
+  return Folders.size();
 }
 
 } // namespace kreach

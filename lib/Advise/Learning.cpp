@@ -21,8 +21,9 @@ void softmax(std::vector<double> &Scores) {
     Score /= Sum;
 }
 
-void Examples::ask(std::string_view Day) {
-  Questions.push_back({Names.intern(Day), {uint32_t(Choices.size()), 0}});
+void Examples::ask(std::string_view Day, std::string_view Answer) {
+  Questions.push_back(
+      {Names.intern(Day), Names.intern(Answer), {uint32_t(Choices.size()), 0}});
 }
 
 void Examples::offer(const Clues &Seen, bool IsRight) {
@@ -40,8 +41,10 @@ size_t Examples::countBefore(std::string_view Day) const {
   });
 }
 
-/// Of the logarithm of the belief in all the right choices together.
-void Examples::addGradient(const Question &Asked,
+/// Half is that of the logarithm of the belief in all the right choices
+/// together. That alone would teach only the easiest of them, so the other half
+/// pulls up each right choice alike.
+void Examples::addGradient(const Question &Asked, double Importance,
                            const std::vector<double> &Weights,
                            std::vector<double> &Gradient) const {
   Table<Choice> Offered = Table<Choice>(Choices)[Asked.Offered];
@@ -51,11 +54,16 @@ void Examples::addGradient(const Question &Asked,
     for (const Clue &One : Seen[Offered[At].Seen])
       Belief[At] += Weights[One.Name] * One.Thousandths * 1e-3;
   softmax(Belief);
-  double Right = 1e-12;
-  for (size_t At = 0; At < Offered.size(); ++At)
-    Right += Belief[At] * Offered[At].IsRight;
+  double RightBelief = 1e-12, RightCount = 0;
   for (size_t At = 0; At < Offered.size(); ++At) {
-    double Pull = Belief[At] * (Offered[At].IsRight / Right - 1) * 1e-3;
+    RightBelief += Belief[At] * Offered[At].IsRight;
+    RightCount += Offered[At].IsRight;
+  }
+  for (size_t At = 0; At < Offered.size(); ++At) {
+    double Wanted = Offered[At].IsRight
+                        ? (Belief[At] / RightBelief + 1 / RightCount) / 2
+                        : 0;
+    double Pull = Importance * (Wanted - Belief[At]) * 1e-3;
     for (const Clue &One : Seen[Offered[At].Seen])
       Gradient[One.Name] += Pull * One.Thousandths;
   }
@@ -64,9 +72,12 @@ void Examples::addGradient(const Question &Asked,
 ClueWeights Examples::train(const ClueWeights &Start, double PriorStrength,
                             std::string_view Before) const {
   std::vector<const Question *> Known;
+  std::map<Symbol, unsigned> Repeats;
   for (const Question &Asked : Questions)
-    if (isBefore(Names[Asked.Day], Before))
+    if (isBefore(Names[Asked.Day], Before)) {
       Known.push_back(&Asked);
+      ++Repeats[Asked.Answer];
+    }
   std::vector<double> Prior(Names.size());
   for (const auto &[Name, Weight] : Start)
     if (Symbol Id = Names.find(Name))
@@ -79,7 +90,8 @@ ClueWeights Examples::train(const ClueWeights &Start, double PriorStrength,
   for (size_t Step = 0; Step < Steps; ++Step) {
     std::vector<double> Gradient(Names.size());
     for (size_t At = Step % Batches; At < Known.size(); At += Batches)
-      addGradient(*Known[At], Weights, Gradient);
+      addGradient(*Known[At], 1 / std::sqrt(Repeats[Known[At]->Answer]),
+                  Weights, Gradient);
     double Settling = std::min(1.0, 2.0 * (Steps - Step) / Steps);
     for (Symbol Id = 0; Id < Names.size(); ++Id) {
       double Slope =

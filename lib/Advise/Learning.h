@@ -16,8 +16,10 @@ void softmax(std::vector<double> &Scores);
 
 class Examples {
 public:
-  /// Starts a question whose answer was known on \p Day.
-  void ask(std::string_view Day);
+  /// Starts a question whose answer was known on \p Day. Questions with the
+  /// same \p Answer, such as the many crashes that one fix closed, count for
+  /// less each.
+  void ask(std::string_view Day, std::string_view Answer);
   void offer(const Clues &Seen, bool IsRight);
 
   size_t countBefore(std::string_view Day) const;
@@ -37,11 +39,12 @@ private:
     uint32_t IsRight;
   };
   struct Question {
-    Symbol Day;
+    Symbol Day, Answer;
     Range Offered;
   };
 
-  void addGradient(const Question &Asked, const std::vector<double> &Weights,
+  void addGradient(const Question &Asked, double Importance,
+                   const std::vector<double> &Weights,
                    std::vector<double> &Gradient) const;
 
   SymbolPool Names;

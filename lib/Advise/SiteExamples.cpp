@@ -11,19 +11,22 @@ void addSiteExample(Examples &Into, TreeFunctions &Tree, const BugMemory &Past,
   std::vector<std::string> Fixed = fixedKeys(Tree, *Life.Fix);
   if (Fixed.empty())
     return;
-  std::optional<CrashReport> Report =
-      parseCrashReport(Source.find(Life.Bug.key()).value().Report);
+  std::ranges::sort(Fixed);
+  Lifecycle Whole = Source.find(Life.Bug.key()).value();
+  std::optional<CrashReport> Report = parseCrashReport(Whole.Report);
   if (!Report)
     return;
-  std::vector<SiteCandidate> Sites = siteCandidates(
-      Tree, Past, symbolised(Tree, std::move(*Report)), Life.Reported);
+  std::vector<SiteCandidate> Sites =
+      siteCandidates(Tree, Past, symbolised(Tree, std::move(*Report)),
+                     Life.Reported, &Whole.Fix.value());
   auto IsFixed = [&](const SiteCandidate &Site) {
     return std::ranges::count(Fixed, Site.Place.key()) > 0;
   };
   if (std::ranges::none_of(Sites, IsFixed))
     return;
   Into.ask(Life.Fix->Date.empty() ? ""
-                                  : std::max(Life.Fix->Date, Life.Reported));
+                                  : std::max(Life.Fix->Date, Life.Reported),
+           join(Fixed, " "));
   for (const SiteCandidate &Site : Sites)
     Into.offer(Site.Seen, IsFixed(Site));
 }

@@ -17,16 +17,17 @@ SyzbotBug bugOfReport(const CrashReport &Report);
 /// symbolised.
 CrashReport symbolised(TreeFunctions &Tree, CrashReport Report);
 
+/// \p Undone is the fix of a bug that is learnt from: see SiteCodeReader.
 std::vector<SiteCandidate> siteCandidates(TreeFunctions &Tree,
                                           const BugMemory &Past,
                                           const CrashReport &Report,
-                                          std::string_view Before);
+                                          std::string_view Before,
+                                          const MergedFix *Undone = nullptr);
 
 /// The keys of the functions of this tree that the fix changed.
 std::vector<std::string> fixedKeys(TreeFunctions &Tree, const MergedFix &Fix);
 
-/// One question for each fixed bug, as it looked on the day of its report. They
-/// are kept beside the index, since they take seconds to make.
+/// One question for each fixed bug, as it looked on the day of its report.
 Examples siteExamples(TreeFunctions &Tree, const BugMemory &Past,
                       const History &Source);
 

@@ -32,11 +32,14 @@ struct Lesson {
   std::string Sentence;
 };
 
-struct FunctionRecord {
-  /// Fixed bugs with the function on a stack, and those that were fixed in it.
+/// The past of a function or a file.
+struct BlameRecord {
+  /// Fixed bugs that had it on a stack, and those of them that were fixed in
+  /// it.
   unsigned OnStack = 0, Guilty = 0;
-  /// Fixes that changed it, wherever the crash was.
+  /// Fixes that changed it, wherever the crash was, and the day of the latest.
   unsigned Fixes = 0;
+  std::string_view LastFixed;
 };
 
 /// Null unless both the report and the fix are dated before \p Day.
@@ -57,9 +60,13 @@ public:
   std::vector<Lesson> lessons(std::string_view Type,
                               std::string_view Before) const;
 
-  FunctionRecord recordOf(const std::string &Function,
-                          std::string_view Before) const;
-  unsigned fixesIn(const std::string &File, std::string_view Before) const;
+  BlameRecord recordOfFunction(const std::string &Function,
+                               std::string_view Before) const;
+  BlameRecord recordOfFile(const std::string &File,
+                           std::string_view Before) const;
+  /// How many folders were blamed by the reports that have the function on a
+  /// stack, whether those bugs were fixed or not.
+  size_t spreadOf(const std::string &Function, std::string_view Before) const;
 
 private:
   struct Posting {
@@ -69,7 +76,8 @@ private:
   /// Those of bugs reported before the day.
   std::span<const Posting> postings(const std::string &Term,
                                     std::string_view Before) const;
-  unsigned countFixes(const std::string &Term, std::string_view Before) const;
+  BlameRecord recordOfFixes(const std::string &Term,
+                            std::string_view Before) const;
 
   std::vector<Lifecycle> All;
   std::unordered_map<std::string, std::vector<Posting>> ByTerm;
