@@ -56,7 +56,7 @@ public:
         if (Weight > Best) {
           Best = Weight;
           Reason =
-              fmt::format("uses {}, as {}() does", Term, Suspect->Function);
+              fmt::format("mentions {}, as {}() does", Term, Suspect->Function);
         }
       }
     }

@@ -39,6 +39,8 @@ double freshness(const SiteSearch &Search, std::string_view Fixed) {
 
 void addPastSites(SiteSearch &Search) {
   constexpr size_t Consulted = 25, Sweeping = 12;
+  // Below this, bugs share little more than their type or their way in.
+  constexpr double LeastSimilarity = 0.3;
   std::vector<Recalled> Like =
       Search.Past.recall(bugOfReport(Search.Report), Search.Before);
   Like.resize(std::min(Like.size(), Consulted));
@@ -48,6 +50,8 @@ void addPastSites(SiteSearch &Search) {
       continue;
     for (const std::string &File : Fix->Shape.Files)
       Search.LikeFiles.try_emplace(File, Similarity);
+    if (Similarity < LeastSimilarity)
+      continue;
     for (const Frame &Changed : Fix->Shape.Functions) {
       CodePlace Place = Search.Tree.find(Changed);
       if (!Place.isInTree())

@@ -7,6 +7,11 @@
 namespace kreach {
 namespace {
 
+/// Which access of a race is reported first is chance.
+StackRole roleForClues(StackRole Role) {
+  return Role == StackRole::Rival ? StackRole::Crash : Role;
+}
+
 std::string_view depthName(size_t Depth, StackRole Role) {
   constexpr std::string_view Names[] = {"0",   "1",   "2",   "3",  "4-5",
                                         "4-5", "6-8", "6-8", "6-8"};
@@ -63,10 +68,10 @@ std::vector<LocatedFrame> locateFrames(SiteSearch &Search, const Stack &Each) {
 void addFrame(SiteSearch &Search, const LocatedFrame &At) {
   constexpr size_t MostTelling = 14;
   Search.candidate(At.Place).OnStack = true;
-  Search.add(
-      At.Place,
-      fmt::format("{}-{}", nameOf(At.Role), depthName(At.Depth, At.Role)), 1,
-      stackReason(At.Role, At.Depth));
+  StackRole Role = roleForClues(At.Role);
+  Search.add(At.Place,
+             fmt::format("{}-{}", nameOf(Role), depthName(At.Depth, Role)), 1,
+             stackReason(At.Role, At.Depth));
   Search.add(At.Place, "on-stacks", 0.4);
   if (At.Role != StackRole::Other && Search.Telling.size() < MostTelling &&
       At.Depth < (At.Role == StackRole::Crash ? 5 : 2))
@@ -120,7 +125,7 @@ void weighFrames(SiteSearch &Search, std::span<const LocatedFrame> Frames,
                  std::map<std::string, SuspectFrame> &Into) {
   double Distance = 0;
   for (const LocatedFrame &At : Frames) {
-    bool IsCrash = At.Role == StackRole::Crash,
+    bool IsCrash = roleForClues(At.Role) == StackRole::Crash,
          InHeader = At.Place.File.ends_with(".h");
     double Spread = Search.Past.spreadOf(At.Place.Function, Search.Before),
            Rarity = 1 / (1 + Spread / 2), Nearness = Rarity / (1 + Distance);
