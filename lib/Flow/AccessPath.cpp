@@ -4,6 +4,11 @@
 namespace kreach::flow {
 namespace {
 
+/// Mixed in two steps, or `a[2]` could be taken for `a[i]`.
+AccessPath pathOfRoot(NodeKind Kind, uint64_t Number) {
+  return mixHash(mixHash(0, uint64_t(Kind)), Number);
+}
+
 /// The definition of a local that a macro declared to hold its argument.
 NodeId macroArgument(const Body &Code, const Node &Use) {
   if (!Use.is(NodeKind::Local) || !Use.Macro)
@@ -24,7 +29,7 @@ AccessPath pathOfExpression(const Body &Code, NodeId Id, bool Arithmetic) {
   case NodeKind::Local:
     return pathOfLocal(At.A);
   case NodeKind::Global:
-    return mixHash(2, At.Name);
+    return pathOfRoot(At.Kind, At.Name);
   case NodeKind::Member:
     return With(At.A, At.Name);
   case NodeKind::Deref:
@@ -32,7 +37,7 @@ AccessPath pathOfExpression(const Body &Code, NodeId Id, bool Arithmetic) {
   case NodeKind::Index:
     return With(At.A, pathOfExpression(Code, At.B, true));
   case NodeKind::Constant:
-    return Arithmetic ? mixHash(3, At.value()) : 0;
+    return Arithmetic ? pathOfRoot(At.Kind, At.value()) : 0;
   default:
     return Arithmetic && At.isBinary()
                ? With(At.A, pathOfExpression(Code, At.B, true))
@@ -64,7 +69,7 @@ NodeId bare(const Body &Code, NodeId Id) {
 }
 
 AccessPath pathOfLocal(uint32_t Local) {
-  return mixHash(1, uint64_t(Local) << 8);
+  return pathOfRoot(NodeKind::Local, Local);
 }
 
 AccessPath pathOf(const Body &Code, NodeId Id) {
