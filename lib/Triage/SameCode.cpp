@@ -3,14 +3,6 @@
 namespace kreach {
 namespace {
 
-/// A macro's constant that is about the number of its own line.
-bool looksLikeLineNumber(const Node &N, const SymbolPool &Symbols) {
-  constexpr int64_t LongestCall = 20;
-  return N.is(NodeKind::Constant) &&
-         (N.Macro || Symbols[N.Name] == "__LINE__") &&
-         std::abs(int64_t(N.A) - int64_t(N.Line)) <= LongestCall && !N.B;
-}
-
 bool isOwnVariable(const Body &Code, NodeId Place) {
   return Code[Place].is(NodeKind::Local) &&
          !Code.Locals[Code[Place].A].AddressTaken;
@@ -90,7 +82,7 @@ private:
               .first->second;
       Hash = mixHash(Hash, N.A < Code.Parameters ? N.A : Number);
     } else if (N.is(NodeKind::Constant)) {
-      Hash = mixHash(Hash, looksLikeLineNumber(N, Symbols) ? 0 : N.value());
+      Hash = mixHash(Hash, N.value());
     } else {
       Hash = mixHash(mixHash(Hash, N.Name), hashValue(N.left()));
       Hash = mixHash(Hash, hashValue(N.right()));
@@ -149,16 +141,8 @@ private:
 
 bool compileAlike(const Body &Before, const Body &After,
                   const SymbolPool &Symbols) {
-  if (Before.Section != After.Section ||
-      Before.Nodes.size() != After.Nodes.size())
-    return false;
-  Body Unmoved = After;
-  for (size_t I = 0; I < Before.Nodes.size(); ++I)
-    if (looksLikeLineNumber(Before[I], Symbols) &&
-        looksLikeLineNumber(After[I], Symbols) &&
-        After[I].A - Before[I].A == After[I].Line - Before[I].Line)
-      Unmoved.Nodes[I].A = Before[I].A;
-  return hashMeaning(Before, Symbols) == hashMeaning(Unmoved, Symbols);
+  return Before.Section == After.Section &&
+         hashMeaning(Before, Symbols) == hashMeaning(After, Symbols);
 }
 
 EffectComparer::EffectComparer(const ParsedSide &Side,

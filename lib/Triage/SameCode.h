@@ -7,7 +7,7 @@
 
 namespace kreach {
 
-/// Code that has only moved is the same, although __LINE__ is not.
+/// Code that has only moved is the same.
 bool compileAlike(const Body &Before, const Body &After,
                   const SymbolPool &Symbols);
 
