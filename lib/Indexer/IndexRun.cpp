@@ -65,6 +65,10 @@ uint64_t hashInputs(const Facts &Unit) {
   return mixHash(hashBytes(bytesOf(Unit.Inputs)), hashBytes(Unit.Errors));
 }
 
+uint64_t fingerprintOf(uint64_t Settings, const std::vector<uint64_t> &Units) {
+  return mixHash(Settings, hashBytes(bytesOf(Units)));
+}
+
 class IndexRun {
 public:
   IndexRun(const IndexLayout &Layout, const IndexOptions &Options)
@@ -98,8 +102,10 @@ public:
     useSharedCache([&](SharedCache &Shared) {
       Shared.store(Commands, Cache, Options.SharedCacheMiB * uint64_t(MiB));
     });
-    Origin Made{Options.Scope, Build, Build.Commands.size(), surveyFacts()};
-    bringIndexUpToDate(Made.Fingerprint);
+    uint64_t Settings = surveyFacts();
+    bringIndexUpToDate(Settings);
+    Origin Made{Options.Scope, Build, Build.Commands.size(),
+                fingerprintOf(Settings, UnitHashes)};
     Made.IndexChecksum = TableFile(Layout.index(), IndexFormat).checksum();
     appendRows(Stamps, Cache.stampsOf(Inputs));
     // A file that is missing, or that crashed Clang, has left no Inputs.
@@ -266,10 +272,11 @@ private:
 
   /// The units whose text differs from what the index was made of. Throws
   /// NeedsLink if anything else does.
-  std::vector<uint32_t> editedUnits(uint64_t Fingerprint) const {
+  std::vector<uint32_t> editedUnits(uint64_t Settings) const {
     Origin Earlier = Origin::read(Layout);
     std::vector<uint64_t> Hashes = Origin::readUnits(Layout);
-    if (Earlier.Fingerprint != Fingerprint || Hashes.size() != Parsed.size() ||
+    if (Earlier.Fingerprint != fingerprintOf(Settings, Hashes) ||
+        Hashes.size() != Parsed.size() ||
         Earlier.IndexChecksum !=
             TableFile(Layout.index(), IndexFormat).checksum())
       throw NeedsLink("the files, their flags, the model or kreach changed");
@@ -304,10 +311,10 @@ private:
                 Model);
   }
 
-  void bringIndexUpToDate(uint64_t Fingerprint) {
+  void bringIndexUpToDate(uint64_t Settings) {
     try {
       if (!Options.Rebuild) {
-        std::vector<uint32_t> Edited = editedUnits(Fingerprint);
+        std::vector<uint32_t> Edited = editedUnits(Settings);
         if (Edited.empty())
           return TableFile(Layout.index(), IndexFormat).verifyAll();
         update(Edited);

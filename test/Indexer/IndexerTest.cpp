@@ -4,6 +4,7 @@
 #include "kreach/Support/Installation.h"
 #include "kreach/Support/Json.h"
 #include <csignal>
+#include <random>
 #include <sys/stat.h>
 #include <thread>
 #include <unistd.h>
@@ -298,9 +299,11 @@ TEST_CASE("tools/bench --verify tells equal facts from different ones") {
 
 TEST_CASE("the shared cache drops what was used longest ago") {
   auto LargeFile = [](const std::string &Name) {
-    std::string Text = "void g(int);\nvoid " + Name + "(void) {\n";
-    for (int Line = 0; Line < 7000; ++Line)
-      Text += "g(1);\n";
+    std::string Text = "void g(const char *);\nvoid " + Name + "(void) {\n";
+    // Facts are compressed, so these must not repeat.
+    std::mt19937_64 Random(1);
+    for (int Line = 0; Line < 22000; ++Line)
+      Text += fmt::format("g(\"{:016x}{:016x}\");\n", Random(), Random());
     return Text + "}\n";
   };
   ScratchDirectory Cache;

@@ -31,6 +31,8 @@ Json indexAfter(const TinyKernel &Kernel, const std::string &File,
 std::string storeWith(const std::string &Line) {
   return fmt::format(
       R"({}static int put(struct box *box, int size, char *from) {{
+  if (size < 0)
+    return -EINVAL;
   box->used = size;
   {}
   WARN();
@@ -64,12 +66,11 @@ TEST_CASE("only an edit that can change a path links the kernel again") {
 
   SECTION("a check ends a warning, and moves the lines below it") {
     Json Report = indexAfter(Kernel, "store.c", storeWith(R"(box->size = size;
-  if (box->used < 0 || box->used > 16)
-    return -EINVAL;
-  size = size & 15;)"));
+  if (size > 16)
+    return -EINVAL;)"));
     CHECK(Report["updated"] == true);
     CHECK_THAT(Warnings(), !has("memcpy"));
-    CHECK(GateLine() == Line + 3);
+    CHECK(GateLine() == Line + 2);
   }
   SECTION("a call") {
     CHECK(indexAfter(Kernel, "store.c",

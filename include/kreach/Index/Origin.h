@@ -52,7 +52,7 @@ struct Origin {
   KernelBuild Build;
   /// The C files of the build, those outside Scope.Only included.
   size_t FilesInBuild = 0;
-  /// Covers all that the index was linked from, but for the text of its units.
+  /// Covers the contents of all that the index was linked from.
   uint64_t Fingerprint = 0;
   /// Of the index that this describes. A kill may come between writing the two.
   uint64_t IndexChecksum = 0;
