@@ -68,6 +68,16 @@ std::vector<std::string> concernsToTeach(std::vector<std::string> Met,
   return firstDistinct({Met, All}, answerLimit("concerns/maxItems"));
 }
 
+/// Likewise the first of kreach's kinds that the fix is of. A fix of no known
+/// kind teaches kreach's guess, and is left out only if there is none.
+std::string kindToTeach(const std::vector<std::string> &Kinds,
+                        const Advice &Given) {
+  for (const Strategy &Usual : Given.Strategies)
+    if (Kinds.empty() || std::ranges::count(Kinds, Usual.Pattern))
+      return Usual.Pattern;
+  return Kinds.empty() ? "" : Kinds.front();
+}
+
 /// The first paragraph of a commit message that explains, rather than quotes
 /// the report or announces it.
 std::string explanationIn(std::string_view Message) {
@@ -98,14 +108,14 @@ std::string causeToTeach(const Lifecycle &Life) {
 std::string diagnosisChat(const SolvedBug &Bug, const Advice &Given,
                           const AdviceWeights &Weights) {
   Json Answer = {{"functions", functionsToTeach(*Bug.Life.Fix, Given)}};
-  std::vector<std::string> Kinds = Bug.kindsOfFix(),
-                           Met = concernsMet(Bug.Life);
-  if (!Kinds.empty())
-    Answer["fix"] = Kinds.front();
+  std::string Kind = kindToTeach(Bug.kindsOfFix(), Given);
+  std::vector<std::string> Met = concernsMet(Bug.Life);
+  if (!Kind.empty())
+    Answer["fix"] = Kind;
   if (!Met.empty())
     Answer["concerns"] = concernsToTeach(Met, Weights);
   Answer["cause"] = causeToTeach(Bug.Life);
-  return chatLine(diagnosisQuestion(Given, {!Kinds.empty(), !Met.empty()}),
+  return chatLine(diagnosisQuestion(Given, {!Kind.empty(), !Met.empty()}),
                   dumpJson(Answer, -1));
 }
 

@@ -94,10 +94,10 @@ std::string memoryForLlm(const Advice &Given) {
   for (const SimilarBug &Like :
        std::span(Given.Similar).first(std::min(Given.Similar.size(), Most)))
     Text += pastBugForLlm(Like.Life);
+  // In quotes, as the sites are, it is the same tokens as in the answer.
   if (!Given.Strategies.empty())
     Text += questionLine(
-        "usual fix: " +
-        joinFirst(mapped(Given.Strategies, &Strategy::Pattern), 2));
+        fmt::format(R"(usual "fix":"{}")", Given.Strategies.front().Pattern));
   return Text +
          questionLine("usual concerns: " +
                       join(mapped(Given.Concerns, &Concern::Reason), ", "));

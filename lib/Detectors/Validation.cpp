@@ -207,8 +207,11 @@ void surveyValidation(ProgramFacts &Program) {
                              })
           .Rows;
   // A patch may have removed a test that the index has.
+  llvm::DenseSet<Symbol> Files;
+  for (const Function &Row : Flow.Calls.Functions)
+    Files.insert(Row.File);
   for (const FieldTest &Old : Program.Survey.stored<FieldTest>("field-tests"))
-    if (!Old.At.isIn(Flow.Calls))
+    if (!Files.contains(Old.At.File) || !Old.At.isIn(Flow.Calls))
       Tests.push_back(Old);
   Program.Survey.add("field-tests", std::move(Tests));
 }

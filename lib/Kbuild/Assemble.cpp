@@ -2,6 +2,7 @@
 #include "Architectures.h"
 #include "ClangFlags.h"
 #include "Makefiles.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
 #include <llvm/ADT/STLExtras.h>
@@ -172,21 +173,27 @@ KernelBuild assembleBuild(std::vector<RawCommand> Commands,
     Build.Arch = "x86";
   requireKnownArch(Build.Arch);
 
-  std::map<std::string, CompileCommand> ByFile;
-  for (const RawCommand &Command : Commands) {
+  std::vector<CompileCommand> Made(Commands.size());
+  std::vector<fs::path> Objects(Commands.size());
+  inParallel(Commands.size(), [&](size_t Row) {
+    const RawCommand &Command = Commands[Row];
     std::string File = relativeToRoots(Command.Source, Build);
-    fs::path Object = relativeToRoots(objectOf(Command), Build);
-    // Of a file that is compiled twice, keep the object that bears its name.
-    bool Namesake = fs::path(Object).replace_extension(".c") == File;
-    if (!isKernelCode(Command, File, Object.native()) ||
-        (ByFile.contains(File) && !Namesake))
-      continue;
+    Objects[Row] = relativeToRoots(objectOf(Command), Build);
+    if (!isKernelCode(Command, File, Objects[Row].native()))
+      return;
     std::vector<std::string> Arguments = clangFlags(Command, Build.Arch);
     includeAfterConfig(Arguments, Correction);
     Arguments.push_back(Command.Source);
-    ByFile[File] = {File, Command.Directory, std::move(Arguments),
-                    moduleOf(Command)};
-  }
+    Made[Row] = {File, Command.Directory, std::move(Arguments),
+                 moduleOf(Command)};
+  });
+  std::map<std::string, CompileCommand> ByFile;
+  for (auto [Command, Object] : llvm::zip(Made, Objects))
+    // Of a file that is compiled twice, keep the object that bears its name.
+    if (std::string File = Command.File;
+        !File.empty() &&
+        (!ByFile.contains(File) || Object.replace_extension(".c") == File))
+      ByFile[File] = std::move(Command);
   for (auto &[File, Command] : ByFile)
     Build.Commands.push_back(std::move(Command));
   return Build;

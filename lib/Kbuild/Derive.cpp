@@ -4,9 +4,11 @@
 #include "Make.h"
 #include "kreach/Support/Console.h"
 #include "kreach/Support/Lists.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/TableFile.h"
 #include "kreach/Support/Text.h"
 #include <algorithm>
+#include <atomic>
 #include <llvm/ADT/StringExtras.h>
 #include <set>
 
@@ -58,11 +60,15 @@ public:
   bool isCurrent() const {
     std::string Text = readIfThere(Stamp, MaxInputSize);
     std::vector<std::string_view> Lines = splitLines(Text);
-    return Lines.size() > 1 && Lines[0] == Heading &&
-           std::all_of(Lines.begin() + 1, Lines.end(),
-                       [&](llvm::StringRef Line) {
-                         return Line == stampLine(Line.split(' ').second);
-                       });
+    if (Lines.size() < 2 || Lines[0] != Heading)
+      return false;
+    std::atomic<bool> Differs = false;
+    inParallel(Lines.size() - 1, [&](size_t Row) {
+      llvm::StringRef Line = Lines[Row + 1];
+      if (!Differs && Line != stampLine(Line.split(' ').second))
+        Differs = true;
+    });
+    return !Differs;
   }
 
   void run(unsigned Jobs) const {
@@ -151,13 +157,15 @@ private:
     std::vector<RawCommand> Commands;
     try {
       TableFile List(CommandList, CommandListFormat);
-      for (llvm::StringRef Line : splitLines(List.bytes("lines"))) {
+      std::vector<std::string_view> Lines = splitLines(List.bytes("lines"));
+      Commands.resize(Lines.size());
+      inParallel(Lines.size(), [&](size_t Row) {
         llvm::SmallVector<llvm::StringRef, 128> Words;
-        Line.split(Words, '\0');
-        Commands.push_back({Objects,
-                            Objects / Words.back().str(),
-                            {Words.begin(), Words.end()}});
-      }
+        llvm::StringRef(Lines[Row]).split(Words, '\0');
+        Commands[Row] = {Objects,
+                         Objects / Words.back().str(),
+                         {Words.begin(), Words.end()}};
+      });
     } catch (const DamagedFile &) {
       return {};
     }
