@@ -1,6 +1,5 @@
 #include "kreach/Facts/Facts.h"
 #include "kreach/Support/Text.h"
-#include <sys/stat.h>
 
 namespace kreach {
 namespace {
@@ -94,15 +93,7 @@ Facts readOutline(const TableFile &File) {
 
 } // namespace
 
-const std::string &factsFormat() {
-  static const std::string Format = [] {
-    struct stat Clang{};
-    stat(KREACH_CLANG_LIBRARY, &Clang);
-    return fmt::format("facts/{}/{}-{}", KREACH_EXTRACTOR_HASH, Clang.st_size,
-                       Clang.st_mtime);
-  }();
-  return Format;
-}
+std::string factsFormat() { return "facts/" KREACH_EXTRACTOR_HASH; }
 
 uint64_t keyOf(const Body &Item, const SymbolPool &Symbols) {
   uint64_t Hash = 1;

@@ -16,7 +16,7 @@ struct OriginRow {
   uint64_t FilesInBuild, Fingerprint, IndexChecksum, Installation;
 };
 
-/// Changes with the program, its Clang and the kernel model that it ships.
+/// Changes with the program and the kernel model that it ships.
 uint64_t stampInstallation() {
   auto HashOf = [](const fs::path &File) {
     FileStamp Now = FileStamp::of(File);

@@ -55,6 +55,15 @@ void groupByFlags(std::vector<const CompileCommand *> &Commands) {
   });
 }
 
+FactsCache openFacts(const IndexLayout &Layout, const KernelBuild &Build,
+                     bool Emptied) {
+  if (Emptied) {
+    fs::remove_all(Layout.units());
+    fs::remove_all(Layout.packs());
+  }
+  return {Layout, Build};
+}
+
 /// \p Wanted is 0 for all.
 unsigned useCores(unsigned Wanted) {
   llvm::parallel::strategy = llvm::hardware_concurrency(Wanted);
@@ -81,7 +90,7 @@ public:
                                .PathMaps = Options.Scope.PathMaps,
                                .Refresh = Options.Refresh})),
         Commands(selectCommands(Build, Options.Scope.Only)),
-        Cache(Layout, Build) {}
+        Cache(openFacts(Layout, Build, Options.Rebuild)) {}
 
   IndexReport run() {
     std::vector<FileStamp> Stamps = stampSettings();

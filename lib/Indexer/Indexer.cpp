@@ -43,10 +43,6 @@ IndexReport indexWithLock(const IndexLayout &Layout,
       // A config that came by a pipe has just been copied there.
       if (File.filename() != Options.Scope.Kconfig)
         fs::remove_all(File);
-  if (Options.Rebuild) {
-    fs::remove_all(Layout.units());
-    fs::remove_all(Layout.packs());
-  }
   std::optional<std::string> Earlier = tryReadFile(Layout.options(), 16 * MiB);
   if (std::string Text = encodeOptions(Layout, Options); Text != Earlier)
     writeFile(Layout.options(), Text, Durability::Cache);

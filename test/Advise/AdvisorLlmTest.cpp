@@ -113,6 +113,16 @@ TEST_CASE("nothing crosses the split, and only what is known is asked for") {
   CHECK_THAT(Answer, has(R"(,"far_away"],"cause":"foo: one."})"));
 }
 
+TEST_CASE("a fix of no known kind teaches the memory's guess") {
+  CorpusBench Given(solvedBug('a', "2023-01-01", "2023-01-09", "foo: one") +
+                    solvedBug('b', "2024-06-01", "2024-06-09", "foo: two",
+                              "foo_open", "n++;"));
+  Given.exported("2024-05-01");
+  auto [Question, Answer] = Given.chats("test.jsonl").at(0);
+  CHECK_THAT(Question, has(R"(usual "fix":"lock")"));
+  CHECK_THAT(Answer, has(R"("fix":"lock")"));
+}
+
 TEST_CASE("the review tasks pair a patch with its critique and its revision") {
   CorpusBench Given;
   Given.exported("2024-01-01");

@@ -90,6 +90,13 @@ TEST_CASE("only what changed is parsed again") {
   CHECK((indexBytes(Kernel) == Updated));
 }
 
+TEST_CASE("a rebuild that is refused keeps the facts") {
+  TinyKernel Kernel(ThreeFiles);
+  CHECK(parsedBy(Kernel) == 3);
+  CHECK(Kernel.run({"index", "--rebuild", "--only", "nowhere"}).Code == 2);
+  CHECK(parsedBy(Kernel) == 0);
+}
+
 TEST_CASE("the index does not depend on jobs, order or where the tree is") {
   TinyKernel One(ThreeFiles), Other(ThreeFiles);
   CHECK(parsedBy(One, {"-j1"}) == 3);

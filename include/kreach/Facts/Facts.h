@@ -104,7 +104,7 @@ uint64_t keyOf(const SourceFile &Item);
 
 /// Names the layout of facts, the extractor's code and the Clang that it uses.
 /// Facts of another format are not read.
-const std::string &factsFormat();
+std::string factsFormat();
 
 void writeFacts(const fs::path &Path, const Facts &What,
                 const SymbolPool &Symbols);
