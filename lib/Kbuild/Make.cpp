@@ -16,11 +16,12 @@ override cmd_gen_objtooldep :=
 override cmd_gen_symversions_c :=
 override cmd_gen_symversions_S :=
 override cmd_record_mcount :=
-override cmd_ar_builtin := :
-override cmd_ar := :
-override cmd_gen_order := :
-override cmd_modules_order := :
+override cmd_syscalls := :
+override cmd_check_sha1 := :
 override rule_ld_multi_m := @:
+%.a %.order: private override if_changed := @:
+# Most host tools run once, for less time than it takes to optimise them.
+HOSTCFLAGS += -O0
 
 kreach-inputs = $(MAKEFILE_LIST) $(if $(filter %.o,$@),,$^)
 .SHELLFLAGS = $(file >>$(KREACH_INPUTS),$(kreach-inputs))-c
@@ -52,11 +53,16 @@ ifeq ($(obj),scripts)
 override hostprogs-always-y = asn1_compiler $(if $(CONFIG_BUILD_BIN2C),bin2c)
 endif
 
+kreach-escaped = $(subst $(pound),$$(pound),$(subst $$,$$$$,$(cmd_cc_o_c)))
+kreach-record = $(file >$(dot-target).cmd,savedcmd_$@ := $(kreach-escaped))
+
 ifneq ($(filter $(kreach-skipped),$(obj)),)
 override if_changed_rule := @:
-else ifeq ($(findstring vdso,$(obj)),)
-kreach-escaped = $(subst $(pound),$$(pound),$(subst $$,$$$$,$(cmd_cc_o_c)))
-override rule_cc_o_c = $(file >$(dot-target).cmd,savedcmd_$@ := $(kreach-escaped))
+else ifneq ($(findstring vdso,$(obj)),)
+# C is generated from the vDSO, so it is built, but not the code that maps it.
+%/vma.o %/extable.o %-setup.o: private override rule_cc_o_c = $(kreach-record)
+else
+override rule_cc_o_c = $(kreach-record)
 override rule_as_o_S := @:
 override rule_rustc_o_rs := @:
 override cmd_ld := :
