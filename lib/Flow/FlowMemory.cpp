@@ -22,6 +22,7 @@ Summary ProgramFlow::Memory::earlierSummary(FunctionId Id) const {
   Summary Own = Summaries[Functions[Id].Summary];
   Own.HeldOnEntry = {};
   Own.HasCallers = false;
+  Own.RunsAfterBoot = true;
   return Own;
 }
 

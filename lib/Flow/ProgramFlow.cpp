@@ -64,10 +64,11 @@ ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
     : Kept(Kept), Linked(Linked), Calls(Linked.graph()), Api(Api),
       Attributes(Linked, Api, Kept), Budgets(Budgets),
       Functions(Linked.Bodies.size()) {
-  for (auto [Id, Each] : llvm::enumerate(Functions))
-    Each.RunsAfterBoot = !IsBootOnly(Id);
   Memory Before(*this);
   analyse(Before);
+  for (auto [Id, Each] : llvm::enumerate(Functions))
+    Each.RunsAfterBoot = !IsBootOnly(Id);
+  findEntryLocks();
   saveForParts(Before.compareAndSave());
   CallLocks::save(*this, *Kept.Out);
 }
@@ -90,6 +91,7 @@ ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
     }
   Memory Nothing(*this);
   analyse(Nothing);
+  findEntryLocks();
 }
 
 void ProgramFlow::analyse(Memory &Before) {
@@ -127,7 +129,6 @@ void ProgramFlow::analyse(Memory &Before) {
   // In an update each function may make the next one stale.
   if (Kept.Earlier)
     llvm::for_each(Order, Summarise);
-  findEntryLocks();
   Untrusted.passDown();
 }
 

@@ -1,19 +1,21 @@
 #include "Analyses.h"
 #include "kreach/Detectors/Detect.h"
 #include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Reach/ReachAnalysis.h"
 #include "kreach/Reach/RouteUpdate.h"
 #include "kreach/Support/Lists.h"
 
 namespace kreach {
 namespace {
 
-/// All that follows the search for paths.
+/// \p Accesses is called as late as can be.
 void findSignals(Program &Linked, const flow::KernelApi &Api,
-                 Table<Access> Accesses, flow::BudgetLog &Budgets,
-                 flow::Notes &Kept) {
+                 llvm::function_ref<Table<Access>()> Accesses,
+                 flow::BudgetLog &Budgets, flow::Notes &Kept) {
   flow::ProgramFlow Flow(Linked, Api, Budgets, Kept, [&](FunctionId Id) {
+    const Access &Who = Accesses()[Id];
     // A module's init function runs once, as boot code does.
-    return Accesses[Id].State == Status::BootOnly || Accesses[Id].IsLoading;
+    return Who.State == Status::BootOnly || Who.IsLoading;
   });
   detectInKernel(Flow, Linked.Symbols);
   Kept.finish();
@@ -53,10 +55,11 @@ void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
   flow::KernelApi Api(*Linked, Model);
   Api.save(Out);
   flow::BudgetLog Budgets;
-  std::vector<Access> Accesses = Reachability::analyse(
-      *Linked, Model, Api, Budgets, Build.SourceRoot, Build.Arch, Out);
+  ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot, Build.Arch, Out);
   flow::Notes Kept(*Linked, Budgets, &Out);
-  findSignals(*Linked, Api, Accesses, Budgets, Kept);
+  findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);
+  // A kernel with no function has not asked for them.
+  Paths.finish();
   saveFiles(Files, Linked->Symbols, Out);
   saveUnmatched(Model, Linked->Symbols, Out);
   Linked->Symbols.saveSearchable(Out);
@@ -91,7 +94,8 @@ void updateIndex(const IndexLayout &Layout,
     if (One.How != EditedCode::Moved)
       Kept.markChanged(One.Id);
   }
-  findSignals(Linked, Api, Earlier.get<Access>("access"), Budgets, Kept);
+  Table<Access> Accesses = Earlier.get<Access>("access");
+  findSignals(Linked, Api, [&] { return Accesses; }, Budgets, Kept);
   Linked.Symbols.saveSearchable(Out);
   Out.addRestOf(Earlier);
   Out.commit();

@@ -201,9 +201,11 @@ void OverlayParser::parse(std::span<const ParseJob> Wanted) {
       std::async(std::launch::async, [&] { Stored->load(UnchangedFiles); });
   Compile(Changed);
   Loading.get();
-  for (size_t I : Unchanged)
-    if (!(Units[I] = Stored->factsOf(Wanted[I].File, Symbols)))
+  for (size_t I : Unchanged) {
+    Units[I] = Stored->factsOf(Wanted[I].File, Symbols);
+    if (!Units[I])
       Unstored.push_back(I);
+  }
   Compile(Unstored);
   // In order, so that the first unit's reading of a header always wins.
   for (size_t I = 0; I < Wanted.size(); ++I)

@@ -1,6 +1,7 @@
 #include "Make.h"
 #include "SourceMirror.h"
 #include "kreach/Support/Error.h"
+#include "kreach/Support/OneLine.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -73,16 +74,6 @@ endif
 )make";
 
 constexpr auto MakeTimeout = std::chrono::hours(1);
-
-std::string lastLines(std::string_view Text) {
-  constexpr size_t Shown = 12;
-  std::vector<std::string_view> Lines = splitLines(Text);
-  std::string Tail;
-  for (size_t I = Lines.size() - std::min(Lines.size(), Shown);
-       I < Lines.size(); ++I)
-    Tail += fmt::format("\n  {}", Lines[I].substr(0, 300));
-  return Tail;
-}
 
 ProcessOptions makeOptions(const fs::path &State) {
   ProcessOptions Options{.Timeout = MakeTimeout};
@@ -163,7 +154,7 @@ void RecordingMake::run(const std::vector<std::string> &Arguments,
                         std::string_view Purpose) const {
   ProcessResult Result = attempt(Arguments);
   if (!Result.succeeded())
-    throw Failure("cannot {}: `make {}` {}; all it said is in {}{}", Purpose,
+    throw Failure("cannot {}: `make {}` {}; all it said is in {}\n{}", Purpose,
                   join(Arguments, " "), Result.describe(),
                   (State / "make.log").string(), lastLines(Result.Err));
 }

@@ -148,9 +148,9 @@ private:
                         Pack.Symbols[Pack.Contents.Bodies[Place].Name]);
       if (Places.IsNeededElsewhere(Key))
         continue;
-      Record Layout = Table(
-                 Pack.Contents.Records)[Place - Pack.Contents.Bodies.size()],
-             Bare = Layout;
+      Record Layout =
+          Table(Pack.Contents.Records)[Place - Pack.Contents.Bodies.size()];
+      Record Bare = Layout;
       Bare.Line = Bare.EndLine = 0;
       for (Field &Member : Bare.Fields)
         Member.Line = 0;

@@ -20,10 +20,6 @@ bool isUnprivileged(const RouteLabel &Label) {
          (Label.Who == Actor::Local && Label.Asks.Privilege == Level::User);
 }
 
-bool isShared(const Routes &Map, const Context &In) {
-  return In.Component == Anyone || Map.Components[In.Component].IsCore;
-}
-
 /// Whether the path's object can be one that this edge's table serves. Notes
 /// whose it is from here on.
 bool keepsToOwner(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
@@ -66,7 +62,7 @@ DoubtId doubtOfWork(const Routes &Map, const RouteEdge &Edge,
                     const RouteLabel &Next) {
   const Context &To = Map.Contexts[Edge.To];
   bool IsQueued = Edge.Kind == EdgeKind::Deferred;
-  if (Next.Querying && ((Next.InDriver >= DeepestQuery && !isShared(Map, To)) ||
+  if (Next.Querying && ((Next.InDriver >= DeepestQuery && Map.isOwned(Edge.To)) ||
                         (IsQueued && Edge.Installed != None &&
                          !Map.Components[Edge.Owner].IsCore)))
     return OnlyAsks;
@@ -97,7 +93,7 @@ DoubtId doubtOfStep(const Routes &Map, const RouteEdge &Edge,
     if (Next.Loading && To.Component != Anyone && To.Component != Next.Owner)
       return LoaderRuns;
     if (Next.Turns >= MostTurns && !Next.Waking && !Next.Loading &&
-        Edge.Owner != Anyone && !isShared(Map, To))
+        Edge.Owner != Anyone && Map.isOwned(Edge.To))
       return Wanders;
   }
   if (!Edge.SyscallGroup || !IsLocal || IsOwn)
@@ -139,7 +135,7 @@ void noteWork(const Routes &Map, const RouteEdge &Edge, RouteLabel &Next) {
         Next.Who == Actor::Local));
   Next.Querying = IsLimited && (Next.Querying || Asks) && !Next.Completing;
   Next.Turns = std::min(Next.Turns + turnsOf(Map, Edge, Next), MostTurns);
-  bool Counts = IsInDriver || (Next.Querying && !isShared(Map, To));
+  bool Counts = IsInDriver || (Next.Querying && Map.isOwned(Edge.To));
   Next.InDriver =
       IsLimited && Next.Who == Actor::Local
           ? std::min<unsigned>(Next.InDriver + Counts, DeepestTransfer)

@@ -1,15 +1,11 @@
 #include "kreach/Reach/Reachability.h"
 #include "Attempt.h"
-#include "Floor.h"
 #include "Footing.h"
 #include "ModuleWays.h"
 #include "PathFinder.h"
-#include "RouteBuilder.h"
-#include "RouteIndexes.h"
 #include "Scenario.h"
 #include "Steering.h"
 #include "Summaries.h"
-#include <llvm/Support/Parallel.h>
 
 namespace kreach {
 
@@ -33,42 +29,6 @@ Reachability::Reachability(const TableFile &File)
     : Owned(std::make_shared<Storage>()), Accesses(File.get<Access>("access")),
       Entries(File.get<Entry>("entries")) {
   Owned->File = File;
-}
-
-std::vector<Access> Reachability::analyse(Program &Linked, KernelModel &Model,
-                                          const flow::KernelApi &Api,
-                                          flow::BudgetLog &Budgets,
-                                          const fs::path &SourceRoot,
-                                          std::string_view Arch,
-                                          TableWriter &Index) {
-  RouteDraft Out;
-  {
-    RoutePool Pool(Linked, Model, Api, Budgets);
-    TableReader Tables(Pool);
-    Prerequisites Needed(Pool);
-    buildRoutes(Pool, Tables, Needed, findFunctionRoots(Pool, SourceRoot, Arch),
-                Index);
-    indexRoutes(Pool.Out, Pool.Calls.Functions.size());
-    Pool.Out.Providers.resize(Needed.size());
-    Out = std::move(Pool.Out);
-  }
-  std::vector<uint8_t> Floors;
-  {
-    Routes Map = viewOf(Out);
-    llvm::parallel::TaskGroup Beside;
-    Beside.spawn([&] { Floors = floorsOf(Map); });
-    Survey Found = Survey::of(Map);
-    Beside.sync();
-    std::move(Found).store(Out);
-  }
-  Out.Floors = std::move(Floors);
-  Out.Entries = summariseEntries(viewOf(Out));
-  std::vector<Access> Accesses =
-      summariseFunctions(viewOf(Out), Linked.graph());
-  Index.add("access", Accesses);
-  forEachRouteTable(
-      [&](const char *Name, const auto &Rows) { Index.add(Name, Rows); }, Out);
-  return Accesses;
 }
 
 Reachability Reachability::under(const Graph &Calls, const Policy &Rules,

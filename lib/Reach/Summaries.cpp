@@ -2,6 +2,7 @@
 #include "InnerGates.h"
 #include "Restrictions.h"
 #include "Step.h"
+#include "kreach/Support/Parallel.h"
 #include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
@@ -79,10 +80,13 @@ Access summariseFunction(const Routes &Map, const Graph &Calls, FunctionId Id) {
 }
 
 std::vector<Access> summariseFunctions(const Routes &Map, const Graph &Calls) {
-  std::vector<Access> All;
-  while (All.size() < Calls.Functions.size())
-    All.resize(Calls.variantsOf(All.size()).end(),
-               summariseFunction(Map, Calls, All.size()));
+  std::vector<Access> All(Calls.Functions.size());
+  std::vector<FunctionId> Firsts = Calls.firstVariants();
+  inParallel(Firsts.size(), [&](size_t Row) {
+    FunctionId Id = Firsts[Row];
+    std::fill_n(All.begin() + Id, Calls.variantsOf(Id).Count,
+                summariseFunction(Map, Calls, Id));
+  });
   return All;
 }
 

@@ -67,9 +67,6 @@ std::string environmentValue(const std::string &Name);
 /// Null unless \p Text is JSON within the limit of nesting.
 Json jsonOrNull(std::string_view Text);
 
-/// The end of what a program printed, which says why it failed.
-std::string lastLines(std::string_view Printed);
-
 /// Options.Program, or the program of the runner's name, as a whole path.
 /// Throws InputError with \p InstallHint if it is missing.
 std::string locateAgent(const RunnerOptions &Options,

@@ -31,16 +31,6 @@ Json jsonOrNull(std::string_view Text) {
   }
 }
 
-std::string lastLines(std::string_view Printed) {
-  constexpr size_t Shown = 8;
-  std::vector<std::string_view> Lines = splitLines(trim(Printed));
-  std::vector<std::string> Last;
-  for (std::string_view Line :
-       std::span(Lines).last(std::min(Shown, Lines.size())))
-    Last.push_back("  " + oneLine(Line));
-  return join(Last, "\n");
-}
-
 std::vector<std::string_view> findJsonObjects(std::string_view Text,
                                               std::string_view Key) {
   // Each false start can cost a pass over the rest of the text.

@@ -19,6 +19,16 @@ std::string oneLine(std::string_view Text, size_t Longest) {
   return printable(Line);
 }
 
+std::string lastLines(std::string_view Printed) {
+  constexpr size_t Shown = 12;
+  std::vector<std::string_view> Lines = splitLines(trim(Printed));
+  std::vector<std::string> Last;
+  for (size_t Row = Lines.size() - std::min(Shown, Lines.size());
+       Row < Lines.size(); ++Row)
+    Last.push_back("  " + oneLine(Lines[Row]));
+  return join(Last, "\n");
+}
+
 std::string fenced(std::string_view Text, std::string_view Language) {
   size_t Longest = 2;
   for (size_t Run = 0; char One : Text) {

@@ -211,7 +211,8 @@ void TableWriter::addRestOf(const TableFile &Earlier) {
       continue;
     // The checksums go along, so damage still shows when a page is read.
     Self->Directory.emplace_back(One.Place).Offset = Self->Size;
-    Self->write({One.Pages.Bytes.data(), storedSize(One.Place.Size)});
+    const char *Start = std::to_address(One.Pages.Bytes.begin());
+    Self->write({Start, storedSize(One.Place.Size)});
   }
 }
 

@@ -1,5 +1,6 @@
 // After any edit, the index answers as one that is made from nothing.
 #include "TinyKernel.h"
+#include "kreach/Index/Index.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <random>
@@ -168,8 +169,8 @@ private:
                   "box->next->size = {};", "box->next = 0;", "/* {} */\n"});
   }
   std::string withCall() {
-    return oneOf({"mutex_lock(&box->lock);\n  box->size = {};\n  "
-                  "mutex_unlock(&box->lock);",
+    return oneOf({("mutex_lock(&box->lock);\n  box->size = {};\n  "
+                  "mutex_unlock(&box->lock);"),
                   "mutex_lock(&box->lock);", "mutex_unlock(&box->lock);",
                   "kfree(box->next);", "WARN();",
                   "memcpy(box->bytes, box->next, n);",
@@ -243,6 +244,34 @@ TEST_CASE("random edits leave the index as a cold one would be") {
     }
   }
   CHECK(Updates >= Seeds * Edits / 5);
+}
+
+TEST_CASE("a kill during an update leaves the last good index") {
+  RandomKernel Random(7);
+  const TinyKernel &Kernel = *Random.Kernel;
+  fs::path Directory = Kernel.root() / ".kreach";
+  auto IsWriting = [&] {
+    return std::ranges::any_of(entriesOf(Directory), [](const fs::path &File) {
+      return File.extension() == ".partial";
+    });
+  };
+  Kernel.index();
+  int CutShort = 0;
+  for (int Edit = 0; Edit < 200 && CutShort < 4; ++Edit) {
+    CAPTURE(Edit);
+    Random.edit();
+    Child Updating({siblingProgram("kreach"), "index", Kernel.root()});
+    while (!IsWriting() && !Updating.hasEnded())
+      continue;
+    Updating.stop();
+    CutShort += IsWriting();
+    CHECK_NOTHROW(TableFile(Directory / "index", IndexFormat).verifyAll());
+    Kernel.ask({"index", "--rebuild", "--index", Kernel.root() / "cold"});
+    REQUIRE(Random.answersFrom(".kreach") == Random.answersFrom("cold"));
+    Kernel.index();
+    REQUIRE_FALSE(IsWriting());
+  }
+  CHECK(CutShort > 0);
 }
 
 } // namespace

@@ -5,17 +5,11 @@
 
 namespace kreach {
 
-class KernelModel;
 struct Attack;
 struct Defence;
 struct Policy;
-struct Program;
 struct SeccompHost;
 struct Trial;
-namespace flow {
-class BudgetLog;
-class KernelApi;
-} // namespace flow
 
 /// Which paths count. For a function, any variant will do.
 struct Course {
@@ -94,13 +88,6 @@ struct ModuleAccess {
 
 class Reachability {
 public:
-  /// Adds its tables to \p Index, and returns each function's answer.
-  /// \p SourceRoot is read for the syscall tables of \p Arch.
-  static std::vector<Access> analyse(Program &Linked, KernelModel &Model,
-                                     const flow::KernelApi &Api,
-                                     flow::BudgetLog &Budgets,
-                                     const fs::path &SourceRoot,
-                                     std::string_view Arch, TableWriter &Index);
   explicit Reachability(const TableFile &File);
 
   /// The same kernel on a machine that has this policy.

@@ -1,0 +1,29 @@
+// Works out who can reach each function of a linked kernel.
+#pragma once
+
+#include "kreach/Flow/KernelApi.h"
+#include "kreach/Reach/Access.h"
+
+namespace kreach {
+
+class ReachAnalysis {
+public:
+  /// Builds the routes, and starts to search them on other threads. Meanwhile
+  /// the caller may use all that it has passed. \p SourceRoot is read for the
+  /// syscall tables of \p Arch.
+  ReachAnalysis(Program &Linked, KernelModel &Model, const flow::KernelApi &Api,
+                flow::BudgetLog &Budgets, const fs::path &SourceRoot,
+                std::string_view Arch, TableWriter &Index);
+  ~ReachAnalysis();
+
+  /// Each function's answer. The first call waits for the search, and adds the
+  /// tables to the index.
+  Table<Access> finish();
+
+private:
+  struct Running;
+  std::unique_ptr<Running> Work;
+  std::vector<Access> Accesses;
+};
+
+} // namespace kreach
