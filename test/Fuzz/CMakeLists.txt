@@ -2,7 +2,8 @@ add_library(kreachFuzzTargets OBJECT Target.cpp SourceTargets.cpp HistoryTargets
                                      RunnerTargets.cpp StoreTargets.cpp CveTargets.cpp CoverageTargets.cpp)
 target_compile_options(kreachFuzzTargets PRIVATE -O0)
 target_include_directories(kreachFuzzTargets PRIVATE ${PROJECT_SOURCE_DIR}/lib ../Common)
-target_link_libraries(kreachFuzzTargets PUBLIC kreachAdvise kreachCoverage kreachCve kreachHistory kreachMcp kreachRank kreachReview)
+target_link_libraries(kreachFuzzTargets PUBLIC kreachAdvise kreachCoverage kreachCve kreachHistory kreachMcp kreachRank kreachReview
+                                               kreachWarnings)
 
 add_executable(FuzzTests SeedTest.cpp)
 target_compile_options(FuzzTests PRIVATE -O0)

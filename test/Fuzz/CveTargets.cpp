@@ -1,6 +1,7 @@
 // CVE records and VEX.
 #include "CveSamples.h"
 #include "Target.h"
+#include "kreach/Cve/Assessment.h"
 #include "kreach/Cve/Statements.h"
 #include "kreach/CveRecords/VersionStanding.h"
 #include "kreach/Support/Text.h"
@@ -40,6 +41,12 @@ const Target CveDyad("dyad", [](std::string_view Bytes) {
 
 const Target VexDocument("vex", [](std::string_view Bytes) {
   return !parseStatements(cleanText(Bytes), "the input").empty();
+});
+
+const Target SavedRun("saved-cves", [](std::string_view Bytes) {
+  CveAssessment Now;
+  EarlierCves(saveInput("cves.json", Bytes)).compare(Now);
+  return !Now.Caveats.empty();
 });
 
 } // namespace

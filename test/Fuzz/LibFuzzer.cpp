@@ -1,5 +1,6 @@
 // One program for all targets, since each would link the same libraries.
 // $KREACH_FUZZ_TARGET chooses; without it, the names are listed.
+// $KREACH_FUZZ_SEEDS names what make-seeds has filled.
 #include "Target.h"
 #include <cstdlib>
 
@@ -7,6 +8,8 @@ static kreach::fuzz::Reader Chosen;
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
 extern "C" int LLVMFuzzerInitialize(int *, char ***) {
+  if (const char *Seeds = std::getenv("KREACH_FUZZ_SEEDS"))
+    kreach::fuzz::seedDirectory() = Seeds;
   const char *Wanted = std::getenv("KREACH_FUZZ_TARGET");
   for (const auto &[Name, Read] : kreach::fuzz::targets())
     if (!Wanted)

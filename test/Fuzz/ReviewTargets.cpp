@@ -1,7 +1,10 @@
 // Profiles, review directories, and what models and their clients send.
 #include "Review/Quotation.h"
 #include "Target.h"
+#include "kreach/Advise/LlmDiagnosis.h"
 #include "kreach/Advise/Weights.h"
+#include "kreach/Warnings/Dismissals.h"
+#include "kreach/Review/Evidence.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Mcp/Server.h"
 #include "kreach/Model/KernelModel.h"
@@ -35,6 +38,29 @@ const Target PromptTemplate("template", [](std::string_view Bytes) {
 
 const Target WeightsFile("advice-weights", [](std::string_view Bytes) {
   return !AdviceWeights::read(saveInput("weights.json", Bytes)).Sites.empty();
+});
+
+const Target DismissalsFile("dismissals", [](std::string_view Bytes) {
+  return !Dismissals::read(saveInput("dismissals.json", Bytes)).Reasons.empty();
+});
+
+/// Of the program in kernel/.
+const Index &seedIndex() {
+  static const Index Kernel(IndexLayout{seedDirectory() / ".index"});
+  return Kernel;
+}
+
+const Target ClaimsOfAnswer("evidence", [](std::string_view Bytes) {
+  CheckedEvidence Checked = checkEvidence(parseAnswer(Bytes), "demo.c::demo_set",
+                                          seedIndex().tree(), &seedIndex());
+  expect(evidenceFrom(toJson(Checked)).Claims.size() == Checked.Claims.size(),
+         "the claims can be read back");
+  return Checked.count(Claim::Result::Confirmed) > 0;
+});
+
+const Target Diagnosis("diagnosis", [](std::string_view Bytes) {
+  TreeFunctions Tree(seedIndex());
+  return !checkDiagnosis(Tree, {}, cleanText(Bytes)).Functions.empty();
 });
 
 const Target ModelAnswer("model-answer", [](std::string_view Bytes) {

@@ -1,6 +1,7 @@
 // What agent programs print, and what chat servers answer.
 #include "MockServer.h"
 #include "Runner/Backends.h"
+#include "Runner/ResponsesApi.h"
 #include "Target.h"
 
 namespace kreach::fuzz {
@@ -21,6 +22,16 @@ auto sessionlessCodexEvents(RunResult &Result) {
 
 const Target CodexOutput("codex-events", readsEvents<sessionlessCodexEvents>);
 const Target ClaudeOutput("claude-events", readsEvents<makeClaudeEvents>);
+
+const Target CodexSettings("codex-config", [](std::string_view Bytes) {
+  return !CodexConfig::read(saveInput("codex/config.toml", Bytes).parent_path())
+              .Settings.empty();
+});
+
+const Target ResponsesReply("responses-reply", [](std::string_view Bytes) {
+  return fromResponsesReply(parseJson(cleanText(Bytes), "the input"))
+      .contains("choices");
+});
 
 /// A server that gives each line as a reply, and the last from then on.
 std::string serveLines(std::string_view Lines) {

@@ -12,6 +12,7 @@ TEST_CASE("each fuzz target accepts its seeds and survives damage to them") {
                                    siblingProgram("kreach"), Seeds.path()});
   INFO(Made.Err);
   REQUIRE(Made.succeeded());
+  fuzz::seedDirectory() = Seeds.path();
   for (const auto &[Name, Read] : fuzz::targets())
     for (const fs::path &File : fs::directory_iterator(Seeds / Name)) {
       CAPTURE(File);

@@ -1,4 +1,5 @@
 // Text, patches, and the files of a kernel tree and its build.
+#include "Advise/CodeTokens.h"
 #include "Kbuild/Assemble.h"
 #include "Kbuild/Condition.h"
 #include "Reach/SyscallTable.h"
@@ -57,6 +58,12 @@ const Target SeccompProfile("seccomp", [](std::string_view Bytes) {
       .has_value();
 });
 
+const Target BootParameters("cmdline", [](std::string_view Bytes) {
+  Policy Rules;
+  Rules.readCommandLine(cleanText(Bytes), "the input");
+  return Rules.Modules.blocks("example", false) != nullptr;
+});
+
 const Target SyscallTable("syscall-table", [](std::string_view Bytes) {
   return !parseSyscallTable(Bytes, {"common", "i386"}, true).empty();
 });
@@ -68,6 +75,23 @@ const Target CSource("c-source", [](std::string_view Bytes) {
   Condition Guard = preprocessorCondition(Bytes, Found.back().Line);
   Guard.evaluate(DotConfig("CONFIG_A=y\nCONFIG_N=3\n"));
   return !Guard.text().empty();
+});
+
+const Target HunkOfCode("c-tokens", [](std::string_view Bytes) {
+  std::string Text = cleanText(Bytes);
+  std::vector<std::string_view> Lines = splitLines(Text);
+  CodeTokens Code(std::vector<std::string>(Lines.begin(), Lines.end()));
+  bool HasCall = false;
+  for (size_t At = 0; At < Code.size(); ++At) {
+    expect(Code.lineOf(At) < Lines.size(), "a token lies on a line");
+    Code.nameAt(At);
+    Code.valueAt(At);
+    Code.assignedFrom(At);
+    if (auto Around = Code.enclosing(At))
+      Code.argumentOf(Around->first, Around->second);
+    HasCall |= Code.isCall(At) && Code.endOfCall(At) < Code.size();
+  }
+  return HasCall;
 });
 
 /// Whether net/a.c needs an option in a tree of those two files.

@@ -7,6 +7,11 @@ std::map<std::string, Reader> &targets() {
   return All;
 }
 
+fs::path &seedDirectory() {
+  static fs::path Filled;
+  return Filled;
+}
+
 bool accepts(Reader Read, std::string_view Bytes) {
   try {
     return Read(Bytes);

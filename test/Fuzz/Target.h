@@ -14,6 +14,9 @@ using Reader = bool (*)(std::string_view Bytes);
 /// By name; seeds/NAME holds inputs that the target accepts.
 std::map<std::string, Reader> &targets();
 
+/// What make-seeds has filled. Set it before a target runs.
+fs::path &seedDirectory();
+
 struct Target {
   Target(const char *Name, Reader Read) { targets()[Name] = Read; }
 };

@@ -1,5 +1,6 @@
 // After any edit, the index answers as one that is made from nothing.
 #include "TinyKernel.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Index/Index.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
