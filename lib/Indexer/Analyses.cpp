@@ -55,7 +55,8 @@ void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
   flow::KernelApi Api(*Linked, Model);
   Api.save(Out);
   flow::BudgetLog Budgets;
-  ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot, Build.Arch, Out);
+  ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot,
+                      Build.Arch, Out);
   flow::Notes Kept(*Linked, Budgets, &Out);
   findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);
   // A kernel with no function has not asked for them.

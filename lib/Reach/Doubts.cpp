@@ -62,9 +62,10 @@ DoubtId doubtOfWork(const Routes &Map, const RouteEdge &Edge,
                     const RouteLabel &Next) {
   const Context &To = Map.Contexts[Edge.To];
   bool IsQueued = Edge.Kind == EdgeKind::Deferred;
-  if (Next.Querying && ((Next.InDriver >= DeepestQuery && Map.isOwned(Edge.To)) ||
-                        (IsQueued && Edge.Installed != None &&
-                         !Map.Components[Edge.Owner].IsCore)))
+  if (Next.Querying &&
+      ((Next.InDriver >= DeepestQuery && Map.isOwned(Edge.To)) ||
+       (IsQueued && Edge.Installed != None &&
+        !Map.Components[Edge.Owner].IsCore)))
     return OnlyAsks;
   if (!Next.Waking && Next.InDriver >= DeepestTransfer &&
       Map.Components[To.Component].IsPhysical)

@@ -3,18 +3,18 @@
 #include "Target.h"
 #include "kreach/Advise/LlmDiagnosis.h"
 #include "kreach/Advise/Weights.h"
-#include "kreach/Warnings/Dismissals.h"
-#include "kreach/Review/Evidence.h"
 #include "kreach/Bundle/Prompt.h"
 #include "kreach/Mcp/Server.h"
 #include "kreach/Model/KernelModel.h"
 #include "kreach/Rank/Profile.h"
+#include "kreach/Review/Evidence.h"
 #include "kreach/Review/Findings.h"
 #include "kreach/Review/Progress.h"
 #include "kreach/Review/SweepAnswer.h"
 #include "kreach/Runner/Runner.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
+#include "kreach/Warnings/Dismissals.h"
 
 namespace kreach::fuzz {
 namespace {
@@ -51,8 +51,8 @@ const Index &seedIndex() {
 }
 
 const Target ClaimsOfAnswer("evidence", [](std::string_view Bytes) {
-  CheckedEvidence Checked = checkEvidence(parseAnswer(Bytes), "demo.c::demo_set",
-                                          seedIndex().tree(), &seedIndex());
+  CheckedEvidence Checked = checkEvidence(
+      parseAnswer(Bytes), "demo.c::demo_set", seedIndex().tree(), &seedIndex());
   expect(evidenceFrom(toJson(Checked)).Claims.size() == Checked.Claims.size(),
          "the claims can be read back");
   return Checked.count(Claim::Result::Confirmed) > 0;

@@ -1,7 +1,7 @@
 // After any edit, the index answers as one that is made from nothing.
 #include "TinyKernel.h"
-#include "kreach/Support/Browse.h"
 #include "kreach/Index/Index.h"
+#include "kreach/Support/Browse.h"
 #include "kreach/Support/Json.h"
 #include "kreach/Support/Text.h"
 #include <random>
@@ -171,7 +171,7 @@ private:
   }
   std::string withCall() {
     return oneOf({("mutex_lock(&box->lock);\n  box->size = {};\n  "
-                  "mutex_unlock(&box->lock);"),
+                   "mutex_unlock(&box->lock);"),
                   "mutex_lock(&box->lock);", "mutex_unlock(&box->lock);",
                   "kfree(box->next);", "WARN();",
                   "memcpy(box->bytes, box->next, n);",
