@@ -71,10 +71,10 @@ std::vector<std::string> concernsToTeach(std::vector<std::string> Met,
 /// Likewise the first of kreach's kinds that the fix is of. A fix of no known
 /// kind teaches kreach's guess, and is left out only if there is none.
 std::string kindToTeach(const std::vector<std::string> &Kinds,
-                        const Advice &Given) {
-  for (const Strategy &Usual : Given.Strategies)
-    if (Kinds.empty() || std::ranges::count(Kinds, Usual.Pattern))
-      return Usual.Pattern;
+                        const std::vector<Strategy> &Usual) {
+  for (const Strategy &One : Usual)
+    if (Kinds.empty() || std::ranges::count(Kinds, One.Pattern))
+      return One.Pattern;
   return Kinds.empty() ? "" : Kinds.front();
 }
 
@@ -106,9 +106,10 @@ std::string causeToTeach(const Lifecycle &Life) {
 }
 
 std::string diagnosisChat(const SolvedBug &Bug, const Advice &Given,
+                          const std::vector<Strategy> &Usual,
                           const AdviceWeights &Weights) {
   Json Answer = {{"functions", functionsToTeach(*Bug.Life.Fix, Given)}};
-  std::string Kind = kindToTeach(Bug.kindsOfFix(), Given);
+  std::string Kind = kindToTeach(Bug.kindsOfFix(), Usual);
   std::vector<std::string> Met = concernsMet(Bug.Life);
   if (!Kind.empty())
     Answer["fix"] = Kind;
@@ -155,26 +156,25 @@ CorpusSplit splitCorpus(const std::vector<Lifecycle> &All, std::string Day) {
 ChatFiles diagnosisChats(const CorpusSplit &Bugs, const History &Past,
                          const Index *Kernel, const AdviceWeights &Weights) {
   // One training bug in so many is asked without the history, so that the same
-  // model also serves a user who has none.
-  constexpr uint64_t ForgetEvery = 4;
+  // model also serves a user who has none. Its answer still follows the
+  // history's kinds of fix, which the model must then learn by heart.
+  constexpr uint64_t ForgetEvery = 3;
   std::optional<Advisor> Taught, Untaught;
-  BugMemory Memory, NoMemory;
+  BugMemory Memory(Past.lifecycles(HistoryDetail::Outline)), NoMemory;
   if (Kernel) {
     Taught.emplace(*Kernel, &Past, Weights);
     Untaught.emplace(*Kernel, nullptr, Weights);
-  } else {
-    Memory = BugMemory(Past.lifecycles(HistoryDetail::Outline));
   }
   Progress Shown("bugs", Bugs.Train.size() + Bugs.Test.size());
   auto Chat = [&](const SolvedBug &Bug, bool Recalls) {
     Shown.advance();
     const std::string &Day = Bug.Life.Reported;
-    return diagnosisChat(
-        Bug,
-        Kernel ? adviceForLlm(Recalls ? *Taught : *Untaught, Bug.Report, Day)
-               : adviceWithoutIndex(Recalls ? Memory : NoMemory, Weights,
-                                    Bug.Report, Day),
-        Weights);
+    Advice Recalled = adviceWithoutIndex(Memory, Weights, Bug.Report, Day);
+    Advice Given =
+        Kernel    ? adviceForLlm(Recalls ? *Taught : *Untaught, Bug.Report, Day)
+        : Recalls ? Recalled
+                  : adviceWithoutIndex(NoMemory, Weights, Bug.Report, Day);
+    return diagnosisChat(Bug, Given, Recalled.Strategies, Weights);
   };
   ChatFiles Files;
   for (const SolvedBug &Bug : Bugs.Train)

@@ -123,6 +123,22 @@ TEST_CASE("a fix of no known kind teaches the memory's guess") {
   CHECK_THAT(Answer, has(R"("fix":"lock")"));
 }
 
+TEST_CASE("a bug that is asked without the memory still teaches its guess") {
+  std::string Bugs = solvedBug('a', "2023-01-01", "2023-01-09", "foo: one");
+  for (char Id : std::string_view("123456789"))
+    Bugs += solvedBug(Id, "2023-06-01", "2023-06-09",
+                      fmt::format("foo: count {}", Id), "foo_open", "n++;");
+  CorpusBench Given(Bugs + solvedBug('b', "2024-06-01", "2024-06-09", "last"));
+  Given.exported("2024-05-01");
+  int Forgetful = 0;
+  for (const auto &[Question, Answer] : Given.chats("train.jsonl")) {
+    Forgetful += Question.find("Past bugs") == Question.npos;
+    CHECK_THAT(Answer, has(R"("fix":"lock")"));
+  }
+  // The first bug has no past.
+  CHECK(Forgetful > 1);
+}
+
 TEST_CASE("the review tasks pair a patch with its critique and its revision") {
   CorpusBench Given;
   Given.exported("2024-01-01");
