@@ -1,13 +1,22 @@
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Error.h"
 #include <charconv>
+#include <deque>
 #include <re2/re2.h>
 
 namespace kreach {
 
-const RE2 &Regex::compiled() const {
+/// They last as long as the process, so a Regex needs no destructor.
+static const RE2 *keepCompiled(const char *Pattern) {
+  static std::mutex Guard;
+  static auto &All = *new std::deque<RE2>;
+  std::lock_guard Lock(Guard);
   // Latin-1 matches any bytes, and compiles to smaller programs than UTF-8.
-  std::call_once(Once, [&] { Compiled = new RE2(Pattern, RE2::Latin1); });
+  return &All.emplace_back(Pattern, RE2::Latin1);
+}
+
+const RE2 &Regex::compiled() const {
+  std::call_once(Once, [&] { Compiled = keepCompiled(Pattern); });
   if (!Compiled->ok())
     throw Failure("bad built-in pattern {}", Pattern);
   return *Compiled;

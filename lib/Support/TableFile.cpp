@@ -27,7 +27,8 @@ struct Footer {
   uint64_t Sections;
 };
 
-constexpr uint64_t LargestPacked = uint64_t(16) * 1024 * MiB;
+/// zstd needs four bytes for a block.
+constexpr uint64_t BestRatio = ZSTD_BLOCKSIZE_MAX / 4;
 
 uint64_t padded(uint64_t Size) { return (Size + 7) / 8 * 8; }
 uint64_t storedSize(uint64_t Size) {
@@ -68,7 +69,7 @@ struct TableFile::Mapping {
       std::string_view From = Pages.Bytes;
       Pages.verify(0, From.size());
       uint64_t Size = ZSTD_getFrameContentSize(From.data(), From.size());
-      if (Size > LargestPacked)
+      if (Size > From.size() * BestRatio)
         reportBadRow();
       Unpacked = std::make_unique_for_overwrite<char[]>(Size);
       thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> Context(

@@ -113,6 +113,10 @@ TEST_CASE("codex keeps the user's login and provider, and nothing else") {
 
   writeFile(Home / "config.toml", "\nmodel = ");
   CHECK_THROWS_WITH(Codex.run(), has("config.toml:2"));
+  for (const char *Mistyped : {"model = \u00e9t\u00e9", "[=]"}) {
+    writeFile(Home / "config.toml", Mistyped);
+    CHECK_THROWS_WITH(Codex.run(), has("config.toml:1"));
+  }
 }
 
 TEST_CASE("a turn that codex did not finish is no answer") {
