@@ -44,7 +44,6 @@ void Search::forget() {
   for (const Place &One : Places)
     PlaceOf[One.Id] = 0;
   Places.clear();
-  Visited.clear();
   Queue.clear();
   Inherits = nullptr;
 }
@@ -136,11 +135,14 @@ uint32_t Search::enqueue(const RouteLabel &Label, Place &At) {
   return Id;
 }
 
-bool Search::isFirstVisit(const RouteLabel &Label, ContextId To) {
+bool Search::isFirstVisit(const RouteLabel &Label, Place &At) const {
   Rival Own = rivalOf(Label, false);
-  uint16_t &Seen = Visited[{uint64_t(To) << 24 | Label.Owner << 8 |
-                                (unsigned(Label.Who) & 7) << 5 | Own.Limits,
-                            Own.Screen}];
+  Visit New{{Label.Owner << 8 | (unsigned(Label.Who) & 7) << 5 | Own.Limits,
+             Own.Screen}};
+  auto Known = std::ranges::lower_bound(At.Visits, New.Key, {}, &Visit::Key);
+  if (Known == At.Visits.end() || Known->Key != New.Key)
+    Known = At.Visits.insert(Known, New);
+  uint16_t &Seen = Known->Seen;
   auto Bit = [](Needs Asks) {
     return 1U << (3 * unsigned(Asks.Privilege) + unsigned(Asks.Setup)) % 16;
   };
@@ -158,7 +160,8 @@ void Search::offerVisitor(const RouteLabel &Label) {
   if (Label.Doubts || isPastHandlers(Map, Label) ||
       Label.Away + Map.Contexts[To].ToDispatch > LongestAway)
     return;
-  if (!isFirstVisit(Label, To))
+  Place &Here = placeOf(To);
+  if (!isFirstVisit(Label, Here))
     return;
   auto OwnerOf = [&](uint32_t Old) { return Map.label(Old).Owner; };
   if (Table<uint32_t> Earlier =
@@ -169,7 +172,6 @@ void Search::offerVisitor(const RouteLabel &Label) {
       if (Rival Any = rivalOf(Label, false).atAnyCost();
           Inherits(Old) && rivalOf(Map.label(Old), false).beats(Any))
         return;
-  Place &Here = placeOf(To);
   Here.Visitors.push_back(enqueue(Label, Here));
 }
 

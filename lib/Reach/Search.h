@@ -60,6 +60,9 @@ public:
   /// Whether a path is worth having if it is only cheaper than another.
   bool SeeksCheapest = true;
 
+  /// Saves copying the labels as they grow. Room that stays unused costs no
+  /// memory.
+  void reserve(size_t Count) { Labels.reserve(Count); }
   /// Empties every context. The labels stay, to be parents.
   void forget();
   void offer(const RouteLabel &Label);
@@ -117,11 +120,19 @@ private:
     /// For asking whether another leads as far.
     Rival atAnyCost() const;
   };
+  /// The visitors of one owner, actor and screen that a context has had.
+  struct Visit {
+    std::pair<uint32_t, Symbol> Key;
+    /// A bit for each Needs.
+    uint16_t Seen = 0;
+  };
   struct Place {
     ContextId Id;
     bool IsEntered = false;
     std::vector<Rival> Kept;
     std::vector<uint32_t> Visitors;
+    /// Sorted by key. One table for all contexts would take gigabytes.
+    std::vector<Visit> Visits;
   };
 
   Rival rivalOf(const RouteLabel &Label, bool IsInCore) const;
@@ -131,7 +142,7 @@ private:
   LabelList inheritedFrom(Range Rows) const;
   Place &placeOf(ContextId Id);
   /// Notes a visitor. False if one as good has been there.
-  bool isFirstVisit(const RouteLabel &Label, ContextId To);
+  bool isFirstVisit(const RouteLabel &Label, Place &At) const;
   void offerVisitor(const RouteLabel &Label);
   uint32_t enqueue(const RouteLabel &Label, Place &At);
 
@@ -140,9 +151,6 @@ private:
   /// By context: its row in Places plus 1, or 0.
   std::vector<uint32_t> PlaceOf;
   std::deque<Place> Places;
-  /// By context, owner, actor and screen: a bit for each Needs that has been
-  /// there.
-  llvm::DenseMap<std::pair<uint64_t, Symbol>, uint16_t> Visited;
   /// A heap of (priority, label).
   std::vector<uint64_t> Queue;
 };

@@ -26,6 +26,9 @@ public:
   }
 
   Survey fromNothing() {
+    // A little more than allmodconfig takes.
+    constexpr size_t LabelsForContext = 48;
+    Walk.reserve(LabelsForContext * Map.Contexts.size());
     for (PrerequisiteId Id = 0; Id < States.size(); ++Id)
       reopen(Id);
     proposeGiven();
