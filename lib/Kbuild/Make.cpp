@@ -17,7 +17,6 @@ override cmd_gen_objtooldep :=
 override cmd_gen_symversions_c :=
 override cmd_gen_symversions_S :=
 override cmd_record_mcount :=
-override cmd_syscalls := :
 override cmd_check_sha1 := :
 override rule_ld_multi_m := @:
 %.a %.order: private override if_changed := @:
