@@ -19,12 +19,17 @@ struct NotedLine {
   FunctionId In;
   uint32_t Line;
   Symbol Text;
+
+  void renumber(const Renumbering &To) {
+    To.code(In);
+    To(Text);
+  }
 };
 
 void markCitersOfMovedCode(Notes &Kept) {
-  for (auto [Id, Row] : llvm::zip(Kept.earlier<CodeId>("findings.in"),
-                                  Kept.earlier<NotedLine>("findings")))
-    if (Kept.Moved.at(Row.In) ||
+  auto Old = Kept.gatheredEarlier<NotedLine>("findings");
+  for (auto [Id, Row] : llvm::zip(Old.In, Old.Rows))
+    if (Row.In == None || Kept.Moved.at(Row.In) ||
         (Kept.ReadsMoved.at(Id) && Row.Kind != Row.Step &&
          signalKinds()[Row.Kind].suspects()))
       Kept.markStale(Id);

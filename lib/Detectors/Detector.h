@@ -25,12 +25,13 @@ struct CodeLine {
         Calls.functionsNamed(Calls.text(Function)),
         [&](FunctionId Id) { return Calls[Id].File == File; });
   }
+  void renumber(const Renumbering &To) { To(Function, File); }
 };
 
 /// What detectors have learnt of the whole kernel, such as the lock that
 /// usually guards a field. It is stored in the index, so that a patched
 /// function can be checked against it. A row is a plain struct that starts with
-/// `Symbol Key`.
+/// `Symbol Key`, and can be renumbered (Flow/Lineage.h).
 class Surveys {
 public:
   /// \p Stored is the index, if this is of a part of the kernel.
@@ -38,13 +39,16 @@ public:
 
   template <typename Row> void add(const char *Name, std::vector<Row> Rows) {
     static_assert(offsetof(Row, Key) == 0);
-    if (!std::ranges::is_sorted(Rows, {}, &Row::Key))
-      std::ranges::stable_sort(Rows, {}, &Row::Key);
-    addBytes(Name, bytesOf(Rows), sizeof(Row));
+    std::vector<Row> Old = Kept.renumbered(
+        Kept.Earlier ? Kept.Earlier->get<Row>(Name) : Table<Row>());
+    for (std::vector<Row> *Each : {&Old, &Rows})
+      if (!std::ranges::is_sorted(*Each, {}, &Row::Key))
+        std::ranges::stable_sort(*Each, {}, &Row::Key);
+    addBytes(Name, bytesOf(Rows), bytesOf(Old), sizeof(Row));
   }
   template <typename Row>
   std::span<const Row> find(const char *Name, Symbol Key) const {
-    Notes::noteRead(Notes::subjectOf(Name, Key));
+    Notes::noteRead(Kept.subjectOf(Name, Key));
     auto Own = Made.find(Name);
     return std::ranges::equal_range(
         rowsIn<Row>(Own == Made.end() ? Stored->bytes(Name)
@@ -62,7 +66,8 @@ private:
     return {reinterpret_cast<const Row *>(Bytes.data()),
             Bytes.size() / sizeof(Row)};
   }
-  void addBytes(const char *Name, std::string_view Bytes, size_t RowSize);
+  void addBytes(const char *Name, std::string_view Bytes, std::string_view Old,
+                size_t RowSize);
 
   Notes &Kept;
   const TableFile *Stored;

@@ -33,7 +33,7 @@ bool mayGoUnguarded(const FunctionCheck &In, Symbol Field) {
 bool mayInherit(const FunctionCheck &In, Symbol Lock) {
   const ProgramFlow &Flow = In.Flow;
   for (FunctionId Near : Flow.callersWithin(In.Id, 2, Flow.AnyCall))
-    for (SiteId Site : Flow.Calls.callersOf(Near))
+    for (SiteId Site : Flow.callersOf(Near))
       if (const CallSite &Call = Flow.Calls.Sites[Site];
           Call.Kind != CallKind::Deferred &&
           Flow.firstVariant(Call.Caller) == Call.Caller &&

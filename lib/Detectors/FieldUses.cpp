@@ -76,6 +76,8 @@ std::map<Symbol, Symbol> fieldAliases(const ProgramFlow &Flow,
                                       SymbolPool &Symbols) {
   struct Spelling {
     Symbol Outer, Macro, Field;
+
+    void renumber(const Renumbering &To) { To(Outer, Macro, Field); }
   };
   auto Found = Flow.gather<Spelling>("aliases", [&](FunctionId Id, auto &To) {
     for (const Body &Code = Flow.body(Id); const Node &At : Code.Nodes) {

@@ -12,6 +12,8 @@ struct ObjectUse {
   /// As in NamedUses.
   Symbol File;
   FieldUse Use;
+
+  void renumber(const Renumbering &To) { To(File, Use); }
 };
 
 /// \p Found has the uses in functions first. The linker numbers names in the
@@ -27,11 +29,12 @@ void saveUses(const ProgramFlow &Flow, const Gathered<ObjectUse> &Found,
   for (auto [Name, File, Row] : Order) {
     if (Names.empty() || Names.back().Name != Name || Names.back().File != File)
       Names.push_back({Name, File});
-    Range &Own = Found.In[Row] < Flow.Calls.Functions.size()
-                     ? Names.back().InFunctions
-                     : Names.back().InInitialisers;
+    CodeId In = Found.In[Row], Functions = Flow.Calls.Functions.size();
+    Range &Own =
+        In < Functions ? Names.back().InFunctions : Names.back().InInitialisers;
     Own = {Own.Count ? Own.First : uint32_t(Uses.size()), Own.Count + 1};
-    Uses.push_back(Found.Rows[Row].Use);
+    Uses.emplace_back(Found.Rows[Row].Use).In =
+        In < Functions ? In : In - Functions;
   }
   Flow.Kept.Out->add(Tables.Names, Names);
   Flow.Kept.Out->add(Tables.Uses, Uses);
@@ -74,6 +77,8 @@ bool isGetter(const ProgramFlow &Flow, const Body &Code, const Node &Call,
 /// The field or variable Key points to pointers.
 struct PointerArray {
   Symbol Key;
+
+  void renumber(const Renumbering &To) { To(Key); }
 };
 
 void surveyPointerArrays(ProgramFacts &Program) {
@@ -240,10 +245,8 @@ void saveVariableUses(const ProgramFlow &Flow, const UseFinder &Finder) {
     };
     std::vector<FieldUse> Uses;
     Finder.addUses(Code, In, VariableAt, Uses);
-    for (FieldUse &Use : Uses) {
-      Use.In = In == None ? Initialised : In;
+    for (const FieldUse &Use : Uses)
       To.push_back({Files[Use.Field], Use});
-    }
   };
   saveUses(Flow,
            Flow.Kept.gather<ObjectUse, ObjectUse>(

@@ -45,7 +45,7 @@ bool leadsTo(const ProgramFlow &Flow, const Body &Code, const Node &At,
     return At.is(NodeKind::Call);
   FunctionId Callee = Depth ? Flow.calleeOf(Code, At) : None;
   return Callee != None &&
-         llvm::any_of(Flow.Calls.sitesIn(Callee), [&](const CallSite &Site) {
+         llvm::any_of(Flow.sitesIn(Callee), [&](const CallSite &Site) {
            const Body &Inside = Flow.body(Callee);
            return Site.Kind == CallKind::Direct &&
                   leadsTo(Flow, Inside, Inside[Site.At], Function, Depth - 1);

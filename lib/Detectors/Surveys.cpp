@@ -20,17 +20,14 @@ static Symbol firstKey(std::string_view Rows) {
 }
 
 void Surveys::addBytes(const char *Name, std::string_view Bytes,
-                       size_t RowSize) {
+                       std::string_view Old, size_t RowSize) {
   Made[Name] = Bytes;
   if (Kept.Out)
     Kept.Out->addBytes(Name, Bytes);
-  if (!Kept.Earlier)
-    return;
-  for (std::string_view Old = Kept.Earlier->bytes(Name);
-       !Old.empty() || !Bytes.empty();)
+  while (Kept.Earlier && (!Old.empty() || !Bytes.empty()))
     if (Symbol Key = std::min(firstKey(Old), firstKey(Bytes));
         takeRows(Old, RowSize, Key) != takeRows(Bytes, RowSize, Key))
-      Kept.markChanged(Notes::subjectOf(Name, Key));
+      Kept.markChanged(Kept.subjectOf(Name, Key));
 }
 
 } // namespace kreach::detectors

@@ -63,7 +63,7 @@ bool mayCallHandler(const ProgramFlow &Flow, const Body &Code, const Node &At) {
   FunctionId Callee = Flow.calleeOf(Code, At);
   return Callee != None && !At.Macro &&
          !Flow.Calls[Callee].has(Definition::Shared) &&
-         Flow.Calls[Callee].Callers.Count <= MostCallers;
+         !Flow.hasMoreCallers(Callee, MostCallers);
 }
 
 void findHandlers(const ProgramFlow &Flow, FunctionId Id,
@@ -105,6 +105,12 @@ struct FoundCase {
 struct NotedCase {
   SwitchCase Row;
   SiteId Handler = None;
+
+  void renumber(const Renumbering &To) {
+    To.code(Row.In);
+    To(Row.Labels);
+    To.site(Handler);
+  }
 };
 
 void findCases(const ProgramFlow &Flow, FunctionId Id,

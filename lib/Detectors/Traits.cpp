@@ -81,7 +81,10 @@ void countBlockTraits(const Body &Code, TraitCounter &Traits) {
 } // namespace
 
 void findTraits(const ProgramFlow &Flow, SignalTables<Vector> &Into) {
-  auto Own = Flow.gather<FunctionFacts>("traits", [&](FunctionId Id, auto &To) {
+  struct Counts : FunctionFacts {
+    void renumber(const Renumbering &) {}
+  };
+  auto Own = Flow.gather<Counts>("traits", [&](FunctionId Id, auto &To) {
     const Body &Code = Flow.body(Id);
     TraitCounter Traits(To.emplace_back());
     for (const Node &At : Code.Nodes)

@@ -38,7 +38,9 @@ void UseFinder::nameLockSets(SymbolPool &Symbols) {
     Symbol Name;
     LockSet Locks;
   };
-  auto All = copyOf(Flow.Kept.earlier<NamedSet>("lock-names"));
+  bool IsUpdate = Flow.Kept.isUpdate();
+  auto All = copyOf(IsUpdate ? Flow.Kept.stored<NamedSet>("lock-names")
+                             : Table<NamedSet>());
   for (const NamedSet &One : All)
     LockNames[One.Locks] = One.Name;
   auto Add = [&](const LockSet &Held) {
@@ -48,7 +50,7 @@ void UseFinder::nameLockSets(SymbolPool &Symbols) {
   };
   Add({});
   for (FunctionId Id = 0; Id < Flow.Calls.Functions.size(); ++Id)
-    if (Flow.Kept.isStale(Id)) {
+    if (!IsUpdate || Flow.Kept.isStale(Id)) {
       Add(Flow[Id].HeldOnEntry);
       for (const LockState &State : Flow[Id].LockStates)
         Add(Flow.heldAt(Id, State.From));

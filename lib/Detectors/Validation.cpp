@@ -11,6 +11,8 @@ struct FieldTest {
   Symbol Key;
   uint32_t Is;
   CodeLine At;
+
+  void renumber(const Renumbering &To) { To(Key, At); }
 };
 
 /// What a block branches on, or the comparison that it returns; else None.
@@ -54,7 +56,7 @@ bool mayRunFirst(const FunctionCheck &In, const TaintedUse &Use,
       In.Api.data(Use.What.History->origin()).IsStored)
     return true;
   auto CallsTest = [&](FunctionId Id) {
-    return llvm::any_of(Calls.sitesIn(Id), [&](const CallSite &Site) {
+    return llvm::any_of(In.Flow.sitesIn(Id), [&](const CallSite &Site) {
       return Site.Through == Test.Function;
     });
   };
@@ -62,7 +64,7 @@ bool mayRunFirst(const FunctionCheck &In, const TaintedUse &Use,
        In.Flow.callersWithin(In.Id, NearCalls, In.Flow.AnyCall)) {
     if (Calls[Near].Name == Test.Function || CallsTest(Near))
       return true;
-    for (const CallSite &Site : Calls.sitesIn(Near))
+    for (const CallSite &Site : In.Flow.sitesIn(Near))
       if (Site.Kind == CallKind::Direct &&
           llvm::any_of(Calls.calleesOf(Site), CallsTest))
         return true;

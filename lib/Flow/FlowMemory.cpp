@@ -12,14 +12,15 @@ static std::string_view bytesOfSummary(const Summary &Does) {
 
 ProgramFlow::Memory::Memory(ProgramFlow &Flow)
     : Flow(Flow), Kept(Flow.Kept),
-      Functions(Kept.earlier<StoredFunction>("functions")),
-      Summaries(Kept.Earlier ? Kept.Earlier->get<Summary>("flow.summaries")
-                             : Table<Summary>()),
-      Releases(Kept.earlier<StoredRelease>("releases")),
-      LockStates(Kept.earlier<LockState>("lock-states")) {}
+      Functions(Kept.stored<StoredFunction>("functions")),
+      Summaries(Kept.renumbered(
+          Kept.Earlier ? Kept.Earlier->get<Summary>("flow.summaries")
+                       : Table<Summary>())),
+      Releases(Kept.stored<StoredRelease>("releases")),
+      LockStates(Kept.stored<LockState>("lock-states")) {}
 
 Summary ProgramFlow::Memory::earlierSummary(FunctionId Id) const {
-  Summary Own = Summaries[Functions[Id].Summary];
+  Summary Own = Table(Summaries)[Functions[Kept.formerId(Id)].Summary];
   Own.HeldOnEntry = {};
   Own.HasCallers = false;
   Own.RunsAfterBoot = true;
@@ -29,14 +30,15 @@ Summary ProgramFlow::Memory::earlierSummary(FunctionId Id) const {
 void ProgramFlow::Memory::recall(FunctionId Id) {
   FunctionFlow &Does = Flow.Functions[Id];
   static_cast<Summary &>(Does) = earlierSummary(Id);
-  for (const StoredRelease &One : Releases[Functions[Id].Releases])
+  const StoredFunction &Was = Functions[Kept.formerId(Id)];
+  for (const StoredRelease &One : Releases[Was.Releases])
     Does.Releases.push_back(
         {Drop(One.How), bool(One.Delayed), One.Call, One.Object});
-  Does.LockStates = copyOf(LockStates[Functions[Id].LockStates]);
+  Does.LockStates = Kept.renumbered(LockStates[Was.LockStates]);
 }
 
 void ProgramFlow::Memory::compareSummary(FunctionId Id) {
-  if (!Kept.Earlier ||
+  if (Kept.formerId(Id) == None ||
       bytesOfSummary(earlierSummary(Id)) == bytesOfSummary(Flow.Functions[Id]))
     return;
   Kept.markChanged(Id);
@@ -54,6 +56,7 @@ std::vector<uint32_t> ProgramFlow::Memory::compareAndSave() {
   std::vector<StoredFunction> All(Flow.Functions.size());
   std::vector<uint32_t> Rows(All.size());
   std::vector<Summary> Distinct;
+  std::vector<uint64_t> SummaryHashes;
   llvm::DenseMap<llvm::StringRef, uint32_t> Known;
   std::vector<StoredRelease> AllReleases, Own;
   std::vector<LockState> AllStates;
@@ -61,18 +64,21 @@ std::vector<uint32_t> ProgramFlow::Memory::compareAndSave() {
     const FunctionFlow &Does = Flow.Functions[Id];
     auto [Row, IsNew] =
         Known.try_emplace(bytesOfSummary(Does), Distinct.size());
-    if (IsNew)
+    if (IsNew) {
       Distinct.push_back(Does); // NOLINT(*slicing)
+      SummaryHashes.push_back(Kept.hashOf(std::vector{Distinct.back()}));
+    }
     Own.clear();
     for (const Release &One : Does.Releases)
       Own.push_back({uint16_t(One.How), One.Delayed, One.Call, One.Object});
-    uint64_t Hash = hashTaints(Does.Untrusted);
-    for (std::string_view Part :
-         {bytesOfSummary(Does), bytesOf(Own), bytesOf(Does.LockStates)})
-      Hash = mixHash(Hash, hashBytes(Part));
+    uint64_t Hash = hashTaints(Kept, Does.Untrusted);
+    for (uint64_t Part : {SummaryHashes[Row->second], hashBytes(bytesOf(Own)),
+                          Kept.hashOf(Does.LockStates)})
+      Hash = mixHash(Hash, Part);
     All[Id] = {Hash, Rows[Id] = Row->second, appendRows(AllReleases, Own),
                appendRows(AllStates, Does.LockStates)};
-    if (Kept.Earlier && Functions[Id].Hash != Hash) {
+    if (FunctionId Was = Kept.formerId(Id);
+        Was != None && Functions[Was].Hash != Hash) {
       Kept.markStale(Id);
       Kept.markChanged(Id);
     }

@@ -36,7 +36,7 @@ private:
   ProgramFlow &Flow;
   Notes &Kept;
   Table<StoredFunction> Functions;
-  Table<Summary> Summaries;
+  std::vector<Summary> Summaries;
   Table<StoredRelease> Releases;
   Table<LockState> LockStates;
 };

@@ -387,7 +387,7 @@ bool KernelApi::undoes(Symbol Function) const {
 
 bool KernelApi::picks(const model::FunctionFilter &Filter,
                       FunctionId Id) const {
-  return Picked.at(&Filter)[Id];
+  return Picked.find(&Filter)->second[Id];
 }
 
 } // namespace kreach::flow

@@ -7,10 +7,6 @@
 
 namespace kreach::flow {
 
-/// This plus N stands for the lock that parameter N points to. Each caller puts
-/// its own name for that lock in its place.
-constexpr Symbol FirstParameterLock = None - 32;
-
 /// Without the parameters' locks.
 LockSet namedLocks(const LockSet &Locks);
 

@@ -6,21 +6,132 @@
 
 namespace kreach::flow {
 
-Notes::Notes(const Program &Linked, BudgetLog &Budgets, TableWriter *Out,
-             const TableFile *Earlier)
-    : Out(Out), Earlier(Earlier), Moved(Linked.codeCount()), ReadsMoved(Moved),
-      Budgets(Budgets), IsAnalysed(Linked.Bodies.size()), Reads(Moved.size()),
-      EarlierReads(earlier<uint64_t>("reads")),
-      EarlierSpent(earlier<SpentBudget>("budgets")) {
+/// Marks the subjects that are rows of a table.
+constexpr Notes::Subject Surveyed = 1U << 31;
+
+Notes::Notes(const Program &Linked, BudgetLog &Budgets)
+    : Keys(keysOf(Linked)), ToLasting(toLasting(Linked, Keys)),
+      Moved(Keys.size()), ReadsMoved(Moved), Linked(Linked), Budgets(Budgets),
+      IsAnalysed(Linked.Bodies.size()), Reads(Keys.size()) {
   for (FunctionId Id : Linked.graph().firstVariants())
     IsAnalysed[Id] = true;
-  IsAnalysed.resize(Moved.size(), true);
-  Stale = Earlier ? Moved : IsAnalysed;
+  IsAnalysed.resize(Keys.size(), true);
+  Stale = IsAnalysed;
+}
+
+Notes::Notes(Program &Linked, BudgetLog &Budgets, TableWriter &Out,
+             const TableFile *Last)
+    : Notes(Linked, Budgets) {
+  this->Out = &Out;
+  this->Last = Last;
+  NewLink = &Linked;
+}
+
+Notes::Notes(const Program &Linked, BudgetLog &Budgets, TableWriter &Out,
+             const TableFile &Index, const Edit &Made)
+    : Notes(Linked, Budgets) {
+  this->Out = &Out;
+  Earlier = &Index;
+  EarlierReads = copyOf(stored<uint64_t>("reads"));
+  EarlierSpent = copyOf(stored<SpentBudget>("budgets"));
+  Stale.assign(Stale.size(), false);
+  // Their fingerprints no longer hold.
+  std::vector<CodeId> Edited = copyOf(stored<CodeId>("edited"));
+  for (const EditedCode &One : Made.Code) {
+    markMoved(One.Id);
+    if (One.How != EditedCode::Moved)
+      markChanged(Edited.emplace_back(One.Id));
+  }
+  sortDistinct(Edited);
+  save("edited", Edited);
+}
+
+void Notes::takeOver(const std::vector<Fingerprint> &Now) {
+  Out->add("notes.keys", Keys);
+  Out->add("notes.fingerprints", Now);
+  save("edited", std::vector<CodeId>());
+  if (!Last)
+    return;
+  Earlier = Last;
+  Descent.emplace(*Earlier, stored<uint64_t>("keys"), *NewLink, Keys);
+  std::vector<Fingerprint> Before = copyOf(stored<Fingerprint>("fingerprints"));
+  for (CodeId Old : stored<CodeId>("edited"))
+    Before.at(Old).Own = 0;
+  renumberReads();
+  renumberBudgets();
+  // What comes first may be cited, so a body that another has overtaken counts
+  // as changed.
+  for (CodeId Id = 0, Latest = 0; Id < Now.size(); ++Id) {
+    CodeId Old = formerId(Id);
+    if (Old == None) {
+      markMoved(Id);
+      continue;
+    }
+    const Fingerprint &Was = Table(Before)[Old];
+    bool IsChanged = Was.Own != Now[Id].Own || Old < Latest;
+    Latest = std::max(Latest, Old);
+    if (IsChanged || Descent->formerLine(Id) != Linked.code(Id).Line)
+      markMoved(Id);
+    if (IsChanged)
+      markChanged(Id);
+    if (Was.Callers != Now[Id].Callers)
+      markChanged(CallersOf | Id);
+    if (Was.CallerCount > ManyCallers && Now[Id].CallerCount <= ManyCallers)
+      markChanged(ManyCallersOf | Id);
+  }
+}
+
+/// Leaves stale only those who have read of a body that is gone.
+void Notes::renumberReads() {
+  Stale.assign(Stale.size(), false);
+  Table<uint64_t> Old = stored<uint64_t>("reads");
+  EarlierReads.reserve(Old.size());
+  for (uint64_t Row : Old) {
+    auto What = Subject(Row >> 32), Reader = Descent->ToNew.OfCode(CodeId(Row));
+    if (Reader == None)
+      continue;
+    if (!(What & Surveyed)) {
+      Subject Aspect = What & (CallersOf | ManyCallersOf);
+      What = Descent->ToNew.OfCode(What - Aspect) | Aspect;
+    }
+    if (What == None)
+      markStale(Reader);
+    else
+      EarlierReads.push_back(uint64_t(What) << 32 | Reader);
+  }
+  if (!std::ranges::is_sorted(EarlierReads))
+    llvm::parallelSort(EarlierReads.begin(), EarlierReads.end());
+}
+
+void Notes::renumberBudgets() {
+  for (SpentBudget One : stored<SpentBudget>("budgets")) {
+    One.By = Descent->ToNew.OfCode(One.By);
+    Descent->ToNew.code(One.Which.In);
+    if (One.By != None && One.Which.In != None)
+      EarlierSpent.push_back(One);
+  }
+  std::ranges::sort(EarlierSpent);
+}
+
+std::vector<std::pair<CodeId, Range>> Notes::groupsOf(Table<CodeId> In) const {
+  std::vector<std::pair<CodeId, Range>> Groups;
+  for (auto [Row, Old] : llvm::enumerate(In))
+    if (CodeId Id = Descent->ToNew.OfCode(Old); Id == None)
+      continue;
+    else if (Groups.empty() || Groups.back().first != Id)
+      Groups.emplace_back(Id, Range{uint32_t(Row), 1});
+    else
+      ++Groups.back().second.Count;
+  if (!llvm::is_sorted(Groups, llvm::less_first()))
+    llvm::sort(Groups, llvm::less_first());
+  return Groups;
 }
 
 /// Two that share a number only make each other's readers stale.
-Notes::Subject Notes::subjectOf(std::string_view Table, Symbol Key) {
-  return Subject(mixHash(hashBytes(Table), Key)) >> 2 | 1U << 31;
+Notes::Subject Notes::subjectOf(std::string_view Table, Symbol Key) const {
+  return Subject(mixHash(hashBytes(Table), hashBytes(Linked.Symbols[Key]))) >>
+             2 |
+         Surveyed;
 }
 
 uint64_t Notes::stepNamed(std::string_view Name) { return hashBytes(Name); }
@@ -97,7 +208,7 @@ void Notes::finish() {
         New.push_back(Row);
   Reads = {};
   llvm::parallelSort(New.begin(), New.end());
-  if (!Earlier || !New.empty()) {
+  if (!isUpdate() || !New.empty()) {
     All.reserve(EarlierReads.size() + New.size());
     std::ranges::merge(EarlierReads, New, std::back_inserter(All));
     save("reads", All);

@@ -1,4 +1,5 @@
 #include "kreach/Flow/ProgramFlow.h"
+#include "Fingerprints.h"
 #include "FlowMemory.h"
 #include "TaintPropagation.h"
 #include <llvm/ADT/SCCIterator.h>
@@ -25,11 +26,9 @@ struct CallNodeTraits {
   // NOLINTEND(readability-identifier-naming)
 };
 
-using Component = std::vector<FunctionId>;
-
 /// The components of the direct calls, in layers. Those of one layer call only
 /// into lower ones, so they can be analysed side by side.
-std::vector<std::vector<Component>> layersOf(const ProgramFlow &Flow) {
+Layers layersOf(const ProgramFlow &Flow) {
   std::vector<CallNode> Nodes(Flow.Calls.Functions.size());
   CallNode Root;
   for (auto [Id, Caller] : llvm::enumerate(Nodes)) {
@@ -39,21 +38,21 @@ std::vector<std::vector<Component>> layersOf(const ProgramFlow &Flow) {
     for (FunctionId Callee : Flow.directCallees(Id))
       Caller.Callees.push_back(&Nodes[Callee]);
   }
-  std::vector<std::vector<Component>> Layers;
+  Layers All;
   for (auto Next = llvm::scc_iterator<CallNode *, CallNodeTraits>::begin(&Root);
        Next->front() != &Root; ++Next) {
     uint32_t Height = 0;
     for (const CallNode *Member : *Next)
       for (const CallNode *Callee : Member->Callees)
         Height = std::max(Height, Callee->Height);
-    Layers.resize(std::max<size_t>(Layers.size(), Height + 1));
-    Component &Members = Layers[Height].emplace_back();
+    All.resize(std::max<size_t>(All.size(), Height + 1));
+    Component &Members = All[Height].emplace_back();
     for (CallNode *Member : *Next) {
       Member->Height = Height + 1;
       Members.push_back(Member - Nodes.data());
     }
   }
-  return Layers;
+  return All;
 }
 
 } // namespace
@@ -64,12 +63,11 @@ ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
     : Kept(Kept), Linked(Linked), Calls(Linked.graph()), Api(Api),
       Attributes(Linked, Api, Kept), Budgets(Budgets),
       Functions(Linked.Bodies.size()) {
-  Memory Before(*this);
-  analyse(Before);
+  analyse();
   for (auto [Id, Each] : llvm::enumerate(Functions))
     Each.RunsAfterBoot = !IsBootOnly(Id);
   findEntryLocks();
-  saveForParts(Before.compareAndSave());
+  saveForParts(Memory(*this).compareAndSave());
   CallLocks::save(*this, *Kept.Out);
 }
 
@@ -89,14 +87,24 @@ ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
       Each.HasCallers = Stored.HasCallers;
       Each.RunsAfterBoot = Stored.RunsAfterBoot;
     }
-  Memory Nothing(*this);
-  analyse(Nothing);
+  analyse();
   findEntryLocks();
 }
 
-void ProgramFlow::analyse(Memory &Before) {
+void ProgramFlow::analyse() {
   while (First.size() < Functions.size())
     First.resize(Calls.variantsOf(First.size()).end(), First.size());
+  Layers All = Kept.isUpdate() ? Layers() : layersOf(*this);
+  Order = Kept.keep<FunctionId>("order", [&] {
+    std::vector<FunctionId> Done;
+    for (const std::vector<Component> &Layer : All)
+      for (const Component &Members : Layer)
+        appendRows(Done, Members);
+    return Done;
+  });
+  if (Kept.Out && !Kept.isUpdate())
+    Kept.takeOver(fingerprintsOf(*this, All));
+  Memory Before(*this);
   TaintPropagation Untrusted(*this);
   auto Summarise = [&, Step = Notes::stepNamed("summary")](FunctionId Id) {
     if (Kept.isStale(Id)) {
@@ -115,20 +123,14 @@ void ProgramFlow::analyse(Memory &Before) {
     }
     Untrusted.summarise(Id);
   };
-  Order = Kept.keep<FunctionId>("order", [&] {
-    std::vector<FunctionId> Done;
-    for (const std::vector<Component> &Layer : layersOf(*this)) {
+  // With earlier notes, each function may make the next one stale.
+  if (Kept.Earlier)
+    llvm::for_each(Order, Summarise);
+  else
+    for (const std::vector<Component> &Layer : All)
       inParallel(Layer.size(), [&](size_t Number) {
         llvm::for_each(Layer[Number], Summarise);
       });
-      for (const Component &Members : Layer)
-        appendRows(Done, Members);
-    }
-    return Done;
-  });
-  // In an update each function may make the next one stale.
-  if (Kept.Earlier)
-    llvm::for_each(Order, Summarise);
   Untrusted.passDown();
 }
 
@@ -197,6 +199,14 @@ const Summary &ProgramFlow::summaryOf(const Body &Code, const Node &At) const {
              : Unknown;
 }
 
+/// One more call of kfree() should not make all its callers stale.
+bool ProgramFlow::hasMoreCallers(FunctionId Id, uint32_t Than) const {
+  uint32_t Count = Calls[Id].Callers.Count;
+  bool IsFarMore = Than <= Notes::ManyCallers && Count > Notes::ManyCallers;
+  Notes::noteRead((IsFarMore ? Notes::ManyCallersOf : Notes::CallersOf) | Id);
+  return Count > Than;
+}
+
 std::vector<FunctionId> ProgramFlow::callersWithin(FunctionId Id,
                                                    unsigned Depth,
                                                    Following Edges) const {
@@ -204,10 +214,9 @@ std::vector<FunctionId> ProgramFlow::callersWithin(FunctionId Id,
   std::vector<FunctionId> Found{Id};
   for (size_t Done = 0; Depth > 0; --Depth)
     for (size_t End = Found.size(); Done < End; ++Done) {
-      Table<SiteId> Sites = Calls.callersOf(Found[Done]);
-      if (Sites.size() > MuchUsed)
+      if (hasMoreCallers(Found[Done], MuchUsed))
         continue;
-      for (SiteId Site : Sites)
+      for (SiteId Site : Calls.callersOf(Found[Done]))
         if (FunctionId Caller = First[Calls.Sites[Site].Caller];
             (Edges == AnyCall || Calls.Sites[Site].Kind == CallKind::Direct) &&
             !llvm::is_contained(Found, Caller))

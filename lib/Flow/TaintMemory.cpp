@@ -14,6 +14,11 @@ constexpr std::array TaintFlags = {&Taint::Contents,   &Taint::HasUpper,
 /// Steps are numbered from 1, and 0 is none.
 struct StoredStep {
   uint32_t Before, In, At, What, Detail;
+
+  void renumber(const Renumbering &To) {
+    To.code(In);
+    To(Detail);
+  }
 };
 
 struct StoredFinding {
@@ -25,11 +30,22 @@ struct StoredFinding {
   std::array<uint32_t, 3> Where;
   Role Is;
   uint8_t Hops, Flags, SkipsZero;
+
+  void renumber(const Renumbering &To) {
+    if (Is == Passed)
+      To.code(Where[0]);
+    else if (Is == Stored)
+      To(Where[0]);
+  }
 };
 
 struct StoredRun {
-  uint64_t Function, Given;
+  uint64_t Given;
+  FunctionId Function;
   Range Asked, Found;
+  uint32_t Unused = 0;
+
+  void renumber(const Renumbering &To) { To.code(Function); }
 };
 
 uint8_t flagsOf(const Taint &What) {
@@ -41,27 +57,31 @@ uint8_t flagsOf(const Taint &What) {
 
 } // namespace
 
-uint64_t hashTaint(uint64_t Seed, const Taint &What) {
+uint64_t hashTaint(const Notes &Kept, uint64_t Seed, const Taint &What) {
   if (!What)
     return mixHash(Seed, 0);
   for (const TraceStep *Step = What.History.get(); Step;
-       Step = Step->Before.get())
-    Seed = mixHash(mixHash(Seed, uint64_t(Step->In) << 32 | Step->At),
-                   uint64_t(Step->Detail) << 32 | unsigned(Step->What) << 1 |
+       Step = Step->Before.get()) {
+    StoredStep Own{0, Step->In, Step->At, uint32_t(Step->What), Step->Detail};
+    Kept.ToLasting(Own);
+    Seed = mixHash(mixHash(Seed, uint64_t(Own.In) << 32 | Own.At),
+                   uint64_t(Own.Detail) << 32 | Own.What << 1 |
                        (Step == What.Flaw));
+  }
   return mixHash(
       mixHash(mixHash(Seed, What.Magnitude.Low), What.Magnitude.High),
       flagsOf(What) << 16 | What.Hops << 8 | What.Magnitude.SkipsZero);
 }
 
-uint64_t hashTaints(const TaintSummary &All) {
-  uint64_t Hash = hashTaint(0, All.Returned);
+uint64_t hashTaints(const Notes &Kept, const TaintSummary &All) {
+  uint64_t Hash = hashTaint(Kept, 0, All.Returned);
   for (const Taint &What : All.Parameters)
-    Hash = hashTaint(Hash, What);
+    Hash = hashTaint(Kept, Hash, What);
   for (const auto &[Number, What] : All.Filled)
-    Hash = hashTaint(mixHash(Hash, Number), What);
+    Hash = hashTaint(Kept, mixHash(Hash, Number), What);
   for (const TaintedUse &Use : All.Uses)
-    Hash = hashTaint(mixHash(mixHash(Hash, uint64_t(Use.At) << 32 | Use.Value),
+    Hash = hashTaint(Kept,
+                     mixHash(mixHash(Hash, uint64_t(Use.At) << 32 | Use.Value),
                              uint64_t(Use.How)),
                      Use.What);
   return Hash;
@@ -73,12 +93,14 @@ TaintRuns readTaintRuns(const Notes &Kept, size_t Functions) {
     Steps.push_back(std::make_shared<TraceStep>(
         TraceStep{Table(Steps)[One.Before], One.In, One.At,
                   TraceStep::Event(One.What), One.Detail}));
-  Table<TaintQuestion> Asked = Kept.earlier<TaintQuestion>("taint.asked");
-  Table<StoredFinding> Findings = Kept.earlier<StoredFinding>("taint.found");
+  auto Asked = Kept.earlier<TaintQuestion>("taint.asked");
+  auto Findings = Kept.earlier<StoredFinding>("taint.found");
   TaintRuns Runs(Functions);
   for (const StoredRun &Row : Kept.earlier<StoredRun>("taint.runs")) {
+    if (Row.Function == None)
+      continue;
     TaintResult Found;
-    for (const StoredFinding &One : Findings[Row.Found]) {
+    for (const StoredFinding &One : Table(Findings)[Row.Found]) {
       Taint What{Table(Steps)[One.History],
                  Table(Steps)[One.Flaw].get(),
                  {One.Low, One.High, bool(One.SkipsZero)},
@@ -98,7 +120,8 @@ TaintRuns readTaintRuns(const Notes &Kept, size_t Functions) {
         Found.Stored.emplace_back(First, What);
     }
     Runs.at(Row.Function)
-        .push_back({copyOf(Asked[Row.Asked]), Row.Given, std::move(Found)});
+        .push_back(
+            {copyOf(Table(Asked)[Row.Asked]), Row.Given, std::move(Found)});
   }
   return Runs;
 }
@@ -138,8 +161,8 @@ void saveTaintRuns(const TaintRuns &Runs, Notes &Kept) {
         Add(StoredFinding::Passed, Given.What, {Given.Callee, Given.Position});
       for (const auto &[Field, What] : One.Found.Stored)
         Add(StoredFinding::Stored, What, {Field});
-      Rows.push_back({Id,
-                      One.Given,
+      Rows.push_back({One.Given,
+                      FunctionId(Id),
                       appendRows(Asked, One.Asked),
                       {First, uint32_t(Findings.size()) - First}});
     }

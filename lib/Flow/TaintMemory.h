@@ -26,6 +26,7 @@ struct TaintQuestion {
   Symbol Field;
 
   auto operator<=>(const TaintQuestion &) const = default;
+  void renumber(const Renumbering &To) { Field ? To(Of, Field) : To.code(Of); }
 };
 
 struct TaintRun {
@@ -35,8 +36,9 @@ struct TaintRun {
   TaintResult Found;
 };
 
-uint64_t hashTaint(uint64_t Seed, const Taint &What);
-uint64_t hashTaints(const TaintSummary &All);
+/// These are the same in every link.
+uint64_t hashTaint(const Notes &Kept, uint64_t Seed, const Taint &What);
+uint64_t hashTaints(const Notes &Kept, const TaintSummary &All);
 
 /// By function.
 using TaintRuns = std::vector<std::vector<TaintRun>>;

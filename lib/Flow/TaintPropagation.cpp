@@ -26,6 +26,8 @@ void TaintPropagation::offerUntrustedParameters() {
     Symbol Whose;
     uint16_t Number;
     uint8_t Bits, IsNumber;
+
+    void renumber(const Renumbering &To) { To(Whose); }
   };
   auto All = Flow.gather<Picked>("taint.picked", [&](FunctionId Id, auto &To) {
     for (const model::UntrustedParameter &Rule :
@@ -116,16 +118,16 @@ TaintPropagation::hashGiven(FunctionId Id,
   // On the way up, the summaries of a recursive function's callees are missing.
   uint64_t Hash = IsPassingDown;
   for (const Taint &What : resultsOf(Id).Parameters)
-    Hash = hashTaint(Hash, What);
+    Hash = hashTaint(Flow.Kept, Hash, What);
   for (auto [Of, Field] : Asked) {
     if (Field) {
       const Taint *Stored = storedIn(Of, Field);
-      Hash = hashTaint(Hash, Stored ? *Stored : Taint());
+      Hash = hashTaint(Flow.Kept, Hash, Stored ? *Stored : Taint());
       continue;
     }
-    Hash = hashTaint(Hash, resultsOf(Of).Returned);
+    Hash = hashTaint(Flow.Kept, Hash, resultsOf(Of).Returned);
     for (const auto &[Number, What] : resultsOf(Of).Filled)
-      Hash = hashTaint(mixHash(Hash, Number), What);
+      Hash = hashTaint(Flow.Kept, mixHash(Hash, Number), What);
   }
   return Hash;
 }

@@ -45,19 +45,35 @@ void saveUnmatched(const KernelModel &Model, SymbolPool &Symbols,
   Out.add("model.unmatched-user", Users);
 }
 
+/// A set of locks is in the order of their symbols. The model's own names for
+/// locks come after all others, unless the code uses them too.
+uint64_t lockOrderOf(const KernelModel &Model, const SymbolPool &Symbols) {
+  uint64_t Hash = Symbols.find("rcu") != 0;
+  for (const auto &Rule : Model.LockOperations)
+    Hash = mixHash(Hash, Symbols.find(Rule.Lock) != 0);
+  for (const model::LockName &Rule : Model.LockNames)
+    Hash = mixHash(Hash, Symbols.find(Rule.Lock) != 0);
+  return Hash;
+}
+
 } // namespace
 
 void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
-                const KernelBuild &Build, const IndexedFiles &Files) {
+                const KernelBuild &Build, const IndexedFiles &Files,
+                uint64_t Maker, const TableFile *Last) {
   std::unique_ptr<Program> Linked = link(std::move(Input), Model);
   TableWriter Out(Layout.index(), IndexFormat);
   saveProgram(*Linked, Out);
+  std::vector Terms{Maker, lockOrderOf(Model, Linked->Symbols)};
+  Out.add("notes.terms", Terms);
+  if (Last && !std::ranges::equal(Last->get<uint64_t>("notes.terms"), Terms))
+    Last = nullptr;
   flow::KernelApi Api(*Linked, Model);
   Api.save(Out);
   flow::BudgetLog Budgets;
   ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot,
                       Build.Arch, Out);
-  flow::Notes Kept(*Linked, Budgets, &Out);
+  flow::Notes Kept(*Linked, Budgets, Out, Last);
   findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);
   // A kernel with no function has not asked for them.
   Paths.finish();
@@ -89,12 +105,7 @@ void updateIndex(const IndexLayout &Layout,
   for (auto [In, Which] : Earlier.get<flow::ExhaustedBudget>("budgets"))
     if (flow::bearsOnGates(Which))
       Budgets.note(In, Which);
-  flow::Notes Kept(Linked, Budgets, &Out, &Earlier);
-  for (const EditedCode &One : Made.Code) {
-    Kept.markMoved(One.Id);
-    if (One.How != EditedCode::Moved)
-      Kept.markChanged(One.Id);
-  }
+  flow::Notes Kept(Linked, Budgets, Out, Earlier, Made);
   Table<Access> Accesses = Earlier.get<Access>("access");
   findSignals(Linked, Api, [&] { return Accesses; }, Budgets, Kept);
   Linked.Symbols.saveSearchable(Out);

@@ -14,8 +14,12 @@ struct IndexedFiles {
   std::map<std::string, std::string> Problems;
 };
 
+/// \p Maker is a hash of kreach and its model. If the same made \p Last, its
+/// summaries and signals stand wherever they still hold. Throws DamagedFile if
+/// that index is damaged.
 void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
-                const KernelBuild &Build, const IndexedFiles &Files);
+                const KernelBuild &Build, const IndexedFiles &Files,
+                uint64_t Maker, const TableFile *Last);
 
 /// \p Before holds the edited units as they were indexed. Throws NeedsLink or
 /// DamagedFile, and the index is then as it was.

@@ -74,6 +74,10 @@ uint64_t hashInputs(const Facts &Unit) {
   return mixHash(hashBytes(bytesOf(Unit.Inputs)), hashBytes(Unit.Errors));
 }
 
+uint64_t hashFile(const fs::path &File) {
+  return hashBytes(tryReadFile(File, 1024 * MiB).value_or(""));
+}
+
 uint64_t fingerprintOf(uint64_t Settings, const std::vector<uint64_t> &Units) {
   return mixHash(Settings, hashBytes(bytesOf(Units)));
 }
@@ -246,13 +250,9 @@ private:
 
   /// Returns a hash of all that the index depends on, but for the units' text.
   uint64_t surveyFacts() {
-    uint64_t Hash =
-        mixHash(Model.Fingerprint, hashBytes(factsFormat() + Build.Arch));
-    std::vector<std::string> Files = tablesInTree();
-    Files.emplace_back("/proc/self/exe");
-    for (const std::string &File : Files)
-      Hash =
-          mixHash(Hash, hashBytes(tryReadFile(File, 1024 * MiB).value_or("")));
+    uint64_t Hash = Maker;
+    for (const std::string &File : tablesInTree())
+      Hash = mixHash(Hash, hashFile(File));
     for (const CompileCommand *Command : Commands) {
       Hash =
           mixHash(Hash, hashBytes(Cache.fileOf(*Command).filename().string() +
@@ -320,6 +320,30 @@ private:
                 Model);
   }
 
+  void linkAll() {
+    auto Write = [&](LinkInput Input, const TableFile *Last) {
+      Model.Unmatched.clear();
+      writeIndex(Layout, std::move(Input), Model, Build,
+                 {mapped(Commands, &CompileCommand::File), Problems}, Maker,
+                 Last);
+    };
+    std::optional<TableFile> Last;
+    try {
+      if (!Options.Rebuild)
+        Last.emplace(Layout.index(), IndexFormat);
+    } catch (const DamagedFile &) {
+      Last.reset();
+    }
+    LinkInput Input = Cache.load(Parsed);
+    try {
+      Write(std::move(Input), Last ? &*Last : nullptr);
+    } catch (const DamagedFile &) {
+      if (!Last)
+        throw;
+      Write(Cache.load(Parsed), nullptr);
+    }
+  }
+
   void bringIndexUpToDate(uint64_t Settings) {
     try {
       if (!Options.Rebuild) {
@@ -338,10 +362,8 @@ private:
         note("there is no index to update: {}", Why.what());
     }
     Outlines.clear();
-    Model.Unmatched.clear();
     note("linking {}", counted(Parsed.size(), "file"));
-    writeIndex(Layout, Cache.load(Parsed), Model, Build,
-               {mapped(Commands, &CompileCommand::File), Problems});
+    linkAll();
     Report.Linked = true;
   }
 
@@ -353,6 +375,9 @@ private:
   KernelBuild Build;
   std::vector<const CompileCommand *> Commands, Parsed;
   FactsCache Cache;
+  uint64_t Maker =
+      mixHash(mixHash(Model.Fingerprint, hashFile("/proc/self/exe")),
+              hashBytes(factsFormat() + Build.Arch));
   IndexReport Report;
   std::unordered_map<const CompileCommand *, Facts> Outlines;
   std::map<const CompileCommand *, FactsFile> Replaced;

@@ -3,9 +3,6 @@
 namespace kreach {
 namespace {
 
-/// A class calls its drivers from its own code, or by way of a few helpers.
-constexpr unsigned NearClass = 3;
-
 /// A driver answers a question within this many calls. What lies beyond is
 /// shared with its other work, and seldom runs for the question.
 constexpr unsigned DeepestQuery = 8;

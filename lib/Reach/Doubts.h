@@ -9,6 +9,9 @@ namespace kreach {
 /// A path remembers its owner for this many calls into shared code.
 constexpr uint8_t LongestAway = 10;
 
+/// A class calls its drivers from its own code, or by way of a few helpers.
+constexpr unsigned NearClass = 3;
+
 /// What speaks against the edge for every path.
 inline DoubtId doubtOf(const Routes &Map, const RouteEdge &Edge) {
   return !Edge.Doubt && Edge.Requires != None &&

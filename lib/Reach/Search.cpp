@@ -158,7 +158,8 @@ bool Search::isFirstVisit(const RouteLabel &Label, Place &At) const {
 void Search::offerVisitor(const RouteLabel &Label) {
   ContextId To = Map.contextOf(Label);
   if (Label.Doubts || isPastHandlers(Map, Label) ||
-      Label.Away + Map.Contexts[To].ToDispatch > LongestAway)
+      Label.Away + Map.Contexts[To].ToDispatch > LongestAway ||
+      (WaysBack && !WaysBack->mayReturn(Label, To)))
     return;
   Place &Here = placeOf(To);
   if (!isFirstVisit(Label, Here))

@@ -3,6 +3,7 @@
 // ones, and those that ask less before those that ask more.
 #pragma once
 
+#include "Homeward.h"
 #include "Step.h"
 #include <deque>
 #include <functional>
@@ -57,6 +58,8 @@ public:
   Extent Wanted;
   /// If not empty, the contexts that a step may lead to.
   std::vector<bool> Within;
+  /// If set, it turns back the visitors that can lead to nothing.
+  std::optional<Homeward> WaysBack;
   /// Whether a path is worth having if it is only cheaper than another.
   bool SeeksCheapest = true;
 

@@ -29,6 +29,7 @@ public:
     // A little more than allmodconfig takes.
     constexpr size_t LabelsForContext = 48;
     Walk.reserve(LabelsForContext * Map.Contexts.size());
+    Walk.WaysBack.emplace(Map);
     for (PrerequisiteId Id = 0; Id < States.size(); ++Id)
       reopen(Id);
     proposeGiven();

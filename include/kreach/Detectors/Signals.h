@@ -98,6 +98,11 @@ struct FieldUse {
   /// The line copies or fills a struct, and does not name the field.
   bool ByCopy = false;
   Operation Does = Operation::Read;
+
+  void renumber(const auto &To) {
+    To(Field, Locks);
+    To.code(In);
+  }
 };
 
 /// Bytes of a record that one line reads or writes together.
@@ -105,6 +110,8 @@ struct CopiedBytes {
   /// Its Field is the record's name.
   FieldUse Use;
   uint32_t First = 0, End = 0;
+
+  void renumber(const auto &To) { To(Use); }
 };
 
 /// The rows of FieldUse that share a field.

@@ -5,6 +5,8 @@
 #include "kreach/Graph/Program.h"
 #include "kreach/Model/KernelModel.h"
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace kreach::flow {
 
@@ -122,6 +124,7 @@ struct CallRole {
            Drops != Drop::No || Untrusted || Converts || Attributes >= 0 ||
            Errors != ErrorPointer::No;
   }
+  void renumber(const auto &To) { To(Lock, Untrusted, Check); }
 };
 
 /// The meaning of a record, a field or a global.
@@ -185,6 +188,8 @@ public:
   bool undoes(Symbol Function) const;
   /// True if one of the names or slots picks the function.
   bool picks(const model::FunctionFilter &Filter, FunctionId Id) const;
+  /// All that picks() takes, in the order of the model.
+  auto filters() const { return llvm::make_first_range(Picked); }
 
   const KernelModel &Model;
   /// The name that read-side sections go by among the locks.
@@ -226,7 +231,7 @@ private:
   Roles<CallRole> Calls;
   Roles<DataRole> Data;
   llvm::DenseSet<Symbol> Undoers;
-  std::map<const model::FunctionFilter *, std::vector<bool>> Picked;
+  llvm::MapVector<const model::FunctionFilter *, std::vector<bool>> Picked;
 };
 
 } // namespace kreach::flow

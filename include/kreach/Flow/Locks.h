@@ -9,6 +9,10 @@ namespace kreach::flow {
 
 class ProgramFlow;
 
+/// This plus N stands for the lock that parameter N points to. Each caller puts
+/// its own name for that lock in its place.
+constexpr Symbol FirstParameterLock = None - 32;
+
 class LockSet {
 public:
   LockSet() = default;
@@ -30,6 +34,11 @@ public:
 
   /// "rcu, sock.sk_lock".
   std::string spell(const SymbolPool &Symbols) const;
+  void renumber(const auto &To) {
+    for (Symbol &Lock : Ids)
+      if (Lock < FirstParameterLock)
+        To(Lock);
+  }
 
 private:
   static constexpr size_t Most = 7;
@@ -42,6 +51,7 @@ struct LockChange {
   LockSet Acquires, Releases;
 
   bool operator==(const LockChange &) const = default;
+  void renumber(const auto &To) { To(Acquires, Releases); }
 };
 
 /// What a call does to its caller's locks. That may depend on the sign of its
@@ -77,6 +87,8 @@ struct LockState {
   LockSet Taken;
   /// Its callers' locks that it has let go, on any path.
   LockSet Dropped;
+
+  void renumber(const auto &To) { To(Taken, Dropped); }
 };
 
 /// The locks at each call, as the index stores them.

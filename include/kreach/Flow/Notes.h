@@ -1,12 +1,14 @@
 // What each step of the data flow and of the detectors has found in each body,
-// and what else it read to find that. The index keeps these notes, so that an
-// update repeats a step only for the bodies that are *stale*: those that were
-// edited, and those that have read something which has changed since.
+// and what else it read to find that. The index keeps these notes, so that the
+// next one repeats a step only for the bodies that are *stale*: those that have
+// changed, and those that have read something which has changed since.
 #pragma once
 
 #include "kreach/Flow/Budget.h"
-#include "kreach/Graph/Program.h"
+#include "kreach/Flow/Lineage.h"
+#include "kreach/Graph/Edit.h"
 #include "kreach/Support/Parallel.h"
+#include "kreach/Support/Text.h"
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <utility>
 
@@ -23,20 +25,47 @@ template <typename Row> struct Gathered {
   }
 };
 
+/// See Fingerprints.h.
+struct Fingerprint {
+  uint64_t Own = 0;
+  uint32_t Callers = 0, CallerCount = 0;
+};
+
 class Notes {
 public:
-  /// A CodeId, for a body and all that is known of it; or see subjectOf.
+  /// A CodeId, for a body and all that is known of it; or one of those below.
   using Subject = uint32_t;
+  /// Added to a FunctionId: who calls it; and that more than ManyCallers do.
+  static constexpr Subject CallersOf = 1U << 30, ManyCallersOf = 1U << 29;
+  static constexpr uint32_t ManyCallers = 64;
 
-  /// Nothing is kept without \p Out. Without \p Earlier, every body is stale.
-  Notes(const Program &Linked, BudgetLog &Budgets, TableWriter *Out = nullptr,
-        const TableFile *Earlier = nullptr);
+  /// For a part of a kernel. Every body is stale, and nothing is kept.
+  Notes(const Program &Linked, BudgetLog &Budgets);
+  /// For a new link. Every body is stale, unless takeOver() finds it unchanged
+  /// since \p Last.
+  Notes(Program &Linked, BudgetLog &Budgets, TableWriter &Out,
+        const TableFile *Last);
+  /// For the program of \p Index itself, after \p Made.
+  Notes(const Program &Linked, BudgetLog &Budgets, TableWriter &Out,
+        const TableFile &Index, const Edit &Made);
 
-  TableWriter *const Out;
-  const TableFile *const Earlier;
+  TableWriter *Out = nullptr;
+  /// The index whose notes are taken over, if any.
+  const TableFile *Earlier = nullptr;
+  const std::vector<uint64_t> Keys;
+  const Renumbering ToLasting;
+
+  /// Whether the graph is that of Earlier.
+  bool isUpdate() const { return Earlier && !Descent; }
+  /// In a new link, call this before the first step.
+  void takeOver(const std::vector<Fingerprint> &Now);
+  /// Its number in Earlier, or None.
+  CodeId formerId(CodeId Id) const {
+    return Descent ? Descent->formerId(Id) : Earlier ? Id : None;
+  }
 
   /// The rows with one key in a table of the whole kernel.
-  static Subject subjectOf(std::string_view Table, Symbol Key);
+  Subject subjectOf(std::string_view Table, Symbol Key) const;
   /// These two are charged to the step that this thread is in, if any.
   static void noteRead(Subject What) {
     if (Task *In = Running; In && What != In->Id && What != In->Last)
@@ -48,9 +77,8 @@ public:
   void markStale(CodeId Id) { Stale[Id] = IsAnalysed[Id]; }
   /// Makes its readers stale.
   void markChanged(Subject What);
-  /// The body has only moved, so just those who cite its lines are stale. The
-  /// detectors find them from these.
-  void markMoved(CodeId Id);
+  /// Of a body that has only moved, just those who cite its lines are stale.
+  /// The detectors find them from these.
   std::vector<bool> Moved, ReadsMoved;
 
   /// Runs \p Work, which names the step that it has been. Threads may call it
@@ -95,15 +123,49 @@ public:
   /// For rows that rest on the graph alone, which an update leaves as it is.
   template <typename Row, typename Maker>
   std::vector<Row> keep(const std::string &Name, Maker Make) {
-    if (Earlier)
-      return copyOf(Earlier->get<Row>("notes." + Name));
+    if (isUpdate())
+      return copyOf(stored<Row>(Name));
     std::vector<Row> Rows = Make();
     save(Name, Rows);
     return Rows;
   }
 
-  template <typename Row> Table<Row> earlier(const std::string &Name) const {
+  /// As they are in Earlier.
+  template <typename Row> Table<Row> stored(const std::string &Name) const {
     return Earlier ? Earlier->get<Row>("notes." + Name) : Table<Row>();
+  }
+  /// Rows of Earlier, with this link's numbers. Only one thread may call it.
+  template <typename Row> std::vector<Row> renumbered(Table<Row> Old) const {
+    std::vector<Row> Rows = copyOf(Old);
+    if (Descent)
+      for (Row &One : Rows)
+        Descent->ToNew(One);
+    return Rows;
+  }
+  template <typename Row>
+  std::vector<Row> earlier(const std::string &Name) const {
+    return renumbered(stored<Row>(Name));
+  }
+  /// What gather() returned for Earlier, less the bodies that are gone.
+  template <typename Row>
+  Gathered<Row> gatheredEarlier(const std::string &Name) const {
+    Table<CodeId> In = stored<CodeId>(Name + ".in");
+    if (!Descent)
+      return {earlier<Row>(Name), copyOf(In)};
+    Table<Row> Old = stored<Row>(Name);
+    Gathered<Row> All;
+    All.Rows.reserve(Old.size());
+    for (auto [Id, Own] : groupsOf(In))
+      All.In.resize(appendRows(All.Rows, Old[Own]).end(), Id);
+    for (Row &One : All.Rows)
+      Descent->ToNew(One);
+    return All;
+  }
+  /// The same in every link.
+  template <typename Row> uint64_t hashOf(std::vector<Row> Rows) const {
+    for (Row &One : Rows)
+      ToLasting(One);
+    return hashBytes(bytesOf(Rows));
   }
   template <typename Row>
   void save(const std::string &Name, const std::vector<Row> &Rows) {
@@ -136,15 +198,16 @@ private:
   template <typename Row>
   Gathered<Row> merge(const std::string &Name, const std::vector<CodeId> &Due,
                       Gathered<Row> Fresh) {
-    Gathered<Row> All{copyOf(earlier<Row>(Name)),
-                      copyOf(earlier<CodeId>(Name + ".in"))};
-    if (Earlier && std::ranges::all_of(Due, [&](CodeId Id) {
+    Gathered<Row> All = gatheredEarlier<Row>(Name);
+    if (isUpdate() && std::ranges::all_of(Due, [&](CodeId Id) {
           return std::ranges::equal(std::as_bytes(All.of(Id)),
                                     std::as_bytes(Fresh.of(Id)));
         }))
       return All;
     if (Earlier) {
       Gathered<Row> Old = std::exchange(All, {});
+      All.Rows.reserve(Old.Rows.size() + Fresh.Rows.size());
+      All.In.reserve(All.Rows.capacity());
       size_t Next = 0;
       auto KeepBefore = [&](CodeId End) {
         for (; Next < Old.In.size() && Old.In[Next] < End; ++Next) {
@@ -165,16 +228,26 @@ private:
     save(Name + ".in", All.In);
     return All;
   }
+  /// The rows of each body in \p In, in the order of this link.
+  std::vector<std::pair<CodeId, Range>> groupsOf(Table<CodeId> In) const;
   std::span<const uint64_t> readersOf(Subject What) const;
+  void markMoved(CodeId Id);
+  void renumberReads();
+  void renumberBudgets();
 
+  const Program &Linked;
   BudgetLog &Budgets;
+  /// For takeOver().
+  Program *NewLink = nullptr;
+  const TableFile *Last = nullptr;
+  std::optional<Lineage> Descent;
   /// Of a function's variants, only the first is.
   std::vector<bool> IsAnalysed, Stale;
   /// By body.
   std::vector<std::vector<Subject>> Reads;
   /// Sorted; a Subject in the high half and its reader in the low one.
-  std::span<const uint64_t> EarlierReads;
-  std::span<const SpentBudget> EarlierSpent;
+  std::vector<uint64_t> EarlierReads;
+  std::vector<SpentBudget> EarlierSpent;
   std::mutex Guard;
   std::set<SpentBudget> Spent;
 };
@@ -185,18 +258,19 @@ template <typename Row> class Notebook {
 public:
   Notebook(Notes &Kept, std::string Name)
       : Kept(Kept), Name(std::move(Name)),
-        OldPages(Kept.earlier<Page>(this->Name + ".pages")),
-        OldRows(Kept.earlier<Row>(this->Name)) {}
+        OldPages(Kept.stored<Page>(this->Name + ".pages")),
+        OldRows(Kept.stored<Row>(this->Name)) {}
 
-  /// \p Given is a hash of what the function is handed.
+  /// \p Given is the Notes::hashOf what the function is handed.
   std::vector<Row> of(FunctionId Id, uint64_t Given,
                       llvm::function_ref<std::vector<Row>()> Find) {
     std::vector<Row> Found;
-    auto Old = std::ranges::lower_bound(OldPages, Id, {}, &Page::Id);
-    if (!Kept.isStale(Id) && Old != OldPages.end() && Old->Id == Id &&
+    FunctionId Was = Kept.formerId(Id);
+    auto Old = std::ranges::lower_bound(OldPages, Was, {}, &Page::Id);
+    if (!Kept.isStale(Id) && Old != OldPages.end() && Old->Id == Was &&
         Old->Given == Given) {
       Kept.reuse(Id, Notes::stepNamed(Name));
-      Found = copyOf(OldRows[Old->Rows]);
+      Found = Kept.renumbered(OldRows[Old->Rows]);
     } else {
       Kept.run(Id, [&] {
         Found = Find();

@@ -45,6 +45,8 @@ struct Summary {
   bool RunsAfterBoot = true;
   /// It returns a pointer, and allocates or takes a reference on the way.
   bool Acquires = false;
+
+  void renumber(const Renumbering &To) { To(Locks, HeldOnEntry); }
 };
 
 /// True if a set of parameters has the one at \p Number.
@@ -83,7 +85,7 @@ public:
   /// analysed, and every FunctionId that a method returns is such a one.
   std::vector<FunctionId> Order;
 
-  /// These three count as reading the code. Calls has its name and file.
+  /// These four count as reading the code. Calls has its name and file.
   const FunctionFlow &operator[](FunctionId Id) const {
     Notes::noteRead(Id);
     return Functions[Id];
@@ -95,6 +97,16 @@ public:
   const Body &initialiser(GlobalId Id) const {
     return body(Linked.codeOfGlobal(Id));
   }
+  Table<CallSite> sitesIn(FunctionId Id) const {
+    Notes::noteRead(Id);
+    return Calls.sitesIn(Id);
+  }
+  /// A step learns of callers through these and callersWithin() alone.
+  Table<SiteId> callersOf(FunctionId Id) const {
+    Notes::noteRead(Notes::CallersOf | Id);
+    return Calls.callersOf(Id);
+  }
+  bool hasMoreCallers(FunctionId Id, uint32_t Than) const;
   /// What \p Find(FunctionId, std::vector<Row> &) appends for each function.
   /// \p Name is the step's own. A row cites no line of another function.
   template <typename Row, typename Finder>
@@ -158,7 +170,7 @@ private:
     return Code.has(Definition::Static) ? Code.File : 0;
   }
 
-  void analyse(Memory &Before);
+  void analyse();
   void saveForParts(const std::vector<uint32_t> &Rows) const;
   void summariseLocks(FunctionId Id);
   void summariseOwnership(FunctionId Id);

@@ -11,7 +11,7 @@ namespace kreach {
 class SourceConditions;
 
 /// Raise it when the layout of any table changes.
-constexpr std::string_view IndexFormat = "index/8";
+constexpr std::string_view IndexFormat = "index/9";
 
 /// A file that Clang could not parse cleanly.
 struct ParseProblem {

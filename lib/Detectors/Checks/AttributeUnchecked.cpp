@@ -6,6 +6,26 @@
 namespace kreach::detectors {
 namespace {
 
+/// A validation hook in the file Key.
+struct Validator {
+  Symbol Key;
+  FunctionId Id;
+
+  void renumber(const Renumbering &To) {
+    To(Key);
+    To.code(Id);
+  }
+};
+
+void surveyValidators(ProgramFacts &Program) {
+  const ProgramFlow &Flow = Program.Flow;
+  std::vector<Validator> All;
+  for (const Install &Stored : Flow.Calls.Installs)
+    if (Flow.Api.data(Stored.Slot).Validates)
+      All.push_back({Flow.Calls[Stored.Target].File, Stored.Target});
+  Program.Survey.add("validators", std::move(All));
+}
+
 class AttributeSearch {
 public:
   /// \p Element is the `tb[X]` that a function reads.
@@ -13,18 +33,15 @@ public:
       : Flow(Flow), Attribute(attributeName(Code, Element)),
         Record(Code[Element].Type) {}
 
-  bool isTestedNear(FunctionId Id) {
-    if (mayTest(Id, 0))
+  bool isTestedNear(const FunctionCheck &In) {
+    if (mayTest(In.Id, 0))
       return true;
-    for (FunctionId Near : Flow.callersWithin(Id, 3, Flow.AnyCall))
+    for (FunctionId Near : Flow.callersWithin(In.Id, 3, Flow.AnyCall))
       if (mayTest(Near, 2))
         return true;
-    Range InFile = Flow.Calls.functionsIn(Flow.Calls.file(Id));
-    for (FunctionId Other = InFile.First; Other < InFile.end(); ++Other)
-      for (const Install &Stored : Flow.Calls.installsOf(Other))
-        if (Flow.Api.data(Stored.Slot).Validates && mayTest(Other, 2))
-          return true;
-    return false;
+    return llvm::any_of(
+        In.Program.Survey.find<Validator>("validators", In.Code.File),
+        [&](const Validator &Hook) { return mayTest(Hook.Id, 2); });
   }
 
 private:
@@ -76,7 +93,7 @@ void checkPresence(FunctionCheck &In) {
   for (const Node &At : In.Code.Nodes)
     if (NodeId Element = attributeReadBy(In.Api, In.Code, At);
         Element != None &&
-        !AttributeSearch(In.Flow, In.Code, Element).isTestedNear(In.Id))
+        !AttributeSearch(In.Flow, In.Code, Element).isTestedNear(In))
       In.report("attribute-unchecked", At.Line,
                 "{} reads {}, and no test of its presence was found "
                 "here or in the callers",
@@ -94,6 +111,8 @@ void checkPresence(FunctionCheck &In) {
 const Detector AttributeUnchecked{
     {{"attribute-unchecked", "untrusted",
       "a netlink attribute is read with no test of its presence", 0, 9}},
-    checkPresence};
+    checkPresence,
+    surveyValidators,
+    true};
 
 } // namespace kreach::detectors

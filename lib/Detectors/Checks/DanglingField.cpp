@@ -24,7 +24,7 @@ bool freesField(const ProgramFlow &Flow, FunctionId Id, Symbol Field,
 std::optional<CodeLine> secondFree(const FunctionCheck &In, Symbol Field) {
   const ProgramFlow &Flow = In.Flow;
   for (FunctionId Failing : Flow.callersWithin(In.Id, 1))
-    for (SiteId Site : Flow.Calls.callersOf(Failing)) {
+    for (SiteId Site : Flow.callersOf(Failing)) {
       const CallSite &Call = Flow.Calls.Sites[Site];
       if (Call.Kind != CallKind::Direct ||
           Flow.firstVariant(Call.Caller) != Call.Caller)

@@ -14,6 +14,8 @@ struct OwnedResult {
   Symbol Key;
   uint32_t Released = 0, All = 0;
   CodeLine Example;
+
+  void renumber(const Renumbering &To) { To(Key, Example); }
 };
 
 bool isPlainVariable(const Body &Code, NodeId Id) {

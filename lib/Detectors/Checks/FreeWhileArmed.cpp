@@ -18,6 +18,8 @@ constexpr unsigned NearCalls = 3;
 struct WorkField {
   Symbol Key, Field, ArmedBy;
   CodeLine Armed;
+
+  void renumber(const Renumbering &To) { To(Key, Field, ArmedBy, Armed); }
 };
 
 /// The function Key cancels a field's work or handles it, or is a near caller
@@ -26,6 +28,8 @@ struct WorkUser {
   enum Role : uint32_t { Cancels, CallsCanceller, Handles };
   Symbol Key, File, Field;
   Role Is;
+
+  void renumber(const Renumbering &To) { To(Key, File, Field); }
 };
 
 /// The record and its field that a call arms or cancels; else zeroes.
@@ -113,6 +117,11 @@ struct WorkCall {
   WorkField Work;
   SiteId Site;
   uint32_t Does;
+
+  void renumber(const Renumbering &To) {
+    To(Work);
+    To.site(Site);
+  }
 };
 
 void findWorkCalls(const ProgramFlow &Flow, FunctionId Id,

@@ -13,6 +13,8 @@ struct StatusHabit {
   Symbol Key;
   uint32_t Kept = 0, All = 0;
   CodeLine Example;
+
+  void renumber(const Renumbering &To) { To(Key, Example); }
 };
 
 /// By node: something takes its value.

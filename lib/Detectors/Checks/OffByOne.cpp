@@ -11,6 +11,8 @@ struct CountingLimit {
   Symbol Key;
   uint32_t Strict = 0, Inclusive = 0;
   CodeLine Example;
+
+  void renumber(const Renumbering &To) { To(Key, Example); }
 };
 
 /// `Value < Limit` or `Value <= Limit`, on one way out of a block.

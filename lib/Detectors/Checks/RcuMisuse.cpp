@@ -12,6 +12,8 @@ struct RcuField {
   CodeLine Reader;
   /// The link also serves in a list that is not read so.
   uint32_t IsAlsoPlain = 0;
+
+  void renumber(const Renumbering &To) { To(Key, Reader); }
 };
 
 void surveyRcuFields(ProgramFacts &Program) {

@@ -16,6 +16,8 @@ struct BufferEntry {
   /// The call that passes it; none if the function is the first to get it.
   CodeLine Call;
   uint32_t Hops = 0;
+
+  void renumber(const Renumbering &To) { To(Key, File, Call); }
 };
 
 bool touchesBuffer(const KernelApi &Api, const Body &Code) {
@@ -79,8 +81,13 @@ void findOwnBuffers(const ProgramFlow &Flow, FunctionId Id,
 }
 
 struct PassedBuffer {
-  FunctionId To;
+  FunctionId Callee;
   BufferEntry Entry;
+
+  void renumber(const Renumbering &To) {
+    To.code(Callee);
+    To(Entry);
+  }
 };
 
 std::vector<PassedBuffer> buffersPassedBy(const ProgramFlow &Flow,
@@ -95,7 +102,7 @@ std::vector<PassedBuffer> buffersPassedBy(const ProgramFlow &Flow,
     uint32_t Hops = From.Given == None ? 1 : Own[From.Given].Hops + 1;
     // A general helper reads as much as its other arguments say.
     if (Callee != None && Hops <= MostHops &&
-        Flow.Calls.callersOf(Callee).size() <= MuchUsed)
+        !Flow.hasMoreCallers(Callee, MuchUsed))
       Passed.push_back({Callee,
                         {Flow.Calls[Callee].Name, Flow.Calls[Callee].File, As,
                          CodeLine::of(Code, Code[Call].Line), Hops}});
@@ -128,10 +135,10 @@ void surveyBuffers(ProgramFacts &Program) {
       continue;
     std::vector<BufferEntry> Own = std::move(Entries[Id]);
     appendRows(All, Own);
-    for (const PassedBuffer &One : Passing.of(Id, hashBytes(bytesOf(Own)), [&] {
+    for (const PassedBuffer &One : Passing.of(Id, Flow.Kept.hashOf(Own), [&] {
            return buffersPassedBy(Flow, Id, Own);
          }))
-      offerBuffer(Entries[One.To], One.Entry);
+      offerBuffer(Entries[One.Callee], One.Entry);
   }
   Passing.save();
   Program.Survey.add("buffers", std::move(All));

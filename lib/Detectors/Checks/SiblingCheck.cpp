@@ -16,6 +16,8 @@ struct MadeCheck {
   /// The call in the function itself that leads to it.
   int32_t Offset;
   Symbol Through;
+
+  void renumber(const Renumbering &To) { To(Key, File, Check, Through); }
 };
 
 /// The siblings of the function Key make a check.
@@ -23,6 +25,8 @@ struct ExpectedCheck {
   Symbol Key, File, Slot;
   uint32_t InDirectory, Makers, Handlers;
   MadeCheck Example;
+
+  void renumber(const Renumbering &To) { To(Key, File, Slot, Example); }
 };
 
 /// \p MadeBy gives the checks of the function that a call names.
@@ -75,7 +79,7 @@ std::vector<std::vector<MadeCheck>> checksMade(const ProgramFlow &Flow) {
     uint64_t Below = 0;
     for (FunctionId Callee : Flow.directCallees(Id))
       if (!Made[Callee].empty())
-        Below = mixHash(Below, hashBytes(bytesOf(Made[Callee])));
+        Below = mixHash(Below, Flow.Kept.hashOf(Made[Callee]));
     auto MadeBy = [&](const Node &Call) {
       FunctionId Callee = Flow.calleeOf(Flow.body(Id), Call);
       return Callee == None ? std::span<const MadeCheck>() : Made[Callee];

@@ -13,6 +13,10 @@ struct LooseWork {
   /// The function that cancels the record's other work. One that stops this
   /// work without waiting comes first, and then one in the file that arms it.
   Symbol Teardown, TeardownFile;
+
+  void renumber(const Renumbering &To) {
+    To(Key, Field, Armed, Teardown, TeardownFile);
+  }
 };
 
 /// The field that a call arms, stops or cancels; else 0.
@@ -46,6 +50,8 @@ void surveyLooseWork(ProgramFacts &Program) {
     Symbol Field;
     uint32_t Does;
     CodeLine At;
+
+    void renumber(const Renumbering &To) { To(Field, At); }
   };
   auto Uses = Flow.gather<WorkUse>("work.uses", [&](FunctionId Id, auto &To) {
     for (const Body &Code = Flow.body(Id); const Node &Call : Code.Nodes)

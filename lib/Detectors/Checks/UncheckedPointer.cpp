@@ -19,6 +19,7 @@ struct PointerHabit {
            : ForNull * 2 < Tested ? AsError
                                   : AsEither;
   }
+  void renumber(const Renumbering &To) { To(Key, File, Example); }
 };
 
 /// The function or field that \p Value comes from, and its scope.

@@ -13,6 +13,8 @@ struct FieldGuard {
   uint32_t Guarded = 0, All = 0;
   CodeLine Example;
   Symbol ExampleLocks = 0;
+
+  void renumber(const Renumbering &To) { To(Key, Lock, Example, ExampleLocks); }
 };
 
 bool isPlainAccess(const ProgramFlow &Flow, const FieldUse &Use) {

@@ -13,6 +13,8 @@ struct CallGuard {
   Symbol Key, File, Lock;
   uint32_t Guarded = 0, All = 0;
   CodeLine Example;
+
+  void renumber(const Renumbering &To) { To(Key, File, Lock, Example); }
 };
 
 bool belongsToArgument(const ProgramFlow &Flow, const Body &Callee,
@@ -44,13 +46,13 @@ void findCallGuards(const ProgramFlow &Flow, FunctionId Id,
   constexpr uint32_t LeastGuarded = 4;
   constexpr double LeastShare = 0.7;
   const Body &Callee = Flow.body(Id);
-  if (Flow.Calls.callersOf(Id).size() <= LeastGuarded ||
+  if (Flow.callersOf(Id).size() <= LeastGuarded ||
       !Flow[Id].Locks.Releases.empty() || !walksOrWrites(Callee))
     return;
   std::map<Symbol, CallGuard> ByLock;
   std::map<Symbol, uint32_t> TakenByCaller;
   uint32_t All = 0;
-  for (SiteId Site : Flow.Calls.callersOf(Id)) {
+  for (SiteId Site : Flow.callersOf(Id)) {
     const CallSite &Call = Flow.Calls.Sites[Site];
     if (Call.Kind != CallKind::Direct ||
         Flow.firstVariant(Call.Caller) != Call.Caller ||

@@ -10,6 +10,8 @@ namespace {
 /// References are taken to the record Key.
 struct CountedRecord {
   Symbol Key;
+
+  void renumber(const Renumbering &To) { To(Key); }
 };
 
 void surveyCountedRecords(ProgramFacts &Program) {

@@ -13,6 +13,8 @@ struct SharedField {
   /// These count functions.
   uint32_t Guarded = 0, All = 0;
   CodeLine Writer;
+
+  void renumber(const Renumbering &To) { To(Key, Lock, Writer); }
 };
 
 bool mayRace(const ProgramFlow &Flow, const FieldUse &Use, bool IsPointer) {
@@ -27,12 +29,16 @@ bool mayRace(const ProgramFlow &Flow, const FieldUse &Use, bool IsPointer) {
 /// The field Key is used under Lock together with the lock that guards it.
 struct CompanionLock {
   Symbol Key, Lock;
+
+  void renumber(const Renumbering &To) { To(Key, Lock); }
 };
 
 /// A line that sets the field to NULL; or, for 0, that links an entry.
 struct FieldChange {
   Symbol Field;
   uint32_t Line;
+
+  void renumber(const Renumbering &To) { To(Field); }
 };
 
 void findChanges(const KernelApi &Api, const Body &Code,

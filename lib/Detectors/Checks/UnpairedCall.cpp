@@ -11,6 +11,8 @@ struct CallPair {
   Symbol Key, Undoer;
   uint32_t Undone = 0, All = 0;
   CodeLine Example;
+
+  void renumber(const Renumbering &To) { To(Key, Undoer, Example); }
 };
 
 struct Failures {
@@ -84,6 +86,13 @@ struct PairSample {
   Symbol Undoer;
   /// If there are too few calls to tell a habit, the first call of Undoer.
   SiteId Undoing = None;
+
+  auto operator<=>(const PairSample &) const = default;
+  void renumber(const Renumbering &To) {
+    To.site(Site);
+    To(Undoer);
+    To.site(Undoing);
+  }
 };
 
 constexpr uint32_t LeastUndone = 3;
@@ -137,11 +146,26 @@ PairEvidence evidenceOf(const ProgramFlow &Flow, const PairSample &Sample) {
   return Seen;
 }
 
+/// A new call elsewhere may change which of a function's calls are read.
+void markResampled(const ProgramFlow &Flow, std::vector<PairSample> Samples) {
+  std::vector<PairSample> Old = Flow.Kept.earlier<PairSample>("pair-samples"),
+                          Changed;
+  std::ranges::sort(Old);
+  std::ranges::sort(Samples);
+  std::ranges::set_symmetric_difference(Old, Samples,
+                                        std::back_inserter(Changed));
+  for (const PairSample &One : Changed)
+    if (One.Site != None)
+      Flow.Kept.markStale(Flow.Calls.Sites[One.Site].Caller);
+}
+
 void surveyPairs(ProgramFacts &Program) {
   constexpr double LeastShare = 0.75;
   const ProgramFlow &Flow = Program.Flow;
   std::vector<PairSample> Samples = Flow.Kept.keep<PairSample>(
       "pair-samples", [&] { return choosePairSamples(Flow); });
+  if (Flow.Kept.Earlier && !Flow.Kept.isUpdate())
+    markResampled(Flow, Samples);
   auto Find = [&](FunctionId Id, std::vector<PairEvidence> &To) {
     Range Own = Flow.Calls[Id].Sites;
     for (auto Next = std::ranges::lower_bound(Samples, Own.First, {},

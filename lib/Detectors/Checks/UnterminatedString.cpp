@@ -9,6 +9,8 @@ namespace {
 /// Some code ends the string in the field Key, or tests that it ends.
 struct EndedString {
   Symbol Key;
+
+  void renumber(const Renumbering &To) { To(Key); }
 };
 
 /// The array field that a pointer points into; else 0.

@@ -70,6 +70,7 @@ struct ClearedField {
   Symbol Key, Lock;
 
   auto operator<=>(const ClearedField &) const = default;
+  void renumber(const Renumbering &To) { To(Key, Lock); }
 };
 
 void surveyClearedFields(ProgramFacts &Program) {
