@@ -1,5 +1,6 @@
 #include "Inference.h"
 #include "kreach/Flow/AccessPath.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Regex.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseSet.h>
@@ -209,16 +210,23 @@ void KernelApi::Inference::run() {
   llvm::DenseSet<std::pair<Symbol, Symbol>> Read;
   std::vector<std::pair<const Body *, const Node *>> Cleanups;
   std::vector<const Body *> Small;
-  for (const Body &Code : Linked.Bodies) {
-    if (Code.Nodes.size() <= LargestWrapper)
+  for (const Body &Code : Linked.Bodies)
+    if (Code.Nodes.size() <= LargestWrapper &&
+        (Code.has(Definition::Shared) || Api.mayWrapCheck(Code)))
       Small.push_back(&Code);
-    for (const Node &At : Code.Nodes)
-      if (At.is(NodeKind::Function) && At.B &&
-          Read.insert({At.Name, At.B}).second)
-        readAnnotations(At.Name, Linked.Symbols[At.B]);
-      else if (At.is(NodeKind::Call) && At.has(Node::Cleanup))
-        Cleanups.emplace_back(&Code, &At);
-  }
+  forEachNodeWhere(
+      Linked, functionsOf(Linked),
+      [](const Body &, const Node &At) {
+        return At.is(NodeKind::Function)
+                   ? At.B != 0
+                   : At.is(NodeKind::Call) && At.has(Node::Cleanup);
+      },
+      [&](const Body &Code, const Node &At, CodeId) {
+        if (At.is(NodeKind::Call))
+          Cleanups.emplace_back(&Code, &At);
+        else if (Read.insert({At.Name, At.B}).second)
+          readAnnotations(At.Name, Linked.Symbols[At.B]);
+      });
   // Each round gives some function a role that it lacked, so this ends.
   for (bool Again = true; std::exchange(Again, false);)
     for (const Body *Code : Small)

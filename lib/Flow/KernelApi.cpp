@@ -1,6 +1,7 @@
 // The roles that the kernel model gives.
 #include "Inference.h"
 #include "kreach/Support/Lists.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/STLExtras.h>
@@ -19,6 +20,8 @@ public:
     for (const CallSite &Site : Calls.Sites)
       if (Site.Kind == CallKind::Direct)
         IsCalled.set(Site.Through);
+      else if (!Site.Guessed)
+        ThroughPointers.push_back(&Site);
     llvm::append_range(Callees, IsCalled.set_bits());
     Defined = mapped(Calls.FunctionsByName,
                      [&](FunctionId Id) { return Calls[Id].Name; });
@@ -174,10 +177,13 @@ private:
       Words.insert(Rule.UndoneBy.begin(), Rule.UndoneBy.end());
     std::vector<Symbol> Names;
     std::ranges::set_union(Defined, Callees, std::back_inserter(Names));
-    for (Symbol Name : Names)
-      if (llvm::any_of(llvm::split(Symbols[Name], '_'),
-                       [&](auto Word) { return Words.contains(Word); }))
-        Into.Undoers.insert(Name);
+    llvm::parallelForEach(Names, [&](Symbol &Name) {
+      if (llvm::none_of(llvm::split(Symbols[Name], '_'),
+                        [&](auto Word) { return Words.contains(Word); }))
+        Name = 0;
+    });
+    llvm::erase(Names, 0);
+    Into.Undoers.insert(Names.begin(), Names.end());
   }
 
   void loadLocking() {
@@ -262,10 +268,9 @@ private:
       pick(Rule);
       // A layer often keeps a handler in a table of its own, and copies it into
       // the slot.
-      for (const CallSite &Site : Calls.Sites)
-        if (Site.Kind != CallKind::Direct && !Site.Guessed &&
-            llvm::is_contained(Rule.Slots, Calls.text(Site.Through)))
-          for (FunctionId Target : Calls.calleesOf(Site))
+      for (const CallSite *Site : ThroughPointers)
+        if (llvm::is_contained(Rule.Slots, Calls.text(Site->Through)))
+          for (FunctionId Target : Calls.calleesOf(*Site))
             Into.Picked[&Rule][Calls.variantsOf(Target).First] = true;
     }
   }
@@ -296,6 +301,7 @@ private:
   const Graph &Calls;
   KernelModel &Model;
   std::vector<Symbol> Callees, Defined, Records, Slots;
+  std::vector<const CallSite *> ThroughPointers;
   /// By the start of one of those lists.
   std::map<const Symbol *, std::vector<std::pair<std::string_view, Symbol>>>
       SortedTexts;

@@ -10,7 +10,11 @@ namespace kreach::flow {
 constexpr Notes::Subject Surveyed = 1U << 31;
 
 Notes::Notes(const Program &Linked, BudgetLog &Budgets)
-    : Keys(keysOf(Linked)), ToLasting(toLasting(Linked, Keys)),
+    : Notes(Linked, Budgets, keysOf(Linked)) {}
+
+Notes::Notes(const Program &Linked, BudgetLog &Budgets,
+             std::vector<uint64_t> Known)
+    : Keys(std::move(Known)), ToLasting(toLasting(Linked, Keys)),
       Moved(Keys.size()), ReadsMoved(Moved), Linked(Linked), Budgets(Budgets),
       IsAnalysed(Linked.Bodies.size()), Reads(Keys.size()) {
   for (FunctionId Id : Linked.graph().firstVariants())
@@ -29,7 +33,9 @@ Notes::Notes(Program &Linked, BudgetLog &Budgets, TableWriter &Out,
 
 Notes::Notes(const Program &Linked, BudgetLog &Budgets, TableWriter &Out,
              const TableFile &Index, const Edit &Made)
-    : Notes(Linked, Budgets) {
+    : Notes(Linked, Budgets,
+            copyOf(Index.get<uint64_t>(
+                "notes.keys")[Range{0, Linked.codeCount()}])) {
   this->Out = &Out;
   Earlier = &Index;
   EarlierReads = copyOf(stored<uint64_t>("reads"));

@@ -59,13 +59,13 @@ Layers layersOf(const ProgramFlow &Flow) {
 
 ProgramFlow::ProgramFlow(const Program &Linked, const KernelApi &Api,
                          BudgetLog &Budgets, Notes &Kept,
-                         llvm::function_ref<bool(FunctionId)> IsBootOnly)
+                         llvm::function_ref<std::vector<bool>()> FindBootOnly)
     : Kept(Kept), Linked(Linked), Calls(Linked.graph()), Api(Api),
       Attributes(Linked, Api, Kept), Budgets(Budgets),
       Functions(Linked.Bodies.size()) {
   analyse();
-  for (auto [Id, Each] : llvm::enumerate(Functions))
-    Each.RunsAfterBoot = !IsBootOnly(Id);
+  for (auto [Each, IsBootOnly] : llvm::zip(Functions, FindBootOnly()))
+    Each.RunsAfterBoot = !IsBootOnly;
   findEntryLocks();
   saveForParts(Memory(*this).compareAndSave());
   CallLocks::save(*this, *Kept.Out);

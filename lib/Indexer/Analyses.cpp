@@ -1,6 +1,7 @@
 #include "Analyses.h"
 #include "kreach/Detectors/Detect.h"
 #include "kreach/Flow/ProgramFlow.h"
+#include "kreach/Graph/ShelvedCode.h"
 #include "kreach/Reach/ReachAnalysis.h"
 #include "kreach/Reach/RouteUpdate.h"
 #include "kreach/Support/Lists.h"
@@ -8,14 +9,16 @@
 namespace kreach {
 namespace {
 
-/// \p Accesses is called as late as can be.
+/// \p Accesses is called once, as late as can be.
 void findSignals(Program &Linked, const flow::KernelApi &Api,
                  llvm::function_ref<Table<Access>()> Accesses,
                  flow::BudgetLog &Budgets, flow::Notes &Kept) {
-  flow::ProgramFlow Flow(Linked, Api, Budgets, Kept, [&](FunctionId Id) {
-    const Access &Who = Accesses()[Id];
+  flow::ProgramFlow Flow(Linked, Api, Budgets, Kept, [&] {
+    std::vector<bool> IsBootOnly;
     // A module's init function runs once, as boot code does.
-    return Who.State == Status::BootOnly || Who.IsLoading;
+    for (const Access &Who : Accesses())
+      IsBootOnly.push_back(Who.State == Status::BootOnly || Who.IsLoading);
+    return IsBootOnly;
   });
   detectInKernel(Flow, Linked.Symbols);
   Kept.finish();
@@ -43,6 +46,18 @@ void saveUnmatched(const KernelModel &Model, SymbolPool &Symbols,
   }
   Out.add("model.unmatched", All);
   Out.add("model.unmatched-user", Users);
+}
+
+/// The search needs no code. In the largest builds, the two together would take
+/// over 7 GiB.
+Table<Access> awaitPaths(ReachAnalysis &Paths, Program &Linked) {
+  constexpr uint32_t MostKept = 800'000;
+  if (Linked.codeCount() <= MostKept)
+    return Paths.finish();
+  ShelvedCode Shelf(Linked);
+  Table<Access> Found = Paths.finish();
+  std::move(Shelf).restore();
+  return Found;
 }
 
 /// A set of locks is in the order of their symbols. The model's own names for
@@ -74,9 +89,8 @@ void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
   ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot,
                       Build.Arch, Out);
   flow::Notes Kept(*Linked, Budgets, Out, Last);
-  findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);
-  // A kernel with no function has not asked for them.
-  Paths.finish();
+  findSignals(
+      *Linked, Api, [&] { return awaitPaths(Paths, *Linked); }, Budgets, Kept);
   saveFiles(Files, Linked->Symbols, Out);
   saveUnmatched(Model, Linked->Symbols, Out);
   Linked->Symbols.saveSearchable(Out);

@@ -4,6 +4,7 @@
 // whose queuing is not found hangs from the line that installed it. The same
 // goes for a line that runs such work in place, as `dev->reset_work.func(...)`.
 #include "LinkSteps.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Model/KernelModel.h"
 #include <llvm/ADT/STLExtras.h>
 #include <set>
@@ -20,21 +21,29 @@ struct PointerArgument {
   NodeId Call, Argument;
 };
 
-std::vector<PointerArgument> pointerArguments(const Program &Linked,
-                                              const PointerFacts &Found) {
+std::vector<PointerArgument> pointerArguments(const Program &Linked) {
   std::vector<PointerArgument> Passed;
-  for (const DraftSite &Draft : Found.Sites) {
-    const Body &Code = Linked.Bodies[Draft.Site.Caller];
-    if (const Node &Call = Code[Draft.Site.At]; Call.is(NodeKind::Call))
-      for (NodeId Argument : Code.arguments(Call))
-        if (Code[Argument].Form == Shape::FunctionPointer)
-          Passed.push_back({Draft.Site.Caller, Draft.Site.At, Argument});
-  }
-  for (auto [Id, Code] : llvm::enumerate(Linked.Bodies))
-    for (const Node &N : Code.Nodes)
-      if (N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member) &&
-          Code[N.A].Form == Shape::FunctionPointer)
-        Passed.push_back({FunctionId(Id), Code.idOf(N), N.B});
+  auto IsPointer = [](const Body &Code, NodeId Id) {
+    return Code[Id].Form == Shape::FunctionPointer;
+  };
+  std::vector<PointerArgument> Stored;
+  forEachNodeWhere(
+      Linked, functionsOf(Linked),
+      [&](const Body &Code, const Node &N) {
+        if (N.is(NodeKind::Call))
+          return llvm::any_of(Code.arguments(N),
+                              [&](NodeId Id) { return IsPointer(Code, Id); });
+        return N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member) &&
+               IsPointer(Code, N.A);
+      },
+      [&](const Body &Code, const Node &N, CodeId Id) {
+        if (N.is(NodeKind::Assign))
+          return Stored.push_back({Id, Code.idOf(N), N.B});
+        for (NodeId Argument : Code.arguments(N))
+          if (IsPointer(Code, Argument))
+            Passed.push_back({Id, Code.idOf(N), Argument});
+      });
+  appendRows(Passed, Stored);
   return Passed;
 }
 
@@ -52,11 +61,16 @@ public:
       else
         Model.noteUnmatched(Entry, Name);
     }
+    std::vector<uint8_t> Takes(Queuers.empty() ? 0 : Linked.Bodies.size());
+    llvm::parallelFor(0, Takes.size(), [&](FunctionId Id) {
+      const Body &Code = Linked.Bodies[Id];
+      Takes[Id] = llvm::any_of(
+          std::span(Code.Locals).first(Code.Parameters),
+          [&](const Local &One) { return Records.contains(One.Type); });
+    });
     std::vector<FunctionId> Takers;
-    for (FunctionId Id = 0; !Queuers.empty() && Id < Linked.Bodies.size(); ++Id)
-      if (const Body &Code = Linked.Bodies[Id]; llvm::any_of(
-              std::span(Code.Locals).first(Code.Parameters),
-              [&](const Local &One) { return Records.contains(One.Type); }))
+    for (FunctionId Id = 0; Id < Takes.size(); ++Id)
+      if (Takes[Id])
         Takers.push_back(Id);
     while (addWrappers(Takers)) {
     }
@@ -240,7 +254,7 @@ private:
 
 void addDeferredCalls(const Program &Linked, KernelModel &Model,
                       PointerFacts &Found) {
-  std::vector<PointerArgument> Passed = pointerArguments(Linked, Found);
+  std::vector<PointerArgument> Passed = pointerArguments(Linked);
   for (const model::Deferred &Entry : Model.Deferred) {
     DeferredKind Kind(Linked, Model, Entry, Passed);
     for (const std::string &Name : Entry.Slots) {

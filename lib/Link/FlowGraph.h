@@ -43,10 +43,15 @@ public:
     return Found;
   }
 
-  const Contents &contents(Slot Of) const { return Slots[Of].Held; }
+  const Contents &contents(Slot Of) const {
+    return Slots[Of].Held ? *Slots[Of].Held : Nothing;
+  }
 
   void insert(Slot Into, uint32_t Value) {
-    Slots[Into].Held.set(Value);
+    Shared &Held = Slots[Into].Held;
+    if (Held.use_count() != 1)
+      Held = std::make_shared<Contents>(contents(Into));
+    Held->set(Value);
     enqueue(Into);
   }
 
@@ -55,7 +60,7 @@ public:
     if (From == To || !Edges.insert({From, To}).second)
       return false;
     Slots[From].Successors.push_back(To);
-    if (!Slots[From].Held.empty())
+    if (Slots[From].Held)
       enqueue(From);
     return true;
   }
@@ -64,26 +69,39 @@ public:
     for (; !Queue.empty(); Queue.pop_front()) {
       State &From = Slots[Queue.front()];
       From.Queued = false;
-      for (Slot To : From.Successors) {
-        bool Grew = Slots[To].Held |= From.Held;
-        if (Grew)
+      for (Slot To : From.Successors)
+        if (absorb(Slots[To].Held, From.Held))
           enqueue(To);
-      }
     }
   }
 
 private:
+  /// Null if empty. Along a chain of `void *`, thousands of slots hold the same
+  /// large set.
+  using Shared = std::shared_ptr<Contents>;
+
   struct State {
-    Contents Held;
+    Shared Held;
     std::vector<Slot> Successors;
     bool Queued = false;
   };
+
+  /// Returns whether \p To grew.
+  static bool absorb(Shared &To, const Shared &From) {
+    if (!To || To == From)
+      return std::exchange(To, From) != From;
+    Shared Both = To.use_count() == 1 ? To : std::make_shared<Contents>(*To);
+    bool Grew = *Both |= *From;
+    To = *Both == *From ? From : Grew ? Both : To;
+    return Grew;
+  }
 
   void enqueue(Slot Changed) {
     if (!std::exchange(Slots[Changed].Queued, true))
       Queue.push_back(Changed);
   }
 
+  const Contents Nothing = Contents();
   llvm::DenseMap<uint64_t, Slot> Ids;
   std::deque<State> Slots;
   llvm::DenseSet<std::pair<Slot, Slot>> Edges;

@@ -5,6 +5,7 @@
 // as CFI would.
 #include "FlowGraph.h"
 #include "LinkSteps.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Model/KernelModel.h"
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
@@ -24,6 +25,20 @@ bool isFunctional(const Node &N) {
 bool mayHoldFunction(const Node &N) {
   return isFunctional(N) ||
          ((N.Form == Shape::Pointer || N.Form == Shape::Array) && !N.Type);
+}
+
+/// False for most nodes that findSources() would make nothing of.
+bool mayCallOrMove(const Body &Code, const Node &N) {
+  NodeId Moved = N.is(NodeKind::Assign)   ? N.B
+                 : N.is(NodeKind::Return) ? N.A
+                                          : None;
+  if (Moved == None)
+    return N.is(NodeKind::Call) || N.is(NodeKind::Asm);
+  const Node &Value = Code[Moved];
+  return !Value.is(NodeKind::Constant) && !Value.is(NodeKind::String) &&
+         (!Value.isInteger() || Value.is(NodeKind::Local) ||
+          Value.is(NodeKind::Function) || Value.is(NodeKind::Cast) ||
+          Value.is(NodeKind::Assign) || Value.is(NodeKind::Asm));
 }
 
 class PointerFlow {
@@ -52,12 +67,14 @@ public:
 
   PointerFacts run() {
     joinUnions();
-    for (FunctionId Id = 0; Id < Linked.Bodies.size(); ++Id)
-      scan({Linked.Bodies[Id], Id, Id});
-    for (GlobalId Id = 0; Id < Linked.Initialisers.size(); ++Id)
-      if (!Symbols[Linked.Initialisers[Id].Section].starts_with(".discard"))
-        scan({Linked.Initialisers[Id], uint32_t(Linked.Bodies.size()) + Id,
-              None, Id});
+    forEachNodeWhere(
+        Linked, allCode(Linked), mayCallOrMove,
+        [&](const Body &Code, const Node &N, CodeId Id) {
+          if (Id < Linked.Bodies.size())
+            scan({Code, Id, Id}, N);
+          else if (!Symbols[Code.Section].starts_with(".discard"))
+            scan({Code, Id, None, GlobalId(Id - Linked.Bodies.size())}, N);
+        });
     do
       Flows.propagate();
     while (bindIndirectCalls());
@@ -336,32 +353,30 @@ private:
            [&] { return Flows.slot(SlotKind::Local, Callee.A, I); });
   }
 
-  void scan(const Owner &In) {
-    for (NodeId Id = 0; Id < In.Code.Nodes.size(); ++Id) {
-      const Node &N = In.Code[Id];
-      if (N.is(NodeKind::Assign)) {
-        flow(In, N.B, Id, [&] {
-          if (In.Code[N.A].is(NodeKind::Member) && In.Code[N.A].isInteger() &&
-              In.Code[In.Code.origin(N.B)].is(NodeKind::Function))
-            return fieldSlot(In.Code[N.A].Name);
-          Sources Place = sourcesOf(In, N.A);
-          return Place.Slots.empty() ? None : Place.Slots[0];
-        });
-      } else if (In.Function == None) {
-        continue;
-      } else if (N.is(NodeKind::Return) && N.A != None) {
-        flow(In, N.A, Id,
-             [&] { return Flows.slot(SlotKind::Result, In.Function); });
-      } else if (N.is(NodeKind::Call)) {
-        scanCall(In, Id);
-      } else if (N.is(NodeKind::Asm)) {
-        // Alternatives, paravirtual operations and stack switches call their
-        // operand.
-        for (NodeId Input : In.Code.arguments(N))
-          if (In.Code[Input].Form == Shape::FunctionPointer &&
-              !In.Code[Input].has(Node::Written))
-            scanCallee(In, Id, Input);
-      }
+  void scan(const Owner &In, const Node &N) {
+    NodeId Id = In.Code.idOf(N);
+    if (N.is(NodeKind::Assign)) {
+      flow(In, N.B, Id, [&] {
+        if (In.Code[N.A].is(NodeKind::Member) && In.Code[N.A].isInteger() &&
+            In.Code[In.Code.origin(N.B)].is(NodeKind::Function))
+          return fieldSlot(In.Code[N.A].Name);
+        Sources Place = sourcesOf(In, N.A);
+        return Place.Slots.empty() ? None : Place.Slots[0];
+      });
+    } else if (In.Function == None) {
+      return;
+    } else if (N.is(NodeKind::Return) && N.A != None) {
+      flow(In, N.A, Id,
+           [&] { return Flows.slot(SlotKind::Result, In.Function); });
+    } else if (N.is(NodeKind::Call)) {
+      scanCall(In, Id);
+    } else if (N.is(NodeKind::Asm)) {
+      // Alternatives, paravirtual operations and stack switches call their
+      // operand.
+      for (NodeId Input : In.Code.arguments(N))
+        if (In.Code[Input].Form == Shape::FunctionPointer &&
+            !In.Code[Input].has(Node::Written))
+          scanCallee(In, Id, Input);
     }
   }
 

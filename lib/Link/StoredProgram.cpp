@@ -16,12 +16,6 @@ public:
         References(Index.get<uint32_t>("link.references")),
         Simplify(Linked, Model), IsLoaded(Linked.codeCount()) {}
 
-  Body &slotOf(CodeId Id) {
-    return Id < Linked.Bodies.size()
-               ? Linked.Bodies[Id]
-               : Linked.Initialisers[Id - Linked.Bodies.size()];
-  }
-
   void load(CodeId Id) {
     if (IsLoaded[Id].load(std::memory_order_acquire))
       return;
@@ -31,14 +25,16 @@ public:
     const CodeSource &From = Sources[Id];
     if (From.Key) {
       const FactsFile &Pack = packWith(From.Key);
-      slotOf(Id) = linked(
+      Linked.slotOf(Id) = linked(
           Id, Table(Pack.Contents.Bodies)[placeIn(Pack, From.Key)], Pack);
     } else if (From.Unit != None) {
       const FactsFile &Unit =
           Units.try_emplace(From.Unit, Places.OfUnit(From.Unit)).first->second;
-      slotOf(Id) = linked(Id, Table(Unit.Contents.Bodies)[From.Number], Unit);
+      Linked.slotOf(Id) =
+          linked(Id, Table(Unit.Contents.Bodies)[From.Number], Unit);
     } else {
-      slotOf(Id) = {Table(Linked.Tables.Globals)[Id - Linked.Bodies.size()]};
+      Linked.slotOf(Id) = {
+          Table(Linked.Tables.Globals)[Id - Linked.Bodies.size()]};
     }
     IsLoaded[Id].store(true, std::memory_order_release);
   }
@@ -234,7 +230,7 @@ void StoredProgram::apply(Edit &Made) {
       Lines.move(Row.File, Row.Line);
 
   for (EditedCode &Edited : Made.Code) {
-    const Body &Code = Self->slotOf(Edited.Id) = std::move(Edited.New);
+    const Body &Code = Linked.slotOf(Edited.Id) = std::move(Edited.New);
     if (Code.has(Definition::Variable)) {
       static_cast<Definition &>(
           Tables.Globals[Edited.Id - Tables.Functions.size()]) = Code;

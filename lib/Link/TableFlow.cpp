@@ -1,5 +1,6 @@
 #include "TableFlow.h"
 #include "LinkSteps.h"
+#include "kreach/Graph/Scan.h"
 #include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
@@ -28,10 +29,10 @@ TableFlow::TableFlow(const Program &Linked,
   for (const Field &Member : Linked.Tables.Fields)
     if (Member.InUnion && Records.contains(Member.Type))
       Flows.insert(Flows.slot(FlowGraph::Kind::Field, Member.Name), AnyTable);
-  for (auto [Id, Code] : llvm::enumerate(Linked.Bodies))
-    scan(Code, Id);
-  for (auto [Id, Code] : llvm::enumerate(Linked.Initialisers))
-    scan(Code, Linked.Bodies.size() + Id);
+  forEachNodeWhere(
+      Linked, allCode(Linked),
+      [&](const Body &Code, const Node &N) { return mayMoveTable(Code, N); },
+      [&](const Body &Code, const Node &N, CodeId Id) { scan(Code, Id, N); });
   // Calls through pointers are not followed.
   for (const Install &Where : Installs)
     for (uint32_t I = 0; I < Linked.Bodies[Where.Target].Parameters; ++I)
@@ -81,21 +82,9 @@ FlowGraph::Contents TableFlow::tablesIn(std::string_view Name) {
 }
 
 FlowGraph::Contents TableFlow::tablesStoredIn(Symbol Record) const {
-  FlowGraph::Contents All;
-  if (Linked.graph().recordsNamed(Linked.Symbols[Record]).empty())
-    return All;
-  for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})
-    for (const Body &Code : *Bodies)
-      for (const Node &N : Code.Nodes) {
-        if (!N.is(NodeKind::Assign) || !Records.contains(Code[N.B].Type))
-          continue;
-        const Node &Value = Code[Code.origin(N.B)];
-        for (NodeId Place = N.A; Code[Place].is(NodeKind::Member);)
-          if (Place = Code[Place].A;
-              Code[Place].Type == Record && Value.is(NodeKind::AddressOf))
-            All.set(tableAt(Code, Value.A));
-      }
-  return All;
+  return Linked.graph().recordsNamed(Linked.Symbols[Record]).empty()
+             ? FlowGraph::Contents()
+             : StoredIn.lookup(Record);
 }
 
 FlowGraph::Slot TableFlow::slotAt(const Body &Code, uint32_t Owner,
@@ -148,25 +137,54 @@ void TableFlow::scanCall(const Body &Code, uint32_t Owner, const Node &Call) {
   }
 }
 
-void TableFlow::scan(const Body &Code, uint32_t Owner) {
-  for (const Node &N : Code.Nodes) {
-    if (N.is(NodeKind::Assign)) {
-      if (Code[N.A].Form == Shape::Record)
-        Copied.insert(Code[N.A].Type);
-      else if (Code[N.A].is(NodeKind::Local) && !Code[N.A].Type && !N.Macro)
-        Copied.insert(Code[N.B].Type);
-      if (Slot To = slotAt(Code, Owner, N.A); To != None)
-        flow(Code, Owner, N.B, Code[N.A].Type, To);
-    } else if (N.is(NodeKind::AddressOf)) {
-      if (Slot Exposed = slotAt(Code, Owner, N.A); Exposed != None)
-        Flows.insert(Exposed, AnyTable);
-    } else if (N.is(NodeKind::Call)) {
-      scanCall(Code, Owner, N);
-    } else if (N.is(NodeKind::Return) && N.A != None &&
-               Code[N.A].Form == Shape::Pointer) {
-      flow(Code, Owner, N.A, Code[Code.origin(N.A)].Type,
-           Flows.slot(FlowGraph::Kind::Result, Owner));
+void TableFlow::noteStore(const Body &Code, const Node &Assign) {
+  const Node &Value = Code[Code.origin(Assign.B)];
+  if (Records.contains(Code[Assign.B].Type) && Value.is(NodeKind::AddressOf))
+    for (NodeId Place = Assign.A; Code[Place].is(NodeKind::Member);) {
+      Place = Code[Place].A;
+      StoredIn[Code[Place].Type].set(tableAt(Code, Value.A));
     }
+}
+
+bool TableFlow::mayMoveTable(const Body &Code, const Node &N) const {
+  auto IsTable = [&](NodeId Id) {
+    return Code[Id].Type && Records.contains(Code[Id].Type);
+  };
+  if (N.is(NodeKind::Assign))
+    return IsTable(N.A) || IsTable(N.B);
+  if (N.is(NodeKind::AddressOf))
+    return IsTable(N.A);
+  if (N.is(NodeKind::Return))
+    return N.A != None && Code[N.A].Form == Shape::Pointer;
+  if (!N.is(NodeKind::Call) || !N.Name)
+    return false;
+  FunctionId Callee = Code[N.A].A;
+  return llvm::any_of(Code.arguments(N), IsTable) ||
+         (Callee != None &&
+          llvm::any_of(
+              std::span(Linked.Bodies[Callee].Locals)
+                  .first(Linked.Bodies[Callee].Parameters),
+              [&](const Local &One) { return Records.contains(One.Type); }));
+}
+
+void TableFlow::scan(const Body &Code, uint32_t Owner, const Node &N) {
+  if (N.is(NodeKind::Assign)) {
+    if (Code[N.A].Form == Shape::Record)
+      Copied.insert(Code[N.A].Type);
+    else if (Code[N.A].is(NodeKind::Local) && !Code[N.A].Type && !N.Macro)
+      Copied.insert(Code[N.B].Type);
+    if (Slot To = slotAt(Code, Owner, N.A); To != None)
+      flow(Code, Owner, N.B, Code[N.A].Type, To);
+    noteStore(Code, N);
+  } else if (N.is(NodeKind::AddressOf)) {
+    if (Slot Exposed = slotAt(Code, Owner, N.A); Exposed != None)
+      Flows.insert(Exposed, AnyTable);
+  } else if (N.is(NodeKind::Call)) {
+    scanCall(Code, Owner, N);
+  } else if (N.is(NodeKind::Return) && N.A != None &&
+             Code[N.A].Form == Shape::Pointer) {
+    flow(Code, Owner, N.A, Code[Code.origin(N.A)].Type,
+         Flows.slot(FlowGraph::Kind::Result, Owner));
   }
 }
 

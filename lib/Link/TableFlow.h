@@ -39,11 +39,15 @@ private:
   void flow(const Body &Code, uint32_t Owner, NodeId Value, Symbol Record,
             Slot To);
   void scanCall(const Body &Code, uint32_t Owner, const Node &Call);
-  void scan(const Body &Code, uint32_t Owner);
+  void noteStore(const Body &Code, const Node &Assign);
+  bool mayMoveTable(const Body &Code, const Node &N) const;
+  void scan(const Body &Code, uint32_t Owner, const Node &N);
 
   const Program &Linked;
   FlowGraph Flows;
   llvm::DenseSet<Symbol> Records, Copied;
+  /// By record.
+  llvm::DenseMap<Symbol, FlowGraph::Contents> StoredIn;
 };
 
 } // namespace kreach

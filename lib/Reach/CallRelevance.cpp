@@ -1,5 +1,6 @@
 #include "CallRelevance.h"
 #include "StoredSets.h"
+#include "kreach/Graph/Scan.h"
 #include <llvm/Support/Parallel.h>
 #include <numeric>
 #include <utility>
@@ -98,10 +99,13 @@ std::vector<FunctionId> CallRelevance::calleesThatMatter(FunctionId In,
 /// Those that a function switches on in what it is passed, and that only their
 /// struct's owner ever sets.
 void CallRelevance::findSelectors() {
+  forEachNodeWhere(
+      Pool.Linked, functionsOf(Pool.Linked),
+      [](const Body &, const Node &N) { return fieldSetAt(N); },
+      [&](const Body &, const Node &N, CodeId) {
+        SetElsewhere.insert(N.Name);
+      });
   for (const Body &Code : Pool.Linked.Bodies) {
-    for (const Node &N : Code.Nodes)
-      if (Symbol Field = fieldSetAt(N))
-        SetElsewhere.insert(Field);
     for (const Block &B : Code.Blocks)
       if (B.How == Block::Exit::Switch)
         if (const Node &Tested = Code[Code.origin(B.Condition)];
@@ -119,27 +123,29 @@ void CallRelevance::findSelectors() {
 
 void CallRelevance::findResultsThatMatter() {
   std::vector<FunctionId> Gated;
-  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
-    for (const Node &N : Code.Nodes) {
-      bool Checks = N.is(NodeKind::Call) && checkMadeBy(N.Name);
-      bool PicksRow = N.is(NodeKind::AddressOf) &&
-                      Code[N.A].is(NodeKind::Index) &&
-                      globalAddressed(Code, Code.idOf(N)) != None &&
-                      holdsHandlers(globalAddressed(Code, Code.idOf(N)));
-      if ((Checks || PicksRow ||
-           (N.isComparison() && isInitialNamespace(Code, N.B)) ||
-           (N.isPlace() && N.has(Node::Read) && Settings.find(N) != None)) &&
-          !ResultMatters[Id]) {
-        ResultMatters[Id] = true;
-        Gated.push_back(Id);
-      }
-      if (NodeId Named =
-              Checks ? Code.argument(N, checkMadeBy(N.Name)->CapabilityArgument)
-                     : None;
-          Named != None && Code[Named].is(NodeKind::Constant) &&
-          Code[Named].Name)
-        CapabilityNames.try_emplace(Code[Named].value(), Code[Named].Name);
+  auto Matters = [&](const Body &Code, const Node &N) {
+    if (N.is(NodeKind::Call))
+      return checkMadeBy(N.Name) != nullptr;
+    if (N.is(NodeKind::AddressOf))
+      return Code[N.A].is(NodeKind::Index) &&
+             globalAddressed(Code, Code.idOf(N)) != None &&
+             holdsHandlers(globalAddressed(Code, Code.idOf(N)));
+    return (N.isComparison() && isInitialNamespace(Code, N.B)) ||
+           (N.isPlace() && N.has(Node::Read) && Settings.find(N) != None);
+  };
+  auto Note = [&](const Body &Code, const Node &N, CodeId Id) {
+    if (!ResultMatters[Id]) {
+      ResultMatters[Id] = true;
+      Gated.push_back(Id);
     }
+    if (NodeId Named =
+            N.is(NodeKind::Call)
+                ? Code.argument(N, checkMadeBy(N.Name)->CapabilityArgument)
+                : None;
+        Named != None && Code[Named].is(NodeKind::Constant) && Code[Named].Name)
+      CapabilityNames.try_emplace(Code[Named].value(), Code[Named].Name);
+  };
+  forEachNodeWhere(Pool.Linked, functionsOf(Pool.Linked), Matters, Note);
   MakesCheck = ResultMatters;
   for (unsigned Depth = 0; Depth < DeepestHelper; ++Depth)
     for (FunctionId Helper : std::exchange(Gated, {}))

@@ -1,4 +1,5 @@
 #include "InputReads.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -96,10 +97,14 @@ std::vector<InputReader> findInputReaders(RoutePool &Pool,
       Pool.Basis.Watched.insert(Name);
     }
   std::vector<std::pair<FunctionId, NodeId>> Mentions;
-  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
-    for (const Node &N : Code.Nodes)
-      if (readsBy(N, [&](Symbol Name) -> bool { return IsWanted[Name]; }))
+  forEachNodeWhere(
+      Pool.Linked, functionsOf(Pool.Linked),
+      [&](const Body &, const Node &N) {
+        return readsBy(N, [&](Symbol Name) -> bool { return IsWanted[Name]; });
+      },
+      [&](const Body &Code, const Node &N, CodeId Id) {
         Mentions.emplace_back(Id, Code.idOf(N));
+      });
   std::vector<InputReader> All;
   for (const model::InputRead &Rule : Pool.Model.InputReads)
     for (auto &[Id, Reads] : ReaderFinder(Pool, Parts, Rule).run(Mentions))

@@ -1,5 +1,6 @@
 #include "Prerequisites.h"
 #include "StoredSets.h"
+#include "kreach/Graph/Scan.h"
 
 namespace kreach {
 namespace {
@@ -110,16 +111,17 @@ PrerequisiteId Prerequisites::add(std::string_view Goal, Symbol File,
 /// and that exist only where they, or what embeds them, are allocated.
 void Prerequisites::findRecords() {
   llvm::DenseSet<Symbol> Made, Elsewhere;
-  for (const std::vector<Body> *Bodies :
-       {&Pool.Linked.Bodies, &Pool.Linked.Initialisers})
-    for (const Body &Code : *Bodies) {
-      for (const Node &N : Code.Nodes) {
+  forEachNodeWhere(
+      Pool.Linked, allCode(Pool.Linked),
+      [&](const Body &Code, const Node &N) {
+        return recordMadeBy(Pool.Api, Code, N) || variableAt(Code, N);
+      },
+      [&](const Body &Code, const Node &N, CodeId) {
         if (Symbol Record = recordMadeBy(Pool.Api, Code, N))
           Made.insert(Record);
         if (Symbol Record = variableAt(Code, N))
           Elsewhere.insert(Record);
-      }
-    }
+      });
   const Graph &Calls = Pool.Calls;
   std::vector<std::pair<Symbol, Symbol>> Embeddings;
   for (const RecordLayout &Layout : Calls.Records)
@@ -165,15 +167,14 @@ void Prerequisites::findPointers() {
     uint32_t Line = 0;
   };
   std::map<Symbol, Stores> All;
-  for (const std::vector<Body> *Bodies :
-       {&Pool.Linked.Bodies, &Pool.Linked.Initialisers})
-    for (const Body &Code : *Bodies)
-      for (const Node &N : Code.Nodes)
-        if (Symbol Place = pointerSetBy(Code, N))
-          All[Place] = {All[Place].Count +
-                            (Code.has(Definition::Variable) ? MostStores : 0) +
-                            1,
-                        Code.File, N.Line};
+  forEachNodeWhere(
+      Pool.Linked, allCode(Pool.Linked), pointerSetBy,
+      [&](const Body &Code, const Node &N, CodeId) {
+        Stores &Own = All[pointerSetBy(Code, N)];
+        Own = {Own.Count + (Code.has(Definition::Variable) ? MostStores : 0) +
+                   1,
+               Code.File, N.Line};
+      });
   for (const Field &Member : Pool.Calls.Fields)
     if (Member.InUnion)
       All.erase(Member.Name);
@@ -184,14 +185,16 @@ void Prerequisites::findPointers() {
 }
 
 void Prerequisites::findCopies() {
-  for (const Body &Code : Pool.Linked.Bodies)
-    for (const Node &N : Code.Nodes)
-      if (Symbol From = fieldCopiedBy(Code, N);
-          From && !Copies.contains({From, Code[N.A].Name}))
-        Copies[{From, Code[N.A].Name}] =
-            add(fmt::format("to copy {} to {}", Pool.text(From),
-                            Pool.text(Code[N.A].Name)),
-                Code.File, N.Line);
+  forEachNodeWhere(Pool.Linked, functionsOf(Pool.Linked), fieldCopiedBy,
+                   [&](const Body &Code, const Node &N, CodeId) {
+                     std::pair Fields(fieldCopiedBy(Code, N), Code[N.A].Name);
+                     if (!Copies.contains(Fields))
+                       Copies[Fields] =
+                           add(fmt::format("to copy {} to {}",
+                                           Pool.text(Fields.first),
+                                           Pool.text(Fields.second)),
+                               Code.File, N.Line);
+                   });
 }
 
 void Prerequisites::findKeyTests() {

@@ -44,8 +44,6 @@ ReachAnalysis::ReachAnalysis(Program &Linked, KernelModel &Model,
 ReachAnalysis::~ReachAnalysis() = default;
 
 Table<Access> ReachAnalysis::finish() {
-  if (!Work)
-    return Accesses;
   Work->Beside.sync();
   RouteDraft &Out = Work->Out;
   Work->Search.get_future().get().store(Out);
@@ -53,8 +51,16 @@ Table<Access> ReachAnalysis::finish() {
   Out.Entries = summariseEntries(viewOf(Out));
   Accesses = summariseFunctions(viewOf(Out), Work->Linked.graph());
   Work->Index.add("access", Accesses);
+  // Only the likes of allmodconfig come to this.
+  constexpr size_t LargestPlain = 512 * MiB;
   forEachRouteTable(
-      [&](const char *Name, const auto &Rows) { Work->Index.add(Name, Rows); },
+      [&](const char *Name, auto &Rows) {
+        if (bytesOf(Rows).size() > LargestPlain)
+          Work->Index.packPages(Name, bytesOf(Rows));
+        else
+          Work->Index.add(Name, Rows);
+        Rows = std::remove_reference_t<decltype(Rows)>();
+      },
       Out);
   Work.reset();
   return Accesses;

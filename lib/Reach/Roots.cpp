@@ -1,5 +1,6 @@
 #include "Roots.h"
 #include "SyscallTable.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringRef.h>
 
@@ -148,23 +149,30 @@ private:
         return matchesAny(Macros, Pool.text(Use.Name));
       });
     };
-    for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
-      if (llvm::is_contained(Sections, Code.Section) ||
-          (!Macros.empty() && !Code.has(Definition::Static) && UsesMacro(Code)))
-        All.insert(Id);
+    if (!Sections.empty() || !Macros.empty())
+      for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Bodies))
+        if (llvm::is_contained(Sections, Code.Section) ||
+            (!Macros.empty() && !Code.has(Definition::Static) &&
+             UsesMacro(Code)))
+          All.insert(Id);
     for (FunctionId Id : Pool.functions(Rule, Rule.NamedIn))
       for (const Node &N : Pool.Linked.Bodies[Id].Nodes)
         if (N.is(NodeKind::Function) && N.A != None)
           All.insert(N.A);
     // module_init(f) and its kin define a variable that points to f.
-    for (const Body &Code : Pool.Linked.Initialisers)
-      for (const Node &N : Code.Nodes)
-        if (N.is(NodeKind::Assign) && N.Macro && !Macros.empty() &&
-            matchesAny(Macros, Pool.text(N.Macro)))
-          if (const Node &Value = Code[Code.origin(N.B)];
-              Value.is(NodeKind::Function) && Value.A != None &&
-              !Pool.text(Code.Section).starts_with(".exit"))
-            All.insert(Value.A);
+    auto Starts = [&](const Body &Code, const Node &N) {
+      if (!N.is(NodeKind::Assign) || !N.Macro)
+        return false;
+      const Node &Value = Code[Code.origin(N.B)];
+      return Value.is(NodeKind::Function) && Value.A != None &&
+             matchesAny(Macros, Pool.text(N.Macro)) &&
+             !Pool.text(Code.Section).starts_with(".exit");
+    };
+    if (!Macros.empty())
+      forEachNodeWhere(Pool.Linked, initialisersOf(Pool.Linked), Starts,
+                       [&](const Body &Code, const Node &N, CodeId) {
+                         All.insert(Code[Code.origin(N.B)].A);
+                       });
     return All;
   }
 

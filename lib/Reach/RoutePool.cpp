@@ -1,4 +1,5 @@
 #include "RoutePool.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringExtras.h>
 
@@ -49,11 +50,6 @@ RoutePool::RoutePool(Program &Linked, KernelModel &Model,
   }
   for (const model::UserNamespaces &Rule : Model.UserNamespaces)
     addSyscallGroup(Rule, Rule.Syscalls);
-  for (const std::vector<Body> *Bodies : {&Linked.Bodies, &Linked.Initialisers})
-    for (const Body &Code : *Bodies)
-      for (const Node &N : Code.Nodes)
-        if (N.is(NodeKind::Constant) && N.Name)
-          Constants.try_emplace(N.Name, N.value());
 }
 
 std::vector<FunctionId> RoutePool::functions(const model::Rule &Rule,
@@ -62,14 +58,12 @@ std::vector<FunctionId> RoutePool::functions(const model::Rule &Rule,
   for (const std::string &Glob : Names) {
     size_t Before = Found.size();
     std::string_view Prefix = std::string_view(Glob).substr(0, Glob.find('*'));
-    const FunctionId *Next =
-        std::ranges::lower_bound(Calls.FunctionsByName, Prefix, {},
-                                 [&](FunctionId Id) { return Calls.name(Id); });
-    for (; Next != Calls.FunctionsByName.end() &&
-           Calls.name(*Next).starts_with(Prefix);
-         ++Next)
-      if (matchesGlob(Glob, Calls.name(*Next)))
-        Found.push_back(*Next);
+    auto Named = std::ranges::equal_range(
+        Calls.FunctionsByName, Prefix, {},
+        [&](FunctionId Id) { return Calls.name(Id).substr(0, Prefix.size()); });
+    for (FunctionId Id : Named)
+      if (matchesGlob(Glob, Symbols[Linked.Tables.Functions[Id].Name]))
+        Found.push_back(Id);
     if (Found.size() == Before)
       Model.noteUnmatched(Rule, Glob);
   }
@@ -88,9 +82,25 @@ std::vector<Symbol> RoutePool::symbols(const model::Rule &Rule,
   return Found;
 }
 
-std::optional<int64_t> RoutePool::constant(std::string_view Name) const {
-  auto Found = Constants.find(Symbols.find(Name));
-  return Found == Constants.end() ? std::nullopt : std::optional(Found->second);
+std::optional<int64_t> RoutePool::constant(std::string_view Name) {
+  if (!Constants) {
+    std::vector<bool> IsInModel(Symbols.size());
+    for (llvm::StringRef Phrase : Model.Words)
+      for (llvm::StringRef Word : llvm::split(Phrase, ' '))
+        IsInModel[Symbols.find(Word)] = true;
+    Constants.emplace();
+    forEachNodeWhere(
+        Linked, allCode(Linked),
+        [&](const Body &, const Node &N) {
+          return N.is(NodeKind::Constant) && N.Name && IsInModel[N.Name];
+        },
+        [&](const Body &, const Node &N, CodeId) {
+          Constants->try_emplace(N.Name, N.value());
+        });
+  }
+  auto Found = Constants->find(Symbols.find(Name));
+  return Found == Constants->end() ? std::nullopt
+                                   : std::optional(Found->second);
 }
 
 GateId RoutePool::addGate(std::string_view Kind, std::string_view Detail,

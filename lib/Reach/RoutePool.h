@@ -39,8 +39,8 @@ public:
   /// Those of a rule's names that this build has, such as records and fields.
   std::vector<Symbol> symbols(const model::Rule &Rule,
                               const model::Names &Names);
-  /// The value of a macro or enumerator that the code uses somewhere.
-  std::optional<int64_t> constant(std::string_view Name) const;
+  /// The value of a macro or enumerator that the model names and the code uses.
+  std::optional<int64_t> constant(std::string_view Name);
 
   GateId addGate(std::string_view Kind, std::string_view Detail, Symbol File,
                  uint32_t Line, Needs Asks);
@@ -85,7 +85,7 @@ public:
   std::vector<Symbol> TypeFields;
 
 private:
-  llvm::DenseMap<Symbol, int64_t> Constants;
+  std::optional<llvm::DenseMap<Symbol, int64_t>> Constants;
   /// These two go by hash.
   llvm::DenseMap<uint64_t, GateId> GateIds;
   llvm::DenseMap<uint64_t, GateSetId> SetIds;

@@ -1,4 +1,5 @@
 #include "TableReader.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/StringExtras.h>
 
@@ -51,19 +52,34 @@ GlobalId globalAddressed(const Body &Code, NodeId Value) {
 
 TableReader::TableReader(RoutePool &Pool)
     : Pool(Pool), Mentions(Pool.Linked.Initialisers.size()) {
-  for (const Body &Code : Pool.Linked.Bodies)
-    noteMentions(Code, None);
+  auto IsKept = [&](const Body &Code) {
+    return !Code.has(Definition::Variable) ||
+           !Pool.text(Code.Section).starts_with(".discard");
+  };
+  auto MayMention = [&](const Body &Code, const Node &N) {
+    auto IsAddress = [&](NodeId Id) {
+      return globalAddressed(Code, Id) != None;
+    };
+    if (N.is(NodeKind::Call) && N.Name)
+      return llvm::any_of(Code.arguments(N), IsAddress) && IsKept(Code);
+    return N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member) &&
+           IsAddress(N.B) && IsKept(Code);
+  };
+  forEachNodeWhere(Pool.Linked, allCode(Pool.Linked), MayMention,
+                   [&](const Body &Code, const Node &N, CodeId Id) {
+                     noteMentions(Code, N, Pool.Linked.globalOfCode(Id));
+                   });
   for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Initialisers)) {
-    if (Code.Nodes.empty() || Pool.text(Code.Section).starts_with(".discard"))
+    if (Code.Nodes.empty() || !IsKept(Code))
       continue;
-    noteMentions(Code, Id);
     if (Code[0].is(NodeKind::Global) && Code[0].Form == Shape::Record)
       Structs[{Pool.text(Code.Type), directoryOf(Pool.text(Code.File))}]
           .push_back({&Code, 0, GlobalId(Id)});
   }
 }
 
-void TableReader::noteMentions(const Body &Code, GlobalId Initialised) {
+void TableReader::noteMentions(const Body &Code, const Node &N,
+                               GlobalId Initialised) {
   auto Note = [&](NodeId Value, NodeId At, Symbol Slot) {
     GlobalId Of = globalAddressed(Code, Value);
     if (Of == None)
@@ -71,13 +87,11 @@ void TableReader::noteMentions(const Body &Code, GlobalId Initialised) {
     Mentions[Of].push_back({{&Code, At, Initialised}, Slot, Of});
     BySlot[Slot].push_back(Mentions[Of].back());
   };
-  for (const Node &N : Code.Nodes) {
-    if (N.is(NodeKind::Assign) && Code[N.A].is(NodeKind::Member))
-      Note(N.B, Code[N.A].A, Code[N.A].Name);
-    else if (N.is(NodeKind::Call) && N.Name)
-      for (NodeId Argument : Code.arguments(N))
-        Note(Argument, Code.idOf(N), N.Name);
-  }
+  if (N.is(NodeKind::Assign))
+    Note(N.B, Code[N.A].A, Code[N.A].Name);
+  else
+    for (NodeId Argument : Code.arguments(N))
+      Note(Argument, Code.idOf(N), N.Name);
 }
 
 TableRow TableReader::of(const Install &Where) const {

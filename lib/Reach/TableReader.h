@@ -61,7 +61,7 @@ public:
              std::string_view Condition) const;
 
 private:
-  void noteMentions(const Body &Code, GlobalId Initialised);
+  void noteMentions(const Body &Code, const Node &N, GlobalId Initialised);
   /// Follows a leading ^, = or ~, and takes it off the path.
   std::vector<TableRow> select(const TableRow &In,
                                std::string_view &Path) const;

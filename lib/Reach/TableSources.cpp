@@ -1,4 +1,5 @@
 #include "TableSources.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -8,26 +9,26 @@ TableSources::TableSources(RoutePool &Pool, const TableReader &Tables)
   for (const model::Lifetimes &Rule : Pool.Model.Lifetimes)
     for (Symbol Record : Pool.symbols(Rule, Rule.FileTables))
       Records.insert(Record);
-  auto Scan = [&](const Body &Code, GlobalId Holder) {
-    for (const Node &N : Code.Nodes) {
-      NodeId At = Code.idOf(N);
-      if (N.is(NodeKind::Call) && N.Name) {
-        for (NodeId Argument : Code.arguments(N))
-          if (isTraced(Code[Argument]))
-            Uses[N.Name].push_back({{&Code, At, Holder}, At, Argument});
-      } else if (N.is(NodeKind::Assign) && isTraced(Code[N.B])) {
-        const Node &Place = Code[N.A];
-        if (Place.is(NodeKind::Member))
-          Uses[Place.Name].push_back({{&Code, Place.A, Holder}, At, N.B});
-        else if (Place.is(NodeKind::Index) && Code[Place.A].Name)
-          Uses[Code[Place.A].Name].push_back({{&Code, N.A, Holder}, At, N.B});
-      }
+  auto Passes = [&](const Body &Code, const Node &N) {
+    if (N.is(NodeKind::Call) && N.Name)
+      return llvm::any_of(Code.arguments(N),
+                          [&](NodeId Id) { return isTraced(Code[Id]); });
+    return N.is(NodeKind::Assign) && isTraced(Code[N.B]);
+  };
+  auto Note = [&](const Body &Code, const Node &N, CodeId Id) {
+    NodeId At = Code.idOf(N);
+    GlobalId Holder = Pool.Linked.globalOfCode(Id);
+    if (N.is(NodeKind::Call)) {
+      for (NodeId Argument : Code.arguments(N))
+        if (isTraced(Code[Argument]))
+          Uses[N.Name].push_back({{&Code, At, Holder}, At, Argument});
+    } else if (const Node &Place = Code[N.A]; Place.is(NodeKind::Member)) {
+      Uses[Place.Name].push_back({{&Code, Place.A, Holder}, At, N.B});
+    } else if (Place.is(NodeKind::Index) && Code[Place.A].Name) {
+      Uses[Code[Place.A].Name].push_back({{&Code, N.A, Holder}, At, N.B});
     }
   };
-  for (const Body &Code : Pool.Linked.Bodies)
-    Scan(Code, None);
-  for (auto [Id, Code] : llvm::enumerate(Pool.Linked.Initialisers))
-    Scan(Code, Id);
+  forEachNodeWhere(Pool.Linked, allCode(Pool.Linked), Passes, Note);
 }
 
 class TableSources::Tracer {

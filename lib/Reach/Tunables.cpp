@@ -1,4 +1,5 @@
 #include "Tunables.h"
+#include "kreach/Graph/Scan.h"
 #include "kreach/Support/Text.h"
 
 namespace kreach {
@@ -140,16 +141,17 @@ void Tunables::findDefaults(const RoutePool &Pool) {
         Known->second != Value)
       Known->second.reset();
   };
-  for (const std::vector<Body> *Bodies :
-       {&Pool.Linked.Initialisers, &Pool.Linked.Bodies})
-    for (const Body &Code : *Bodies)
-      for (const Node &N : Code.Nodes)
-        if (N.is(NodeKind::Assign) && ByName.contains(Code[N.A].Name)) {
-          const Node &Value = Code[Code.origin(N.B)];
-          Note(Code[N.A].Name, Value.is(NodeKind::Constant)
-                                   ? std::optional(Value.value())
-                                   : std::nullopt);
-        }
+  forEachNodeWhere(
+      Pool.Linked, allCode(Pool.Linked),
+      [&](const Body &Code, const Node &N) {
+        return N.is(NodeKind::Assign) && ByName.contains(Code[N.A].Name);
+      },
+      [&](const Body &Code, const Node &N, CodeId) {
+        const Node &Value = Code[Code.origin(N.B)];
+        Note(Code[N.A].Name, Value.is(NodeKind::Constant)
+                                 ? std::optional(Value.value())
+                                 : std::nullopt);
+      });
 
   llvm::DenseSet<Symbol> Defined;
   for (const Body &Code : Pool.Linked.Initialisers) {

@@ -1,6 +1,8 @@
 // A file holds each table's rows and then the checksums of their pages, a
 // Section for each table, and a Footer. Everything is aligned to 8 bytes.
 #include "kreach/Support/TableFile.h"
+#include "kreach/Support/Compression.h"
+#include "kreach/Support/Parallel.h"
 #include "kreach/Support/Text.h"
 #include <cstring>
 #include <fcntl.h>
@@ -8,17 +10,24 @@
 #include <mutex>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <utility>
-#include <zstd.h>
 
 namespace kreach {
 namespace {
+
+enum class Packing : uint64_t {
+  No,
+  Whole,
+  /// The size of the rows, where each page's frame ends, and the frames.
+  ByPage
+};
 
 struct Section {
   /// Hashes of the table's name and of its pages' checksums.
   uint64_t Name, Contents;
   uint64_t Offset, Size;
-  uint64_t IsPacked;
+  Packing Packed;
 };
 
 struct Footer {
@@ -27,8 +36,8 @@ struct Footer {
   uint64_t Sections;
 };
 
-/// zstd needs four bytes for a block.
-constexpr uint64_t BestRatio = ZSTD_BLOCKSIZE_MAX / 4;
+/// Mapping and unmapping a smaller file costs more than reading it.
+constexpr size_t SmallestMapped = 128 * KiB;
 
 uint64_t padded(uint64_t Size) { return (Size + 7) / 8 * 8; }
 uint64_t storedSize(uint64_t Size) {
@@ -46,8 +55,10 @@ void reportBadRow() {
 
 void PageSums::verifyPages(size_t First, size_t Size) const {
   for (size_t Page = First / PageSize; Page < pagesIn(First + Size); ++Page)
-    if (!Verified[Page].load(std::memory_order_relaxed)) {
-      if (sumOfPage(Bytes, Page) != Sums[Page])
+    if (!Verified[Page].load(std::memory_order_acquire)) {
+      if (Fill)
+        Fill(Page);
+      else if (sumOfPage(Bytes, Page) != Sums[Page])
         reportBadRow();
       Verified[Page] = true;
     }
@@ -61,28 +72,56 @@ struct TableFile::Mapping {
     PageSums Pages;
     std::once_flag Unpacking;
     std::unique_ptr<char[]> Unpacked;
+    std::vector<std::once_flag> Filled;
     std::optional<PageSums> Plain;
 
     Stored(const Section &Place, std::string_view Bytes, const uint64_t *Sums)
         : Place(Place), Pages(Bytes, Sums) {}
-    void unpack() {
-      std::string_view From = Pages.Bytes;
-      Pages.verify(0, From.size());
-      uint64_t Size = ZSTD_getFrameContentSize(From.data(), From.size());
-      if (Size > From.size() * BestRatio)
-        reportBadRow();
+    ~Stored() {
+      if (Plain && !Filled.empty())
+        munmap(const_cast<char *>(Plain->Bytes.data()), Plain->Bytes.size());
+    }
+
+    void unpackWhole() {
+      Pages.verify(0, Pages.Bytes.size());
+      size_t Size = expandedSize(Pages.Bytes);
       Unpacked = std::make_unique_for_overwrite<char[]>(Size);
-      thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> Context(
-          ZSTD_createDCtx(), ZSTD_freeDCtx);
-      if (ZSTD_decompressDCtx(Context.get(), Unpacked.get(), Size, From.data(),
-                              From.size()) != Size)
-        reportBadRow();
+      expand(Pages.Bytes, {Unpacked.get(), Size});
       Plain.emplace(std::string_view(Unpacked.get(), Size));
+    }
+
+    /// The pages that are never read take no memory.
+    void unpackLazily() {
+      Table<uint64_t> Words(Pages);
+      size_t Size = Words[0], Count = PageSums::pagesIn(Size);
+      if (!Size || Size / PageSums::PageSize >= Words.size())
+        reportBadRow();
+      void *Room = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (Room == MAP_FAILED)
+        throw std::bad_alloc();
+      std::span Rows(static_cast<char *>(Room), Size);
+      Filled = std::vector<std::once_flag>(Count);
+      Plain.emplace(std::string_view(Rows.data(), Size), [=,
+                                                          this](size_t Page) {
+        uint64_t First = Page ? Words[Page] : (1 + Count) * sizeof(uint64_t),
+                 End = Words[Page + 1], Offset = Page * PageSums::PageSize;
+        if (First > End || End > Pages.Bytes.size())
+          reportBadRow();
+        Pages.verify(First, End - First);
+        std::call_once(Filled[Page], [&] {
+          expand(Pages.Bytes.substr(First, End - First),
+                 Rows.subspan(Offset,
+                              std::min(Size - Offset, PageSums::PageSize)));
+        });
+      });
     }
   };
 
   std::string Path;
   void *Address = MAP_FAILED;
+  /// Holds a file that was read instead.
+  std::unique_ptr<uint64_t[]> Copy;
   size_t Size = 0;
   uint64_t Checksum = 0;
   std::map<uint64_t, Stored> Tables;
@@ -110,7 +149,7 @@ struct TableFile::Mapping {
   }
 
   ~Mapping() {
-    if (Address != MAP_FAILED)
+    if (Address != MAP_FAILED && !Copy)
       munmap(Address, Size);
   }
 };
@@ -123,9 +162,16 @@ TableFile::TableFile(const fs::path &Path, std::string_view Format)
   if (!File || fstat(File.get(), &Status) != 0)
     throw DamagedFile("cannot open {}: {}", Mapped->Path, strerror(errno));
   size_t Size = Mapped->Size = Status.st_size;
-  Mapped->Address = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File.get(), 0);
+  if (Size >= SmallestMapped) {
+    Mapped->Address =
+        mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File.get(), 0);
+  } else if (Size) {
+    Mapped->Copy = std::make_unique_for_overwrite<uint64_t[]>(padded(Size) / 8);
+    if (read(File.get(), Mapped->Copy.get(), Size) == ssize_t(Size))
+      Mapped->Address = Mapped->Copy.get();
+  }
   if (Mapped->Address == MAP_FAILED)
-    throw DamagedFile("{} is empty or cannot be mapped", Mapped->Path);
+    throw DamagedFile("{} is empty or cannot be read", Mapped->Path);
   const Footer *Last = Size < sizeof(Footer) || Size % 8
                            ? nullptr
                            : Mapped->at<Footer>(Size - sizeof(Footer));
@@ -142,9 +188,11 @@ const PageSums &TableFile::find(std::string_view Name) const {
   if (Found == Mapped->Tables.end())
     throw DamagedFile("{} is damaged (table {})", Mapped->Path, Name);
   Mapping::Stored &One = Found->second;
-  if (!One.Place.IsPacked)
+  if (One.Place.Packed == Packing::No)
     return One.Pages;
-  std::call_once(One.Unpacking, [&] { One.unpack(); });
+  std::call_once(One.Unpacking, [&] {
+    One.Place.Packed == Packing::Whole ? One.unpackWhole() : One.unpackLazily();
+  });
   return *One.Plain;
 }
 
@@ -173,12 +221,12 @@ struct TableWriter::Output {
     File.append(Bytes);
   }
 
-  void store(std::string_view Name, std::string_view Bytes, bool IsPacked) {
+  void store(std::string_view Name, std::string_view Bytes, Packing Packed) {
     std::vector<uint64_t> Sums(PageSums::pagesIn(Bytes.size()));
     for (size_t Page = 0; Page < Sums.size(); ++Page)
       Sums[Page] = sumOfPage(Bytes, Page);
     Directory.push_back({hashBytes(Name), hashBytes(bytesOf(Sums)), Size,
-                         Bytes.size(), IsPacked});
+                         Bytes.size(), Packed});
     write(Bytes);
     write(std::string(padded(Size) - Size, '\0'));
     write(bytesOf(Sums));
@@ -191,19 +239,30 @@ TableWriter::TableWriter(const fs::path &Path, std::string_view Format)
 TableWriter::~TableWriter() = default;
 
 void TableWriter::addBytes(std::string_view Name, std::string_view Bytes) {
-  Self->store(Name, Bytes, false);
+  Self->store(Name, Bytes, Packing::No);
 }
 
 void TableWriter::packBytes(std::string_view Name, std::string_view Bytes) {
-  thread_local std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> Context(
-      ZSTD_createCCtx(), ZSTD_freeCCtx);
-  size_t Size = ZSTD_compressBound(Bytes.size());
-  auto Packed = std::make_unique_for_overwrite<char[]>(Size);
-  Size = ZSTD_compressCCtx(Context.get(), Packed.get(), Size, Bytes.data(),
-                           Bytes.size(), 1);
-  if (ZSTD_isError(Size))
-    throw Failure("cannot compress a table: {}", ZSTD_getErrorName(Size));
-  Self->store(Name, {Packed.get(), Size}, true);
+  Self->store(Name, compress(Bytes), Packing::Whole);
+}
+
+void TableWriter::packPages(std::string_view Name, std::string_view Bytes) {
+  if (Bytes.empty())
+    return addBytes(Name, Bytes);
+  std::vector<std::string> Frames(PageSums::pagesIn(Bytes.size()));
+  inParallel(Frames.size(), [&](size_t Page) {
+    Frames[Page] =
+        compress(Bytes.substr(Page * PageSums::PageSize, PageSums::PageSize));
+  });
+  std::vector<uint64_t> Words{Bytes.size()};
+  uint64_t End = (1 + Frames.size()) * sizeof(uint64_t);
+  for (const std::string &Frame : Frames)
+    Words.push_back(End += Frame.size());
+  std::string All(bytesOf(Words));
+  All.reserve(End);
+  for (std::string &Frame : Frames)
+    All += std::exchange(Frame, {});
+  Self->store(Name, All, Packing::ByPage);
 }
 
 void TableWriter::addRestOf(const TableFile &Earlier) {

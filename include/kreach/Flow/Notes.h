@@ -193,6 +193,8 @@ private:
     auto operator<=>(const SpentBudget &) const = default;
   };
 
+  Notes(const Program &Linked, BudgetLog &Budgets, std::vector<uint64_t> Known);
+
   std::vector<CodeId> staleAmong(Range Codes, uint64_t Step);
   /// The earlier rows, with those of \p Due replaced.
   template <typename Row>

@@ -64,9 +64,10 @@ struct FunctionFlow : Summary {
 class ProgramFlow {
 public:
   /// For a whole kernel; it saves its tables along with the notes.
-  /// \p IsBootOnly says which functions run only at boot.
+  /// \p FindBootOnly says of each function whether it runs only at boot.
   ProgramFlow(const Program &Linked, const KernelApi &Api, BudgetLog &Budgets,
-              Notes &Kept, llvm::function_ref<bool(FunctionId)> IsBootOnly);
+              Notes &Kept,
+              llvm::function_ref<std::vector<bool>()> FindBootOnly);
   /// For a part of the kernel whose index is \p Indexed, with its symbols.
   ProgramFlow(const Program &Linked, const KernelApi &Api, BudgetLog &Budgets,
               const TableFile &Indexed);

@@ -47,9 +47,17 @@ struct Program {
   Graph graph() const { return {Tables, Symbols}; }
   uint32_t codeCount() const { return Bodies.size() + Initialisers.size(); }
   CodeId codeOfGlobal(GlobalId Id) const { return Bodies.size() + Id; }
+  /// None for a function.
+  GlobalId globalOfCode(CodeId Id) const {
+    return Id < Bodies.size() ? None : Id - Bodies.size();
+  }
   const Body &code(CodeId Id) const {
     if (Load)
       Load(Id);
+    return Id < Bodies.size() ? Bodies[Id] : Initialisers[Id - Bodies.size()];
+  }
+  /// Does not load it.
+  Body &slotOf(CodeId Id) {
     return Id < Bodies.size() ? Bodies[Id] : Initialisers[Id - Bodies.size()];
   }
   const Body &bodyOf(const Install &Where) const {

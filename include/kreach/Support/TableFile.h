@@ -3,12 +3,13 @@
 // is verified when that page is first read. Rows hold indices, never pointers,
 // and a Table checks every index it is given, so a damaged file ends in an
 // error and not in a wild read. A table that is only ever read whole may be
-// packed, which compresses it.
+// packed, which compresses it. Any other may be packed page by page.
 #pragma once
 
 #include "kreach/Support/Error.h"
 #include "kreach/Support/Files.h"
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -41,6 +42,9 @@ public:
 
   PageSums(std::string_view Bytes, const uint64_t *Sums)
       : Bytes(Bytes), Sums(Sums), Verified(pagesIn(Bytes.size())) {}
+  /// For pages that \p Fill makes when they are first read.
+  PageSums(std::string_view Bytes, std::function<void(size_t Page)> Fill)
+      : Bytes(Bytes), Fill(std::move(Fill)), Verified(pagesIn(Bytes.size())) {}
   /// For bytes that need no check.
   explicit PageSums(std::string_view Bytes) : Bytes(Bytes), Complete(true) {}
   static size_t pagesIn(size_t Size) {
@@ -49,7 +53,7 @@ public:
 
   /// Throws DamagedFile unless these bytes are as they were written.
   void verify(size_t First, size_t Size) const {
-    if (!Complete.load(std::memory_order_relaxed))
+    if (!Complete.load(std::memory_order_acquire))
       verifyPages(First, Size);
   }
 
@@ -59,6 +63,7 @@ private:
   void verifyPages(size_t First, size_t Size) const;
 
   const uint64_t *Sums = nullptr;
+  std::function<void(size_t)> Fill;
   mutable std::vector<std::atomic<bool>> Verified;
   mutable std::atomic<bool> Complete;
 };
@@ -140,6 +145,8 @@ public:
     packBytes(Name, bytesOf(Rows));
   }
   void packBytes(std::string_view Name, std::string_view Bytes);
+  /// Reading a page then takes several times as long.
+  void packPages(std::string_view Name, std::string_view Bytes);
   /// Copies the tables of \p Earlier that have not been added.
   void addRestOf(const TableFile &Earlier);
   void commit();
