@@ -150,6 +150,7 @@ Table<SignalKind> signalKinds() {
 }
 
 void detectInKernel(const flow::ProgramFlow &Flow, SymbolPool &Symbols) {
+  Flow.Kept.markMovedStale();
   Signals::save(detectors::runDetectors(Flow, Symbols, nullptr),
                 *Flow.Kept.Out);
 }

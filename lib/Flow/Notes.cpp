@@ -43,11 +43,11 @@ Notes::Notes(const Program &Linked, BudgetLog &Budgets, TableWriter &Out,
   Stale.assign(Stale.size(), false);
   // Their fingerprints no longer hold.
   std::vector<CodeId> Edited = copyOf(stored<CodeId>("edited"));
-  for (const EditedCode &One : Made.Code) {
-    markMoved(One.Id);
-    if (One.How != EditedCode::Moved)
-      markChanged(Edited.emplace_back(One.Id));
-  }
+  for (const EditedCode &One : Made.Code)
+    if (One.How == EditedCode::Moved)
+      markMoved(One.Id);
+    else
+      markEdited(Edited.emplace_back(One.Id));
   sortDistinct(Edited);
   save("edited", Edited);
 }
@@ -70,16 +70,15 @@ void Notes::takeOver(const std::vector<Fingerprint> &Now) {
   for (CodeId Id = 0, Latest = 0; Id < Now.size(); ++Id) {
     CodeId Old = formerId(Id);
     if (Old == None) {
-      markMoved(Id);
+      markEdited(Id);
       continue;
     }
     const Fingerprint &Was = Table(Before)[Old];
-    bool IsChanged = Was.Own != Now[Id].Own || Old < Latest;
-    Latest = std::max(Latest, Old);
-    if (IsChanged || Descent->formerLine(Id) != Linked.code(Id).Line)
+    if (Was.Own != Now[Id].Own || Old < Latest)
+      markEdited(Id);
+    else if (Descent->formerLine(Id) != Linked.code(Id).Line)
       markMoved(Id);
-    if (IsChanged)
-      markChanged(Id);
+    Latest = std::max(Latest, Old);
     if (Was.Callers != Now[Id].Callers)
       markChanged(CallersOf | Id);
     if (Was.CallerCount > ManyCallers && Now[Id].CallerCount <= ManyCallers)
@@ -157,8 +156,19 @@ void Notes::markChanged(Subject What) {
     Stale.at(CodeId(Row)) = true;
 }
 
-void Notes::markMoved(CodeId Id) {
+void Notes::markMovedStale() {
+  for (CodeId Id = 0; Id < Moved.size(); ++Id)
+    if (Moved[Id])
+      markStale(Id);
+}
+
+void Notes::markEdited(CodeId Id) {
+  markMoved(Id);
   markStale(Id);
+  markChanged(Id);
+}
+
+void Notes::markMoved(CodeId Id) {
   Moved[Id] = true;
   for (uint64_t Row : readersOf(Id))
     ReadsMoved.at(CodeId(Row)) = true;

@@ -117,6 +117,7 @@ void ProgramFlow::analyse() {
         return Step;
       });
       Before.compareSummary(Id);
+      ++Summarised;
     } else {
       Kept.reuse(Id, Step);
       Before.recall(Id);

@@ -10,9 +10,9 @@ namespace kreach {
 namespace {
 
 /// \p Accesses is called once, as late as can be.
-void findSignals(Program &Linked, const flow::KernelApi &Api,
-                 llvm::function_ref<Table<Access>()> Accesses,
-                 flow::BudgetLog &Budgets, flow::Notes &Kept) {
+size_t findSignals(Program &Linked, const flow::KernelApi &Api,
+                   llvm::function_ref<Table<Access>()> Accesses,
+                   flow::BudgetLog &Budgets, flow::Notes &Kept) {
   flow::ProgramFlow Flow(Linked, Api, Budgets, Kept, [&] {
     std::vector<bool> IsBootOnly;
     // A module's init function runs once, as boot code does.
@@ -23,6 +23,7 @@ void findSignals(Program &Linked, const flow::KernelApi &Api,
   detectInKernel(Flow, Linked.Symbols);
   Kept.finish();
   Kept.Out->add("budgets", Budgets.rows());
+  return Flow.Summarised;
 }
 
 void saveFiles(const IndexedFiles &Files, SymbolPool &Symbols,
@@ -48,16 +49,15 @@ void saveUnmatched(const KernelModel &Model, SymbolPool &Symbols,
   Out.add("model.unmatched-user", Users);
 }
 
-/// The search needs no code. In the largest builds, the two together would take
-/// over 7 GiB.
-Table<Access> awaitPaths(ReachAnalysis &Paths, Program &Linked) {
-  constexpr uint32_t MostKept = 800'000;
-  if (Linked.codeCount() <= MostKept)
-    return Paths.finish();
+/// The search needs no code, and in the largest builds the two together would
+/// take over 7 GiB. Others have it run beside the summaries.
+void searchAloneIfLarge(ReachAnalysis &Paths, Program &Linked) {
+  constexpr uint32_t MostBodies = 800'000;
+  if (Linked.codeCount() <= MostBodies)
+    return;
   ShelvedCode Shelf(Linked);
-  Table<Access> Found = Paths.finish();
+  Paths.finish();
   std::move(Shelf).restore();
-  return Found;
 }
 
 /// A set of locks is in the order of their symbols. The model's own names for
@@ -73,9 +73,10 @@ uint64_t lockOrderOf(const KernelModel &Model, const SymbolPool &Symbols) {
 
 } // namespace
 
-void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
-                const KernelBuild &Build, const IndexedFiles &Files,
-                uint64_t Maker, const TableFile *Last) {
+size_t writeIndex(const IndexLayout &Layout, LinkInput Input,
+                  KernelModel &Model, const KernelBuild &Build,
+                  const IndexedFiles &Files, uint64_t Maker,
+                  const TableFile *Last) {
   std::unique_ptr<Program> Linked = link(std::move(Input), Model);
   TableWriter Out(Layout.index(), IndexFormat);
   saveProgram(*Linked, Out);
@@ -88,18 +89,20 @@ void writeIndex(const IndexLayout &Layout, LinkInput Input, KernelModel &Model,
   flow::BudgetLog Budgets;
   ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot,
                       Build.Arch, Out);
+  searchAloneIfLarge(Paths, *Linked);
   flow::Notes Kept(*Linked, Budgets, Out, Last);
-  findSignals(
-      *Linked, Api, [&] { return awaitPaths(Paths, *Linked); }, Budgets, Kept);
+  size_t Summarised =
+      findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);
   saveFiles(Files, Linked->Symbols, Out);
   saveUnmatched(Model, Linked->Symbols, Out);
   Linked->Symbols.saveSearchable(Out);
   Out.commit();
+  return Summarised;
 }
 
-void updateIndex(const IndexLayout &Layout,
-                 std::map<uint32_t, FactsFile> Before, FactsPlaces Places,
-                 KernelModel &Model) {
+size_t updateIndex(const IndexLayout &Layout,
+                   std::map<uint32_t, FactsFile> Before, FactsPlaces Places,
+                   KernelModel &Model) {
   TableFile Earlier(Layout.index(), IndexFormat);
   StoredProgram Stored(Earlier, Model, std::move(Places));
   Program &Linked = Stored.Linked;
@@ -107,7 +110,7 @@ void updateIndex(const IndexLayout &Layout,
   Edit Made = Stored.compare(std::move(Before),
                              [&](Symbol Name) { return Paths.watches(Name); });
   if (Made.Code.empty() && Made.Lines.empty())
-    return;
+    return 0;
   flow::KernelApi Api(Earlier, Linked, Model);
   Paths.readOldCode(Api, Made);
   Stored.apply(Made);
@@ -121,10 +124,12 @@ void updateIndex(const IndexLayout &Layout,
       Budgets.note(In, Which);
   flow::Notes Kept(Linked, Budgets, Out, Earlier, Made);
   Table<Access> Accesses = Earlier.get<Access>("access");
-  findSignals(Linked, Api, [&] { return Accesses; }, Budgets, Kept);
+  size_t Summarised =
+      findSignals(Linked, Api, [&] { return Accesses; }, Budgets, Kept);
   Linked.Symbols.saveSearchable(Out);
   Out.addRestOf(Earlier);
   Out.commit();
+  return Summarised;
 }
 
 } // namespace kreach

@@ -313,27 +313,32 @@ private:
           return true;
       return false;
     };
-    updateIndex(Layout, std::move(Before),
-                {[&](uint32_t Unit) { return Cache.fileOf(*Parsed.at(Unit)); },
-                 [&](uint64_t Key) { return Cache.packWith(Key); },
-                 IsNeededElsewhere},
-                Model);
+    Report.Summarised = updateIndex(
+        Layout, std::move(Before),
+        {[&](uint32_t Unit) { return Cache.fileOf(*Parsed.at(Unit)); },
+         [&](uint64_t Key) { return Cache.packWith(Key); }, IsNeededElsewhere},
+        Model);
   }
 
+  std::optional<TableFile> lastIndex() const {
+    try {
+      if (Options.Rebuild)
+        return std::nullopt;
+      return TableFile(Layout.index(), IndexFormat);
+    } catch (const DamagedFile &) {
+      return std::nullopt;
+    }
+  }
+
+  /// Damage to the last index shows only when that part is read.
   void linkAll() {
     auto Write = [&](LinkInput Input, const TableFile *Last) {
       Model.Unmatched.clear();
-      writeIndex(Layout, std::move(Input), Model, Build,
-                 {mapped(Commands, &CompileCommand::File), Problems}, Maker,
-                 Last);
+      Report.Summarised = writeIndex(
+          Layout, std::move(Input), Model, Build,
+          {mapped(Commands, &CompileCommand::File), Problems}, Maker, Last);
     };
-    std::optional<TableFile> Last;
-    try {
-      if (!Options.Rebuild)
-        Last.emplace(Layout.index(), IndexFormat);
-    } catch (const DamagedFile &) {
-      Last.reset();
-    }
+    std::optional<TableFile> Last = lastIndex();
     LinkInput Input = Cache.load(Parsed);
     try {
       Write(std::move(Input), Last ? &*Last : nullptr);

@@ -44,6 +44,8 @@ ReachAnalysis::ReachAnalysis(Program &Linked, KernelModel &Model,
 ReachAnalysis::~ReachAnalysis() = default;
 
 Table<Access> ReachAnalysis::finish() {
+  if (!Work)
+    return Accesses;
   Work->Beside.sync();
   RouteDraft &Out = Work->Out;
   Work->Search.get_future().get().store(Out);

@@ -88,6 +88,49 @@ TEST_CASE("only an edit that can change a path links the kernel again") {
   }
 }
 
+TEST_CASE("a new link summarises only what an edit can change") {
+  auto Chain = [](const std::string &Before, const std::string &Inside) {
+    return fmt::format(R"({}{}
+int drop(struct box *box) {{ {} return 0; }}
+int middle(struct box *box) {{ drop(box); return box->used; }}
+int idle(int n) {{ return n + 1; }}
+long __x64_sys_idle(int n) {{ return idle(n); }}
+)",
+                       Prelude, Before, Inside);
+  };
+  TinyKernel Kernel({{"include/generated/autoconf.h", ""},
+                     {"chain.c", Chain("", "")},
+                     {"store.c", storeWith("box->size = size;")}});
+  REQUIRE(Kernel.ask({"index"})["summarised"] == 6);
+  auto Warnings = [&] { return Kernel.run({"warnings"}).Out; };
+  std::string Earlier = Warnings();
+  REQUIRE_THAT(Earlier, has("memcpy"));
+
+  SECTION("a function that renumbers all the others") {
+    Json Report =
+        indexAfter(Kernel, "chain.c",
+                   Chain("int aardvark(int abc) { return abc; }\n", ""));
+    CHECK(Report["updated"] == false);
+    CHECK(Report["summarised"] == 1);
+    CHECK(Warnings() == Earlier);
+  }
+  SECTION("a call that changes a summary") {
+    CHECK(indexAfter(Kernel, "chain.c",
+                     Chain("", "kfree(box);"))["summarised"] == 2);
+    CHECK_THAT(Kernel.run({"export", "signals"}).Out, has("use-after-free"));
+  }
+  SECTION("an edit that an update took is not mistaken for the first text") {
+    std::string Checked =
+        storeWith("box->size = size;\n  if (size > 16)\n    return -EINVAL;");
+    REQUIRE(indexAfter(Kernel, "store.c", Checked)["updated"] == true);
+    REQUIRE_THAT(Warnings(), !has("memcpy"));
+    Kernel.write("store.c", storeWith("box->size = size;"));
+    CHECK(indexAfter(Kernel, "chain.c", Chain("int more;", ""))["updated"] ==
+          false);
+    CHECK(Warnings() == Earlier);
+  }
+}
+
 /// Functions that call each other, as lists of statements to edit.
 class RandomKernel {
 public:
@@ -105,7 +148,7 @@ public:
     std::map<std::string, std::string> Before = files();
     std::vector<std::string> &Body = Bodies[pick(Bodies.size())];
     auto Place = Body.begin() + pick(Body.size());
-    switch (pick(14)) {
+    switch (pick(17)) {
     case 0:
       Body.insert(Place, pick(2) ? call() : withCall());
       break;
@@ -122,8 +165,17 @@ public:
       toggleLastFile();
       break;
     case 5:
+      Helper = pick(2) ? fmt::format("helper{}", pick(100)) : "";
+      break;
     case 6:
+      IsReversed = !IsReversed;
+      break;
     case 7:
+      Room = 8 << pick(3);
+      break;
+    case 8:
+    case 9:
+    case 10:
       Body.erase(Place);
       break;
     default:
@@ -198,7 +250,17 @@ private:
         {"include/generated/autoconf.h",
          HasOption ? "#define CONFIG_EXTRA 1\n" : ""},
         {"include/box.h", Prelude}};
-    for (size_t Id = 0; Id < Bodies.size(); ++Id) {
+    std::string &Header = All["include/box.h"];
+    Header.replace(Header.find("[16]"), 4, fmt::format("[{}]", Room));
+    if (!Helper.empty())
+      All["part0.c"] = fmt::format(R"(#include <box.h>
+struct mutex {0}_lock;
+int step2(struct box *, int);
+int {0}(struct box *box) {{ mutex_lock(&{0}_lock); return step2(box, 1); }}
+)",
+                                   Helper);
+    for (size_t Place = 0; Place < Bodies.size(); ++Place) {
+      size_t Id = IsReversed ? Bodies.size() - 1 - Place : Place;
       All["include/box.h"] +=
           fmt::format("int step{}(struct box *, int);\n", Id);
       std::string &Text = All[fmt::format("part{}.c", Id / PerFile)];
@@ -224,13 +286,15 @@ long __x64_sys_box(struct box *box, void *from) {
 
   std::mt19937 Random;
   std::vector<std::vector<std::string>> Bodies{Files * PerFile};
-  size_t Rows = 2;
-  bool HasOption = false, HasLastFile = true;
+  size_t Rows = 2, Room = 16;
+  /// A function that comes before all the others, if it has a name.
+  std::string Helper;
+  bool IsReversed = false, HasOption = false, HasLastFile = true;
   Json AllCommands;
 };
 
 TEST_CASE("random edits leave the index as a cold one would be") {
-  constexpr int Seeds = 4, Edits = 12;
+  constexpr int Seeds = 5, Edits = 12;
   int Updates = 0;
   for (int Seed = 0; Seed < Seeds; ++Seed) {
     RandomKernel Random(Seed);

@@ -83,6 +83,35 @@ TEST_CASE("a damaged table file gives an error or the right rows") {
   CHECK(Refused > 150);
 }
 
+TEST_CASE("a table that is packed by page reads as any other") {
+  ScratchDirectory Dir;
+  std::mt19937 Random(1);
+  std::vector<uint32_t> Rows(
+      GENERATE(as<size_t>(), 0, 1, PageSums::PageSize, 100'001));
+  for (uint32_t &One : Rows)
+    One = Random() % 4;
+  TableWriter First(Dir / "first", "test/1");
+  First.packPages("rows", bytesOf(Rows));
+  First.commit();
+  TableWriter Second(Dir / "t", "test/1");
+  Second.addRestOf(TableFile(Dir / "first", "test/1"));
+  Second.commit();
+
+  TableFile File(Dir / "t", "test/1");
+  Table<uint32_t> Read = File.get<uint32_t>("rows");
+  for (size_t Row = Rows.size(); Row > 5000; Row -= 5000)
+    CHECK(Read[Row - 1] == Rows[Row - 1]);
+  CHECK(copyOf(Read) == Rows);
+  if (Rows.size() < PageSums::PageSize)
+    return;
+  std::string Bytes = readFile(Dir / "t", MiB);
+  CHECK(Bytes.size() < bytesOf(Rows).size() / 2);
+  Bytes[Bytes.size() / 2] ^= 1;
+  writeFile(Dir / "damaged", Bytes, Durability::Cache);
+  CHECK_THROWS_AS(TableFile(Dir / "damaged", "test/1").bytes("rows"),
+                  DamagedFile);
+}
+
 TEST_CASE("only the pages of a table that are read are checked") {
   ScratchDirectory Dir;
   TableWriter Out(Dir / "t", "test/1");

@@ -77,8 +77,10 @@ public:
   void markStale(CodeId Id) { Stale[Id] = IsAnalysed[Id]; }
   /// Makes its readers stale.
   void markChanged(Subject What);
-  /// Of a body that has only moved, just those who cite its lines are stale.
-  /// The detectors find them from these.
+  /// Call it before the first step whose rows have lines.
+  void markMovedStale();
+  /// Of those who read a body that has only moved, just those who cite its
+  /// lines are stale. The detectors find them from these.
   std::vector<bool> Moved, ReadsMoved;
 
   /// Runs \p Work, which names the step that it has been. Threads may call it
@@ -234,6 +236,7 @@ private:
   std::vector<std::pair<CodeId, Range>> groupsOf(Table<CodeId> In) const;
   std::span<const uint64_t> readersOf(Subject What) const;
   void markMoved(CodeId Id);
+  void markEdited(CodeId Id);
   void renumberReads();
   void renumberBudgets();
 

@@ -85,6 +85,8 @@ public:
   /// Callees before their callers. Of a function's variants only the first is
   /// analysed, and every FunctionId that a method returns is such a one.
   std::vector<FunctionId> Order;
+  /// How many of them were stale.
+  std::atomic<size_t> Summarised = 0;
 
   /// These four count as reading the code. Calls has its name and file.
   const FunctionFlow &operator[](FunctionId Id) const {

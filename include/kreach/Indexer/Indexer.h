@@ -36,6 +36,8 @@ struct IndexReport {
   bool Linked = false;
   /// True if that took only an update of what the edits touch.
   bool Updated = false;
+  /// The functions whose summaries were worked out, and not taken over.
+  size_t Summarised = 0;
 };
 
 /// Parses what is missing and replaces the index by rename. Throws Failure if
