@@ -10,9 +10,9 @@ TEST_CASE("shelved code comes back as it was") {
         "int f{0}(int n) {{ return n > {0} ? f0(n) : ONE; }}\n", Number);
   std::unique_ptr<Program> Linked = TinyKernel(Source).link();
   auto Keys = [&] {
-    std::vector<uint64_t> All;
-    for (CodeId Id = 0; Id < Linked->codeCount(); ++Id)
-      All.push_back(keyOf(Linked->code(Id), Linked->Symbols));
+    std::vector<uint64_t> All(Linked->codeCount());
+    for (CodeId Id = 0; Id < All.size(); ++Id)
+      All[Id] = keyOf(Linked->code(Id), Linked->Symbols);
     return All;
   };
   std::vector<uint64_t> Before = Keys();
