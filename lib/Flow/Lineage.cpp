@@ -2,6 +2,7 @@
 #include "kreach/Support/Text.h"
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
+#include <utility>
 
 namespace kreach::flow {
 
@@ -15,12 +16,16 @@ std::vector<uint64_t> keysOf(const Program &Linked) {
   Graph Calls = Linked.graph();
   std::vector<uint64_t> Keys(Linked.codeCount());
   llvm::DenseMap<uint64_t, uint32_t> Namesakes(Keys.size());
+  uint64_t LastName = 0;
   for (auto [Id, Key] : llvm::enumerate(Keys)) {
     const Definition &Code = definitionOf(Calls, Id);
-    Key = mixHash(hashBytes(Calls.text(Code.File)) +
-                      Code.has(Definition::Variable),
-                  hashBytes(Calls.text(Code.Name)));
-    Key = mixHash(Key, Namesakes[Key]++);
+    uint64_t Name = mixHash(hashBytes(Calls.text(Code.File)) +
+                                Code.has(Definition::Variable),
+                            hashBytes(Calls.text(Code.Name)));
+    // Only a first variant has notes, so no other may inherit its key.
+    Key = std::exchange(LastName, Name) == Name
+              ? mixHash(Keys[Id - 1], 1)
+              : mixHash(Name, Namesakes[Name]++);
   }
   return Keys;
 }

@@ -49,13 +49,14 @@ void saveUnmatched(const KernelModel &Model, SymbolPool &Symbols,
   Out.add("model.unmatched-user", Users);
 }
 
-/// The search needs no code, and in the largest builds the two together would
-/// take over 7 GiB. Others have it run beside the summaries.
-void searchAloneIfLarge(ReachAnalysis &Paths, Program &Linked) {
+/// The search runs beside the summaries. But in the largest builds, it and the
+/// code together would take over 7 GiB.
+void startSearch(ReachAnalysis &Paths, Program &Linked) {
   constexpr uint32_t MostBodies = 800'000;
   if (Linked.codeCount() <= MostBodies)
-    return;
+    return Paths.start();
   ShelvedCode Shelf(Linked);
+  Paths.start();
   Paths.finish();
   std::move(Shelf).restore();
 }
@@ -89,7 +90,7 @@ size_t writeIndex(const IndexLayout &Layout, LinkInput Input,
   flow::BudgetLog Budgets;
   ReachAnalysis Paths(*Linked, Model, Api, Budgets, Build.SourceRoot,
                       Build.Arch, Out);
-  searchAloneIfLarge(Paths, *Linked);
+  startSearch(Paths, *Linked);
   flow::Notes Kept(*Linked, Budgets, Out, Last);
   size_t Summarised =
       findSignals(*Linked, Api, [&] { return Paths.finish(); }, Budgets, Kept);

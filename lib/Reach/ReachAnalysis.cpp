@@ -27,16 +27,17 @@ ReachAnalysis::ReachAnalysis(Program &Linked, KernelModel &Model,
                              const fs::path &SourceRoot, std::string_view Arch,
                              TableWriter &Index)
     : Work(new Running{Linked, Index}) {
-  {
-    RoutePool Pool(Linked, Model, Api, Budgets);
-    TableReader Tables(Pool);
-    Prerequisites Needed(Pool);
-    buildRoutes(Pool, Tables, Needed, findFunctionRoots(Pool, SourceRoot, Arch),
-                Index);
-    indexRoutes(Pool.Out, Pool.Calls.Functions.size());
-    Pool.Out.Providers.resize(Needed.size());
-    Work->Out = std::move(Pool.Out);
-  }
+  RoutePool Pool(Linked, Model, Api, Budgets);
+  TableReader Tables(Pool);
+  Prerequisites Needed(Pool);
+  buildRoutes(Pool, Tables, Needed, findFunctionRoots(Pool, SourceRoot, Arch),
+              Index);
+  indexRoutes(Pool.Out, Pool.Calls.Functions.size());
+  Pool.Out.Providers.resize(Needed.size());
+  Work->Out = std::move(Pool.Out);
+}
+
+void ReachAnalysis::start() {
   Work->Beside.spawn(std::ref(Work->Search));
   Work->Beside.spawn(std::ref(Work->Floors));
 }

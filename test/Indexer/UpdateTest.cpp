@@ -131,6 +131,32 @@ long __x64_sys_idle(int n) {{ return idle(n); }}
   }
 }
 
+TEST_CASE("two definitions that become variants lose the second's signals") {
+  auto User = [](const char *Option, const char *Name, const char *More) {
+    return fmt::format("{}\n#include <both.h>\n"
+                       "int {}(struct box *box) {{ return drop(box){}; }}\n",
+                       Option, Name, More);
+  };
+  TinyKernel Kernel({{"include/generated/autoconf.h", ""},
+                     {"include/both.h", std::string(Prelude) + R"(#ifdef SAFE
+static inline int drop(struct box *box) { return box->size; }
+#endif
+static inline int between(void) { return 1; }
+#ifndef SAFE
+static inline int drop(struct box *box) { kfree(box); return box->used; }
+#endif
+)"},
+                     {"a.c", User("#define SAFE", "first", " + between()")},
+                     {"b.c", User("", "second", "")}});
+  Kernel.index();
+  auto Signals = [&] { return Kernel.run({"export", "signals"}).Out; };
+  REQUIRE_THAT(Signals(), has("use-after-free"));
+  indexAfter(Kernel, "a.c", User("#define SAFE", "first", ""));
+  std::string TakenOver = Signals();
+  Kernel.ask({"index", "--rebuild"});
+  CHECK(TakenOver == Signals());
+}
+
 /// Functions that call each other, as lists of statements to edit.
 class RandomKernel {
 public:

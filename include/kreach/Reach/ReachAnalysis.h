@@ -8,16 +8,18 @@ namespace kreach {
 
 class ReachAnalysis {
 public:
-  /// Builds the routes, and starts to search them on other threads. Meanwhile
-  /// the caller may use all that it has passed. \p SourceRoot is read for the
-  /// syscall tables of \p Arch.
+  /// Builds the routes. \p SourceRoot is read for the syscall tables of \p
+  /// Arch.
   ReachAnalysis(Program &Linked, KernelModel &Model, const flow::KernelApi &Api,
                 flow::BudgetLog &Budgets, const fs::path &SourceRoot,
                 std::string_view Arch, TableWriter &Index);
   ~ReachAnalysis();
 
-  /// Each function's answer. The first call waits for the search, and adds the
-  /// tables to the index.
+  /// Searches the routes on other threads. That reads no code, and meanwhile
+  /// the caller may use all that it has passed.
+  void start();
+  /// Each function's answer. The first call waits for start() to end, and adds
+  /// the tables to the index.
   Table<Access> finish();
 
 private:
