@@ -102,10 +102,7 @@ private:
               One.Size, One.Definition, One.Form, One.Bits, One.AddressTaken,
               One.Assigned);
     for (const Node &At : Code.Nodes) {
-      Sum.add(std::bit_cast<uint64_t>(std::array<uint32_t, 2>{
-                  uint32_t(At.Kind) << 24 | uint32_t(At.Form) << 16 |
-                      uint32_t(At.Bits) << 8 | At.Flags,
-                  Offset(At.Line)}),
+      Sum.add(At.Kind, At.Form, At.Bits, At.Flags, Offset(At.Line),
               Meanings[At.Name], Meanings[At.Type], Meanings[At.Macro]);
       if (At.is(NodeKind::Function))
         Sum.add(At.A == None ? 0 : Heads[At.A], Meanings[At.B]);

@@ -393,7 +393,10 @@ bool KernelApi::undoes(Symbol Function) const {
 
 bool KernelApi::picks(const model::FunctionFilter &Filter,
                       FunctionId Id) const {
-  return Picked.find(&Filter)->second[Id];
+  const auto *Found = Picked.find(&Filter);
+  if (Found == Picked.end())
+    throw Failure("a filter of the kernel model was not loaded");
+  return Found->second[Id];
 }
 
 } // namespace kreach::flow

@@ -44,8 +44,7 @@ Renumbering toLasting(const Program &Linked,
 Lineage::Lineage(const TableFile &Earlier, Table<uint64_t> EarlierKeys,
                  Program &Linked, const std::vector<uint64_t> &Keys)
     : Before(Earlier), Linked(Linked), Former(Keys.size(), None),
-      Present(EarlierKeys.size(), None),
-      Symbols(Earlier.get<uint32_t>("symbols.ends").size()) {
+      Present(EarlierKeys.size(), None), Symbols(SymbolTable(Earlier).size()) {
   llvm::DenseMap<uint64_t, CodeId> ByKey(Keys.size());
   for (auto [Id, Key] : llvm::enumerate(Keys))
     ByKey[Key] = Id;

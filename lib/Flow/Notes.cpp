@@ -63,6 +63,7 @@ void Notes::takeOver(const std::vector<Fingerprint> &Now) {
   std::vector<Fingerprint> Before = copyOf(stored<Fingerprint>("fingerprints"));
   for (CodeId Old : stored<CodeId>("edited"))
     Before.at(Old).Own = 0;
+  Stale.assign(Stale.size(), false);
   renumberReads();
   renumberBudgets();
   // What comes first may be cited, so a body that another has overtaken counts
@@ -86,9 +87,8 @@ void Notes::takeOver(const std::vector<Fingerprint> &Now) {
   }
 }
 
-/// Leaves stale only those who have read of a body that is gone.
+/// Whoever has read of a body that is gone is stale.
 void Notes::renumberReads() {
-  Stale.assign(Stale.size(), false);
   Table<uint64_t> Old = stored<uint64_t>("reads");
   EarlierReads.reserve(Old.size());
   for (uint64_t Row : Old) {

@@ -63,10 +63,7 @@ public:
     }
     std::vector<uint8_t> Takes(Queuers.empty() ? 0 : Linked.Bodies.size());
     llvm::parallelFor(0, Takes.size(), [&](FunctionId Id) {
-      const Body &Code = Linked.Bodies[Id];
-      Takes[Id] = llvm::any_of(
-          std::span(Code.Locals).first(Code.Parameters),
-          [&](const Local &One) { return Records.contains(One.Type); });
+      Takes[Id] = takesOneOf(Linked.Bodies[Id], Records);
     });
     std::vector<FunctionId> Takers;
     for (FunctionId Id = 0; Id < Takes.size(); ++Id)

@@ -3,11 +3,19 @@
 
 #include "kreach/Link/Linker.h"
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace kreach {
 
 inline bool isReference(const Node &N) {
   return N.is(NodeKind::Function) || N.is(NodeKind::Global);
+}
+
+inline bool takesOneOf(const Body &Code,
+                       const llvm::DenseSet<Symbol> &Records) {
+  return llvm::any_of(
+      std::span(Code.Locals).first(Code.Parameters),
+      [&](const Local &One) { return Records.contains(One.Type); });
 }
 
 /// Fills in the bodies, functions, globals and records, and points each

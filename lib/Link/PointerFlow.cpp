@@ -67,14 +67,13 @@ public:
 
   PointerFacts run() {
     joinUnions();
-    forEachNodeWhere(
-        Linked, allCode(Linked), mayCallOrMove,
-        [&](const Body &Code, const Node &N, CodeId Id) {
-          if (Id < Linked.Bodies.size())
-            scan({Code, Id, Id}, N);
-          else if (!Symbols[Code.Section].starts_with(".discard"))
-            scan({Code, Id, None, GlobalId(Id - Linked.Bodies.size())}, N);
-        });
+    forEachNodeWhere(Linked, allCode(Linked), mayCallOrMove,
+                     [&](const Body &Code, const Node &N, CodeId Id) {
+                       if (Id < Linked.Bodies.size())
+                         scan({Code, Id, Id}, N);
+                       else if (!Symbols[Code.Section].starts_with(".discard"))
+                         scan({Code, Id, None, Linked.globalOfCode(Id)}, N);
+                     });
     do
       Flows.propagate();
     while (bindIndirectCalls());

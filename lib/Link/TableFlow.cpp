@@ -147,9 +147,7 @@ void TableFlow::noteStore(const Body &Code, const Node &Assign) {
 }
 
 bool TableFlow::mayMoveTable(const Body &Code, const Node &N) const {
-  auto IsTable = [&](NodeId Id) {
-    return Code[Id].Type && Records.contains(Code[Id].Type);
-  };
+  auto IsTable = [&](NodeId Id) { return Records.contains(Code[Id].Type); };
   if (N.is(NodeKind::Assign))
     return IsTable(N.A) || IsTable(N.B);
   if (N.is(NodeKind::AddressOf))
@@ -160,11 +158,7 @@ bool TableFlow::mayMoveTable(const Body &Code, const Node &N) const {
     return false;
   FunctionId Callee = Code[N.A].A;
   return llvm::any_of(Code.arguments(N), IsTable) ||
-         (Callee != None &&
-          llvm::any_of(
-              std::span(Linked.Bodies[Callee].Locals)
-                  .first(Linked.Bodies[Callee].Parameters),
-              [&](const Local &One) { return Records.contains(One.Type); }));
+         (Callee != None && takesOneOf(Linked.Bodies[Callee], Records));
 }
 
 void TableFlow::scan(const Body &Code, uint32_t Owner, const Node &N) {

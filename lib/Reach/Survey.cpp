@@ -26,7 +26,7 @@ public:
   }
 
   Survey fromNothing() {
-    // A little more than allmodconfig takes.
+    // More than allmodconfig takes.
     constexpr size_t LabelsForContext = 48;
     Walk.reserve(LabelsForContext * Map.Contexts.size());
     Walk.WaysBack.emplace(Map);

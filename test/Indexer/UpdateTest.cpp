@@ -119,6 +119,15 @@ long __x64_sys_idle(int n) {{ return idle(n); }}
                      Chain("", "kfree(box);"))["summarised"] == 2);
     CHECK_THAT(Kernel.run({"export", "signals"}).Out, has("use-after-free"));
   }
+  SECTION("nothing is taken from a damaged index") {
+    fs::path Index = Kernel.root() / ".kreach/index";
+    std::string Bytes = readFile(Index, 16 * MiB);
+    Bytes.at(Bytes.find("middle")) = 'M';
+    writeFile(Index, Bytes, Durability::Cache);
+    CHECK(indexAfter(Kernel, "chain.c", Chain("int more;", ""))["summarised"] ==
+          6);
+    CHECK(Warnings() == Earlier);
+  }
   SECTION("an edit that an update took is not mistaken for the first text") {
     std::string Checked =
         storeWith("box->size = size;\n  if (size > 16)\n    return -EINVAL;");
